@@ -44,7 +44,14 @@ def _work(user):
     clients = [user.client(f"session-{n}") for n in range(4)]
     with x_server(1920, 1080) as x:
         for n, client in enumerate(clients):
-            user.data("rec", "start", "--session", f"session-{n}", env={"DISPLAY": x.display})
+            user.data(
+                "rec",
+                "start",
+                "--target=screen",
+                "--session",
+                f"session-{n}",
+                env={"DISPLAY": x.display},
+            )
             client.rec_screenshot()
         with user.http() as http:
             for event in ("SessionStart", "PreToolUse", "PostToolUse"):

@@ -33,7 +33,9 @@ def _screens(user):
         page.set_content(table_page())
         page.evaluate(_SCROLL)
         for session in _SESSIONS:
-            user.data("rec", "start", "--session", session, env={"DISPLAY": x.display})
+            user.data(
+                "rec", "start", "--target=screen", "--session", session, env={"DISPLAY": x.display}
+            )
         yield
         for session in _SESSIONS:
             user.client(session).rec_stop()

@@ -62,7 +62,9 @@ class Screen:
         return cpu_s(self.x.pid, self.daemon)
 
     def start(self):
-        self.user.data("rec", "start", "--session", "test", env={"DISPLAY": self.x.display})
+        self.user.data(
+            "rec", "start", "--target=screen", "--session", "test", env={"DISPLAY": self.x.display}
+        )
 
     def cpu_of_peer(self, activity):
         x = self.x

@@ -38,7 +38,9 @@ def film(shared, tmp_path_factory, request):
     client = shared.client("clock")
     with x_server(480, 270) as x, ticks.open("w") as log, running(CLOCK, x.env, stdout=log):
         eventually(ticks.read_text)
-        started = shared.data("rec", "start", "--session", "clock", env={"DISPLAY": x.display})
+        started = shared.data(
+            "rec", "start", "--target=screen", "--session", "clock", env={"DISPLAY": x.display}
+        )
         began = time.monotonic()
         for number, second in enumerate((2, length_s / 2, length_s - 2)):
             time.sleep(max(0, began + second - time.monotonic()))
@@ -105,7 +107,9 @@ def test_a_killed_daemon_leaves_every_answered_event_and_the_last_picture(fresh)
     ticks = fresh.root / "ticks"
     client = fresh.start().client()
     with x_server(480, 270) as x, ticks.open("w") as log:
-        fresh.data("rec", "start", "--session", "test", env={"DISPLAY": x.display})
+        fresh.data(
+            "rec", "start", "--target=screen", "--session", "test", env={"DISPLAY": x.display}
+        )
         client.rec_action_begin("Cut short")
         with running([*CLOCK, "40"], x.env, stdout=log):
             eventually(lambda: len(ticks.read_text().split()) == 40)
@@ -128,7 +132,14 @@ def test_a_killed_daemon_leaves_every_answered_event_and_the_last_picture(fresh)
 
 def test_a_recording_stopped_at_once_exports_its_one_frame(shared, client):
     with x_server(321, 241) as x:
-        shared.data("rec", "start", "--session", client.session, env={"DISPLAY": x.display})
+        shared.data(
+            "rec",
+            "start",
+            "--target=screen",
+            "--session",
+            client.session,
+            env={"DISPLAY": x.display},
+        )
         assert client.rec_status().feed.frames == 1
         artifact = client.rec_stop(export=True).artifact
     assert (artifact.width, artifact.height) == (322, 242)

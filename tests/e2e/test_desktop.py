@@ -34,8 +34,27 @@ def window(shared, x, title):
     return eventually(listed)
 
 
+def test_no_other_window_is_filmed_unless_the_screen_is_asked_for(shared, client, x, tmp_path):
+    def shows_magenta(*words):
+        reel = tmp_path / "reel.mp4"
+        shared.cli("run", *words, "-o", reel, "--", "echo", "building the shop", env=own(x))
+        frames = [pixels for _, pixels in ffmpeg.all_frames(reel)]
+        magenta = [(p[..., 0] > 220) & (p[..., 1] < 40) & (p[..., 2] > 220) for p in frames]
+        return any(each.any() for each in magenta), ffmpeg.read_text(frames[-1], tmp_path)
+
+    with xterm(x, "magenta", "60x20+20+20"):
+        window(shared, x, "magenta")
+        eventually(lambda: shows_magenta("--target", "screen")[0])
+        leaks, words = shows_magenta()
+        start = ("rec", "start", "--session", client.session)
+        unnamed = shared.envelope(*start, "--target", "window:", env=own(x))[1]
+        by_hand = shared.data(*start, env=own(x))
+    assert (leaks, "building the shop" in words) == (False, True)
+    assert (by_hand["target"], unnamed["code"]) == ("terminal", "invalid_request")
+
+
 def test_run_films_the_callers_screen_though_the_daemon_began_without_one(shared, x):
-    done = shared.cli("run", "--json", "--", "true", env=own(x))
+    done = shared.cli("run", "--json", "--target", "screen", "--", "true", env=own(x))
     result = json.loads(done.out)["data"]
     assert (result["artifact"]["width"], result["artifact"]["height"]) == (800, 600)
     assert result["masking"]["modes"] == ["none"]

@@ -197,7 +197,9 @@ def test_a_daemon_that_gets_no_cpu_names_what_it_did_not_see(client, daemon, scr
 def test_a_starved_daemon_drops_pictures_but_neither_time_nor_steps(fresh):
     client = fresh.start().client()
     with x_server(320, 96) as x, running(CLOCK, x.env):
-        fresh.data("rec", "start", "--session", "test", env={"DISPLAY": x.display})
+        fresh.data(
+            "rec", "start", "--target=screen", "--session", "test", env={"DISPLAY": x.display}
+        )
         films_on(client, 60)
         for thread in psutil.Process(fresh.address["pid"]).threads():
             os.sched_setscheduler(thread.id, os.SCHED_IDLE, os.sched_param(0))

@@ -55,8 +55,9 @@ OffsetOption = Annotated[int | None, typer.Option(help="How many to pass over.")
 
 
 def parse_target(text: str) -> dict[str, str]:
-    kind, _, ref = text.partition(":")
-    return {"kind": kind, "ref": ref} if ref else {"kind": kind}
+    """An empty ref is kept, to be refused: `window:$UNSET` must not film the active window."""
+    kind, colon, ref = text.partition(":")
+    return {"kind": kind, "ref": ref} if colon else {"kind": kind}
 
 
 @verb(verbs)
@@ -68,7 +69,7 @@ def targets(door: Door) -> None:
 @verb(verbs)
 def start(
     door: Door,
-    target: Annotated[str, typer.Option(help=TARGET_HELP)] = "screen",
+    target: Annotated[str, typer.Option(help=TARGET_HELP)] = "terminal",
     label: LabelOption = None,
     profile: ProfileOption = None,
     project: ProjectOption = None,

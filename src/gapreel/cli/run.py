@@ -39,9 +39,7 @@ class Outcome(NamedTuple):
 def run(
     door: Door,
     command: Annotated[list[str], typer.Argument(help="The command and its arguments, after --.")],
-    target: Annotated[
-        str | None, typer.Option(help=f"{TARGET_HELP} Default: the screen, else the terminal.")
-    ] = None,
+    target: Annotated[str, typer.Option(help=TARGET_HELP)] = "terminal",
     label: LabelOption = None,
     profile: ProfileOption = None,
     project: ProjectOption = None,
@@ -58,7 +56,7 @@ def run(
         )
     tapes = _read_tapes(expect) if expect else {}
     options = {"label": label, "profile": profile, "project": project}
-    outcome = record(door, command, output, target=target and parse_target(target), **options)
+    outcome = record(door, command, output, target=parse_target(target), **options)
     if outcome.reel:
         reel = outcome.reel
         tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")

@@ -12,8 +12,9 @@ from gapreel_sdk import operations as o
 
 _FILMING = (
     "Gapreel records your work as a short MP4 with the waits cut. Call rec_start, do the work, "
-    "call rec_stop with export true, and give the user artifact.path. With no display, record the "
-    "target terminal. Where Gapreel's hooks are installed, your tool calls are logged for you. "
+    "call rec_stop with export true, and give the user artifact.path. Record the target terminal. "
+    "A screen, window or app is not masked: film one only if the user asks for it. "
+    "Where Gapreel's hooks are installed, your tool calls are logged for you. "
     "recording_id defaults to this session's recording. "
 )
 _BROWSING = (
@@ -47,7 +48,7 @@ _PROMPTS = {
 Record a test run with Gapreel. What to run: {}
 
 1. Call rec_start with a label and the target terminal, which needs no display and shows your \
-steps. Take screen instead only if the tests open windows.
+steps. Film a screen, window or app only if I have asked for it.
 2. Call rec_action_begin, run the tests, and call rec_action_end with the status ok or failed.
 3. Call rec_stop with export true, whether or not the tests passed.
 4. Tell me the result, the video's path (artifact.path), any notices, and what is missing if \

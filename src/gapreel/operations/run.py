@@ -14,7 +14,6 @@ from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.operations.core import Core
 from gapreel.operations.recording import source_for, started, stopped, tab_source
-from gapreel.operations.status import screen_trouble
 from gapreel.recording.caller import Caller
 from gapreel.recording.traceparent import Traceparent, read_traceparent
 from gapreel.timeline.scrub import REDACTED, Scrubber, secret_values
@@ -55,7 +54,7 @@ async def begin_run(core: Core, caller: Caller, opening: RunOpening) -> Run:
     scrubber = Scrubber(secret_values(opening.environment))
     program = PurePath(opening.command[0]).name
     title = _command_line([program, *opening.command[1:]], scrubber)
-    target = opening.target or {"kind": "terminal" if await screen_trouble(caller) else "screen"}
+    target = opening.target or {"kind": "terminal"}
     asked = a.RecStart(target, opening.profile, opening.label or title, opening.project)
     tab = await tab_source(core, caller, target)
 

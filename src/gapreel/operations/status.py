@@ -18,7 +18,7 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.version import __version__
 
 
-async def screen_trouble(caller: Caller) -> str | None:
+async def _screen_trouble(caller: Caller) -> str | None:
     """Why the caller's screen cannot be filmed, if it cannot."""
     try:
         await asyncio.to_thread(check_screen, caller.desktop)
@@ -29,7 +29,7 @@ async def screen_trouble(caller: Caller) -> str | None:
 
 @handles(o.GAPREEL_STATUS)
 async def status(core: Core, caller: Caller, _: a.Nothing) -> r.DaemonStatus:
-    trouble = await screen_trouble(caller)
+    trouble = await _screen_trouble(caller)
     sees_all = core.consent.holds(caller, "rec:read")
     recording_ids = [
         each.id

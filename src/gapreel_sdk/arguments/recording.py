@@ -48,7 +48,7 @@ class OneRecording:
 @dataclass(config=EXACT)
 class RecStart:
     target: Target
-    """terminal draws an agent's steps, and needs no display. none keeps only a timeline."""
+    """terminal draws your steps. none keeps only a timeline. Film a desktop only if asked to."""
     profile: Profile = "clips_only"
     """Of its exports. padded: video time is wall time. clips_only: waits are cut."""
     label: Text | None = None
