@@ -15,7 +15,7 @@ from gapreel_sdk.home import Home
 from gapreel_sdk.results import SkillSuggestions
 from tests.benchmarks.measure import Figure, cpu_s, peak_mb
 from tests.support.install import Install
-from tests.support.staged import header
+from tests.support.staged import header, sealed
 
 # Each task's commands, and the steps that a suggestion of it should list.
 TASKS = [
@@ -95,7 +95,8 @@ def stock(root, numbers, steps):
         lines.append({"kind": "stop", "at_ms": steps * 1000})
         first = header(name, started_at=_began(n), target="none").model_dump_json()
         (root / name).mkdir()
-        (root / name / "journal.jsonl").write_text("\n".join([first, *map(json.dumps, lines), ""]))
+        contents = map(str.encode, [first, *map(json.dumps, lines)])
+        (root / name / "journal.jsonl").write_bytes(sealed(*contents))
 
 
 def _measured(user):

@@ -4,10 +4,11 @@ import time
 from datetime import UTC, datetime, timedelta
 from statistics import median, quantiles
 
+from gapreel.timeline.journal import unseal
 from tests.benchmarks.measure import Figure
 from tests.support.chromium import chromium
 from tests.support.install import Install
-from tests.support.staged import Staged
+from tests.support.staged import Staged, sealed
 
 _LONG = "rec_ffffffff00000000"
 _WORDS = ("cart", "login", "search", "invoice", "upload", "profile", "billing")
@@ -51,13 +52,16 @@ def stock(root, recordings):
         model.show(n * 5000)
         model.end(n * 5000 + 300, step)
     model.stop(100_000)
-    journal, video = model.folder.journal.read_text(), model.folder.video.read_bytes()
+    lines = model.folder.journal.read_bytes().splitlines()
+    journal = "\n".join(unseal(line).content.decode() for line in lines)
+    video = model.folder.video.read_bytes()
     for n in range(recordings):
         folder = root / f"rec_{n:016x}"
         folder.mkdir()
         own = journal.replace(model.folder.id, folder.name).replace("LABEL", f"Run {n} done")
         moment = f"{first + timedelta(minutes=n):%Y-%m-%dT%H:%M}"
-        (folder / model.folder.journal.name).write_text(own.replace("2026-01-02T00:00", moment))
+        contents = own.replace("2026-01-02T00:00", moment).encode().splitlines()
+        (folder / model.folder.journal.name).write_bytes(sealed(*contents))
         (folder / model.folder.video.name).write_bytes(video)
 
 

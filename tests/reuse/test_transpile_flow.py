@@ -11,6 +11,7 @@ from gapreel.reuse.spec.writer import spec_text, written
 from gapreel.timeline import events as e
 from gapreel.timeline.model import read_timeline
 from tests.support.refusals import refused
+from tests.support.staged import write_journal
 
 SITE = "http://localhost:3000"
 POST = e.Requested(method="POST", url=f"{SITE}/api", type="fetch", status=200)
@@ -47,9 +48,8 @@ def record(tmp_path):
                 e.ActionEnded(**same, status=status, act=each),
             ]
         journal = tmp_path / "journal.jsonl"
-        journal.write_text(
-            "".join(f"{x.model_dump_json()}\n" for x in [*lines, e.Closed(at_ms=99)])
-        )
+        journal.unlink(missing_ok=True)
+        write_journal(journal, *lines, e.Closed(at_ms=99))
         return read_timeline(journal), journal
 
     return record

@@ -9,6 +9,7 @@ from gapreel.recording.folder import new_recording_id
 from gapreel.reuse.skills.draft import drafted
 from gapreel.reuse.skills.steps import read_run
 from gapreel.timeline import events as e
+from tests.support.staged import write_journal
 
 PROJECT = "/home/maria/code/shop"
 
@@ -59,8 +60,7 @@ def journal(home, *calls, label="Release the shop", agent="claude-code", cwd=PRO
     lines.append(e.Closed(at_ms=10 * len(calls) + 10))
     path = Path(home, "recordings", recording_id, "journal.jsonl")
     path.parent.mkdir(parents=True)
-    path.write_text("".join(line.model_dump_json() + "\n" for line in lines), encoding="utf-8")
-    return path
+    return write_journal(path, *lines)
 
 
 def draft_of(home, *calls, **header):

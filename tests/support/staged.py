@@ -1,5 +1,6 @@
 """Recordings made at chosen times through the real encoder and journal, with no waiting."""
 
+from contextlib import closing
 from datetime import UTC, datetime
 
 import numpy as np
@@ -8,7 +9,7 @@ from gapreel.media.picture import Picture, Size
 from gapreel.recording.folder import Folder
 from gapreel.recording.takes import Takes
 from gapreel.timeline import events as e
-from gapreel.timeline.journal import Journal
+from gapreel.timeline.journal import Journal, seal
 from gapreel.timeline.model import read_timeline
 
 SIZE = Size(320, 192)
@@ -27,6 +28,22 @@ def header(recording_id="rec_0123456789abcdef", **fields):
         "gapreel_version": "0",
     }
     return e.Header(recording_id=recording_id, **defaults | fields)
+
+
+def write_journal(path, *lines):
+    """Appends, if the file is there."""
+    with closing(Journal(path)) as journal:
+        for line in lines:
+            journal.append(line)
+    return path
+
+
+def sealed(*contents):
+    """A journal's bytes, given each line's JSON."""
+    data = bytearray()
+    for content in contents:
+        data += seal(content, len(data))
+    return bytes(data)
 
 
 def numbered(number, spinner=0):

@@ -11,11 +11,12 @@ from gapreel.export.reel import copy_reel
 from gapreel.recording import account
 from gapreel.recording.library import Library
 from gapreel.timeline.cut import plan_cut
+from gapreel.timeline.journal import unseal
 from gapreel_sdk import GapreelError
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.home import Home
 from tests.support import ffmpeg
-from tests.support.staged import Staged, number_in
+from tests.support.staged import Staged, number_in, sealed
 
 GOOD, BAD = "rec_0000000a00000000", "rec_0000000b00000000"
 SEEDS = [range(15), pytest.param(range(15, 400), marks=pytest.mark.long)]
@@ -122,7 +123,8 @@ def test_a_reel_lacks_no_picture_but_those_that_health_names(copy, seed):
 def test_a_journal_that_parses_but_makes_no_sense_hides_no_other(copy, edit):
     home = copy("edited")
     journal = home.recordings / BAD / "journal.jsonl"
-    journal.write_bytes(re.sub(*edit, journal.read_bytes().rpartition(b'{"kind":"stop"')[0]))
+    lines = journal.read_bytes().splitlines()[:-1]
+    journal.write_bytes(sealed(*(re.sub(*edit, unseal(line).content) for line in lines)))
     with closing(Library(home)) as library:
         assert library.reindex().recordings == 2
         assert states(library)[GOOD] == "stopped"

@@ -11,7 +11,7 @@ from gapreel.timeline.cut import plan_cut
 from gapreel.timeline.journal import Damage, read_line_at, read_lines
 from gapreel.timeline.model import Action, read_timeline
 from gapreel_sdk import GapreelError
-from tests.support.staged import header
+from tests.support.staged import header, sealed
 from tests.timeline.test_cut import kept, timelines
 
 untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -39,23 +39,24 @@ LINES = st.lists(
 )
 
 
-def stored(line):
-    return line.model_dump_json(exclude_none=True).encode() + b"\n"
+def stored(lines):
+    return sealed(*(line.model_dump_json(exclude_none=True).encode() for line in lines))
 
 
 @untimed
 @given(LINES, st.integers(0, 2000), st.integers(0, 300))
 def test_zeros_cost_only_the_lines_they_touch_and_never_go_unseen(written, start, length):
-    data = b"".join(map(stored, written))
-    start %= len(data)
+    data = stored([header(), *written])
+    offset, *sizes = map(len, data.splitlines(keepends=True))
+    start = offset + start % sum(sizes)
     end = min(start + length, len(data) - 1)
     file = io.BytesIO(data[:start] + bytes(end - start) + data[end:])
-    spared, offset = [], 0
-    for line in written:
+    spared = []
+    for line, size in zip(written, sizes, strict=True):
         # A line needs the end of the one before it, too.
-        if start == end or end < offset or start >= offset + len(stored(line)):
+        if start == end or end < offset or start >= offset + size:
             spared.append((offset, line))
-        offset += len(stored(line))
+        offset += size
     read = list(read_lines(file))
     assert [each for each in read if each[1] != Damage()] == spared
     assert (len(read) > len(spared)) == (start < end)
@@ -68,7 +69,7 @@ def test_lines_in_any_order_fold_into_a_timeline_that_can_be_cut(
     tmp_path_factory, written, profile
 ):
     path = tmp_path_factory.getbasetemp() / "any-order.jsonl"
-    path.write_bytes(b"".join(map(stored, [header(), *written])))
+    path.write_bytes(stored([header(), *written]))
     timeline = read_timeline(path)
     assert len(timeline.steps) == sum(isinstance(x, e.ActionBegan | e.Marked) for x in written)
     assert all(0 <= x.start_ms <= x.end_ms <= timeline.duration_ms for x in timeline.steps)

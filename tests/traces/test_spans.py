@@ -8,7 +8,7 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.traceparent import read_traceparent
 from gapreel.timeline import events as e
 from gapreel.timeline.model import read_timeline
-from tests.support.staged import header
+from tests.support.staged import header, write_journal
 from tests.traces.reading import all_spans, attributes, named
 
 OWN, CALLERS, PARENT = "1" * 32, "c" * 32, "d" * 16
@@ -35,7 +35,7 @@ def recorded(tmp_path):
         lines = [header(), *lines, e.Closed(at_ms=9000)]
         folder = Folder(tmp_path / lines[0].recording_id)
         folder.path.mkdir()
-        folder.journal.write_text("".join(line.model_dump_json() + "\n" for line in lines))
+        write_journal(folder.journal, *lines)
         return folder, read_timeline(folder.journal)
 
     return write

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 JOURNAL_FORMAT = "gapreel-journal"
-JOURNAL_VERSION = 1
+JOURNAL_VERSION = 2
 
 
 def step_id(number: int) -> str:

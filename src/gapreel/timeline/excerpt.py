@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gapreel.timeline.activity import Span
-from gapreel.timeline.model import Action, Hole, Step, Timeline
+from gapreel.timeline.model import JOURNAL_DAMAGED, Action, Hole, Step, Timeline
 
 
 def step_until(step: Step, end_ms: int) -> Step:
@@ -17,11 +17,17 @@ def step_until(step: Step, end_ms: int) -> Step:
 
 
 def holes_within(holes: Iterable[Hole], window: Span) -> list[Hole]:
+    """A damaged line may have told of any time, so it is a hole in every stretch."""
     start_ms, end_ms = window
+
+    def inside(at_ms: int) -> int:
+        return min(max(at_ms, start_ms), end_ms - 1)
+
     return [
-        Hole(max(hole.start_ms, start_ms), min(hole.end_ms, end_ms - 1), hole.reason)
+        Hole(inside(hole.start_ms), inside(hole.end_ms), hole.reason)
         for hole in holes
-        if hole.start_ms < end_ms and (hole.end_ms > start_ms or hole.start_ms >= start_ms)
+        if hole.reason == JOURNAL_DAMAGED
+        or (hole.start_ms < end_ms and (hole.end_ms > start_ms or hole.start_ms >= start_ms))
     ]
 
 

@@ -5,12 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
+from gapreel_sdk.arguments.recording import Severity, Status
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Event
+
+JOURNAL_DAMAGED = "part of the journal is damaged"
+VIDEO_DAMAGED = "part of the video file is damaged"
+VIDEO_CUT_SHORT = "the video file is cut short"
+_STATUSES, _SEVERITIES = get_args(Status), get_args(Severity)
 
 
 @dataclass(slots=True)
@@ -106,6 +112,12 @@ class Timeline:
     def failures(self) -> int:
         return sum(map(has_failed, self.steps))
 
+    @property
+    def is_damaged(self) -> bool:
+        """Whether a hole comes from stored files that are no longer as they were written."""
+        damage = (JOURNAL_DAMAGED, VIDEO_DAMAGED, VIDEO_CUT_SHORT)
+        return any(hole.reason in damage for hole in self.holes)
+
     def until(self, now_ms: int) -> Timeline:
         """An open recording's, with the actions that are still running brought up to now."""
         end_ms = max(self.duration_ms, now_ms)
@@ -148,7 +160,7 @@ class _Fold:
 
     def add(self, offset: int, line: e.Line | Damage) -> None:
         timeline = self.timeline
-        if isinstance(line, Damage):
+        if isinstance(line, Damage) or self._is_impossible(line):
             self._damaged_from = timeline.duration_ms
             return
         timeline.duration_ms = max(timeline.duration_ms, line.at_ms)
@@ -159,7 +171,7 @@ class _Fold:
                 action.parent_id, action.begin_offset = line.parent_id, offset
                 self._open[line.id] = action
                 timeline.steps.append(action)
-            case e.ActionEnded() if line.id in self._open:
+            case e.ActionEnded():
                 action = self._open.pop(line.id)
                 action.end_ms = max(action.start_ms, line.at_ms)
                 action.status, action.end_offset = line.status, offset
@@ -214,6 +226,12 @@ class _Fold:
         timeline.holes.sort()
         return timeline
 
+    def _is_impossible(self, line: e.Line) -> bool:
+        """No release writes such a line. In version 1 it is the only sign of a changed byte."""
+        if isinstance(line, e.ActionEnded):
+            return line.id not in self._open or line.status not in _STATUSES
+        return isinstance(line, e.Marked) and line.severity not in _SEVERITIES
+
     def _end_loss(self, at_ms: int) -> None:
         if self._lost:
             start_ms = self._lost.at_ms
@@ -222,6 +240,7 @@ class _Fold:
 
     def _note_damage(self) -> None:
         if self._damaged_from is not None:
-            reason = "part of the journal is damaged"
-            self.timeline.holes.append(Hole(self._damaged_from, self.timeline.duration_ms, reason))
+            hole = Hole(self._damaged_from, self.timeline.duration_ms, JOURNAL_DAMAGED)
+            if hole not in self.timeline.holes[-1:]:
+                self.timeline.holes.append(hole)
             self._damaged_from = None
