@@ -136,10 +136,10 @@ PORT: Setting[int | None] = Setting(
     "GAPREEL_PORT",
 )
 DENY_TOOLS: Setting[list[str]] = Setting(
-    "capture.deny_tools", [], _words, "Tools whose calls hooks do not record; * is a wildcard."
+    "capture.deny_tools", [], _words, "Tools whose calls are not recorded; * is a wildcard."
 )
 DENY_CWD_PREFIXES: Setting[list[str]] = Setting(
-    "capture.deny_cwd_prefixes", [], _words, "Folders in which hooks record nothing."
+    "capture.deny_cwd_prefixes", [], _words, "Folders in which no run or agent is recorded."
 )
 MAX_RESPONSE_CHARS = Setting(
     "capture.max_response_chars",

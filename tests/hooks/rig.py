@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from gapreel.agents.hooks import Hooks
+from gapreel.agents.policy import Policy
 from gapreel.agents.run import Run
 from gapreel.capture.desktop import Desktop
 from gapreel.recording import account
@@ -82,7 +83,13 @@ class Rig:
         recording = self.start(session)
         recording.fed_by = "run"
         calls = self.hooks.calls(recording)
-        return Run(calls, "agent", PROJECT, lambda key: self.attach(key, recording))
+        return Run(
+            calls,
+            ["agent"],
+            PROJECT,
+            lambda key: self.attach(key, recording),
+            Policy.read(self.home),
+        )
 
     def attach(self, session, recording):
         """On the loop, as in the daemon."""

@@ -3,6 +3,7 @@
 import pytest
 
 from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS, MAX_RESPONSE_CHARS
+from tests.agents.reading import jsonl, tool_result, tool_use
 from tests.hooks.rig import call, event
 
 
@@ -17,6 +18,18 @@ def test_a_denied_tool_leaves_no_call_and_no_permission_request(rig):
     rig.hear(call("PostToolUse", "a", "ReadMe"))
     assert rig.steps(recording) == [("ReadMe: ls", "ok")]
     assert "diary" not in recording.folder.journal.read_text()
+    assert all("left out by the setting capture.deny_tools" in why for why in rig.holes(recording))
+    assert len(rig.holes(recording)) == 2
+
+
+def test_a_stream_is_left_out_while_hooks_place_its_agent_in_a_denied_folder(rig):
+    DENY_CWD_PREFIXES.write(rig.home, "/private")
+    run = rig.run()
+    for cwd, command in (("/private", "cat diary"), ("/project", "make")):
+        rig.hear(event("UserPromptSubmit", prompt=command, cwd=cwd), GAPREEL_SESSION="run-1")
+        run.stdout(jsonl(tool_use(cwd, command=command), tool_result(cwd, command)), 0)
+    assert rig.steps(run.recording) == [("Shell: make", "ok")]
+    assert "diary" not in run.recording.folder.journal.read_text()
 
 
 @pytest.mark.parametrize(

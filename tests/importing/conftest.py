@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from gapreel.agents.policy import Policy
 from gapreel.agents.transcripts import drawing
 from gapreel.agents.transcripts.finding import open_transcript
 from gapreel.agents.transcripts.importer import Import
@@ -27,7 +28,9 @@ class Importer:
     def __call__(self, source, check=lambda: None, **options):
         """The timeline that a file, or a list of lines, comes to."""
         path = write(self.path, source) if isinstance(source, list) else source
-        job = replace(Import(open_transcript(path), _OWNER, Scrubber(), None, None), **options)
+        job = replace(
+            Import(open_transcript(path), _OWNER, Scrubber(), None, None, Policy()), **options
+        )
         self.change = job.into(self.library, check, lambda: None)
         self.folder = self.library.folder(job.recording_id)
         return self.library.timeline(self.folder)

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from gapreel.agents.content import content_text
-from gapreel.agents.happenings import Happening, Said, Trouble
+from gapreel.agents.folders import folders_entered
+from gapreel.agents.happenings import Happening, Located, Said, Trouble
 from gapreel.agents.harness import Harness, Status, StepKeys, Steps
 from gapreel.agents.node import Node
 
 AGENT_TOOLS = ("Agent", "Task")
 _EXIT_CODE = re.compile(r"Exit code (\d{1,10})\b")
+_CWD_RESET = re.compile(r"^Shell cwd was reset to (.+)\s*\Z", re.MULTILINE)
 TASK_STATUSES: dict[str, Status] = {"completed": "ok", "failed": "failed"}
 
 
@@ -25,6 +27,7 @@ class Claude(Harness):
         super().__init__(cwd, keys)
         # Every line names its session, so runs may follow each other or overlap.
         self._runs: dict[str, _Run] = {}
+        self._located = cwd
 
     def claims(self, line: Node) -> bool:
         if not line["session_id"].text:
@@ -46,6 +49,11 @@ class Claude(Harness):
         if session not in self._runs:
             self._runs[session] = _Run(Steps(self._cwd, self._keys, partial(likeness, session)))
         run = self._runs[session]
+        if line["subtype"].text == "init" and line["cwd"].text not in ("", run.steps.cwd):
+            run.steps.cwd, run.steps.moved_to = line["cwd"].text, ""
+        if (cwd := run.steps.moved_to or run.steps.cwd) != self._located:
+            self._located = cwd
+            yield Located(cwd)
         match line["type"].text:
             case "assistant":
                 yield from run.assistant(line)
@@ -105,12 +113,18 @@ class _Run:
                 step_id, tool = block["id"].text, block["name"].text
                 if tool in AGENT_TOOLS:
                     self.agents.add(step_id)
-                yield from self.steps.begin(step_id, tool, block["input"], parent_id)
+                for began in self.steps.begin(step_id, tool, block["input"], parent_id):
+                    # Its shell stays where a command leaves it, which the stream does not report.
+                    if tool == "Bash" and not parent_id:
+                        self.steps.moved_to = folders_entered(began.input, began.cwd)[-1]
+                    yield began
 
     def user(self, line: Node) -> Iterator[Happening]:
         outcome = line["tool_use_result"]
         for block in line["message"]["content"].items:
             step_id, output = block["tool_use_id"].text, content_text(block["content"])
+            if reset := _CWD_RESET.search(output[-5000:]):
+                self.steps.moved_to = reset[1]
             if block["is_error"]:
                 yield from self.steps.end(step_id, "failed", *failure(output))
             elif outcome["status"].text == "async_launched" or step_id in self.in_background:
@@ -124,8 +138,6 @@ class _Run:
         if task:  # Not every line about a task names its call.
             step_id = self.launchers[task] = step_id or self.launchers.get(task, "")
         match line["subtype"].text:
-            case "init" if line["cwd"].text:
-                self.steps.cwd = line["cwd"].text
             case "task_started" if line["is_backgrounded"] and step_id in self.agents:
                 self.in_background.add(step_id)
             case "task_updated" if step_id in self.agents:
@@ -141,7 +153,8 @@ class _Run:
                 elif status == "failed" and not self.steps.is_open(step_id):
                     # A background command's step ends at its launch: a development server
                     # would otherwise be one action as long as the run, with no gaps to cut.
-                    yield Trouble(line["summary"].text or "A background task failed.", fatal=False)
+                    summary = line["summary"].text or "A background task failed."
+                    yield Trouble(summary, fatal=False, about=self.steps.key(step_id))
             case "model_fallback" | "model_refusal_fallback" if line["content"].text:
                 yield Trouble(line["content"].text, fatal=False)
             case "api_retry":

@@ -16,6 +16,13 @@ class SessionNamed:
 
 
 @dataclass(frozen=True)
+class Located:
+    """What follows comes from an agent that works in this folder."""
+
+    cwd: str
+
+
+@dataclass(frozen=True)
 class Said:
     """Prose from the agent. `parent` is the step that a subagent speaks inside."""
 
@@ -36,6 +43,10 @@ class StepBegan:
     """What the agent's stream and its hooks both say of this call, if it has hooks."""
     call_id: str = field(default="", compare=False)
     """The model's id for the call, if the harness tells it."""
+    cwd: str = field(default="", compare=False)
+    """The agent's working folder as it made the call."""
+    alias: str = field(default="", compare=False)
+    """The tool as a hook named it."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,8 @@ class Trouble:
 
     text: str
     fatal: bool
+    about: str | None = field(default=None, compare=False)
+    """The key of the step whose background task it concerns."""
 
 
 @dataclass(frozen=True)
@@ -63,4 +76,4 @@ class Printed:
     data: bytes
 
 
-Happening = SessionNamed | Said | StepBegan | StepEnded | Trouble | Printed
+Happening = SessionNamed | Located | Said | StepBegan | StepEnded | Trouble | Printed

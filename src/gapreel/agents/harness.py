@@ -33,6 +33,8 @@ class Steps:
 
     def __init__(self, cwd: str, keys: StepKeys, likeness: Likeness | None = None) -> None:
         self.cwd = cwd
+        self.moved_to = ""
+        """Where the agent works now, if it has left `cwd`, to which labels stay relative."""
         self.likeness = likeness
         self._unique = keys
         self._keys: dict[str, str] = {}
@@ -54,7 +56,8 @@ class Steps:
             title = label(tool, arguments, self.cwd)
             # Codex's stream numbers its items itself.
             call_id = "" if step_id.startswith("item_") else step_id
-            yield StepBegan(key, title, tool, arguments.value, parent, likeness, call_id)
+            cwd = self.moved_to or self.cwd
+            yield StepBegan(key, title, tool, arguments.value, parent, likeness, call_id, cwd)
 
     def end(
         self, step_id: str, status: Status, output: str = "", exit_code: int | None = None

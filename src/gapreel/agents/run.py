@@ -2,32 +2,66 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from pathlib import PurePath
 
 from gapreel.agents import happenings as h
-from gapreel.agents.calls import Call, Calls, short_label
+from gapreel.agents.calls import Call, Calls
+from gapreel.agents.folders import codex_folder
+from gapreel.agents.policy import Policy
 from gapreel.agents.stream import StreamReader
 from gapreel.consent.identity import agent_name
 from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentRecognised, Missed
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
+from gapreel_sdk.settings import DENY_TOOLS
 
 log = logging.getLogger(__name__)
 
 OBSERVED = Origin("stream")
 _LONGEST_SESSION_KEY = 200
+_AGENTS = ("claude", "codex")
+_STREAM_OPTIONS = {"--json", "json", "stream-json"}
+
+
+async def policy_for(home: Home, command: Sequence[str], cwd: str) -> Policy:
+    """Raises if the settings let nothing of this command be recorded, or cannot be read."""
+
+    def read() -> Policy:
+        try:
+            policy = Policy.read(home)
+        except GapreelError as error:  # Not the caller's mistake, so its command still runs.
+            raise GapreelError("forbidden", error.message, error.next) from None
+        policy.require_folder(cwd, "The run")
+        if PurePath(command[0]).stem == "codex":
+            policy.require_folder(codex_folder(command[1:], cwd), "The run")
+        return policy
+
+    return await asyncio.to_thread(read)
 
 
 class Run:
     """Once the recording has been stopped by someone else, whatever follows is ignored."""
 
-    def __init__(self, calls: Calls, program: str, cwd: str, link: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        calls: Calls,
+        command: Sequence[str],
+        cwd: str,
+        link: Callable[[str], None],
+        policy: Policy,
+    ) -> None:
         """`link` lets another session key write to the recording."""
         self.recording = calls.recording
         self._calls = calls
-        self._program = program
+        self._program = PurePath(command[0]).name
+        self._omissions = calls.omissions
+        self._omissions.policy = policy
+        self._asks_for_stream = any(word.rpartition("=")[2] in _STREAM_OPTIONS for word in command)
         self._link = link
         self._reader = StreamReader(cwd)
         self._shown_kind = self._reader.kind
@@ -76,6 +110,7 @@ class Run:
             agent = self._program if self.stream == "plain" else self.stream
             severity = "critical" if code else "info"
             with suppress(OSError):
+                self._omissions.conclude(OBSERVED, self._heard_ms)
                 note = f"{agent} exited with code {code}"
                 self.recording.mark(note, severity, OBSERVED, at_ms=self._heard_ms)
 
@@ -104,19 +139,34 @@ class Run:
     def _record(self, happening: h.Happening) -> None:
         recording, at_ms = self.recording, self._heard_ms
         match happening:
-            case h.Printed(data) if recording.terminal:
+            case h.Printed(data) if recording.terminal and self._may_show_output():
                 recording.terminal.write(data)
+            case h.Located(cwd):
+                self._omissions.locate("stream", cwd)
             case h.SessionNamed(key) if len(key) <= _LONGEST_SESSION_KEY:
                 self._calls.streamed.add(key)
                 self._link(key)
-            case h.Said(text, parent):
-                within = self._open.get(parent or "")
-                recording.say(text, at_ms=at_ms, parent_id=within.action_id if within else None)
+            case h.Said(parent=parent):
+                self._calls.say(happening, self._open.get(parent or ""), at_ms)
             case h.StepBegan(key, parent=parent):
                 within = self._open.get(parent or "")
                 self._open[key] = self._calls.begin(happening, "stream", within, at_ms)
             case h.StepEnded(key) if key in self._open:
                 self._calls.end(self._open.pop(key), happening, at_ms)
-            case h.Trouble(text, fatal):
-                severity = "critical" if fatal else "warning"
-                recording.mark(short_label(recording, text), severity, OBSERVED, at_ms=at_ms)
+            case h.Trouble():
+                self._calls.warn(happening, OBSERVED, at_ms)
+
+    def _may_show_output(self) -> bool:
+        omissions, at_ms = self._omissions, self.recording.clock.now_ms()
+        is_agent = omissions.hooked or PurePath(self._program).stem in _AGENTS
+        draws_itself = is_agent and self.stream == "plain" and not self._asks_for_stream
+        if omissions.policy.tools and draws_itself:
+            # Nothing tells where in an agent's own display a denied call stands.
+            if not omissions.hides_display and (terminal := self.recording.terminal):
+                terminal.use_transcript(self._program)
+            omissions.hides_display = True
+            omissions.note(DENY_TOOLS.name, at_ms, "the agent's own display was")
+            return False
+        # An agent may log a call's errors beside its stream.
+        running = (key for key, call in self._open.items() if call.left_out_by)
+        return self._calls.admits(at_ms, next(running, None))

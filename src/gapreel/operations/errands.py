@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gapreel.agents.errand import Errand
+from gapreel.agents.run import policy_for
 from gapreel.operations.core import Core, handles
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
@@ -20,7 +21,9 @@ from gapreel_sdk.errors import GapreelError
 async def run(core: Core, caller: Caller, asked: a.AgentRun) -> r.AgentStarted:
     if not asked.prompt.strip():
         raise GapreelError("invalid_request", "The prompt is blank.", "Say what is to be done.")
-    errand = await core.errands.start(caller, asked, _folder(caller, asked.cwd), core.bulletin)
+    folder = _folder(caller, asked.cwd)
+    await policy_for(core.home, [asked.client], str(folder))
+    errand = await core.errands.start(caller, asked, folder, core.bulletin)
     with suppress(TimeoutError):
         await asyncio.wait_for(errand.ended.wait(), asked.wait_ms / 1000)
     state, notices = _standing(errand, asked.client)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from gapreel.agents.policy import Policy
 from gapreel.agents.transcripts.finding import latest_transcript, open_transcript
 from gapreel.agents.transcripts.importer import Import
 from gapreel.operations.core import Core, handles
@@ -77,7 +78,7 @@ def _import(
         if not is_own:
             notices.append("This project has no transcript, so the newest of another was taken.")
     scrubber = Scrubber(set(secret_values(environment)) - {transcript.session.key})
-    job = Import(transcript, caller, scrubber, asked.label, asked.project)
+    job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(core.home))
     change = job.into(core.library, check, lambda: end_exports(job.recording_id))
     folder = core.library.folder(job.recording_id)
     timeline = core.library.timeline(folder)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from gapreel.agents.run import Run
+from gapreel.agents.run import Run, policy_for
 from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.operations.core import Core
@@ -51,6 +51,7 @@ class RunOpening(BaseModel):
 
 
 async def begin_run(core: Core, caller: Caller, opening: RunOpening) -> Run:
+    policy = await policy_for(core.home, opening.command, caller.cwd or "")
     scrubber = Scrubber(secret_values(opening.environment))
     program = PurePath(opening.command[0]).name
     title = _command_line([program, *opening.command[1:]], scrubber)
@@ -73,7 +74,7 @@ async def begin_run(core: Core, caller: Caller, opening: RunOpening) -> Run:
         with suppress(GapreelError):
             core.studio.attach(session, recording)
 
-    return Run(core.hooks.calls(recording), program, caller.cwd or "", link)
+    return Run(core.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
 
 
 def run_started(run: Run, opening: RunOpening) -> r.RunStarted:

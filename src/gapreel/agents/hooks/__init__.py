@@ -12,9 +12,9 @@ from dataclasses import replace
 from gapreel.agents.calls import Calls
 from gapreel.agents.hooks.misses import digests_of, take_misses
 from gapreel.agents.hooks.payload import CLIENTS, Payload
-from gapreel.agents.hooks.policy import Policy
 from gapreel.agents.hooks.scribe import Scribe
 from gapreel.agents.hooks.sessions import SILENCE_S, Session, Sessions
+from gapreel.agents.policy import Policy
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
 from gapreel.recording.studio import MOST_OPEN_RECORDINGS, Studio
@@ -58,7 +58,7 @@ class Hooks:
             asked_for = self._asked_for(session) or await self._of_its_server(session)
             if not (asked_for or session.log or payload.always):
                 return
-            policy = await asyncio.to_thread(Policy.read, self._home, payload.cwd)
+            policy = await asyncio.to_thread(self._read_policy)
             if payload.always and not (asked_for and asked_for.fed_by == "run"):
                 await self._open_log(caller, session, payload, policy)
             for recording in (asked_for, session.log):
@@ -91,6 +91,13 @@ class Hooks:
         for session in filter(self._sessions.is_long_over, self._sessions):
             if not any(session.owns(key, each) for each in recordings for key in each.sessions):
                 self._sessions.forget(session)
+
+    def _read_policy(self) -> Policy | None:
+        """For each event, so that a change needs no restart. None if it cannot be read."""
+        try:
+            return Policy.read(self._home)
+        except (GapreelError, OSError):
+            return None
 
     def _start_tending(self) -> bool:
         """True if it had stopped."""
@@ -150,7 +157,7 @@ class Hooks:
                 return recording
         return None
 
-    async def _write(self, recording: Recording, payload: Payload, policy: Policy) -> None:
+    async def _write(self, recording: Recording, payload: Payload, policy: Policy | None) -> None:
         try:
             await self._scribe(recording).write(payload, policy)
         except GapreelError as error:
@@ -178,14 +185,16 @@ class Hooks:
                         scribe.missed(miss.began, miss.ended)
 
     async def _open_log(
-        self, caller: Caller, session: Session, payload: Payload, policy: Policy
+        self, caller: Caller, session: Session, payload: Payload, policy: Policy | None
     ) -> None:
-        if session.log or payload.event == "SessionEnd" or not (policy.records or policy.broken):
+        if session.log or payload.event == "SessionEnd":
+            return
+        if policy and policy.denies_folder(payload.cwd):
             return
         logged = [each for each in self._sessions if each.log and each.log.is_open]
         for oldest in logged[: max(0, len(logged) + 1 - MOST_LOGS)]:
             await self._close_log(oldest, f"more than {MOST_LOGS} agent sessions were open")
-        cwd = payload.cwd if policy.records else None
+        cwd = payload.cwd if policy else None
         # The owner's, who asked for it: no agent can end it, and no agent's loss of a scope does.
         owner = replace(caller, session=session.key, cwd=cwd)
         asked = RecStart({"kind": "none"}, label=f"{CLIENTS[payload.client]} session")

@@ -41,7 +41,7 @@ class Narrator:
             self._agent = payload.client
             terminal.use_transcript(self._agent)
 
-    def tell(self, payload: Payload, action_id: str | None, at_ms: int) -> None:
+    def tell(self, payload: Payload, action_id: str | None, at_ms: int, *, shown: bool) -> None:
         if self._is_echo(payload, action_id, at_ms):
             return
         line = AgentEvent(
@@ -54,8 +54,7 @@ class Narrator:
             details=payload.details if payload.event in _KNOWN else None,
         )
         self._recording.note_event(line)
-        # `run` shows the agent's own output.
-        if self._recording.fed_by != "run" and not payload.subagent:
+        if shown and not payload.subagent:
             self._show(payload, at_ms)
 
     def _is_echo(self, payload: Payload, action_id: str | None, at_ms: int) -> bool:

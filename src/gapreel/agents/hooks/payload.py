@@ -33,8 +33,6 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)", re.MULTILI
 @dataclass(frozen=True)
 class ToolCall:
     id: str
-    names: tuple[str, str]
-    """The tool as the hook names it, and as the stream does."""
     step: StepBegan
 
 
@@ -114,8 +112,9 @@ class Payload:
             tool, arguments = name, given
             likeness = claude.likeness(self.key, call_id, tool, arguments)
         title = label(tool, arguments, self.cwd)
-        step = StepBegan(f"{self.key} {call_id}", title, tool, given.value, None, likeness, call_id)
-        return ToolCall(call_id, (name, tool), step)
+        key = f"{self.key} {call_id}"
+        step = StepBegan(key, title, tool, given.value, None, likeness, call_id, self.cwd, name)
+        return ToolCall(call_id, step)
 
 
 def response_text(response: Node) -> str:

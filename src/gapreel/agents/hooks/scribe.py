@@ -9,15 +9,17 @@ from typing import TypeVar
 
 from gapreel.agents import claude
 from gapreel.agents.calls import REMEMBERED, Call, Calls
-from gapreel.agents.happenings import StepEnded
+from gapreel.agents.happenings import StepEnded, Trouble
 from gapreel.agents.harness import Status
 from gapreel.agents.hooks.narrator import Narrator
 from gapreel.agents.hooks.payload import Payload, ToolCall, response_text
-from gapreel.agents.hooks.policy import Policy
 from gapreel.agents.hooks.transcripts import Outcome, claude_launcher, codex_outcomes
+from gapreel.agents.labels import is_own_tool
 from gapreel.agents.node import Node
-from gapreel.recording.live import Recording
+from gapreel.agents.policy import Policy
+from gapreel.recording.live import Origin, Recording
 from gapreel.timeline.events import Missed
+from gapreel_sdk.settings import DENY_CWD_PREFIXES
 
 _BROKEN = "settings.toml cannot be read, so hooks recorded nothing; see `gapreel config list`"
 _UNANSWERED = "the daemon did not answer the agent's hooks, so steps may be missing"
@@ -57,23 +59,34 @@ class Scribe:
         self._launchers: dict[_Key, _Heard] = {}
         self._reports: dict[_Key, str] = {}
         self._gap: Missed | None = None
+        self._policy: Policy | None = None
+        """That of the event in hand; None while the settings cannot be read."""
 
-    async def write(self, payload: Payload, policy: Policy) -> None:
+    async def write(self, payload: Payload, policy: Policy | None) -> None:
         at_ms = self.recording.clock.now_ms()
         outcomes = await self._read_transcripts(payload)
         if not self.recording.is_open:
             return
         self.sessions.add(payload.key)
-        if policy.broken:
+        self._policy, omissions = policy, self.calls.omissions
+        agent = f"{payload.key} {payload.subagent}"
+        if policy:
+            self._gap, omissions.policy, omissions.hooked = None, policy, True
+            omissions.locate(agent, payload.cwd)
+        else:
             self._miss(at_ms, at_ms, _BROKEN)
-        else:
-            self._gap = None
         self._narrator.learn(payload)
-        self._settle(payload, policy, outcomes, at_ms)
+        self._settle(payload, outcomes, at_ms)
         if payload.event in _TOOL_EVENTS:
-            self._follow_calls(payload, policy, outcomes, at_ms)
+            self._follow_calls(payload, outcomes, at_ms)
         else:
-            self._follow_life(payload, policy, at_ms)
+            self._follow_life(payload, at_ms)
+        if payload.event in ("SubagentStop", "SessionEnd"):
+            omissions.locate(agent, None)
+
+    @property
+    def _response_chars(self) -> int:
+        return self._policy.response_chars if self._policy else 0
 
     def missed(self, began: float, ended: float) -> None:
         """Between two times of the wall clock."""
@@ -113,9 +126,7 @@ class Scribe:
         if len(fitting) == 1:
             _remember(self._launchers, subagent, fitting[0])
 
-    def _settle(
-        self, payload: Payload, policy: Policy, outcomes: dict[str, Outcome], at_ms: int
-    ) -> None:
+    def _settle(self, payload: Payload, outcomes: dict[str, Outcome], at_ms: int) -> None:
         """Codex sends no Post event for a refused or failed call, or one that it left running."""
         ending = payload.fields["tool_use_id"].text if payload.event == "PostToolUse" else ""
         for heard in self._open_in(payload.key):
@@ -129,28 +140,26 @@ class Scribe:
                 step = replace(step, status="unfinished")
             elif not outcome.ran:
                 self.calls.withdraw(heard.call)
-            self._end(heard, step, policy, self._at_ms(outcome.at) if outcome.at else at_ms)
+            self._end(heard, step, self._at_ms(outcome.at) if outcome.at else at_ms)
 
-    def _follow_calls(
-        self, payload: Payload, policy: Policy, outcomes: dict[str, Outcome], at_ms: int
-    ) -> None:
+    def _follow_calls(self, payload: Payload, outcomes: dict[str, Outcome], at_ms: int) -> None:
         fields = payload.fields
         if payload.event == "PostToolBatch":
             for each in fields["tool_calls"].items:
-                self._close_unanswered(payload, policy, each, at_ms)
+                self._close_unanswered(payload, each, at_ms)
             # An interrupted turn has no Stop, and may have left a call open.
-            self._abandon(payload, policy, at_ms)
+            self._abandon(payload, at_ms)
             return
         began_ms = max(0, at_ms - max(0, fields["duration_ms"].integer or 0))
-        heard = self._hear(payload, policy, payload.tool_call(fields), began_ms)
+        heard = self._hear(payload, payload.tool_call(fields), began_ms)
         if heard and payload.event == "PostToolUseFailure":
             error = fields["error"].text
             status: Status = "unfinished" if fields["is_interrupt"] else "failed"
-            self._end(heard, StepEnded("", status, error, claude.exit_code(error)), policy, at_ms)
+            self._end(heard, StepEnded("", status, error, claude.exit_code(error)), at_ms)
         elif heard and payload.event == "PostToolUse":
-            self._answered(payload, policy, heard, outcomes.get(heard.id), at_ms)
+            self._answered(payload, heard, outcomes.get(heard.id), at_ms)
 
-    def _hear(self, payload: Payload, policy: Policy, tool: ToolCall, at_ms: int) -> _Heard | None:
+    def _hear(self, payload: Payload, tool: ToolCall, at_ms: int) -> _Heard | None:
         key = (payload.key, tool.id)
         # Codex announces a patch that it takes out of a shell command a second time.
         outer = self._heard.get((payload.key, payload.fields["parent_tool_use_id"].text))
@@ -158,7 +167,7 @@ class Scribe:
             return outer
         if heard := self._open.get(key) or self._heard.get(key):
             return heard
-        if not (tool.id and policy.admits(tool)):
+        if not (tool.id and self._policy) or is_own_tool(tool.step.tool):
             return None
         parent = self._launchers.get((payload.key, payload.subagent))
         call = self.calls.begin(tool.step, "hook", parent.call if parent else None, at_ms)
@@ -171,7 +180,7 @@ class Scribe:
         return heard
 
     def _answered(
-        self, payload: Payload, policy: Policy, heard: _Heard, outcome: Outcome | None, at_ms: int
+        self, payload: Payload, heard: _Heard, outcome: Outcome | None, at_ms: int
     ) -> None:
         response = payload.fields["tool_response"]
         output = response_text(response)
@@ -179,34 +188,34 @@ class Scribe:
             _remember(self._launchers, (payload.key, name), heard)
             heard.launched = True
             if (report := self._reports.get((payload.key, name))) is not None:
-                self._end(heard, StepEnded("", "ok", report), policy, at_ms)
+                self._end(heard, StepEnded("", "ok", report), at_ms)
         elif outcome and outcome.ran:
-            self._end(heard, replace(outcome.step, output=output), policy, at_ms)
+            self._end(heard, replace(outcome.step, output=output), at_ms)
         elif payload.client == "codex" and heard.tool == "Bash":
             if self.calls.is_open(heard.call) and not self._is_streamed(heard):
-                reason = _NO_EXIT_CODE.format(heard.call.action_id)
+                reason = _NO_EXIT_CODE.format(heard.call.action_id or "a call")
                 self.recording.note(Missed(at_ms=heard.call.start_ms, end_ms=at_ms, reason=reason))
-                self._end(heard, StepEnded("", "ok", output), policy, at_ms)
+                self._end(heard, StepEnded("", "ok", output), at_ms)
         elif response["interrupted"]:
-            self._end(heard, StepEnded("", "unfinished", output), policy, at_ms)
+            self._end(heard, StepEnded("", "unfinished", output), at_ms)
         else:
             step = StepEnded("", "failed" if response["isError"] else "ok", output)
-            self._end(heard, step, policy, at_ms)
+            self._end(heard, step, at_ms)
 
-    def _close_unanswered(self, payload: Payload, policy: Policy, fields: Node, at_ms: int) -> None:
+    def _close_unanswered(self, payload: Payload, fields: Node, at_ms: int) -> None:
         """Claude Code sends no Post event for a denied call, and nothing for an invalid one."""
         output = response_text(fields["tool_response"])
         invalid = output.startswith("<tool_use_error>")
         heard = self._open.get((payload.key, fields["tool_use_id"].text))
         if invalid and not heard:
-            heard = self._hear(payload, policy, payload.tool_call(fields), at_ms)
+            heard = self._hear(payload, payload.tool_call(fields), at_ms)
         if heard and not heard.launched:
             output, _ = claude.failure(output)
             unknown = heard.doubted and not invalid
             step = StepEnded("", "unfinished" if unknown else "failed", output)
-            self._end(heard, step, policy, at_ms)
+            self._end(heard, step, at_ms)
 
-    def _follow_life(self, payload: Payload, policy: Policy, at_ms: int) -> None:
+    def _follow_life(self, payload: Payload, at_ms: int) -> None:
         event, subagent = payload.event, (payload.key, payload.subagent)
         about = self._launchers.get(subagent)
         tool = payload.tool_call(payload.fields) if payload.fields["tool_name"] else None
@@ -214,20 +223,37 @@ class Scribe:
             alike = (h for h in self._open_in(payload.key) if h.label == tool.step.label)
             about = self._heard.get((payload.key, tool.id)) or next(alike, None)
         if event in ("Stop", "StopFailure", "SubagentStop", "SessionEnd"):
-            self._abandon(payload, policy, at_ms)
+            self._abandon(payload, at_ms)
         if event == "SubagentStop":
             report = payload.fields["last_assistant_message"].text
             if about and about.launched:
-                self._end(about, StepEnded("", "ok", report), policy, at_ms)
+                self._end(about, StepEnded("", "ok", report), at_ms)
             else:  # A quick one ends before the call that launched it has answered.
-                kept = self.recording.scrubber.excerpt(report, policy.response_chars)
+                kept = self.recording.scrubber.excerpt(report, self._response_chars)
                 _remember(self._reports, subagent, kept, most=64)
         elif event == "PermissionDenied" and about:
-            self._end(about, StepEnded("", "failed", payload.fields["reason"].text), policy, at_ms)
-        if policy.records and not (tool and policy.denies(tool)):
-            self._narrator.tell(payload, about.call.action_id if about else None, at_ms)
+            self._end(about, StepEnded("", "failed", payload.fields["reason"].text), at_ms)
+        self._tell(payload, tool, about.call if about else None, at_ms)
 
-    def _abandon(self, payload: Payload, policy: Policy, at_ms: int) -> None:
+    def _tell(
+        self, payload: Payload, tool: ToolCall | None, about: Call | None, at_ms: int
+    ) -> None:
+        if not (policy := self._policy):
+            return
+        omissions = self.calls.omissions
+        setting = (about and about.left_out_by) or (tool and policy.setting_against(tool.step))
+        if policy.denies_folder(payload.cwd):
+            setting = DENY_CWD_PREFIXES.name
+        if not setting:
+            # `run` shows the agent's own output.
+            shown = self.recording.fed_by != "run" or omissions.hides_display
+            self._narrator.tell(payload, about.action_id if about else None, at_ms, shown=shown)
+        elif payload.event == "StopFailure":
+            self.calls.warn(Trouble("The turn failed", fatal=True), Origin("hook"), at_ms)
+        else:
+            omissions.note(setting, at_ms)
+
+    def _abandon(self, payload: Payload, at_ms: int) -> None:
         """A turn's end leaves subagents at work; the session's leaves nothing."""
         everything = payload.event == "SessionEnd"
         for heard in self._open_in(payload.key):
@@ -236,7 +262,7 @@ class Scribe:
                 # Codex ends a turn only once every call but a command has been answered.
                 refused = payload.client == "codex" and heard.tool != "Bash"
                 failed = refused and not (everything or heard.doubted)
-                self._end(heard, StepEnded("", "failed" if failed else "unfinished"), policy, at_ms)
+                self._end(heard, StepEnded("", "failed" if failed else "unfinished"), at_ms)
 
     def _is_streamed(self, heard: _Heard) -> bool:
         """Whether a stream will say how the call ended."""
@@ -244,9 +270,9 @@ class Scribe:
         expected = heard.tool == "Bash" and call.likeness and heard.session in self.calls.streamed
         return call.seen_by_both or bool(expected)
 
-    def _end(self, heard: _Heard, step: StepEnded, policy: Policy, at_ms: int) -> None:
+    def _end(self, heard: _Heard, step: StepEnded, at_ms: int) -> None:
         self._open.pop((heard.session, heard.id), None)
-        self.calls.end(heard.call, step, at_ms, policy.response_chars)
+        self.calls.end(heard.call, step, at_ms, self._response_chars)
 
     def _open_in(self, session: str) -> list[_Heard]:
         """Newest first, so children come before their parents."""

@@ -55,6 +55,9 @@ class ClaudeTranscript(Transcript):
     def _is_message(self, line: Node) -> bool:
         return line["type"].text in _ROLES or line["attachment"]["type"].text == "queued_command"
 
+    def _cwd_in(self, line: Node) -> str:
+        return line["cwd"].text
+
 
 class _Reading:
     """What must be remembered while a session is read, and no longer."""
@@ -151,7 +154,7 @@ class _Reading:
     ) -> Iterator[Entry]:
         call_id, tool = block["id"].text, block["name"].text
         for began in thread.steps.begin(call_id, tool, block["input"]):
-            yield Entry(epoch_ms, replace(began, parent=parent))
+            yield Entry(epoch_ms, replace(began, parent=parent, cwd=self._transcript.cwd))
             if tool in AGENT_TOOLS:
                 # It outlasts turns, so it is taken out of the thread's care.
                 list(thread.steps.end(call_id, "ok"))
@@ -219,7 +222,8 @@ class _Reading:
         if launcher := self._launchers.get(_tagged(text, "tool-use-id")):
             yield from launcher.end(status, _tagged(text, "result") or summary)
         elif status == "failed":
-            yield Trouble(summary or "A background task failed.", fatal=False)
+            about = self._main.steps.key(_tagged(text, "tool-use-id"))
+            yield Trouble(summary or "A background task failed.", fatal=False, about=about)
 
 
 class _Launcher:

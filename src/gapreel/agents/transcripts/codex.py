@@ -84,6 +84,10 @@ class CodexTranscript(Transcript):
     def _is_message(self, line: Node) -> bool:
         return line["type"].text in ("session_meta", "response_item", "event_msg")
 
+    def _cwd_in(self, line: Node) -> str:
+        names_it = line["type"].text in ("session_meta", "turn_context")
+        return line["payload"]["cwd"].text if names_it else ""
+
     def _file(self, path: Path, thread: _Thread) -> Iterator[Entry]:
         for message in self.read(path):
             yield from [message] if isinstance(message, Entry) else thread.read(*message)
@@ -100,6 +104,7 @@ class _Asked:
     patch: str = ""
     process: str = ""
     output: str = ""
+    cwd: str = ""
 
 
 class _Thread:
@@ -203,7 +208,8 @@ class _Thread:
         # What is left running when Codex ends gets its own code for that, or the shell's.
         if code == KILLED_AT_EXIT or (code == _KILLED and self.cut_short != MID_TURN):
             status, code = "unfinished", None
-        self._asked[call_id] = _Asked(began_ms, *call, patch)
+        cwd = self._asked[call_id].cwd if call_id in self._asked else ""
+        self._asked[call_id] = _Asked(began_ms, *call, patch, cwd=cwd)
         yield from self._settle(
             call_id,
             ended_ms,
@@ -219,7 +225,9 @@ class _Thread:
         tool, arguments, patch = asked_call(call, self._steps.cwd)
         if tool in _STEPS or tool.startswith("mcp__") or (tool in _OLDER and not self._has_items):
             call_id = call["call_id"].text or f"call-{self._transcript.messages}"
-            self._asked[call_id] = _Asked(epoch_ms, tool, arguments, patch)
+            self._asked[call_id] = _Asked(
+                epoch_ms, tool, arguments, patch, cwd=self._transcript.cwd
+            )
             if tool == "web_search":  # The model's provider does it, and no answer follows.
                 yield from self._settle(call_id, epoch_ms, "ok")
         if len(self._asked) > _MOST_WAITING:
@@ -272,7 +280,8 @@ class _Thread:
             given = began.input
             if asked.patch and isinstance(given, dict):  # Where hooks give it too.
                 given = given | {"command": asked.patch}
-            yield Entry(asked.epoch_ms, replace(began, input=given, parent=self._parent))
+            cwd = asked.cwd or self._transcript.cwd
+            yield Entry(asked.epoch_ms, replace(began, input=given, parent=self._parent, cwd=cwd))
             if is_denied:
                 yield Entry(epoch_ms, Denied(began.key))
             if asked.tool == "spawn_agent" and subagent:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gapreel.agents import happenings as h
 from gapreel.agents.calls import Call, Calls, short_label
+from gapreel.agents.policy import Policy
 from gapreel.agents.transcripts.transcript import Denied, Lacking, Prompted, Transcript
 from gapreel.consent.identity import agent_name
 from gapreel.recording.bulletin import Bulletin
@@ -26,6 +27,9 @@ PROMPT_EVENT = "UserPromptSubmit"
 class Gist:
     actions: int = 0
     first_prompt: str = ""
+    kept_actions: int = 0
+    omissions: set[str] = field(default_factory=set)
+    """What its `health` says that the settings have left out."""
 
 
 class _Draft(Recording):
@@ -47,12 +51,15 @@ def write_draft(
     folder: Folder,
     header: e.Header,
     scrubber: Scrubber,
+    policy: Policy,
     check: Callable[[], None],
 ) -> Gist:
     """It goes through `Recording`, so that steps are scrubbed and shaped as a live run's are."""
     draft = _Draft(folder, header, Clock(), scrubber, Bulletin())
     calls, gist = Calls(draft), Gist()
+    calls.omissions.policy = policy
     begun: dict[str, Call] = {}
+    last_ms = 0
 
     def tell(event: str, at_ms: int, about: Call | None = None, **details: str) -> None:
         client, session = agent_name(transcript.kind), transcript.session.key
@@ -63,29 +70,33 @@ def write_draft(
     try:
         for at_ms, what in transcript.entries():
             check()
+            last_ms = max(last_ms, at_ms)
             match what:
-                case Prompted(text):
+                case h.Located(cwd):
+                    calls.omissions.locate("transcript", cwd)
+                case Prompted(text) if calls.admits(at_ms):
                     gist.first_prompt = gist.first_prompt or short_label(draft, text)
                     tell(PROMPT_EVENT, at_ms, prompt=text)
-                case h.Said(text, parent):
-                    within = begun.get(parent or "")
-                    draft.say(text, at_ms=at_ms, parent_id=within.action_id if within else None)
+                case h.Said(parent=parent):
+                    calls.say(what, begun.get(parent or ""), at_ms)
                 case h.StepBegan(key, parent=parent):
                     _count(gist, transcript)
                     if len(draft.open_actions) >= MOST_OPEN_ACTIONS:
                         draft.end_action(next(iter(draft.open_actions)), "unfinished", at_ms=at_ms)
                     begun[key] = calls.begin(what, "import", begun.get(parent or ""), at_ms)
+                    gist.kept_actions += not begun[key].left_out_by
                 case h.StepEnded(key):
                     # A subagent's steps may be read after the end of the step that they are in.
                     call = begun[key] if key in transcript.launchers else begun.pop(key)
                     calls.end(call, what, at_ms)
-                case Denied(key) if key in begun:
+                case Denied(key) if key in begun and not begun[key].left_out_by:
                     tell("PermissionDenied", at_ms, begun[key])
-                case h.Trouble(text, fatal):
-                    severity = "critical" if fatal else "warning"
-                    draft.mark(short_label(draft, text), severity, IMPORTED, at_ms=at_ms)
+                case h.Trouble():
+                    calls.warn(what, IMPORTED, at_ms)
                 case Lacking(reason):
                     draft.note(e.Missed(at_ms=at_ms, end_ms=at_ms, reason=scrubber.text(reason)))
+        calls.omissions.conclude(IMPORTED, last_ms)
+        gist.omissions = calls.omissions.reasons
     finally:
         draft.close()
     return gist

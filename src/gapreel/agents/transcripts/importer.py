@@ -9,7 +9,9 @@ from datetime import UTC, datetime, timedelta
 from typing import BinaryIO, Literal
 
 from gapreel.agents.hooks.payload import CLIENTS
-from gapreel.agents.transcripts.draft import IMPORTED, write_draft
+from gapreel.agents.omissions import LEFT_OUT
+from gapreel.agents.policy import Policy
+from gapreel.agents.transcripts.draft import IMPORTED, Gist, write_draft
 from gapreel.agents.transcripts.drawing import Drawing
 from gapreel.agents.transcripts.ordering import Ordered
 from gapreel.agents.transcripts.transcript import Transcript
@@ -39,6 +41,7 @@ class Import:
     scrubber: Scrubber
     label: str | None
     project: str | None
+    policy: Policy
 
     @property
     def recording_id(self) -> str:
@@ -51,14 +54,18 @@ class Import:
         self, library: Library, check: Callable[[], None], before_update: Callable[[], None]
     ) -> Change:
         """`check` is called all along, and may raise to abandon it."""
+        self.policy.require_folder(self.transcript.session.cwd, "The session")
         with library.staging(self.recording_id) as staged:
             earlier, known = _earlier(library, self.recording_id)
             draft = Folder(staged.path / self.recording_id)
             draft.path.mkdir()
             header = self._header(earlier)
-            gist = write_draft(self.transcript, draft, header, self.scrubber, check)
-            if earlier and self.transcript.messages <= known:
-                return "unchanged" if self.transcript.messages == known else "outdated"
+            gist = write_draft(self.transcript, draft, header, self.scrubber, self.policy, check)
+            if earlier and self.transcript.messages < known:
+                return "outdated"
+            is_same = earlier and self.transcript.messages == known
+            if is_same and _leaves_out_the_same(library, self.recording_id, gist):
+                return "unchanged"
             name = CLIENTS[agent_name(self.transcript.kind)]
             title = f"{name}: {gist.first_prompt}" if gist.first_prompt else f"{name} session"
             header.label = header.label or title
@@ -132,6 +139,14 @@ class Import:
                 severity="info",
                 source=IMPORTED.source,
             )
+
+
+def _leaves_out_the_same(library: Library, recording_id: str, gist: Gist) -> bool:
+    """False if the settings have changed, since the earlier import, in a way that touches it."""
+    earlier = library.timeline(library.folder(recording_id))
+    omissions = {hole.reason for hole in earlier.holes if LEFT_OUT in hole.reason}
+    same_steps = not omissions or len(earlier.actions) == gist.kept_actions
+    return omissions == gist.omissions and same_steps
 
 
 def _earlier(library: Library, recording_id: str) -> tuple[e.Header | None, int]:

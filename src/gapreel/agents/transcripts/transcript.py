@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from gapreel.agents.happenings import Said, StepBegan, StepEnded, Trouble
+from gapreel.agents.happenings import Located, Said, StepBegan, StepEnded, Trouble
 from gapreel.agents.node import Node
 from gapreel.agents.transcripts.lines import read_lines
 
@@ -38,7 +38,7 @@ class Lacking:
     reason: str
 
 
-Told = Prompted | Said | StepBegan | StepEnded | Denied | Trouble | Lacking
+Told = Located | Prompted | Said | StepBegan | StepEnded | Denied | Trouble | Lacking
 
 
 class Entry(NamedTuple):
@@ -66,6 +66,8 @@ class Transcript(ABC):
     def __init__(self, path: Path, session: Session) -> None:
         self.path = path
         self.session = session
+        self.cwd = session.cwd
+        """Where the agent or subagent of the last line read was working."""
         self.messages = 0
         """How many have been read, subagents' included. Bookkeeping lines do not count."""
         self.is_torn = False
@@ -86,11 +88,20 @@ class Transcript(ABC):
     @abstractmethod
     def _is_message(self, line: Node) -> bool: ...
 
+    @abstractmethod
+    def _cwd_in(self, line: Node) -> str:
+        """The working folder, if this line gives it."""
+
     def read(self, path: Path) -> Iterator[tuple[int, Node] | Entry]:
         """A file's messages, each with its time, or else the one before. Damage is an entry."""
         at_ms, damaged = self.session.epoch_ms, 0
         first_damage: tuple[int, int] | None = None
+        cwd = self.cwd
         for number, line, ended in read_lines(path):
+            cwd = (line and self._cwd_in(line)) or cwd
+            if cwd != self.cwd:
+                self.cwd = cwd
+                yield Entry(at_ms, Located(cwd))
             if line is None and not ended:
                 self.is_torn = True
             elif line is None:
