@@ -74,9 +74,17 @@ def test_sizes_are_decimal_unless_they_say_otherwise():
         refused("invalid_request", parse_bytes, text)
 
 
-@pytest.mark.parametrize(("name", "format"), [("a.mp4", "gif"), ("a.gif", "mp4"), ("a.webm", None)])
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [("a.mp4", "gif"), ("a.gif", "mp4"), ("a.webm", None), ("app.py", None), ("Makefile", "gif")],
+)
 def test_a_name_that_belies_the_format_is_refused(tmp_path, name, format):
     refused("invalid_request", prepare_destination, tmp_path / name, format)
+
+
+@pytest.mark.parametrize("name", ["REEL.MP4", "a.b.gif", "/dev/null", "/dev/stdout"])
+def test_a_reels_name_or_a_stream_is_taken(tmp_path, name):
+    assert prepare_destination(tmp_path / name) == tmp_path / name
 
 
 def test_a_package_replaces_an_earlier_one_whole(tmp_path):

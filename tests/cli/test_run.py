@@ -1,11 +1,16 @@
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
+import psutil
 import pytest
 
+from tests.cli.child.rig import Screen
 from tests.support import ffmpeg
 from tests.support.install import eventually
 
@@ -69,12 +74,79 @@ def test_words_after_the_command_are_the_commands_own(shared):
     assert steps(shared, recorded(done)[0])[0].severity == "info"
 
 
-def test_a_signal_reaches_the_command_and_gives_128_plus_its_number(shared):
-    with waiting(shared, "--target", "none") as run:
+def test_run_finishes_its_work_and_dies_of_the_commands_signal(shared, tmp_path):
+    with waiting(shared, "-o", tmp_path / "reel.mp4") as run:
         run.send_signal(signal.SIGTERM)
-        assert run.wait(60) == 143
+        assert run.wait(60) == -signal.SIGTERM
         recording_id = re.search(r"rec_\w+", run.stderr.read().decode())[0]
     assert steps(shared, recording_id)[-1].note == "sh exited with code 143"
+    assert ffmpeg.decodes_cleanly(tmp_path / "reel.mp4")
+
+
+@pytest.mark.parametrize("redirect", ["", ">/dev/null"])
+def test_ctrl_c_ends_a_loop_of_runs(shared, redirect):
+    command = "sh -c 'echo round $0 >&2; exec sleep 600' $n"
+    loop = f"for n in 1 2; do gapreel run --target none -- {command} {redirect}; done"
+    settings = [f"{name}={value}" for name, value in shared.env.items()]
+    with closing(Screen()) as screen:
+        screen.start(["env", "-i", *settings, "bash", "-c", loop])
+        screen.expect("round 1")
+        screen.type("\x03")
+        assert screen.wait() == -signal.SIGINT
+        assert b"recorded rec_" in screen.shown
+
+
+def test_ctrl_c_after_the_command_has_ended_still_ends_a_loop(fresh):
+    with waiting(fresh.start()) as run:
+        psutil.Process(fresh.address["pid"]).suspend()
+        run.stdin.close()
+        eventually(lambda: not psutil.Process(run.pid).children())
+        eventually(lambda: run.send_signal(signal.SIGINT) or run.poll() is not None)
+        assert (run.returncode, b"Traceback" in run.stderr.read()) == (-signal.SIGINT, False)
+
+
+def test_output_that_cannot_be_written_fails_the_run_and_its_recording(shared, client):
+    with Path("/dev/full").open("wb") as full:
+        run = shared.popen("run", "--session", client.session, "echo", "hi", stdout=full)
+    assert (b"No space left" in run.communicate()[1], run.returncode) == (True, 1)
+    assert client.rec_get().outcome == "failed"
+
+
+@pytest.mark.parametrize("code", [0, 9])
+@pytest.mark.parametrize("fault", ["no daemon", "no data folder", "bad setting", "folder removed"])
+def test_a_run_that_was_to_write_a_reel_and_did_not_fails(shared, fresh, fault, code):
+    (fresh.cwd / "plain").touch()
+    fresh.home.mkdir()
+    (fresh.home / "settings.toml").write_text("port = [" if fault == "bad setting" else "")
+    env = {
+        "no daemon": {"GAPREEL_AUTOSTART": "0"},
+        "no data folder": {"GAPREEL_HOME": str(fresh.cwd / "plain" / "data")},
+        "folder removed": {"GAPREEL_HOME": str(shared.home)},
+    }.get(fault)
+    script = f"echo ran; rmdir reels; exit {code}"
+    done = fresh.cli("run", "-o", "reels/a.mp4", "--", "sh", "-c", script, env=env)
+    assert (done.out, "No reel was written to reels/a.mp4" in done.err) == ("ran\n", True)
+    assert done.returncode == 9 if code else done.returncode > 0
+
+
+@pytest.mark.parametrize(
+    "locale",
+    [
+        {"LANG": "C"},
+        {"LANG": "xx_XX.UTF-8"},
+        {"LANG": "C.UTF-8", "LC_CTYPE": "POSIX"},
+        {"LANG": "C", "LC_CTYPE": ""},
+        {"LANG": "C", "LC_CTYPE": "C.UTF-8"},
+        {"LANG": "C", "GAPREEL_HOME": "/dev/null/unrecorded"},
+    ],
+    ids=str,
+)
+def test_the_command_has_the_callers_environment(shared, locale):
+    given = locale | {"odd-name": "two\r\nlines \udcff"}
+    done = shared.cli("run", "--target", "none", "--", "env", "-0", env=given)
+    seen = dict(each.split("=", 1) for each in os.fsdecode(done.stdout).split("\0")[:-1])
+    theirs = {name: seen[name] for name in seen.keys() - {"GAPREEL_SESSION", "TRACEPARENT"}}
+    assert theirs == shared.env | given
 
 
 def test_a_command_that_does_not_exist_exits_127(shared):
@@ -105,6 +177,7 @@ def test_the_command_can_stop_the_runs_recording(shared):
         (["--target", "moon"], {}, "invalid_request"),
         (["--target", "none", "-o", "x.mp4"], {}, "invalid_request"),
         (["-o", "."], {}, "invalid_request"),
+        (["-o", "todo.md"], {}, "invalid_request"),
     ],
 )
 def test_a_mistake_is_refused_before_the_command_runs(shared, words, env, code):

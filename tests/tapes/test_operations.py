@@ -196,6 +196,13 @@ def test_run_expect_passes_only_a_run_that_was_seen_to_keep_the_tape(
     assert done.err.splitlines()[-1].startswith("recorded rec_")
 
 
+def test_ctrl_c_is_not_the_failure_that_a_tape_expects(shared, tmp_path):
+    done = expecting(shared, tmp_path, "final_status=failed", "sh", "-c", "kill -INT $$")
+    assert done.returncode == -2
+    done = expecting(shared, tmp_path, "final_status=failed", "sh", "-c", "kill -ABRT $$")
+    assert done.returncode == 0
+
+
 def test_a_bad_tape_costs_no_run_and_an_unrecorded_run_does_not_pass(fresh, tmp_path):
     ran, off = tmp_path / "ran", {"GAPREEL_AUTOSTART": "0"}
     done = expecting(fresh, tmp_path, "final_status=fine", "touch", ran, env=off)

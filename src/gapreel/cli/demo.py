@@ -12,7 +12,7 @@ import typer
 from gapreel.cli import show
 from gapreel.cli.door import Door, verb
 from gapreel.cli.reel import OutputOption, reel_path
-from gapreel.cli.run import conclude, record
+from gapreel.cli.run import conclude, dying_of_ctrl_c, leave, record
 
 verbs = typer.Typer()
 
@@ -24,7 +24,7 @@ def demo(door: Door, output: OutputOption = None) -> None:
     door.call("gapreel_status", start=True)
     script = [sys.executable, "-P", "-m", "gapreel.cli.demo_script"]
     options = {"target": {"kind": "terminal"}, "label": "Fix the failing test", "project": "demo"}
-    with _stdout_to_stderr() if door.as_json else nullcontext():
+    with dying_of_ctrl_c(), _stdout_to_stderr() if door.as_json else nullcontext():
         outcome = record(door, script, output, command=["gapreel", "demo"], **options)
     if door.as_json:
         conclude(door, outcome)
@@ -33,7 +33,7 @@ def demo(door: Door, output: OutputOption = None) -> None:
         print(f"\nreel: {reel_path(outcome.reel)}")
         print(f"      {show.length(reel)} long, from {show.length(wall)} of wall time")
         print(f"steps: gapreel rec get {outcome.ended['recording_id']}")
-    raise typer.Exit(outcome.code or bool(outcome.failure))
+    leave(outcome.command, outcome.command.code or int(bool(outcome.failure)))
 
 
 @contextmanager

@@ -22,7 +22,7 @@ OutputOption = Annotated[
 ]
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:([kmg])(i?))?b?", re.IGNORECASE | re.ASCII)
-_VIDEO_SUFFIXES = (".mp4", ".gif", ".webm", ".mkv", ".avi")
+_OPEN_STREAM = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/self/fd/\d+")
 
 
 def parse_bytes(text: str) -> int:
@@ -48,7 +48,9 @@ def prepare_destination(path: Path, format: str | None = None) -> Path:
     """Find out now, not after an hour's run, that the reel cannot go there."""
     path = path.expanduser().absolute()
     format = format or _format_of(path)
-    misnamed = path.suffix.lower() in set(_VIDEO_SUFFIXES) - {f".{format}"}
+    is_stream = _OPEN_STREAM.fullmatch(str(path)) or (path.exists() and not path.is_file())
+    # Any other name may be a slip, and a file of the user's.
+    misnamed = path.suffix.lower() != f".{format}" and not is_stream
     if path.is_dir() or misnamed:
         raise GapreelError(
             "invalid_request",
@@ -82,7 +84,15 @@ def fetch_reel(door: Door, destination: Path | None, *, start: bool = False, **o
         if export["package_path"]:
             copy_package(Path(export["package_path"]), destination)
         else:
-            _copy(Path(export["artifact"]["path"]), destination)
+            reel = Path(export["artifact"]["path"])
+            try:
+                _copy(reel, destination)
+            except OSError as error:
+                raise GapreelError(
+                    GapreelError.from_os_error(error).code,
+                    f"The reel could not be copied to {destination}: {error.strerror}.",
+                    f"It is kept at {reel}.",
+                ) from None
         export["output_path"] = str(destination)
     return export
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
 
 import typer
 
@@ -16,6 +19,7 @@ from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
+    from gapreel.cli.child.ending import Ending
     from gapreel.cli.child.watcher import Stream
     from gapreel.cli.tee import Tee
     from gapreel_sdk.tapes.model import Tape
@@ -27,7 +31,7 @@ _USERS_OWN_MISTAKES = ("invalid_request", "capture_unavailable", "not_found", "a
 
 
 class Outcome(NamedTuple):
-    code: int
+    command: Ending
     ended: Any = None
     reel: Any = None
     failure: GapreelError | None = None
@@ -56,19 +60,46 @@ def run(
         )
     tapes = _read_tapes(expect) if expect else {}
     options = {"label": label, "profile": profile, "project": project}
-    outcome = record(door, command, output, target=parse_target(target), **options)
-    if outcome.reel:
-        reel = outcome.reel
-        tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
-    code = outcome.code
-    if tapes:
-        outcome, code = _judge(door, outcome, tapes)
+    with dying_of_ctrl_c():
+        outcome = record(door, command, output, target=parse_target(target), **options)
+        if reel := outcome.reel:
+            tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
+        code = outcome.command.code
+        if tapes:
+            outcome, code = _judge(door, outcome, tapes)
+    if output and not outcome.reel:
+        assert outcome.failure
+        code = code or outcome.failure.kind.exit_code
+        tell(f"No reel was written to {output}; any file there is from an earlier run.")
     if ended := outcome.ended:
         tally = f"{ended['actions']} actions from a {ended['stream']} stream"
         to_stderr(f"recorded {ended['recording_id']} ({tally})\n")
     if door.as_json:
         conclude(door, outcome)
+    leave(outcome.command, code)
+
+
+def leave(command: Ending, code: int) -> NoReturn:
+    """If that code stands for the signal that the command died of, die of the same."""
+    from gapreel.cli.child.ending import die_of
+
+    if command.signal and code == command.code:
+        with suppress(OSError, AttributeError):
+            sys.stdout.flush()
+        die_of(command.signal)
     raise typer.Exit(code)
+
+
+@contextmanager
+def dying_of_ctrl_c() -> Iterator[None]:
+    """For before and after the command, when nobody else is there to receive it."""
+    from gapreel.cli.child.ending import Ending
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        interrupted = Ending.by_signal(signal.SIGINT)
+        leave(interrupted, interrupted.code)
 
 
 def _read_tapes(paths: list[Path]) -> dict[Path, Tape]:
@@ -82,6 +113,7 @@ def _judge(door: Door, outcome: Outcome, tapes: dict[Path, Tape]) -> tuple[Outco
     """Also gives the exit code. A command that failed still fails, unless a tape expects that."""
     from gapreel_sdk.tapes.checking import expects_failure
 
+    command = outcome.command
     try:
         if not outcome.ended:
             assert outcome.failure
@@ -90,15 +122,17 @@ def _judge(door: Door, outcome: Outcome, tapes: dict[Path, Tape]) -> tuple[Outco
         items = [tape_test.held_to(door, *each, recording_id) for each in tapes.items()]
     except GapreelError as error:
         tell(f"The run could not be checked. {error.message}")
-        return outcome._replace(failure=error), outcome.code or error.kind.exit_code
+        return outcome._replace(failure=error), command.code or error.kind.exit_code
     to_stderr("".join(f"{line}\n" for item in items for line in tape_test.account(item)))
     passed = all(item["passed"] for item in items)
     outcome = outcome._replace(expect={"passed": passed, "items": items})
-    if passed and any(map(expects_failure, tapes.values())):
+    # Neither Ctrl-C nor a full disk is the failure that a tape was made of.
+    is_own_end = command.signal != signal.SIGINT and not command.lost_output
+    if passed and is_own_end and any(map(expects_failure, tapes.values())):
         return outcome, 0
-    if passed and outcome.code:
-        tell(f"The command exited with code {outcome.code}, and no assertion expects it to fail.")
-    return outcome, outcome.code or int(not passed)
+    if passed and is_own_end and command.code:
+        tell(f"The command exited with code {command.code}, and no assertion expects it to fail.")
+    return outcome, command.code or int(not passed)
 
 
 def conclude(door: Door, outcome: Outcome) -> None:
@@ -107,18 +141,20 @@ def conclude(door: Door, outcome: Outcome) -> None:
         door.refuse(outcome.failure)
         return
     artifact = outcome.reel and outcome.reel["artifact"]
-    data = {**outcome.ended, "exit_code": outcome.code, "artifact": artifact}
+    data = {**outcome.ended, "exit_code": outcome.command.code, "artifact": artifact}
     door.answer(data | ({"expect": outcome.expect} if outcome.expect else {}), print)
 
 
 def record(door: Door, command: Sequence[str], output: Path | None, /, **options: Any) -> Outcome:
     """`options` go into the feed's opening; a `command` there is shown in place of the real one."""
     from gapreel.cli.child import run_child, terminal_size
+    from gapreel.cli.child.environment import callers_environment
     from gapreel.cli.tee import Tee
 
+    environment = callers_environment()
     destination = output and prepare_destination(output)
     session = door.wire.session = door.session or f"run-{os.getpid()}"
-    opening = {"command": command, "environment": dict(os.environ), "terminal": terminal_size()}
+    opening = {"command": command, "environment": environment, "terminal": terminal_size()}
     opening |= {name: value for name, value in options.items() if value is not None}
     tee = None
     try:
@@ -128,18 +164,18 @@ def record(door: Door, command: Sequence[str], output: Path | None, /, **options
         if tee and error.code in _USERS_OWN_MISTAKES:
             raise
         tell(f"Running the command without recording it. {error}")
-        return Outcome(run_child(command, os.environ, _Onlooker(None)), failure=error)
+        return Outcome(run_child(command, environment, _Onlooker(None)), failure=error)
     for notice in tee.started["notices"]:
         tell(notice)
     onlooker = _Onlooker(tee)
-    code = run_child(command, _environment(session, tee.started), onlooker)
+    ending = run_child(command, _with_ours(environment, session, tee.started), onlooker)
     if onlooker.mid_line:
         to_stderr("\n")
-    return _wind_up(door, tee, code, destination)
+    return _wind_up(door, tee, ending, destination)
 
 
-def _environment(session: str, started: dict[str, Any]) -> dict[str, str]:
-    environment = {**os.environ, "GAPREEL_SESSION": session}
+def _with_ours(callers: dict[str, str], session: str, started: dict[str, Any]) -> dict[str, str]:
+    environment = {**callers, "GAPREEL_SESSION": session}
     # A daemon of an earlier release gives none.
     if traceparent := started.get("traceparent"):
         environment["TRACEPARENT"] = traceparent
@@ -148,16 +184,16 @@ def _environment(session: str, started: dict[str, Any]) -> dict[str, str]:
     return environment
 
 
-def _wind_up(door: Door, tee: Tee, code: int, destination: Path | None) -> Outcome:
+def _wind_up(door: Door, tee: Tee, ending: Ending, destination: Path | None) -> Outcome:
     recording_id = tee.started["recording_id"]
-    outcome = Outcome(code)
+    outcome = Outcome(ending)
     try:
-        outcome = Outcome(code, tee.finish(code))
+        outcome = Outcome(ending, tee.finish(ending.code))
         for notice in (*show.holes(outcome.ended), *outcome.ended.get("notices", ())):
             tell(notice)
     except GapreelError as error:
         tell(f"{recording_id} was interrupted; what came before is kept. {error}")
-        outcome = Outcome(code, failure=error)
+        outcome = Outcome(ending, failure=error)
     if tee.started["target"] != "none" and (outcome.ended or destination):
         try:
             reel = fetch_reel(door, destination, start=True, recording_id=recording_id)

@@ -6,6 +6,8 @@ import sys
 import threading
 from pathlib import Path
 
+from gapreel.cli.child.ending import die_of
+
 
 class Watcher:
     def output(self, stream, data):
@@ -25,4 +27,7 @@ if __name__ == "__main__":
     watcher = Watcher()
     if size := child.terminal_size():
         watcher.resized(*size)
-    sys.exit(child.run_child(sys.argv[1:], os.environ, watcher))
+    ending = child.run_child(sys.argv[1:], os.environ, watcher)
+    if ending.signal:
+        die_of(ending.signal)
+    sys.exit(ending.code)

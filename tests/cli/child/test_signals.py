@@ -68,7 +68,33 @@ def test_a_stalled_reader_does_not_keep_us_alive_after_a_signal():
     process = start(["yes"])
     wait_until(lambda: len(seen("stdout")) > 65536)
     process.terminate()
-    assert process.wait(DEADLINE_S) == 128 + signal.SIGTERM
+    assert process.wait(DEADLINE_S) == -signal.SIGTERM
+
+
+def test_output_that_a_signal_keeps_from_a_stalled_reader_is_no_success():
+    process = start(["sh", "-c", "echo $$ >pid; exec head -c 100000 /dev/zero"])
+    wait_until(lambda: seen("pid") and not psutil.pid_exists(int(seen("pid"))))
+    wait_until(lambda: process.terminate() or process.poll() is not None)
+    assert process.returncode == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+@pytest.mark.parametrize(
+    ("end", "code"),
+    [("kill -INT $$", -2), ("kill -KILL $$", -9), ("kill -PIPE $$", -13), ("exit 130", 130)],
+)
+def test_a_death_by_signal_is_told_from_an_exit_code(end, code, on_terminal, screen):
+    argv = ["sh", "-c", end]
+    process = screen.start([*DRIVER, *argv]) if on_terminal else start(argv)
+    assert process.wait(DEADLINE_S) == code
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+def test_a_crash_leaves_no_core_of_ours(on_terminal, screen):
+    line = "ulimit -c hard; exec run sh -c 'ulimit -c 0; kill -SEGV $$'"
+    process = screen.start(["bash", "-c", line if on_terminal else f"{line} >log 2>&1"])
+    how = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    assert (how.si_code, screen.wait(), list(Path().glob("core*"))) == (os.CLD_KILLED, -11, [])
 
 
 def test_a_command_that_is_paused_from_outside_does_not_stop_us():
@@ -102,7 +128,7 @@ def state():
     return handlers, mask, signal.set_wakeup_fd(-1), os.listdir("/dev/fd"), children
 signal.signal(signal.SIGTERM, print)
 before = state()
-assert run_child(["true"], os.environ, None) == 0
+assert run_child(["true"], os.environ, None).code == 0
 assert state() == before
 """
     subprocess.run(python(check), check=True, timeout=DEADLINE_S)

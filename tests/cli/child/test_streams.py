@@ -99,9 +99,24 @@ def test_a_quiet_command_learns_that_its_reader_has_gone():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_a_full_disk_ends_the_writer_and_is_reported():
-    line = b"gapreel: cannot write stdout: No space left on device\n"
-    assert shell("run yes >/dev/full") == (b"", line, 141)
+@pytest.mark.parametrize(
+    ("script", "reason", "code"),
+    [
+        ("run yes >/dev/full", "No space left on device", 1),
+        ("run echo short >/dev/full", "No space left on device", 1),
+        ("run sh -c 'echo short; exit 6' >/dev/full", "No space left on device", 6),
+        ("RUNNER=gapreel.cli.child.windows run seq 9 >/dev/full", "No space left on device", 1),
+        ("ulimit -f 1; SEEN= run seq 2000 >log", "File too large", 1),
+        ("touch log; run echo short 1<log", "Bad file descriptor", 1),
+    ],
+)
+def test_a_write_that_fails_is_reported_and_fails_the_run(script, reason, code):
+    assert shell(script) == (b"", f"gapreel: cannot write stdout: {reason}\n".encode(), code)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_failed_write_to_stderr_fails_the_run_too():
+    assert shell("run sh -c 'echo report >&2' 2>/dev/full") == (b"", b"", 1)
 
 
 def test_a_background_process_neither_holds_us_up_nor_loses_its_output():

@@ -183,6 +183,28 @@ def test_ctrl_c_also_reaches_the_script_that_called_us(screen):
     screen.expect("trapped\r\ncode 130")
 
 
+def test_a_flag_that_the_kernel_clears_by_itself_does_not_leave_the_terminal_raw(screen):
+    """macOS sets PENDIN as a shell returns to line mode. Linux keeps the bit and ignores it."""
+
+    def flip_pendin():
+        modes = screen.modes()
+        modes[3] ^= termios.PENDIN
+        termios.tcsetattr(screen.slave, termios.TCSANOW, modes)
+
+    modes = screen.modes()
+    flip_pendin()
+    screen.start([*DRIVER, "sh", "-c", "echo ready; read x; echo one; read x; echo two"])
+    screen.expect("ready")
+    flip_pendin()
+    for word in ("one", "two"):
+        screen.type("\r")
+        screen.expect(f"{word}\r\n")
+    assert screen.wait() == 0
+    now = screen.modes()
+    now[3] &= ~termios.PENDIN
+    assert now == modes
+
+
 @pytest.mark.parametrize("line", [*ARRANGEMENTS.values(), "sh -c '{}; exit'"])
 def test_ctrl_z_stops_the_job_and_fg_resumes_it(bash, line):
     program = script("""
@@ -271,7 +293,7 @@ def test_closing_the_terminal_ends_the_command_and_us(screen, command):
     pid = int(screen.expect(r"pid (\d+)\r")[1])
     screen.close()
     wait_until(lambda: has_ended(pid) and process.poll() is not None)
-    assert process.returncode in (0, 1, 128 + signal.SIGHUP)
+    assert process.returncode in (0, 1, -signal.SIGHUP)
 
 
 def test_a_missing_command_is_reported_on_the_terminal(screen):

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gapreel.cli.child.descriptors import close_all_but
+from gapreel.cli.child.ending import Ending, die_of
 from gapreel.cli.child.terminal import Terminal
 
 CANNOT_EXECUTE = 126
@@ -32,12 +33,7 @@ class Command(NamedTuple):
 
 class Process(NamedTuple):
     pid: int
-    waited: int  # our own child: the command, or the monitor, which stops and exits as it does
-
-
-def exit_code(status: int) -> int:
-    code = os.waitstatus_to_exitcode(status)
-    return code if code >= 0 else 128 - code
+    waited: int  # our own child: the command, or the monitor, which stops and ends as it does
 
 
 def start(command: Command) -> Process:
@@ -153,4 +149,7 @@ def _monitor(command: Command, terminal: Terminal, lifeline: int, report: int) -
     with exiting, suppress(OSError):
         # A leader's exit hangs up the foreground group, where background processes may remain.
         os.tcsetpgrp(terminal.slave, os.getpid())
-    return exit_code(status)
+    ending = Ending.of_status(status)
+    if ending.signal:
+        die_of(ending.signal)
+    return ending.code

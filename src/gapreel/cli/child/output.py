@@ -10,6 +10,7 @@ import threading
 from contextlib import suppress
 
 from gapreel.cli.child.descriptors import is_inherited, is_pipe, is_readable
+from gapreel.cli.child.ending import cannot_write
 from gapreel.cli.child.launch import leave_relay
 from gapreel.cli.child.terminal import Terminal
 from gapreel.cli.child.watcher import Stream, Watcher
@@ -24,6 +25,8 @@ class Output:
 
     def __init__(self, destination: int, watcher: Watcher, terminal: Terminal | None) -> None:
         self.terminal = terminal
+        self.failed = False
+        """Some of what the command wrote could not be passed on."""
         self._destination = destination
         self._stream: Stream = "stdout" if destination == 1 else "stderr"
         self._watcher = watcher
@@ -145,6 +148,11 @@ class Output:
 
     def _report(self, error: OSError) -> None:
         """The command's write succeeded, so it cannot tell the user that the bytes were lost."""
-        if error.errno != errno.EPIPE and not self.terminal and is_inherited(2):
-            with suppress(OSError):
-                os.write(2, f"gapreel: cannot write {self._stream}: {error.strerror}\n".encode())
+        if error.errno != errno.EPIPE and not self.terminal:
+            self.failed = True
+            line = cannot_write(self._stream, error)
+            with suppress(Exception):
+                self._watcher.output("stderr", line)
+            if is_inherited(2):
+                with suppress(OSError):
+                    os.write(2, line)

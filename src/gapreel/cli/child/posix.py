@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 
 from gapreel.cli.child import launch
 from gapreel.cli.child.descriptors import is_inherited, is_terminal, same_file
+from gapreel.cli.child.ending import Ending
 from gapreel.cli.child.output import Output
 from gapreel.cli.child.signals import Signals
 from gapreel.cli.child.terminal import Terminal, size_of
@@ -25,8 +26,8 @@ def terminal_size() -> tuple[int, int] | None:
     return next((size_of(fd) for fd in (1, 2) if is_terminal(fd)), None)
 
 
-def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> int:
-    """Run the command and return its exit code as a shell would. For the main thread only."""
+def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> Ending:
+    """Run the command to its end. For the main thread only."""
     with ExitStack() as cleanup:
         try:
             job = _Job(argv, env, watcher, cleanup)
@@ -36,7 +37,7 @@ def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> 
             if is_inherited(2):
                 with suppress(OSError):
                     os.write(2, line)
-            return launch.CANNOT_EXECUTE
+            return Ending(launch.CANNOT_EXECUTE)
         return job.finish()
 
 
@@ -84,7 +85,7 @@ class _Job:
             cleanup.callback(terminal.close)
         return output
 
-    def finish(self) -> int:
+    def finish(self) -> Ending:
         any_change = os.WNOHANG | os.WUNTRACED | os.WCONTINUED
         resumed = False
         while True:
@@ -103,9 +104,11 @@ class _Job:
             ):
                 self._stop_too()
                 resumed = True
-        code = launch.exit_code(status)
-        self._drain(killed=code > 128)
-        return code
+        ending = Ending.of_status(status)
+        if not self._drain(killed=ending.code > 128) and ending.code == 0:
+            # Without us, the command would still have been writing when that signal came.
+            return Ending.by_signal(self._signals.received[-1])._replace(lost_output=True)
+        return ending.with_lost_output() if any(each.failed for each in self._outputs) else ending
 
     def _serve(self) -> None:
         """Wait for a signal or a key, and act on it."""
@@ -161,16 +164,18 @@ class _Job:
             terminal.follow()
             self._follow_size(terminal)
 
-    def _drain(self, *, killed: bool) -> None:
+    def _drain(self, *, killed: bool) -> bool:
+        """False if a signal made us give up on a stalled reader."""
         for terminal in self._terminals:
             terminal.end_input()
         for output in self._outputs:
             output.finish()
         self._signals.collect()
-        hurried = killed and self._signals.received > 0
-        before = self._signals.received
+        before = len(self._signals.received)
+        hurried = killed and before > 0
         for output in self._outputs:
             while not output.wait(_PATIENCE_S):
                 self._signals.collect()
-                if hurried or self._signals.received > before:
+                if hurried or len(self._signals.received) > before:
                     break
+        return all(output.wait(0) for output in self._outputs)

@@ -46,7 +46,7 @@ class Signals:
     def __init__(self, cleanup: ExitStack) -> None:
         self.ignored = [n for n in _CAUGHT if signal.getsignal(n) == signal.SIG_IGN]
         self.due: float | None = None  # when to call `pass_on`
-        self.received = 0
+        self.received: list[int] = []  # those that can end a command
         self._pending: list[int] = []
         self._witnessed: set[int] = set()
 
@@ -64,7 +64,8 @@ class Signals:
     def collect(self) -> None:
         while is_readable(self.fd):
             for number in os.read(self.fd, 256):
-                self.received += number in _PASSED_ON and number != signal.SIGTSTP
+                if number in _PASSED_ON and number != signal.SIGTSTP:
+                    self.received.append(number)
                 if number in _PASSED_ON and number not in self._pending:
                     self._pending.append(number)
                     self.due = self.due or time.monotonic() + _GATHER_S

@@ -32,6 +32,13 @@ def size_of(fd: int) -> tuple[int, int]:
     return columns or 80, rows or 24
 
 
+def _modes_of(fd: int) -> Modes:
+    """Without the bits that are the kernel's own state, which macOS sets and clears unasked."""
+    modes: Modes = termios.tcgetattr(fd)
+    modes[_LFLAG] &= ~(termios.PENDIN | termios.FLUSHO)
+    return modes
+
+
 class Terminal:
     def __init__(self, fd: int) -> None:
         self.fd = fd
@@ -89,18 +96,18 @@ class Terminal:
         with self._lock, suppress(*_GONE):
             if self.closed:
                 return
-            inner = termios.tcgetattr(self.master)
+            inner = _modes_of(self.master)
             if not self._in_foreground() or not (self.controlling or inner != self._copied):
                 self.restore()
             elif not self.controlling:
-                self._saved = self._saved or termios.tcgetattr(self.fd)
+                self._saved = self._saved or _modes_of(self.fd)
                 wanted = inner if self._is_stdin else _passing_keys(inner)
                 if wanted != self._applied:
                     self._apply(wanted)
             elif not self._has_our_modes():
                 if inner == self._copied:
                     self._copy_modes()  # A copy made in the background was of the shell's prompt.
-                self._saved = termios.tcgetattr(self.fd)
+                self._saved = _modes_of(self.fd)
                 self.unsent += _finished_lines(self.keyboard)
                 self._apply(_raw(self._saved))
                 if is_readable(self.keyboard):
@@ -143,7 +150,7 @@ class Terminal:
     def signals_in(self, keys: bytes, group: int) -> list[int]:
         """The signals that the pty will send to `group` for these keys."""
         with suppress(*_GONE):
-            modes = termios.tcgetattr(self.slave)
+            modes = _modes_of(self.slave)
             if modes[_LFLAG] & termios.ISIG and os.tcgetpgrp(self.master) == group:
                 meanings = {termios.VINTR: signal.SIGINT, termios.VQUIT: signal.SIGQUIT}
                 typed = keys.replace(b"\0", b"")  # NUL stands for a key that is switched off.
@@ -156,7 +163,7 @@ class Terminal:
             if not self.controlling:
                 self.follow()  # A prompt must not show before the modes for its answer are set.
             if not self.closed and not self.is_raw:
-                flags = termios.tcgetattr(self.master)[_OFLAG]
+                flags = _modes_of(self.master)[_OFLAG]
                 if flags & termios.OPOST and flags & termios.ONLCR:
                     return output.replace(b"\r\n", b"\n")
         return output
@@ -186,7 +193,7 @@ class Terminal:
                             fcntl.ioctl(self.fd, termios.TIOCSTI, bytes([key]))
             self.unsent = b""
             with suppress(*_GONE):  # A relay left behind cannot take carriage returns out.
-                modes = termios.tcgetattr(self.master)
+                modes = _modes_of(self.master)
                 modes[_OFLAG] &= ~termios.OPOST
                 termios.tcsetattr(self.master, termios.TCSANOW, modes)
             os.close(self.master)
@@ -199,11 +206,11 @@ class Terminal:
             return True  # It is not our controlling terminal, so no job control applies.
 
     def _has_our_modes(self) -> bool:
-        return termios.tcgetattr(self.fd)[_FLAGS] == self._applied[_FLAGS]
+        return _modes_of(self.fd)[_FLAGS] == self._applied[_FLAGS]
 
     def _copy_modes(self) -> None:
-        termios.tcsetattr(self.slave, termios.TCSANOW, termios.tcgetattr(self.fd))
-        self._copied = termios.tcgetattr(self.slave)
+        termios.tcsetattr(self.slave, termios.TCSANOW, _modes_of(self.fd))
+        self._copied = _modes_of(self.slave)
 
     def _apply(self, modes: Modes) -> None:
         termios.tcsetattr(self.fd, termios.TCSANOW, modes)  # TCSAFLUSH would drop typed keys.
@@ -228,7 +235,7 @@ def _raw(modes: Modes) -> Modes:
 
 def _finished_lines(fd: int) -> bytes:
     """Read these before leaving line mode, which would turn a waiting Ctrl-D into NUL."""
-    modes = termios.tcgetattr(fd)
+    modes = _modes_of(fd)
     lines = b""
     while modes[_LFLAG] & termios.ICANON and len(lines) < _QUEUE_BYTES and is_readable(fd):
         lines += os.read(fd, _QUEUE_BYTES) or modes[_CC][termios.VEOF]
@@ -241,7 +248,7 @@ def _unread(slave: int) -> bytes:
     keys = b""
     with suppress(*_GONE):
         keys = _finished_lines(fd)
-        termios.tcsetattr(fd, termios.TCSANOW, _passing_keys(termios.tcgetattr(fd)))
+        termios.tcsetattr(fd, termios.TCSANOW, _passing_keys(_modes_of(fd)))
         keys += os.read(fd, _QUEUE_BYTES)
     os.close(fd)
     return keys
@@ -249,7 +256,7 @@ def _unread(slave: int) -> bytes:
 
 @contextmanager
 def _without_echo(fd: int) -> Iterator[None]:
-    modes = termios.tcgetattr(fd)
+    modes = _modes_of(fd)
     quiet = list(modes)
     quiet[_LFLAG] &= ~termios.ECHO
     termios.tcsetattr(fd, termios.TCSANOW, quiet)

@@ -1,5 +1,6 @@
 """Plain pipes, with no pty and no signals to pass on. This has never been run on Windows."""
 
+import errno
 import os
 import shutil
 import signal
@@ -9,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
+from gapreel.cli.child.ending import Ending, cannot_write
 from gapreel.cli.child.watcher import Stream, Watcher
 
 # A background process may hold a pipe open for good, and Windows cannot poll one.
@@ -19,7 +21,7 @@ def terminal_size() -> tuple[int, int] | None:
     return None
 
 
-def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> int:
+def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> Ending:
     # Popen alone would miss the .cmd files that npm installs.
     program = shutil.which(argv[0], path=env.get("PATH")) or argv[0]
     # The console sends Ctrl-C to the command as well, and we must outlive it.
@@ -39,22 +41,23 @@ def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> 
             line = os.fsencode(f"gapreel: {argv[0]}: {reason}\n")
             watcher.output("stderr", line)
             os.write(2, line)
-            return 127 if missing else 126
+            return Ending(127 if missing else 126)
         assert child.stdout and child.stderr
         copiers = [
             _Copier(child.stdout, 1, "stdout", watcher),
             _Copier(child.stderr, 2, "stderr", watcher),
         ]
-        code = child.wait()
+        ending = Ending(child.wait())
         for copier in copiers:
             copier.drain()
-        return code
+        return ending.with_lost_output() if any(each.failed for each in copiers) else ending
     finally:
         signal.signal(signal.SIGINT, handler)
 
 
 class _Copier:
     def __init__(self, source: IO[bytes], fd: int, stream: Stream, watcher: Watcher) -> None:
+        self.failed = False
         self._writing = threading.Lock()
         self._thread = threading.Thread(
             target=self._copy, args=(source, fd, stream, watcher), daemon=True
@@ -74,5 +77,12 @@ class _Copier:
                 with self._writing:
                     with suppress(Exception):  # A fault in recording must not cost any output.
                         watcher.output(stream, data)
-                    while data:
-                        data = data[os.write(fd, data) :]
+                    try:
+                        while data:
+                            data = data[os.write(fd, data) :]
+                    except OSError as error:
+                        # Windows says EINVAL of a pipe whose reader has gone.
+                        if error.errno not in (errno.EPIPE, errno.EINVAL):
+                            self.failed = True
+                            os.write(2, cannot_write(stream, error))
+                        return
