@@ -9,6 +9,7 @@ and its masking verdict, and then a JPEG.
 from __future__ import annotations
 
 import json
+import re
 import struct
 from typing import Any
 
@@ -49,3 +50,16 @@ def open_socket(wire: Wire, path: str, *, start: bool = False) -> ClientConnecti
         connection.close()
         raise
     return socket
+
+
+# SGR 8, which is not the 8 among a colour's numbers.
+_CONCEALS = re.compile(
+    rb"\x1b\[(?:(?!0*8[;:m])(?>[345]8;5;\d*|[345]8;2(?:;\d*){3}|[\d:]*);)*+0*8(?:[;:][\d;:]*)?m"
+)
+
+
+def conceals(output: bytes | bytearray) -> int:
+    """The end of the last sequence that begins concealed text, or 0. No end may drop that one."""
+    if not any(clue in output for clue in (b"8m", b"[8", b";8;", b"08;")):
+        return 0
+    return max((sequence.end() for sequence in _CONCEALS.finditer(output)), default=0)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from gapreel.agents.happenings import Said, StepBegan, StepEnded, Trouble
 from gapreel.agents.omissions import LEFT_OUT, Omissions
+from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
 from gapreel.timeline.shortening import shortened
 
@@ -19,6 +20,7 @@ _LONGEST_LABEL = 160
 
 def short_label(recording: Recording, text: str) -> str:
     """One line. It is scrubbed first, because half of a secret is no longer recognised."""
+    text = without_concealed(text, recording.scrubber)
     line = " ".join(recording.scrubber.excerpt(text, 20 * _LONGEST_LABEL).split())
     return shortened(line, _LONGEST_LABEL)
 
@@ -101,7 +103,7 @@ class Calls:
             self.recording.end_action(
                 call.action_id,
                 step.status,
-                output=step.output,
+                output=without_concealed(step.output, self.recording.scrubber),
                 at_ms=at_ms,
                 exit_code=step.exit_code,
                 output_limit=limit,
@@ -116,7 +118,8 @@ class Calls:
     def say(self, said: Said, within: Call | None, at_ms: int) -> None:
         if self.admits(at_ms, said.parent):
             parent_id = within.action_id if within else None
-            self.recording.say(said.text, at_ms=at_ms, parent_id=parent_id or None)
+            text = without_concealed(said.text, self.recording.scrubber)
+            self.recording.say(text, at_ms=at_ms, parent_id=parent_id or None)
 
     def warn(self, trouble: Trouble, origin: Origin, at_ms: int) -> None:
         """That something went wrong is always kept, even where its words are not."""

@@ -9,7 +9,7 @@ import json
 from collections import deque
 
 from gapreel.cli.child.watcher import Stream
-from gapreel_sdk.feed import OUTPUT_HEAD
+from gapreel_sdk.feed import OUTPUT_HEAD, conceals
 
 MOST_BYTES = 128 << 20
 """Beyond this the oldest is dropped, whatever it is. It holds a 50 MB line twice over."""
@@ -57,6 +57,7 @@ class Outbox:
         # An agent's line, a mode such as the alternate screen, or the start of an inline image.
         vital = self._may_be_agents(stream, data, seam) or _MODE in seam
         vital = vital or (has_escapes and (not has_lines or (b"?" in data and _MODE in data)))
+        vital = vital or bool(conceals(seam) or (has_escapes and conceals(data)))
         follows_vital = self._in_vital_line[stream]
         self._in_vital_line[stream] = vital or (follows_vital and not has_lines)
         if vital or follows_vital:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from gapreel_sdk.feed import conceals
+
 # Stands in the stream where bytes are missing. Terminals ignore NUL, so real ones are removed.
 CUT = b"\0"
 
@@ -19,9 +21,10 @@ _PIECE = 1024 * 1024
 _MOVES_BETWEEN_ROWS = re.compile(rb"\x1b(?:[8M]|\[[0-9;]{0,16}[AFHLMTdfru])")
 _LINE_BREAK = re.compile(rb"[\r\n]")
 _COLOURS = re.compile(rb"\x1b\[[0-9;:]{0,64}m")
+_REVEALS = re.compile(rb"\x1b\[(?:(?:0*|28)(?:;[0-9;:]{0,64})?m)|\x1bc")
 _OPEN_STRING = re.compile(rb"\x1b[\]PX^_][^\x07\n]*+\Z")
 _LASTING_MODES = (b"\x1b[?1049", b"\x1b[?25")  # The alternate screen and the caret.
-_NOTICE = "\x1b[0;2m… some output is not shown …\x1b[0m\r\n".encode()
+_NOTICE = "\x1b[#{\x1b[0;2m… some output is not shown …\x1b[#}\r\n".encode()
 
 
 class Backlog:
@@ -107,6 +110,12 @@ def _lasting_effects(dropped: bytearray) -> bytes:
         at = dropped.rfind(mode, 0, last_escape + len(mode))
         if at >= 0 and dropped.startswith((b"h", b"l"), at + len(mode)):
             effects.append(dropped[at : at + len(mode) + 1])
+    # Unlike a colour, concealment must be right however long ago it began.
+    concealed_at = conceals(dropped)
+    if _REVEALS.search(dropped, concealed_at or 0):
+        effects.append(b"\x1b[28m")
+    elif concealed_at:
+        effects.append(b"\x1b[8m")
     effects += _COLOURS.findall(dropped, max(0, last_escape - 256), last_escape + 128)
     if _OPEN_STRING.match(dropped, last_escape):  # An inline image, say.
         effects.append(dropped[last_escape : last_escape + 2])

@@ -39,6 +39,7 @@ class Emulator:
         self._splitter = Splitter()
         self._line_mask, self._screen_mask = LineMask(scrubber), ScreenMask(scrubber)
         self._suspects: dict[int, Letter] = {}
+        self._put_aside = PLAIN
         self._screen = screen = Screen(columns, rows, self._line_mask)
         self._controls = self._bound({**pyte.Stream.basic, CUT.decode(): "cut"})
         self._escapes = self._bound({**pyte.Stream.escape, "E": "next_line"})
@@ -107,12 +108,17 @@ class Emulator:
         return {code: getattr(self._screen, name) for code, name in names.items()}
 
     def _command(self, sequence: str) -> None:
+        cursor = self._screen.cursor
+        if sequence == "#{":  # xterm's way to put the colours aside, and to take them back.
+            self._put_aside = cursor.attrs
+        elif sequence == "#}":
+            cursor.attrs = self._put_aside
         command = _COMMAND.fullmatch(sequence)
         if command is None:
             return
         private, parameters, final = command.groups()
         if final == "m" and not private:
-            self._screen.cursor.attrs = restyled(self._screen.cursor.attrs, parameters)
+            cursor.attrs = restyled(cursor.attrs, parameters)
         elif ":" not in parameters:
             numbers = [min(int(n or 0), _LARGEST_PARAMETER) for n in parameters.split(";")]
             if final in "hl":

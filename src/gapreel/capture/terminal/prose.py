@@ -6,6 +6,7 @@ import re
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, Cells, Style, cells_of, shortened, wrapped
+from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.capture.terminal.sequences import without_sequences
 from gapreel.timeline.scrub import REDACTED, Scrubber
 
@@ -49,7 +50,7 @@ class Typesetter:
 
     def scrubbed(self, text: str) -> str:
         was_cut = len(text) >= _REACH
-        text = _INVISIBLE.sub("", without_sequences(text))
+        text = _INVISIBLE.sub("", without_sequences(without_concealed(text, self._scrubber)))
         if was_cut and (spans := self._scrubber.spans(text, unfinished=True)):
             text = text[: spans[-1][0]] + REDACTED + text[spans[-1][1] :]
         return self._scrubber.text(text)

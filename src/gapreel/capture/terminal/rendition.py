@@ -2,6 +2,8 @@
 
 pyte's handling knows neither dim text nor colon parameters, and fixes the first 16 colours.
 Here a colour is "default" or six hex digits, and `blink`, which is never drawn, stands for dim.
+The cursor's attributes have a `data` that pyte uses only to fill erased cells. A blank of another
+kind there stands for concealed, and so is saved and restored with the cursor.
 """
 
 from __future__ import annotations
@@ -18,6 +20,7 @@ from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import Style
 
 PLAIN = Char(" ")
+_CONCEALED = "\N{NO-BREAK SPACE}"
 
 _PALETTE = [f"{colour:06x}" for colour in theme.ANSI] + FG_BG_256[16:]
 _CHANGES: dict[int, dict[str, Any]] = {
@@ -26,11 +29,13 @@ _CHANGES: dict[int, dict[str, Any]] = {
     2: {"blink": True},
     4: {"underscore": True},
     7: {"reverse": True},
+    8: {"data": _CONCEALED},
     9: {"strikethrough": True},
     21: {"underscore": True},
     22: {"bold": False, "blink": False},
     24: {"underscore": False},
     27: {"reverse": False},
+    28: {"data": PLAIN.data},
     29: {"strikethrough": False},
     39: {"fg": "default"},
     49: {"bg": "default"},
@@ -57,6 +62,10 @@ def restyled(attributes: Char, parameters: str) -> Char:
         else:
             changes |= _CHANGES.get(24 if (code, details) == (4, [0]) else code, {})
     return attributes._replace(**changes)
+
+
+def is_concealed(attributes: Char) -> bool:
+    return attributes.data == _CONCEALED
 
 
 def _colour(numbers: Iterator[int]) -> str | None:

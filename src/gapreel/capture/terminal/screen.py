@@ -11,7 +11,7 @@ from pyte.screens import Char, Margins, StaticDefaultDict
 
 from gapreel.capture.terminal.cells import MOST_CODE_POINTS_IN_A_CELL, width
 from gapreel.capture.terminal.masking import Letter, LineMask
-from gapreel.capture.terminal.rendition import PLAIN
+from gapreel.capture.terminal.rendition import PLAIN, is_concealed
 
 _ROWS_KEPT_ABOVE = 4
 _MOST_FRESH_ROWS = 100
@@ -53,13 +53,13 @@ class Screen(pyte.Screen):
             data = data.translate(charsets.VT100_MAP)
         self._join_or_end_line()
         cursor, attributes = self.cursor, self.cursor.attrs[1:]
-        inserting = modes.IRM in self.mode
+        inserting, concealed = modes.IRM in self.mode, is_concealed(cursor.attrs)
         row = self._row_to_print_on()
         letters: list[str] = []
         for character in data:
             taken = min(width(character), self.columns)
             if taken <= 0:
-                if taken == 0:
+                if taken == 0 and not concealed:
                     self._mask.extend(letters)
                     letters.clear()
                     self._combine(row, character)
@@ -70,13 +70,16 @@ class Screen(pyte.Screen):
                 self.insert_characters(taken)
             letter = Letter(character)
             letters.append(letter)
-            row[cursor.x] = Char(letter, *attributes)
-            if taken == 2:
-                row[cursor.x + 1] = Char("", *attributes)
+            if concealed:  # Only the mask hears of it, since it may be part of a secret.
+                row.update(dict.fromkeys(range(cursor.x, cursor.x + taken), self._blank()))
+            else:
+                row[cursor.x] = Char(letter, *attributes)
+                if taken == 2:
+                    row[cursor.x + 1] = Char("", *attributes)
             cursor.x += taken
         self._mask.extend(letters)
         self._next_place = row, cursor.x
-        self._last_printed = data[-1:]
+        self._last_printed = " " if concealed else data[-1:]
 
     def repeat(self, count: int = 0) -> None:
         self.draw(self._last_printed * min(count or 1, self.columns))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gapreel.capture.source import FRAME_INTERVAL_S, MaskingMode, Screening
 from gapreel.capture.terminal.backlog import Backlog
+from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE, tty_grid
 from gapreel.capture.terminal.painter import Painter
 from gapreel.capture.terminal.prose import head_of, tail_of
@@ -98,7 +99,7 @@ class TerminalSource:
         self._queue(lambda transcript: transcript.begin_step(key, label, parent))
 
     def end_step(self, key: str, status: str, output: str, duration_ms: int) -> None:
-        output = tail_of(output)
+        output = tail_of(without_concealed(output, self._scrubber))
         self._queue(lambda transcript: transcript.end_step(key, status, output, duration_ms))
 
     def note(self, text: str, severity: str) -> None:
