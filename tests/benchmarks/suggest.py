@@ -9,7 +9,7 @@ from statistics import median
 
 from gapreel.recording.account import rfc3339, summary
 from gapreel.recording.catalog import Catalog
-from gapreel.recording.folder import Folder
+from gapreel.recording.folder import Folder, stamp
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.home import Home
 from gapreel_sdk.results import SkillSuggestions
@@ -158,5 +158,6 @@ def _catalogue(user, numbers):
     entry = summary(model, read_timeline(model.journal))
     for n in numbers:
         own = {"recording_id": f"rec_{n:016x}", "started_at": rfc3339(_began(n))}
-        catalog.put(entry.model_copy(update=own), [], [])
+        folder = Folder(home / own["recording_id"])
+        catalog.put(entry.model_copy(update=own), [], [], stamp(folder.journal, folder.video))
     catalog.close()

@@ -47,6 +47,40 @@ def test_a_version_1_data_folder_opens_whole(fresh):
     assert fresh.data("config", "get", "autostart")["value"] is False
 
 
+def test_a_version_2_recording_opens_whole_and_its_checksums_count(fresh):
+    client, recording_id = opened(fresh, "v2")
+    recording = client.rec_get(recording_id)
+    assert (recording.label, recording.outcome, recording.health.missing) == (
+        "Frozen",
+        "failed",
+        [],
+    )
+    assert [(e.label or e.note, e.status) for e in recording.events if e.kind != "gap"] == [
+        ("Build", "ok"),
+        ("Test the café", "failed"),
+        ("Seen", None),
+    ]
+    padded = client.rec_export(recording_id, "padded").artifact
+    assert ffmpeg.decodes_cleanly(padded.path)
+    assert abs(ffmpeg.duration_ms(padded.path) - recording.duration_ms) <= 1
+    for name, old, new in [("journal.jsonl", b"Seen", b"Seem"), ("video.flv", b"x264", b"x265")]:
+        path = Path(recording.path, name)
+        path.write_bytes(path.read_bytes().replace(old, new, 1))
+    assert {hole.reason for hole in client.rec_get(recording_id).health.missing} == {
+        "part of the journal is damaged",
+        "part of the video file is damaged",
+    }
+
+
+def test_a_version_1_recording_that_was_left_open_is_closed_with_no_sign_of_damage(fresh):
+    shutil.copytree(HERE / "v1", fresh.home)
+    (journal,) = fresh.home.glob("recordings/*/journal.jsonl")
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:-3]))
+    recording = fresh.start().client().rec_get(journal.parent.name)
+    assert (recording.state, recording.damaged) == ("interrupted", False)
+    assert (recording.duration_ms, len(recording.health.missing)) == (9161, 1)
+
+
 def test_a_recording_from_the_future_is_listed_and_refused_clearly(fresh):
     client, recording_id = opened(fresh, "future")
     assert "Upgrade" in refused("unreadable", client.rec_get, recording_id).next

@@ -7,7 +7,7 @@ import pytest
 
 from gapreel.agents.transcripts import draft, drawing
 from gapreel.agents.transcripts.finding import latest_transcript
-from gapreel.media.video import last_picture_ms
+from gapreel.media.video import losses
 from gapreel.setup.user import User
 from gapreel_sdk import GapreelError
 from tests.agents import reading
@@ -140,7 +140,7 @@ def test_a_long_session_keeps_every_step_and_says_that_it_has_fewer_pictures(fil
     calls = [line for n in range(9) for line in (m.call(n, f"c{n}"), m.result(n + 0.5, f"c{n}"))]
     timeline = filming([m.prompt(0), *calls, m.said(30)])
     assert (len(timeline.actions), len(timeline.motions)) == (9, 5)
-    assert last_picture_ms(filming.folder.video, timeline.keys) == 30_000
+    assert losses(filming.folder.video, timeline.keys)[-1].start_ms == 30_000
     assert "every 5 events" in timeline.holes[0].reason
 
 
@@ -148,7 +148,7 @@ def test_steps_go_on_where_a_video_cannot(filming):
     day = 24 * 3600
     timeline = filming([*FIRST, m.call(40 * day, "b"), m.call(60 * day, "c"), m.said(61 * day)])
     assert timeline.actions[-1].start_ms == 60 * day * 1000
-    assert last_picture_ms(filming.folder.video, timeline.keys) == 40 * day * 1000 + 1
+    assert losses(filming.folder.video, timeline.keys)[-1].start_ms == 40 * day * 1000 + 1
     assert "49 days" in timeline.holes[0].reason
 
 

@@ -119,6 +119,11 @@ def test_a_failed_export_is_tried_again(client, staged):
     assert "video.flv" in failed.error
     assert client.rec_get(staged.id).health.missing[0].reason == "the video file is cut short"
     staged.video.write_bytes(video)
+    shutil.rmtree(staged.exports)
+    staged.exports.write_text("in the way")
+    failed = client.rec_export(staged.id)
+    assert (failed.status, failed.artifact) == ("failed", None)
+    staged.exports.unlink()
     again = client.rec_export(staged.id)
     assert (again.export_id, again.status) == (failed.export_id, "ready")
 

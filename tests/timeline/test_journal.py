@@ -83,7 +83,7 @@ def test_every_changed_byte_is_named_as_damage(path):
         for new in {*b"\n 13", old ^ 1, old ^ 32, chance.randrange(256)} - {old}:
             path.write_bytes(data[:at] + bytes([new]) + data[at + 1 :])
             try:
-                assert read_timeline(path).is_damaged, (at, new)
+                assert read_timeline(path).damage, (at, new)
             except GapreelError as error:
                 assert at <= data.index(b"\n") and "damaged" in error.message, (at, new)
 
@@ -94,13 +94,13 @@ def test_lost_repeated_and_swapped_lines_are_named_and_the_rest_are_read(path, o
     path.write_bytes(b"".join(lines[number] for number in order))
     timeline = read_timeline(write_journal(path, e.Closed(at_ms=40)))
     assert {step.id for step in timeline.steps} == {f"evt-{number}" for number in order[1:]}
-    assert (timeline.state, timeline.is_damaged) == ("stopped", True)
+    assert (timeline.state, bool(timeline.damage)) == ("stopped", True)
 
 
 def test_a_line_that_was_stripped_of_its_checksum_is_damage(path):
     *lines, last = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(b"".join([*lines, unseal(last).content, b"\n"]))
-    assert read_timeline(path).is_damaged
+    assert read_timeline(path).damage
 
 
 def test_a_line_can_be_sealed_again_in_place_with_shorter_content(path):
@@ -129,7 +129,7 @@ def test_version_1_has_no_checksums_but_a_line_that_cannot_be_is_damage(path, ol
     assert read_timeline(write_journal(path, mark(4))).holes == []
     path.write_bytes(frozen.read_bytes().replace(old, new, 1))
     timeline = read_timeline(path)
-    assert timeline.is_damaged
+    assert timeline.damage
     assert {action.status for action in timeline.actions} <= {"ok", "failed", "unfinished"}
 
 

@@ -128,7 +128,8 @@ def listing(data: Data) -> None:
 
     def row(item: Data) -> tuple[Sequence[object], str]:
         began = datetime.fromisoformat(item["started_at"]).astimezone()
-        facts = (length(item["duration_ms"]), item["state"], item["actions"], item["failures"])
+        state = "damaged" if item.get("damaged") else item["state"]
+        facts = (length(item["duration_ms"]), state, item["actions"], item["failures"])
         return (item["recording_id"], f"{began:%Y-%m-%d %H:%M}", *facts, item["label"]), ""
 
     headings = ("id", "started", "length", "state", "actions", "failures", "label")

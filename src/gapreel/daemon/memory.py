@@ -11,8 +11,8 @@ import re
 import sys
 from pathlib import Path
 
-from gapreel.media.video import forget_scans
 from gapreel.operations.core import Core
+from gapreel.recording.damage import forget_scans
 from gapreel.recording.library import forget_timelines
 
 _QUIET_S = 5.0

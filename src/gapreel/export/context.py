@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from gapreel.export.excerpts import counted, ends, one_line, output_tail
 from gapreel.export.frames import frame_at
-from gapreel.export.sheet import contact_sheet, last_change_ms
+from gapreel.export.sheet import contact_sheet
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
@@ -111,7 +111,7 @@ def _key_frames(
         return [], None, []
     moments = {result_ms(timeline, at): f"After {timeline.steps[at].id}" for at in failures}
     # It has one name, or every call on an open recording would add a file.
-    last_ms = last_change_ms(timeline)
+    last_ms = timeline.last_picture_ms
     if max(moments, default=-1) < last_ms:
         moments[last_ms] = "The last picture"
     try:

@@ -10,6 +10,7 @@ from typing import BinaryIO, TypeVar
 from gapreel.export.excerpts import counted, ends, one_line, output_tail
 from gapreel.export.sheet import contact_sheet
 from gapreel.recording import account
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import Action, Mark, Step, Timeline, has_failed
 from gapreel_sdk import results as r
@@ -24,6 +25,7 @@ _CHUNK_BYTES = 1 << 20
 
 def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
     """A file that cannot be read is a notice: the rest is still worth having."""
+    timeline = with_video_holes(folder, timeline, thorough=True)
     omitted: dict[str, int] = {}
     notices = account.masking_notices(timeline.masking)
 

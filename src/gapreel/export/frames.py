@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from gapreel.media.stills import jpeg_of, save_still, video_image
 from gapreel.media.video import Video
+from gapreel.recording.damage import has_lost_picture
 from gapreel.recording.folder import Folder
 from gapreel.recording.live import no_video
 from gapreel.timeline.activity import result_ms
@@ -60,6 +61,9 @@ def _save(folder: Folder, timeline: Timeline, times: Mapping[str, int]) -> list[
     frames = []
     with Video(folder.video, timeline.keys) as video:
         for name, at_ms in times.items():
+            # The picture from before the damage would pass for the one that was asked for.
+            if has_lost_picture(folder, timeline, at_ms):
+                raise video.damaged(at_ms)
             path = folder.path / "frames" / f"{name}.jpg"
             save_still(video_image(video, at_ms), path)
             frames.append(Frame(path=str(path), at_ms=at_ms))

@@ -14,9 +14,10 @@ from gapreel.export import shelf
 from gapreel.export.order import Order
 from gapreel.export.reel import placements
 from gapreel.export.render import plan_for, render
-from gapreel.recording.account import masking_notices
+from gapreel.recording.account import damage_notices, masking_notices
 from gapreel.recording.bulletin import Bulletin
 from gapreel.recording.caller import Caller
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.recording.retention import GRACE_S
 from gapreel.timeline.cut import Plan
@@ -89,7 +90,9 @@ class Exports:
         self, folder: Folder, timeline: Timeline, order: Order, caller: Caller, wait_ms: int
     ) -> Export:
         self._want(folder)
-        export_id = shelf.export_id_for(folder, timeline.journal_bytes, *order.identity)
+        timeline = await asyncio.to_thread(with_video_holes, folder, timeline, thorough=True)
+        content = (timeline.journal_bytes, *order.identity, *timeline.damage)
+        export_id = shelf.export_id_for(folder, *content)
         asked = (caller.name, caller.session, folder.id, timeline.state, repr(order.identity))
         if job := self._awaited.get(asked):
             export = await self._outcome(job, wait_ms)
@@ -173,7 +176,7 @@ class Exports:
             contact_sheet_path=None,
             error=None,
             error_code=None,
-            notices=masking_notices(timeline.masking),
+            notices=masking_notices(timeline.masking) + damage_notices(timeline),
         )
         ended = [key for key, job in self._jobs.items() if job.task.done()]
         for key in ended[:-_UNSUCCESSFUL_KEPT]:

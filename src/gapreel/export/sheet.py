@@ -74,11 +74,6 @@ def contact_sheet(folder: Folder, timeline: Timeline) -> Path:
     return path
 
 
-def last_change_ms(timeline: Timeline) -> int:
-    """Unlike the recording's end, this stands still while an open recording does."""
-    return max([timeline.keys[-1].at_ms, *(run.last_ms for run in timeline.motions[-1:])])
-
-
 def _poster(
     video: Video, timeline: Timeline, positions: Sequence[int], window: Span
 ) -> Image.Image:
@@ -105,13 +100,13 @@ def _is_blank(image: Image.Image) -> bool:
 
 def _result_within(timeline: Timeline, position: int, window: Span) -> int:
     at_ms = result_ms(timeline, position)
-    return max(window[0], min(at_ms, last_change_ms(timeline), window[1] - 1))
+    return max(window[0], min(at_ms, timeline.last_picture_ms, window[1] - 1))
 
 
 def _sheet_of(timeline: Timeline, positions: Sequence[int], window: Span) -> Sheet:
     steps = timeline.steps
     failed = [at for at in positions if has_failed(steps[at])]
-    last_ms = max(window[0], min(last_change_ms(timeline), window[1] - 1))
+    last_ms = max(window[0], min(timeline.last_picture_ms, window[1] - 1))
     seen_ms = _result_within(timeline, positions[-1], window) if positions else -1
     pictures = [(run.first_ms, run.last_ms) for run in timeline.motions if not run.flicker]
     closing = not positions or (seen_ms < last_ms and touching(pictures, seen_ms + 1, last_ms))

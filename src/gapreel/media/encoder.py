@@ -80,7 +80,8 @@ class Encoder:
 
     def _append(self, at_ms: int, data: bytes, *, key: bool) -> int:
         self._since_key = 0 if key else self._since_key + 1
-        return append_whole(self._file, flv.picture_tag(at_ms, key, data))
+        offset = self._file.seek(0, os.SEEK_END)
+        return append_whole(self._file, flv.picture_tag(at_ms, key, data, offset))
 
 
 class _Strip:

@@ -65,7 +65,11 @@ def write_reel(
         )
         if subtitles:
             _write_subtitles(reel, subtitles)
-        samples = _with_repeats(_copied(video, clips), clips[-1].reel_end, Splicer(size))
+        copied = _copied(video, clips)
+        # If the first pictures were lost to damage, the first whole one stands in for them.
+        if not (first := next((tag for _, tag in copied if tag), None)):
+            raise video.damaged(clips[-1].end_ms)
+        samples = _with_repeats(first, copied, clips[-1].reel_end, Splicer(size))
         for count, (reel_at, reel_end, data, key) in enumerate(samples):
             reel.mux_one(_packet(pictures, data, reel_at, reel_end, key))
             if count % _SAMPLES_PER_REPORT == 0:
@@ -93,12 +97,10 @@ def _copied(video: Video, clips: Sequence[Clip]) -> Iterator[tuple[int, Tag | No
 
 
 def _with_repeats(
-    pictures: Iterator[tuple[int, Tag | None]], reel_length: ReelMs, splicer: Splicer
+    first: Tag, pictures: Iterator[tuple[int, Tag | None]], reel_length: ReelMs, splicer: Splicer
 ) -> Iterator[tuple[ReelMs, ReelMs, bytes, bool]]:
     """Samples with their start and end, the holds between them filled with repeats."""
-    start, first = next(pictures)
-    assert first is not None
-    data, key = splicer.stored(first.data, first.key), first.key
+    start, data, key = 0, splicer.stored(first.data, first.key), first.key
 
     def hold_until(end: int) -> Iterator[tuple[ReelMs, ReelMs, bytes, bool]]:
         at, sample, is_key = start, data, key

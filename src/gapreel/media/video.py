@@ -5,16 +5,23 @@ from __future__ import annotations
 import io
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import av
 from av.container import InputContainer
 
 from gapreel.media import flv
-from gapreel.timeline.model import Key
+from gapreel.timeline.model import VIDEO_CUT_SHORT, VIDEO_DAMAGED, Key
 from gapreel_sdk.errors import GapreelError
+
+
+class Loss(NamedTuple):
+    """What lies between two whole pictures, or after the last. With none before, it is from -1."""
+
+    start_ms: int
+    end_ms: int | None
+    reason: str
 
 
 class Video:
@@ -26,12 +33,15 @@ class Video:
             self._file = path.open("rb")
         except FileNotFoundError:
             raise self._empty() from None
-        configuration = flv.read_configuration(self._file)
-        first = configuration and next(flv.read_tags(self._file, configuration.end), None)
-        if not configuration or not first:
+        try:
+            if not (opening := flv.read_opening(self._file)):
+                raise self._empty()
+            self._opening = opening
+            if not (first := next(self.tags(opening.end), None)):
+                raise self._empty()
+        except BaseException:
             self._file.close()
-            raise self._empty()
-        self._configuration = configuration.data
+            raise
         self._first = first
 
     def __enter__(self) -> Self:
@@ -42,8 +52,9 @@ class Video:
 
     def template(self) -> InputContainer:
         """The first picture alone, as a container: FFmpeg would decode many to probe the file."""
-        self._file.seek(0)
-        return av.open(io.BytesIO(self._file.read(self._first.end)), "r", format="flv")
+        opening = flv.opening(self._opening.configuration)
+        picture = flv.picture_tag(0, True, self._first.data, len(opening))
+        return av.open(io.BytesIO(opening + picture), "r", format="flv")
 
     def key_offset(self, at_ms: int) -> int:
         """Where decoding must begin to reach the picture of that time."""
@@ -56,23 +67,23 @@ class Video:
     def tags(self, offset: int) -> Iterator[flv.Tag]:
         """Past damage they go on from the next whole key frame."""
         while True:
-            for tag in flv.read_tags(self._file, offset):
+            for tag in self._whole_tags(offset):
                 yield tag
                 offset = tag.end
             if not (key := self._whole_key_after(offset)):
                 return
             offset = key.offset
 
-    def zero_filled(self) -> Iterator[tuple[int, int]]:
-        """The times of the pictures on each side of each stretch of zeros but a tail."""
-        offset = self._first.offset
-        while (zeros := flv.find_zeros(self._file, offset)) is not None:
-            if not (key := self._whole_key_after(zeros)):
-                return
-            earlier = self._keys[: bisect_right(self._keys, zeros, key=lambda key: key.offset)]
-            begin = next((k.offset for k in reversed(earlier) if self._is_whole(k)), offset)
-            yield max((tag.at_ms for tag in flv.read_tags(self._file, begin)), default=0), key.at_ms
-            offset = key.offset
+    def losses(self, since_ms: int | None) -> Iterator[Loss]:
+        """Each damaged stretch, and last of all what follows the last whole picture."""
+        offset = self._opening.end if since_ms is None else self.key_offset(since_ms)
+        last_ms = -1
+        for tag in self.tags(offset):
+            if tag.offset != offset:
+                yield Loss(last_ms, tag.at_ms, VIDEO_DAMAGED)
+            last_ms, offset = tag.at_ms, tag.end
+        is_cut = flv.ends_within_tag(self._file, offset)
+        yield Loss(last_ms, None, VIDEO_CUT_SHORT if is_cut else VIDEO_DAMAGED)
 
     def frame_at(self, at_ms: int) -> av.VideoFrame:
         """The picture in view at that time."""
@@ -89,7 +100,7 @@ class Video:
 
     def decoder(self) -> av.VideoCodecContext:
         decoder = av.CodecContext.create("h264", "r")
-        decoder.extradata = self._configuration
+        decoder.extradata = self._opening.configuration
         decoder.thread_count = 1
         return decoder
 
@@ -100,8 +111,11 @@ class Video:
             "Try another time; the timeline is not affected.",
         )
 
+    def _whole_tags(self, offset: int) -> Iterator[flv.Tag]:
+        return flv.read_tags(self._file, offset, self._opening.version)
+
     def _is_whole(self, key: Key) -> bool:
-        return any(flv.read_tags(self._file, key.offset))
+        return any(self._whole_tags(key.offset))
 
     def _whole_key_after(self, offset: int) -> Key | None:
         later = self._keys[bisect_right(self._keys, offset, key=lambda key: key.offset) :]
@@ -115,31 +129,11 @@ class Video:
         )
 
 
-def zero_filled(path: Path, keys: Sequence[Key]) -> list[tuple[int, int]]:
-    """It reads the whole of a video that has ended, but only once."""
-    try:
-        facts = path.stat()
-        return _zero_filled(path, facts.st_size, facts.st_mtime_ns, tuple(keys))
-    except (GapreelError, OSError):
-        return []
-
-
-def forget_scans() -> None:
-    _zero_filled.cache_clear()
-
-
-@lru_cache(maxsize=4)
-def _zero_filled(
-    path: Path, size: int, modified: int, keys: Sequence[Key]
-) -> list[tuple[int, int]]:
-    with Video(path, keys) as video:
-        return list(video.zero_filled())
-
-
-def last_picture_ms(path: Path, keys: Sequence[Key]) -> int | None:
-    """The time of the last whole picture in a video, if it has any."""
+def losses(path: Path, keys: Sequence[Key], since_ms: int | None = None) -> list[Loss]:
+    """See `Video.losses`. A video that can give no picture is one loss."""
     try:
         with Video(path, keys) as video:
-            return max(tag.at_ms for tag in video.tags(video.key_offset(keys[-1].at_ms)))
-    except GapreelError:
-        return None
+            return list(video.losses(since_ms))
+    except (GapreelError, OSError):
+        is_empty = not (path.is_file() and path.stat().st_size)
+        return [Loss(-1, None, VIDEO_CUT_SHORT if is_empty else VIDEO_DAMAGED)]

@@ -36,8 +36,12 @@ async def get(core: Core, caller: Caller, asked: a.RecGet) -> r.Recording:
     events, next_offset = await asyncio.to_thread(
         account.page, folder, timeline, asked.offset, asked.limit, details=asked.details
     )
+    summary = await asyncio.to_thread(account.summary, folder, timeline)
+    if summary.damaged:
+        # A disk's own decay leaves a file's times as they were, so no listing would notice it.
+        await asyncio.to_thread(core.library.index, folder)
     return r.Recording(
-        **dict(await asyncio.to_thread(account.summary, folder, timeline)),
+        **dict(summary),
         path=str(folder.path),
         size_bytes=await asyncio.to_thread(bytes_in, folder.path),
         profile=timeline.header.profile,

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import BinaryIO
 
-from gapreel.media.video import last_picture_ms, zero_filled
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import plan_cut
 from gapreel.timeline.gaps import Gap, with_gaps
 from gapreel.timeline.journal import read_line_at
-from gapreel.timeline.model import Action, Hole, Mark, Step, Timeline
+from gapreel.timeline.model import Action, Mark, Step, Timeline
 from gapreel_sdk import results as r
 
 UNMASKED = (
@@ -32,10 +32,16 @@ def masking_notices(modes: Iterable[str]) -> list[str]:
     return [UNMASKED] if "none" in modes else []
 
 
+def damage_notices(timeline: Timeline) -> list[str]:
+    reasons = " and ".join(dict.fromkeys(hole.reason for hole in timeline.damage))
+    return [f"The recording is not whole: {reasons}. Its health says where."] if reasons else []
+
+
 def summary(folder: Folder, timeline: Timeline) -> r.Summary:
     header = timeline.header
     if timeline.masking and timeline.state != "recording" and not timeline.reel_ms:
         timeline.reel_ms = plan_cut(timeline, "clips_only").reel_length
+    timeline = with_video_holes(folder, timeline)
     return r.Summary(
         recording_id=folder.id,
         label=header.label,
@@ -47,6 +53,7 @@ def summary(folder: Folder, timeline: Timeline) -> r.Summary:
         actions=len(timeline.actions),
         failures=timeline.failures,
         outcome=outcome(timeline),
+        damaged=bool(timeline.damage),
         agent=timeline.agent if header.creator == "owner" else header.creator,
         reel_ms=timeline.reel_ms,
     )
@@ -59,7 +66,9 @@ def outcome(timeline: Timeline) -> str:
     if any(isinstance(step, Mark) and step.severity == "critical" for step in timeline.steps):
         return "failed"
     last = max(reversed(timeline.actions), key=_last_heard_ms, default=None)
-    return "failed" if last and last.status == "failed" else "ok"
+    if last and last.status == "failed":
+        return "failed"
+    return "damaged" if timeline.damage else "ok"
 
 
 def _last_heard_ms(action: Action) -> int:
@@ -69,16 +78,8 @@ def _last_heard_ms(action: Action) -> int:
 
 def health(folder: Folder, timeline: Timeline) -> r.Health:
     """The journal's holes, and the pictures that it knows of and the video has since lost."""
-    holes = list(timeline.holes)
-    if timeline.keys:
-        newest_ms = max(timeline.keys[-1].at_ms, *(run.last_ms for run in timeline.motions[-1:]), 0)
-        stored_ms = last_picture_ms(folder.video, timeline.keys)
-        if stored_ms is None or stored_ms < newest_ms:
-            holes.append(Hole(stored_ms or 0, timeline.duration_ms, "the video file is cut short"))
-        if timeline.state != "recording":
-            zeros = zero_filled(folder.video, timeline.keys)
-            holes += [Hole(*stretch, "part of the video file is damaged") for stretch in zeros]
-    missing = [r.Missing(**hole._asdict()) for hole in sorted(holes)]
+    holes = sorted(with_video_holes(folder, timeline).holes)
+    missing = [r.Missing(**hole._asdict()) for hole in holes]
     return r.Health(complete=not missing, missing=missing)
 
 

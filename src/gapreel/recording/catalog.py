@@ -19,7 +19,7 @@ from gapreel_sdk.results import Listing, Summary
 
 log = logging.getLogger(__name__)
 
-CATALOG_VERSION = 2
+CATALOG_VERSION = 3
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
 _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key mismatch")
 """SQLite has no checksums, so damage to a name or a value shows only as another error."""
@@ -27,7 +27,7 @@ _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key 
 _SCHEMA = f"""
 CREATE TABLE recordings (
     id TEXT PRIMARY KEY, started_at TEXT NOT NULL, project TEXT, state TEXT NOT NULL,
-    agent TEXT, outcome TEXT, summary TEXT NOT NULL
+    agent TEXT, outcome TEXT, summary TEXT NOT NULL, stamp TEXT NOT NULL
 );
 CREATE INDEX recordings_by_age ON recordings (started_at, id);
 CREATE TABLE words (id TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE, text TEXT);
@@ -72,7 +72,10 @@ class Catalog:
         with self._lock:
             self._db.close()
 
-    def put(self, summary: Summary, words: Iterable[str], sessions: Iterable[str]) -> None:
+    def put(
+        self, summary: Summary, words: Iterable[str], sessions: Iterable[str], stamp: str
+    ) -> None:
+        """`stamp` is that of the files, from before they were read."""
         key = summary.recording_id
         project = summary.project and _folded(summary.project)
         sorting = (summary.agent and _folded(summary.agent), summary.outcome)
@@ -80,7 +83,7 @@ class Catalog:
         text = _folded("\n".join(dict.fromkeys(words)))
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (key,))
-            db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
             db.execute("INSERT INTO words VALUES (?, ?)", (key, text))
             db.executemany("INSERT INTO sessions VALUES (?, ?)", [(key, s) for s in set(sessions)])
 
@@ -91,6 +94,11 @@ class Catalog:
     def states(self) -> dict[str, str]:
         with self._transaction() as db:
             return dict(db.execute("SELECT id, state FROM recordings"))
+
+    def stamp(self, recording_id: str) -> str | None:
+        with self._transaction() as db:
+            found = db.execute("SELECT stamp FROM recordings WHERE id = ?", (recording_id,))
+            return next((str(stamp) for (stamp,) in found), None)
 
     def latest(self, session: str) -> str | None:
         with self._transaction() as db:

@@ -29,6 +29,18 @@ def bytes_in(path: str | Path) -> int:
     return total
 
 
+def stamp(*paths: Path) -> str:
+    """Differs once any of the files has been written to, replaced or removed."""
+    stamps = []
+    for path in paths:
+        try:
+            facts = path.stat()
+            stamps.append(f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}")
+        except OSError:
+            stamps.append("")
+    return ",".join(stamps)
+
+
 @dataclass(frozen=True)
 class Folder:
     path: Path

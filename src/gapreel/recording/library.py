@@ -5,17 +5,18 @@ from __future__ import annotations
 import logging
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 from gapreel.recording.account import rfc3339, summary
 from gapreel.recording.catalog import Catalog, DamagedCatalog
-from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recording_id
+from gapreel.recording.damage import with_video_holes
+from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recording_id, stamp
 from gapreel.recording.recovery import NEVER_CLOSED, recover
 from gapreel.recording.reserve import Reserve
 from gapreel.timeline.model import Hole, Timeline, read_timeline
@@ -29,6 +30,8 @@ T = TypeVar("T")
 
 _DOOMED = ".deleting"
 _STAGED = ".importing"
+_MOST_BYTES_CHECKED_AT_START = 1 << 20
+"""A larger video is checked when it is first listed, or a new catalog would wait for them all."""
 
 
 class Library:
@@ -59,6 +62,7 @@ class Library:
 
     def release(self, folder: Folder) -> None:
         """The recording is no longer being written."""
+        _read_ahead(folder)
         with self._lock:
             self._live.pop(folder.id, None)
             self._reserve.release_if_needed()
@@ -138,7 +142,11 @@ class Library:
                 listing = self._catalog.search(asked)
             return listing
 
-        return self._healing(search)
+        self._refresh(self._healing(self._catalog.states) if asked.outcome == "damaged" else ())
+        listing, seen = self._healing(search), set[str]()
+        while self._refresh(unseen := {item.recording_id for item in listing.items} - seen):
+            listing, seen = self._healing(search), seen | unseen
+        return listing
 
     def overview(self) -> Overview:
         return Overview(
@@ -192,6 +200,18 @@ class Library:
                 self.reindex()
                 return use()
 
+    def _refresh(self, recording_ids: Iterable[str]) -> bool:
+        """Index again those whose files have changed since. True if any had."""
+        changed = False
+        for recording_id in recording_ids:
+            folder = Folder(self._root / recording_id)
+            known = self._healing(partial(self._catalog.stamp, recording_id))
+            if known != stamp(folder.journal, folder.video) and not self.is_live(folder):
+                _read_ahead(folder)
+                self.index(folder)
+                changed = True
+        return changed
+
     def _reconcile(self) -> None:
         states = self._catalog.states()
         for path in sorted(self._root.glob("rec_*")):
@@ -200,7 +220,8 @@ class Library:
             elif RECORDING_ID.fullmatch(path.name) and path.is_dir():
                 settled = states.pop(path.name, None) in ("stopped", "interrupted")
                 if not settled and self._live.get(path.name) != 0:
-                    self._index(Folder(path))
+                    folder = Folder(path)
+                    self._index(folder, _size(folder.video) <= _MOST_BYTES_CHECKED_AT_START)
         for gone in states:
             self._catalog.remove(gone)
 
@@ -217,34 +238,42 @@ class Library:
                 return replace(timeline, state="interrupted", holes=[*timeline.holes, end])
             return _timeline(folder)
 
-    def _index(self, folder: Folder) -> None:
+    def _index(self, folder: Folder, check_video: bool = True) -> None:
+        known = stamp(folder.journal, folder.video) if check_video else ""
         try:
             timeline = self._recovered(folder)
-            listed = summary(folder, timeline)
+            listed = summary(
+                folder, timeline if check_video else replace(timeline, video_checked=True)
+            )
         except Exception as error:  # Whatever is wrong with one must not hide the others.
             log.warning("%s cannot be read: %s", folder.id, error)
             if self.find(folder.id):
-                self._catalog.put(_unreadable(folder), [], [])
+                self._catalog.put(_unreadable(folder), [], [], known)
             else:
                 self._catalog.remove(folder.id)
             return
         if folder.id in self._live:
             self._live[folder.id] = timeline.journal_bytes
         words = [timeline.header.label, *(step.label for step in timeline.steps)]
-        self._catalog.put(listed, words, timeline.sessions)
+        self._catalog.put(listed, words, timeline.sessions, known)
 
 
 def forget_timelines() -> None:
     _cached_timeline.cache_clear()
 
 
+def _read_ahead(folder: Folder) -> None:
+    """Fill the caches, so that the lock is not held while a long video is checked."""
+    with suppress(Exception):  # `_index` meets it again, and deals with it.
+        with_video_holes(folder, _timeline(folder))
+
+
 def _timeline(folder: Folder) -> Timeline:
-    facts = folder.journal.stat()
-    return _cached_timeline(folder.journal, facts.st_size, facts.st_mtime_ns)
+    return _cached_timeline(folder.journal, stamp(folder.journal))
 
 
 @lru_cache(maxsize=2)
-def _cached_timeline(journal: Path, size: int, modified: int) -> Timeline:
+def _cached_timeline(journal: Path, stamp: str) -> Timeline:
     """Paging through a long recording must not read its journal once for each page."""
     return read_timeline(journal)
 

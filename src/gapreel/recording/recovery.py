@@ -17,7 +17,7 @@ NEVER_CLOSED = "the daemon died or the disk was full; anything after this was no
 def recover(folder: Folder, timeline: Timeline) -> None:
     """Journal the pictures that reached the video but not the journal, then the interruption."""
     key_ms = timeline.keys[-1].at_ms if timeline.keys else -1
-    known_ms = max(key_ms, timeline.motions[-1].last_ms if timeline.motions else -1)
+    known_ms = timeline.last_picture_ms
     end_ms = timeline.duration_ms
     with closing(Journal(folder.journal)) as journal:
         with suppress(GapreelError), Video(folder.video, timeline.keys) as video:

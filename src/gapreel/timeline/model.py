@@ -101,6 +101,8 @@ class Timeline:
     git: dict[str, e.GitSeen] = field(default_factory=dict)
     """By moment."""
     journal_bytes: int = 0
+    video_checked: bool = False
+    """Whether `holes` has the video's losses, too."""
     reel_ms: int | None = None
     """Kept by whoever first plans its cut."""
 
@@ -113,10 +115,16 @@ class Timeline:
         return sum(map(has_failed, self.steps))
 
     @property
-    def is_damaged(self) -> bool:
-        """Whether a hole comes from stored files that are no longer as they were written."""
-        damage = (JOURNAL_DAMAGED, VIDEO_DAMAGED, VIDEO_CUT_SHORT)
-        return any(hole.reason in damage for hole in self.holes)
+    def last_picture_ms(self) -> int:
+        """Unlike the recording's end, this stands still while an open recording does."""
+        times = [key.at_ms for key in self.keys[-1:]] + [run.last_ms for run in self.motions[-1:]]
+        return max(times, default=-1)
+
+    @property
+    def damage(self) -> list[Hole]:
+        """The holes that come from stored files which are no longer as they were written."""
+        reasons = (JOURNAL_DAMAGED, VIDEO_DAMAGED, VIDEO_CUT_SHORT)
+        return [hole for hole in self.holes if hole.reason in reasons]
 
     def until(self, now_ms: int) -> Timeline:
         """An open recording's, with the actions that are still running brought up to now."""

@@ -105,7 +105,7 @@ class RecList:
     limit: Limit = 50
     offset: Count = 0
     agent: Name | None = None
-    outcome: Literal["ok", "failed", "interrupted", "recording"] | None = None
+    outcome: Literal["ok", "failed", "damaged", "interrupted", "recording"] | None = None
 
 
 @dataclass(config=EXACT)

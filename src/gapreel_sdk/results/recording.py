@@ -93,7 +93,9 @@ class Summary(Result):
     failures: int
     """Failed actions and critical marks."""
     outcome: str | None = None
-    """ok or failed once it has stopped; until then, or otherwise, its state."""
+    """ok, failed or damaged once it has stopped; until then, or otherwise, its state."""
+    damaged: bool = False
+    """Its journal or video is no longer as it was written. It is then never ok."""
     agent: str | None = None
     reel_ms: int | None = None
     """The length with waits cut, once it has ended and if it has pictures."""

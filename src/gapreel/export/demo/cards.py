@@ -22,6 +22,7 @@ _OUTCOMES = {
     "ok": "Finished",
     "failed": "Failed",
     "unfinished": "Stopped",
+    "damaged": "Damaged recording",
     "interrupted": "Interrupted",
     "recording": "Still recording",
 }

@@ -6,7 +6,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,11 +26,11 @@ from gapreel.media.playback import Playback
 from gapreel.media.remux import write_reel
 from gapreel.media.video import Video
 from gapreel.media.yuv import Area, Yuv
-from gapreel.recording.account import health
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Clip, Plan, ReelMs
 from gapreel.timeline.excerpt import excerpt
-from gapreel.timeline.model import Hole, Timeline
+from gapreel.timeline.model import Timeline
 
 _FRAME_MS = 33
 _FADE_FRAMES = 7
@@ -95,9 +94,8 @@ class _Scene(NamedTuple):
 class _Composer:
     def __init__(self, folder: Folder, timeline: Timeline, plan: Plan, playback: Playback) -> None:
         self._plan, self._playback = plan, playback
-        holes = [Hole(**missing.model_dump()) for missing in health(folder, timeline).missing]
         steps = (placed.step for placed in plan.placed)
-        self._part = excerpt(replace(timeline, holes=holes), steps, plan.window)
+        self._part = excerpt(with_video_holes(folder, timeline), steps, plan.window)
         self._layout = look.Layout.around(playback.size)
         self._start, self._end = plan.clips[0].reel_at, plan.clips[-1].reel_end
         touches = read_touches(folder.journal, plan, playback.size)

@@ -18,6 +18,7 @@ _LONGEST_TEXT = 120
 _OUTCOMES = {
     "ok": "✅ OK",
     "failed": "❌ Failed",
+    "damaged": "⚠️ Damaged",
     "interrupted": "⚠️ Interrupted",
     "recording": "⏺️ Still recording",
 }

@@ -20,6 +20,7 @@ from opentelemetry.trace import SpanContext, Status, StatusCode
 from gapreel.export.trace.frames import frame_paths
 from gapreel.export.trace.outline import Node, first_line
 from gapreel.recording.account import outcome
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import Plan
@@ -42,6 +43,7 @@ class Spans:
         plan: Plan | None = None,
         details: bool = False,
     ) -> None:
+        timeline = with_video_holes(folder, timeline)
         header = timeline.header
         self._folder = folder
         self._details = details

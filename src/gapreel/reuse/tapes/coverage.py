@@ -57,7 +57,7 @@ class Coverage:
         elif "run" in self.seen_by and not self.exited:
             yield "low", "The recording was stopped before the command ended."
         misses = [each for each in self.misses if not _OF_PICTURES.search(each)]
-        if not all(map(_OF_A_RESULT.search, misses)):
+        if timeline.damage or not all(map(_OF_A_RESULT.search, misses)):
             yield "low", "Steps may be missing; the recording's health says where."
         if not self.seen_by & SEEING:
             yield "low", "No tool call could be seen: there was no agent's stream, and no hooks."

@@ -123,8 +123,6 @@ class _Fold:
                 self._coverage.seen_by.add("stream")
             case e.Missed():
                 self._coverage.misses.add(line.reason)
-            case Damage():
-                self._coverage.misses.add("damage")
 
     def finish(self) -> Made:
         timeline, header = self._timeline, self._timeline.header
@@ -154,7 +152,8 @@ class _Fold:
             run=summarised(
                 events,
                 agent=agent or None,
-                status=cast(RunStatus, outcome(timeline)),
+                # A tape has no word for damage, and must not say that such a run went well.
+                status=cast(RunStatus, outcome(timeline).replace("damaged", "interrupted")),
                 exit_code=self._exit_code,
                 date=header.started_at.date().isoformat(),
                 commit=git and git.commit,

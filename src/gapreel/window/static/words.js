@@ -44,6 +44,7 @@ export const count = (number, thing) =>
 export const OUTCOMES = {
   ok: ["OK", "good", "check"],
   failed: ["Failed", "bad", "cross"],
+  damaged: ["Damaged", "doubtful", "warning"],
   interrupted: ["Interrupted", "doubtful", "warning"],
   recording: ["Recording", "live", null],
 };

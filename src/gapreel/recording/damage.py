@@ -1,0 +1,51 @@
+"""Holding a recording's video against its journal, to find the pictures that it has lost."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from gapreel.media.video import Loss, losses
+from gapreel.recording.folder import Folder, stamp
+from gapreel.timeline.model import Hole, Key, Timeline
+
+
+def with_video_holes(folder: Folder, timeline: Timeline, *, thorough: bool = False) -> Timeline:
+    """An open recording is asked about often, so only its newest pictures are checked, unless
+    `thorough`. The whole of an ended one is read, but only once.
+    """
+    if timeline.video_checked:
+        return timeline
+    holes = [
+        Hole(max(0, start_ms), timeline.duration_ms if end_ms is None else end_ms, reason)
+        for start_ms, end_ms, reason in _lost(folder, timeline, thorough)
+    ]
+    return replace(timeline, holes=sorted([*timeline.holes, *holes]), video_checked=True)
+
+
+def has_lost_picture(folder: Folder, timeline: Timeline, at_ms: int) -> bool:
+    return any(
+        loss.start_ms < at_ms and (loss.end_ms is None or at_ms < loss.end_ms)
+        for loss in _lost(folder, timeline, thorough=False)
+    )
+
+
+def forget_scans() -> None:
+    _all_losses.cache_clear()
+
+
+def _lost(folder: Folder, timeline: Timeline, thorough: bool) -> list[Loss]:
+    if not (keys := tuple(timeline.keys)):
+        return []
+    if timeline.state == "recording" and not thorough:
+        found = losses(folder.video, keys, keys[-1].at_ms)
+    else:
+        found = _all_losses(folder.video, stamp(folder.video), keys)
+    last_ms = timeline.last_picture_ms
+    return [loss for loss in found if loss.end_ms is not None or loss.start_ms < last_ms]
+
+
+@lru_cache(maxsize=4)
+def _all_losses(video: Path, stamp: str, keys: tuple[Key, ...]) -> list[Loss]:
+    return losses(video, keys)
