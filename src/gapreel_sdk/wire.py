@@ -63,6 +63,8 @@ class Wire:
         self.home = home
         named = (os.environ.get(variable) for variable in _SESSION_VARIABLES)
         self.session = session or next(filter(None, named), DEFAULT_SESSION)
+        # An agent's own variable does not count, since `gapreel run` records in another session.
+        self._given_session = session or os.environ.get("GAPREEL_SESSION", "")
         self._token = token
         self._warn = warn
         self._versions_met = {__version__}
@@ -134,6 +136,7 @@ class Wire:
         return {
             "Authorization": f"Bearer {self._read_token()}",
             "Gapreel-Session": quote(self.session, errors="replace"),
+            "Gapreel-Given-Session": quote(self._given_session, errors="replace"),
             "Gapreel-Context": quote(to_json(own_context())),
         }
 

@@ -34,7 +34,7 @@ def test_a_recording_made_by_hand_is_listed_shown_exported_and_deleted(fresh):
     assert fresh.data("rec", "stop")["recording_id"] == recording_id
 
     assert recording_id in fresh.cli("rec", "list", "--query", "looked").out
-    shown = fresh.cli("rec", "get", "last", "--session", "another").out
+    shown = fresh.cli("rec", "get", "last").out
     assert "claimed  ✗ Build [bold] [2J" in shown
     frames = fresh.cli("rec", "frames", "--action", "evt-001").out.split()
     assert [Path(path).name for path in frames] == ["evt-001.before.jpg", "evt-001.after.jpg"]

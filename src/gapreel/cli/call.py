@@ -29,7 +29,7 @@ def call(
         data = {"summary": operation.summary, "arguments": operation.adapter.json_schema()}
     else:
         given = _parse(sys.stdin.buffer.read() if arguments == "-" else arguments)
-        data = door.send(name, given, start=operation.begins_work)
+        data = door.wire.call(name, given, start=operation.begins_work)
     door.answer(data, lambda _: print(json.dumps(data, indent=2)))
 
 

@@ -57,17 +57,7 @@ class Door:
     def call(self, operation: str, /, *, start: bool = False, **arguments: Any) -> Any:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        return self.send(operation, given, start=start)
-
-    def send(self, operation: str, arguments: dict[str, Any], *, start: bool = False) -> Any:
-        if arguments.get("recording_id") == "last":
-            newest = self.wire.call("rec_list", {"limit": 1}, start=start)["items"]
-            if not newest:
-                raise GapreelError(
-                    "not_found", "There is no recording yet.", "Make one with `gapreel run`."
-                )
-            arguments = {**arguments, "recording_id": newest[0]["recording_id"]}
-        return self.wire.call(operation, arguments, start=start)
+        return self.wire.call(operation, given, start=start)
 
     def answer(self, data: Any, show: Callable[[Any], object]) -> None:
         if self.as_json:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +22,7 @@ from gapreel.cli.reel import (
     reel_path,
     show_progress,
 )
+from gapreel_sdk.errors import GapreelError
 
 verbs = typer.Typer(help="Record by hand; list, read, export, import and delete recordings.")
 
@@ -305,7 +308,34 @@ def import_transcript(
 def delete(
     door: Door,
     recording_id: Annotated[str, typer.Argument(metavar="ID", help="A recording's id, or `last`.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
 ) -> None:
-    """Delete a recording and its exports for good."""
+    """Delete a recording and its exports for good. On a terminal, it asks first."""
+    screen = next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
+    if not yes and screen and sys.stdin and sys.stdin.isatty():
+        # From here on it goes by its id, since `last` may be another by the time of the answer.
+        recording_id, description = _describe(door, recording_id)
+        print(f"{recording_id}: {printable(description)}", file=screen)
+        print("Delete it and its exports for good? [y/N] ", end="", file=screen, flush=True)
+        if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+            raise GapreelError(
+                "approval_denied",
+                f"{recording_id} was not deleted.",
+                "To delete it, answer y or add --yes.",
+                "safe",
+            )
     data = door.call("rec_delete", recording_id=recording_id)
     door.answer(data, lambda _: print(f"deleted {data['recording_id']}"))
+
+
+def _describe(door: Door, recording_id: str) -> tuple[str, str]:
+    """A recording's id, and words to know it by. One that cannot be read has an id too."""
+    try:
+        data = door.call("rec_get", recording_id=recording_id, limit=1)
+    except GapreelError as error:
+        if "recording_id" not in error.details:
+            raise
+        return error.details["recording_id"], error.message
+    began = datetime.fromisoformat(data["started_at"]).astimezone()
+    facts = (data["project"], f"started {began:%Y-%m-%d %H:%M}", show.length(data["duration_ms"]))
+    return data["recording_id"], f'"{data["label"]}" ({", ".join(filter(None, facts))})'

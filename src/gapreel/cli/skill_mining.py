@@ -27,7 +27,7 @@ _MOST_STEPS = 15
 @verb(verbs)
 def diff(door: Door, a: _Run, b: _Run) -> None:
     """Align two runs of one task into constants and parameters."""
-    door.answer(door.call("skill_diff", **_run(door, "a", a), **_run(door, "b", b)), _show_diff)
+    door.answer(door.call("skill_diff", **_run("a", a), **_run("b", b)), _show_diff)
 
 
 @verb(verbs)
@@ -46,7 +46,7 @@ def parametrize(
     names = {old: new for old, _, new in (each.partition("=") for each in rename or ())}
     if not all([*names, *names.values()]):
         raise typer.BadParameter("write it as in file=changelog", param_hint="--rename")
-    runs = _run(door, "a", a) | _run(door, "b", b)
+    runs = _run("a", a) | _run("b", b)
     data = door.call(
         "skill_parametrize", **runs, name=name, rename=names, draft=draft, overwrite=force
     )
@@ -65,14 +65,12 @@ def suggest(
     door.answer(data, _show_suggestions)
 
 
-def _run(door: Door, side: str, given: str) -> Data:
+def _run(side: str, given: str) -> Data:
     recording_id, colon, part = given.partition(":")
     first, dots, last = part.partition("..")
     if colon and not dots:
         example = f"{recording_id}:evt-003..evt-009"
         raise typer.BadParameter(f"write a part as in {example}", param_hint=side.upper())
-    if recording_id == "last":
-        recording_id = door.call("rec_get", recording_id="last", limit=1)["recording_id"]
     ends = {"from_action": first or None, "to_action": last or None}
     return {side: recording_id, f"range_{side}": ends if first or last else None}
 

@@ -161,7 +161,9 @@ class Guard:
                     "Correct the header, or leave it out.",
                 ) from None
         desktop = Desktop(context.display, context.xauthority, context.wayland)
-        return Caller(identity.name, session, context.cwd, desktop, identity.kind)
+        given = unquote(headers.get("gapreel-given-session", headers.get("gapreel-session", "")))
+        given_session = session_key(given) if given.strip() else None
+        return Caller(identity.name, session, context.cwd, desktop, identity.kind, given_session)
 
 
 def session_key(text: str) -> str:

@@ -15,6 +15,7 @@ from gapreel.consent.flights import control_stopped
 from gapreel.daemon.answers import success
 from gapreel.operations.control import stoppable
 from gapreel.operations.core import HANDLERS, Core
+from gapreel.operations.last import with_last_resolved
 from gapreel_sdk.arguments import refusal
 from gapreel_sdk.operations import Operation, R
 
@@ -32,6 +33,7 @@ async def perform(
             arguments = operation.adapter.validate_python(vars(arguments) | in_address)
     except ValidationError as error:
         raise refusal(operation.name, error) from None
+    arguments = await with_last_resolved(core.library, caller, arguments)
     work = HANDLERS[operation.name](core, caller, arguments)
     harmless = operation.effect == "reads" or operation.name.startswith(("browser_", "spec_"))
     work = stoppable(core, caller, operation.scope, work, cancel=harmless or operation.attended)

@@ -15,6 +15,7 @@ from gapreel.agents.transcripts.importer import Import
 from gapreel.operations.core import Core, handles
 from gapreel.recording import account
 from gapreel.recording.caller import Caller
+from gapreel.recording.makers import note_import
 from gapreel.reuse.project import place
 from gapreel.setup.user import User
 from gapreel.timeline.scrub import Scrubber, secret_values
@@ -81,6 +82,8 @@ def _import(
     job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(core.home))
     change = job.into(core.library, check, lambda: end_exports(job.recording_id))
     folder = core.library.folder(job.recording_id)
+    note_import(folder, caller)
+    core.library.index(folder)
     timeline = core.library.timeline(folder)
     if transcript.is_torn:
         notices.append("The transcript's last line is incomplete, and was left out.")

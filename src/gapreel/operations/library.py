@@ -32,7 +32,12 @@ async def search(core: Core, caller: Caller, asked: a.RecList) -> r.Listing:
 @handles(o.REC_GET)
 async def get(core: Core, caller: Caller, asked: a.RecGet) -> r.Recording:
     folder = await core.studio.folder(caller, asked.recording_id)
-    timeline = await core.studio.timeline(folder, until_now=True)
+    try:
+        timeline = await core.studio.timeline(folder, until_now=True)
+    except (GapreelError, OSError) as failure:
+        error = GapreelError.from_exception(failure)
+        error.details["recording_id"] = folder.id  # A caller that said `last` does not know it.
+        raise error from None
     events, next_offset = await asyncio.to_thread(
         account.page, folder, timeline, asked.offset, asked.limit, details=asked.details
     )

@@ -17,6 +17,8 @@ class Caller:
     cwd: str | None
     desktop: Desktop
     kind: Literal["owner", "agent", "script"] = "owner"
+    given_session: str | None = None
+    """The session that was asked for by name, if one was. `last` stays within it."""
 
     @property
     def is_owner(self) -> bool:

@@ -1,10 +1,11 @@
-"""The SQLite index of recordings. It holds nothing that the journals do not."""
+"""The SQLite index of recordings. It holds nothing that their folders do not."""
 
 from __future__ import annotations
 
 import logging
 import sqlite3
 import threading
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from gapreel.recording.makers import Maker
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Listing, Summary
@@ -31,10 +33,10 @@ CREATE TABLE recordings (
 );
 CREATE INDEX recordings_by_age ON recordings (started_at, id);
 CREATE TABLE words (id TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE, text TEXT);
-CREATE TABLE sessions (
-    id TEXT REFERENCES recordings ON DELETE CASCADE, key TEXT, PRIMARY KEY (id, key)
+CREATE TABLE makers (
+    id TEXT REFERENCES recordings ON DELETE CASCADE, caller TEXT, session TEXT, at REAL
 );
-CREATE INDEX sessions_by_key ON sessions (key);
+CREATE INDEX makers_by_id ON makers (id);
 PRAGMA user_version = {CATALOG_VERSION};
 """
 
@@ -73,7 +75,7 @@ class Catalog:
             self._db.close()
 
     def put(
-        self, summary: Summary, words: Iterable[str], sessions: Iterable[str], stamp: str
+        self, summary: Summary, words: Iterable[str], makers: Iterable[Maker], stamp: str
     ) -> None:
         """`stamp` is that of the files, from before they were read."""
         key = summary.recording_id
@@ -85,7 +87,7 @@ class Catalog:
             db.execute("DELETE FROM recordings WHERE id = ?", (key,))
             db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
             db.execute("INSERT INTO words VALUES (?, ?)", (key, text))
-            db.executemany("INSERT INTO sessions VALUES (?, ?)", [(key, s) for s in set(sessions)])
+            db.executemany("INSERT INTO makers VALUES (?, ?, ?, ?)", [(key, *m) for m in makers])
 
     def remove(self, recording_id: str) -> None:
         with self._transaction() as db:
@@ -100,14 +102,15 @@ class Catalog:
             found = db.execute("SELECT stamp FROM recordings WHERE id = ?", (recording_id,))
             return next((str(stamp) for (stamp,) in found), None)
 
-    def latest(self, session: str) -> str | None:
+    def last(self, caller: str | None, session: str | None) -> str | None:
+        """None stands for any caller, or any session."""
         with self._transaction() as db:
             row = db.execute(
-                "SELECT id FROM sessions JOIN recordings USING (id) WHERE key = ?"
-                # One that began in the future began before the clock was set back.
-                " ORDER BY started_at > strftime('%Y-%m-%dT%H:%M:%fZ', 'now'), started_at DESC"
-                " LIMIT 1",
-                (session,),
+                "SELECT id FROM makers"
+                " WHERE caller = coalesce(?, caller) AND session = coalesce(?, session)"
+                # One that was made in the future was made before the clock was set back.
+                " ORDER BY at > ?, at DESC, id DESC LIMIT 1",
+                (caller, session, time.time() + 1),
             ).fetchone()
         return str(row[0]) if row else None
 

@@ -58,6 +58,10 @@ class Folder:
         return self.path / "video.flv"
 
     @property
+    def imports(self) -> Path:
+        return self.path / "imports.json"
+
+    @property
     def exports(self) -> Path:
         return self.path / "exports"
 

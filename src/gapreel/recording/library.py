@@ -17,6 +17,7 @@ from gapreel.recording.account import rfc3339, summary
 from gapreel.recording.catalog import Catalog, DamagedCatalog
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recording_id, stamp
+from gapreel.recording.makers import makers, makers_of_unreadable
 from gapreel.recording.recovery import NEVER_CLOSED, recover
 from gapreel.recording.reserve import Reserve
 from gapreel.timeline.model import Hole, Timeline, read_timeline
@@ -113,13 +114,25 @@ class Library:
         )
 
     def latest(self, session: str) -> Folder:
-        if recording_id := self._healing(lambda: self._catalog.latest(session)):
+        if recording_id := self.last(None, session):
             return self.folder(recording_id)
         raise GapreelError(
             "not_found",
             f"The session {session!r} has made no recording.",
-            "Name one from `gapreel rec list`; on the command line, `last` is the newest.",
+            "Name one from `gapreel rec list`. With no session, `last` is the last that you made.",
         )
+
+    def last(self, caller: str | None, session: str | None) -> str | None:
+        """The id of the last that was made or imported. None stands for any caller or session."""
+
+        def last() -> str | None:
+            self._index_live()
+            if (found := self._catalog.last(caller, session)) and not self.find(found):
+                self._reconcile()
+                return self._catalog.last(caller, session)
+            return found
+
+        return self._healing(last)
 
     def timeline(self, folder: Folder) -> Timeline:
         """If its journal has been damaged since it was indexed, the catalog learns of that."""
@@ -132,10 +145,7 @@ class Library:
 
     def search(self, asked: RecList) -> Listing:
         def search() -> Listing:
-            for recording_id, known_bytes in list(self._live.items()):
-                folder = Folder(self._root / recording_id)
-                if known_bytes and _size(folder.journal) != known_bytes:
-                    self.index(folder)
+            self._index_live()
             listing = self._catalog.search(asked)
             if any(not (self._root / item.recording_id).is_dir() for item in listing.items):
                 self._reconcile()
@@ -212,6 +222,12 @@ class Library:
                 changed = True
         return changed
 
+    def _index_live(self) -> None:
+        for recording_id, known_bytes in list(self._live.items()):
+            folder = Folder(self._root / recording_id)
+            if known_bytes and _size(folder.journal) != known_bytes:
+                self.index(folder)
+
     def _reconcile(self) -> None:
         states = self._catalog.states()
         for path in sorted(self._root.glob("rec_*")):
@@ -248,14 +264,14 @@ class Library:
         except Exception as error:  # Whatever is wrong with one must not hide the others.
             log.warning("%s cannot be read: %s", folder.id, error)
             if self.find(folder.id):
-                self._catalog.put(_unreadable(folder), [], [], known)
+                self._catalog.put(_unreadable(folder), [], makers_of_unreadable(folder), known)
             else:
                 self._catalog.remove(folder.id)
             return
         if folder.id in self._live:
             self._live[folder.id] = timeline.journal_bytes
         words = [timeline.header.label, *(step.label for step in timeline.steps)]
-        self._catalog.put(listed, words, timeline.sessions, known)
+        self._catalog.put(listed, words, makers(folder, timeline.header, timeline.sessions), known)
 
 
 def forget_timelines() -> None:

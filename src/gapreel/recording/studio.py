@@ -248,6 +248,7 @@ class Studio:
             folder = self._library.create()
             clock = Clock()
             project = asked.project or caller.project
+            given = caller.given_session
             header = Header(
                 recording_id=folder.id,
                 started_at=clock.started_at,
@@ -256,6 +257,7 @@ class Studio:
                 target=asked.target["kind"],
                 profile=asked.profile,
                 session=caller.session,
+                given_session=None if given == caller.session else given,
                 creator=caller.name,
                 cwd=caller.cwd and scrubber.text(caller.cwd),
                 trace_id=under.trace_id if under else derived_id(folder.id, 32),

@@ -25,6 +25,8 @@ class Header(BaseModel):
     target: str
     profile: str
     session: str
+    given_session: str | None = None
+    """The caller's own session, if it named one and the recording has another."""
     creator: str
     cwd: str | None = None
     trace_id: str

@@ -12,7 +12,7 @@ from gapreel_sdk.arguments.recording import Range
 @dataclass(config=EXACT)
 class SkillDiff:
     a: Name
-    """A recording's id."""
+    """A recording's id, or `last`."""
     b: Name
     range_a: Range | None = None
     """Only these steps of it, both ends included."""

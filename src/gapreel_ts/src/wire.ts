@@ -37,11 +37,13 @@ export function toJson(value: unknown): string {
 export class Wire {
   readonly #home: Home;
   readonly #session: string;
+  readonly #givenSession: string;
 
   constructor({ home, session }: ClientOptions) {
     const named = SESSION_VARIABLES.map((variable) => process.env[variable]).find(Boolean);
     this.#home = new Home(home);
     this.#session = session || named || DEFAULT_SESSION;
+    this.#givenSession = session || process.env.GAPREEL_SESSION || "";
   }
 
   /** The `data` of an operation's answer. */
@@ -85,6 +87,7 @@ export class Wire {
     return {
       Authorization: `Bearer ${quote(this.#readToken())}`,
       "Gapreel-Session": quote(this.#session),
+      "Gapreel-Given-Session": quote(this.#givenSession),
       "Gapreel-Context": quote(toJson(ownContext())),
     };
   }

@@ -1,0 +1,157 @@
+"""What `last` means at each door, and the question that `rec delete` asks."""
+
+import os
+import pty
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from tests.importing import making
+from tests.support import consent
+from tests.support.install import Install
+from tests.support.mcp import McpClient
+from tests.support.refusals import refused
+
+
+@pytest.fixture(scope="module")
+def user(tmp_path_factory):
+    """Every test begins by making the recordings that it expects, so they can share a daemon."""
+    with Install(tmp_path_factory.mktemp("last")) as install:
+        yield install.start()
+
+
+def record(client, label="A run"):
+    client.rec_start({"kind": "none"}, label=label)
+    return client.rec_stop().recording_id
+
+
+def last(user, *words, **options):
+    return user.data("rec", "get", "last", *words, **options)["recording_id"]
+
+
+def transcript(user, key, *more):
+    lines = [making.prompt(0, sessionId=key), making.said(1, sessionId=key)]
+    lines += [making.said(2, text, sessionId=key) for text in more]
+    return str(making.write(user.cwd / f"{key}.jsonl", lines))
+
+
+def test_last_stays_within_a_session_only_if_one_is_given(user):
+    first, second = record(user.client("one")), record(user.client("two"))
+    assert last(user) == last(user, env={"CLAUDE_CODE_SESSION_ID": "one"}) == second
+    assert last(user, "--session", "one") == last(user, env={"GAPREEL_SESSION": "one"}) == first
+    assert user.client("one").rec_get("last").recording_id == first
+    for headers, expected in (({}, second), ({"Gapreel-Session": "one"}, first)):
+        with user.http(**headers) as http:
+            answer = http.post("/tools/rec_get", json={"recording_id": "last"}).json()
+        assert answer["data"]["recording_id"] == expected
+    code, error = user.envelope("rec", "delete", "last", "--session", "three")
+    assert (code, error["code"], "three" in error["message"]) == (1, "not_found", True)
+    both = user.envelope("skill", "diff", "last", first, "--session", "one")[1]
+    assert first in both["message"]
+    assert second not in both["message"]
+
+
+def test_a_run_counts_in_the_session_that_the_variable_names(user):
+    job = {"GAPREEL_SESSION": "job"}
+    assert user.cli("run", "--target", "none", "--label", "Job", "true", env=job).returncode == 0
+    record(user.client("another job"))
+    user.client().catalog_reindex()
+    assert user.data("rec", "get", "last", env=job)["label"] == "Job"
+
+
+def test_each_caller_has_a_last_of_its_own(user):
+    agent = consent.agent(user, "codex", "rec:*", session="thread")
+    script = consent.script(user, "rec:*")
+    refused("not_found", script.rec_get, "last")
+    own, agents, scripts = record(user.client()), record(agent), record(script)
+    assert last(user) == own
+    assert last(user, "--session", "thread") == agents
+    assert last(user, env={"GAPREEL_CORE_TOKEN": script.token}) == scripts
+    record(user.client("thread"))
+    record(consent.agent(user, "codex", session="another thread"))
+    with McpClient(user, name="codex-mcp-client") as codex:
+        codex.session = "thread"
+        assert codex.data("rec_get", recording_id="last")["recording_id"] == agents
+
+
+def test_an_import_is_last_each_time_and_after_a_restart_and_a_reindex(user):
+    one, two = user.client("importer"), user.client("second importer")
+    record(one)
+    imported = one.rec_import(transcript(user, "old"))
+    journal = user.home / "recordings" / imported.recording_id / "journal.jsonl"
+    assert last(user) == one.rec_get().recording_id == imported.recording_id
+
+    record(two)
+    assert two.rec_import(transcript(user, "old", "And more.")).change == "updated"
+    assert last(user) == last(user, "--session", "importer") == imported.recording_id
+
+    between, written = record(two), journal.read_bytes()
+    assert two.rec_import(transcript(user, "old", "And more.")).change == "unchanged"
+    assert journal.read_bytes() == written
+    user.kill()
+    user.start()
+    assert last(user) == imported.recording_id
+    one.catalog_reindex()
+    assert last(user) == two.rec_get("last").recording_id == imported.recording_id
+    assert user.data("rec", "delete", "last") == {"recording_id": imported.recording_id}
+    assert last(user) == between
+
+
+def test_a_removed_recording_is_passed_over_and_a_damaged_one_is_not(user):
+    client = user.client()
+    record(client)
+    damaged, removed = record(client), record(client)
+    shutil.rmtree(user.home / "recordings" / removed)
+    assert last(user) == damaged
+    (user.home / "recordings" / damaged / "journal.jsonl").write_text("Not a journal.\n")
+    client.catalog_reindex()
+    error = user.envelope("rec", "get", "last")[1]
+    assert (error["code"], error["recording_id"]) == ("unreadable", damaged)
+    with deleting(user, "last") as (question, answer):
+        assert damaged in question
+        assert answer(b"y\n") == 0
+    assert not is_there(user, damaged)
+
+
+@contextmanager
+def deleting(user, *words):
+    """What `rec delete` asks on a terminal, and a way to answer that gives its exit code."""
+    keyboard, terminal = pty.openpty()
+    streams = {"stdin": terminal, "stdout": terminal, "stderr": subprocess.DEVNULL}
+    with user.popen("rec", "delete", *words, **streams) as process:
+        os.close(terminal)
+
+        def answer(keys):
+            os.write(keyboard, keys)
+            return process.wait(60)
+
+        try:
+            shown = b""
+            while b"[y/N]" not in shown and b"deleted" not in shown:
+                shown += os.read(keyboard, 4096)
+            yield shown.decode(), answer
+        finally:
+            process.kill()
+            os.close(keyboard)
+
+
+def is_there(user, recording_id):
+    return (user.home / "recordings" / recording_id).exists()
+
+
+def test_on_a_terminal_delete_asks_and_takes_only_the_recording_that_it_named(user):
+    named = record(user.client(), "Keep\x1b[2J me")
+    for keys in (b"\n", b"no\n", b"\x04"):
+        with deleting(user, "last") as (question, answer):
+            assert f'{named}: "Keep [2J me"' in question
+            assert answer(keys) == 1
+        assert is_there(user, named)
+    with deleting(user, "last") as (_, answer):
+        newer = record(user.client())
+        assert answer(b"Y\n") == 0
+    assert (is_there(user, named), is_there(user, newer)) == (False, True)
+    with deleting(user, "last", "--yes") as (shown, _):
+        assert shown.startswith("deleted")
+    assert not is_there(user, newer)
