@@ -1,12 +1,15 @@
 """Against the real clients' command lines, which need no model for this."""
 
 import json
+import os
+import subprocess
+import threading
 import tomllib
 
 import pytest
 
 from gapreel.setup import connect
-from tests.setup.scratch import having, put
+from tests.setup.scratch import everything_in, having, put
 from tests.support.agents import offline_clients
 from tests.support.install import BIN
 
@@ -55,7 +58,7 @@ def test_codex_is_given_the_names_of_variables_and_never_their_values(user):
     assert outcome(connect.uninstall, user, "codex") == ("missing", True)
 
 
-def test_codexs_file_gets_back_the_form_that_its_own_command_resets(user):
+def test_codexs_file_keeps_its_form(user):
     text = '\ufeff# Größe\r\nmodel = "mine"  # why\r\n'
     path = put(user.home / ".codex/config.toml", text, 0o640)
     assert outcome(connect.install, user, "codex") == ("connected", True)
@@ -107,12 +110,75 @@ def test_a_foreign_entry_or_a_broken_file_is_never_touched(user, state, for_clau
     assert {path: path.read_text() for path in texts} == texts
 
 
+def ask(user, *words):
+    options = {"env": user.environment, "cwd": user.project, "stdin": subprocess.DEVNULL}
+    return subprocess.check_output(words, **options, stderr=subprocess.DEVNULL, text=True)
+
+
 @pytest.mark.parametrize(
-    ("script", "said"), [("echo No room >&2; exit 1", "No room"), (":", "left")]
+    "text",
+    [
+        '\ufeff[mcp_servers.db]\r\ncommand = "db"\r\n# args = ["--off"]\r\n\r\n# The end',
+        "mcp_servers = {\n  # First\n  db = { command = 'db' }, # Last\n}\n",
+        "mcp_servers.db.command = 'db'\n",
+    ],
+    ids=["comments", "inline", "dotted"],
 )
-def test_a_client_that_fails_or_does_nothing_is_reported(user, script, said):
-    broken = put(user.home / "claude", f"#!/bin/sh\n{script}\n", 0o755)
-    user = having(user, GAPREEL_CONNECT_CLAUDE_BIN=broken)
-    [found] = connect.install(user, "claude-code").clients
-    assert (found.state, found.binary) == ("failed", str(broken))
-    assert said in found.detail
+def test_codex_reads_the_entry_and_the_file_comes_back_whole(user, text):
+    path = put(user.home / ".codex/config.toml", text)
+    assert outcome(connect.install, user, "codex") == ("connected", True)
+    listed = json.loads(ask(user, "codex", "mcp", "list", "--json"))
+    commands = {each["name"]: each["transport"]["command"] for each in listed}
+    assert commands == {"db": "db", "gapreel": OWN}
+    assert outcome(connect.uninstall, user, "codex") == ("missing", True)
+    assert path.read_bytes().decode() == text
+
+
+def test_asking_codex_leaves_nothing_in_its_folder(user, tmp_path):
+    user = having(user, TMPDIR=user.project)
+    put(user.home / ".codex/config.toml", 'model = "mine"\n')
+    before = everything_in(tmp_path)
+    assert outcome(connect.install, user, "codex") == ("connected", True)
+    assert outcome(connect.status, user, "codex") == ("connected", False)
+    assert outcome(connect.uninstall, user, "codex") == ("missing", True)
+    assert everything_in(tmp_path) == before
+
+
+def test_a_config_that_codex_refuses_is_never_called_connected(user):
+    path = put(user.home / ".codex/config.toml", 'approval_policy = "never"\n')
+    connect.install(user, "codex")
+    put(path, path.read_text().replace("never", "Sometimes"))
+    for step in (connect.status, connect.install):
+        [found] = step(user, "codex").clients
+        assert (found.state, "Sometimes" in found.detail) == ("failed", True)
+    assert outcome(connect.uninstall, user, "codex") == ("missing", True)
+    assert path.read_text() == 'approval_policy = "Sometimes"\n'
+
+
+def test_what_the_clients_write_in_between_stays(user):
+    config = put(user.home / ".codex/config.toml", 'model = "mine"\n# A note\n')
+    connect.install(user)
+    assert OWN in ask(user, "claude", "mcp", "get", "gapreel")
+    ask(user, "claude", "mcp", "add", "--scope", "user", "db", "--", "db")
+    ask(user, "codex", "mcp", "add", "db", "--", "db")
+    state = json.loads((user.home / ".claude.json").read_bytes())
+    assert [each.state for each in connect.uninstall(user).clients] == ["missing"] * 2
+    del state["mcpServers"]["gapreel"]
+    assert json.loads((user.home / ".claude.json").read_bytes()) == state
+    assert "# A note\n" in config.read_text()
+    servers = {"db": {"command": "db"}}
+    assert tomllib.loads(config.read_text()) == {"model": "mine", "mcp_servers": servers}
+
+
+def test_claude_codes_lock_is_waited_for_unless_it_has_lapsed(user):
+    path, lock = user.home / ".claude.json", user.home / ".claude.json.lock"
+    lock.mkdir()
+    os.utime(lock, (2**32, 2**32))
+    installing = threading.Thread(target=connect.install, args=(user, "claude-code"))
+    installing.start()
+    installing.join(0.3)
+    put(path, '{"written": "under the lock"}')
+    os.utime(lock, (0, 0))
+    installing.join()
+    assert json.loads(path.read_bytes()).keys() == {"written", "mcpServers"}
+    assert not lock.exists()

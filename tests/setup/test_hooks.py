@@ -73,9 +73,10 @@ def test_each_event_gets_one_hook_in_the_clients_file(
     assert path.stat().st_ino == written.st_ino
     line = shlex.join([str(BIN / "gapreel"), "hook", client])
     assert commands(path) == {event: [[line]] for event in events}
-    assert [each for each in tmp_path.rglob("*") if each.is_file()] == [path]
+    made = [each for each in tmp_path.rglob("*") if each.is_file()]
+    assert [each for each in made if each.parent.name != "receipts"] == [path]
     assert set(hooks.uninstall(user, client, scope).events) == events
-    assert path.read_text() == "{}\n"
+    assert sorted(each.name for each in tmp_path.rglob("*")) == ["home", "project"]
 
 
 @pytest.mark.parametrize(

@@ -27,3 +27,8 @@ def test_the_verbs_answer_without_a_daemon(fresh):
     assert (code, partly["code"]) == (1, "setup_refused")
     assert [copy["state"] for copy in partly["copies"]] == ["current", "current", "foreign"]
     assert not fresh.home.exists()
+
+    removed = fresh.data("skill", "uninstall")["copies"]
+    assert [copy["state"] for copy in removed] == ["missing", "missing", "foreign"]
+    assert fresh.cli("launcher", "uninstall").out == f"{script} was removed\n"
+    assert [path.name for path in (fresh.root / "home").iterdir()] == [".agents"]

@@ -135,6 +135,21 @@ def install_launcher(
     )
 
 
+@verb(launcher, "uninstall")
+def uninstall_launcher(
+    door: Door,
+    folder: Annotated[
+        Path | None, typer.Option("--dir", help="Default: ~/.local/bin, else /usr/local/bin.")
+    ] = None,
+) -> None:
+    """Remove the launcher, and put back what it replaced."""
+    from gapreel.setup.removal import remove_launcher
+
+    done = remove_launcher(own_user(), folder)
+    said = f"{done.path} {'is what it was before' if done.restored else 'was removed'}"
+    _say(door, asdict(done), said if done.changed else "There is no launcher.")
+
+
 @verb(skill, "install")
 def install_skill(door: Door) -> None:
     """Copy Gapreel's skill to where Claude Code, Codex and other agents look."""
@@ -148,6 +163,14 @@ def install_skill(door: Door) -> None:
             "To have Gapreel's own copy there, move that one away and run this again.",
         )
     conclude(door, asdict(done), _copies, failure)
+
+
+@verb(skill, "uninstall")
+def uninstall_skill(door: Door) -> None:
+    """Remove the copies of Gapreel's own skill that nobody has edited."""
+    from gapreel.setup.removal import remove_skill
+
+    door.answer(asdict(remove_skill(own_user())), _copies)
 
 
 @verb(skill, "status")

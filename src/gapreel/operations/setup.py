@@ -11,7 +11,7 @@ from functools import partial
 
 from gapreel.operations.core import Core, handles
 from gapreel.recording.caller import Caller
-from gapreel.setup import connect, hooks, hooks_doctor, launcher, skill
+from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill
 from gapreel.setup.clients import CLIENTS
 from gapreel.setup.user import User
 from gapreel_sdk import arguments as a
@@ -68,13 +68,17 @@ def _change(user: User, asked: a.SetupChange) -> None:
                 hooks.install(user, client, "user", always=always)
             case "skill", None, False:
                 skill.install(user)
+            case "skill", None, True:
+                removal.remove_skill(user)
+            case "launcher", None, True:
+                removal.remove_launcher(user, user.home / ".local" / "bin")
             case "launcher", None, False:
                 # One click should not change anything for the machine's other users.
                 launcher.install(user, user.home / ".local" / "bin")
             case _:
                 raise GapreelError(
                     "invalid_request",
-                    "connect and hooks take a client; skill and launcher take none, and stay.",
+                    "connect and hooks take a client; skill and launcher take none.",
                     "Correct the arguments.",
                 )
 

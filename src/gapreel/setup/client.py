@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from gapreel.setup import launcher
+from gapreel.setup.json_file import JsonFile
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
@@ -51,6 +51,8 @@ class Client(ABC):
     events: ClassVar[tuple[str, ...]]
     reviews_hooks: ClassVar[bool] = False
     """Whether a hook runs only once the user has trusted it, at its position in the file."""
+    reads_any_text: ClassVar[bool] = False
+    """Whether it takes settings that are not UTF-8."""
     caution: ClassVar[str | None] = None
     """What a user should know once the client is connected."""
 
@@ -87,6 +89,9 @@ class Client(ABC):
     @abstractmethod
     def remove_server(self) -> None: ...
 
+    def check_settings(self) -> None:  # noqa: B027
+        """Raise if the client would refuse to start with settings that Gapreel can read."""
+
     @property
     def binary(self) -> str | None:
         found = self.user.program(self.user.environment.get(self.binary_variable) or self.program)
@@ -98,28 +103,8 @@ class Client(ABC):
             return f"{self.binary_variable} names {chosen}, which is not a program."
         return f"`{self.program}` is not on PATH, and {self.binary_variable} is not set."
 
-    def run(self, *words: str, tolerate: str | None = None) -> str | None:
-        """The output of the client's own CLI, or None if it fails with the words `tolerate`."""
-        try:
-            done = subprocess.run(
-                [self.binary or self.program, *words],
-                env=self.user.environment,
-                cwd=self.user.project,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=PATIENCE_S,
-            )
-        except subprocess.TimeoutExpired:
-            raise self.failure(words, f"no answer in {PATIENCE_S} s") from None
-        if done.returncode == 0:
-            return done.stdout
-        if tolerate and tolerate in done.stderr:
-            return None
-        lines = (done.stderr or done.stdout).splitlines()
-        said = " ".join(line.strip() for line in lines if not line.startswith("WARNING"))[:400]
-        raise self.failure(words, said or f"exit code {done.returncode}")
+    def settings(self, path: Path) -> JsonFile:
+        return JsonFile(self.user, path, any_text=self.reads_any_text)
 
     def failure(self, words: tuple[str, ...], why: str) -> GapreelError:
         return GapreelError(

@@ -1,17 +1,12 @@
-"""Codex's settings and command line."""
+"""Codex's settings."""
 
 from __future__ import annotations
 
-import json
-import stat
+import subprocess
 from pathlib import Path
-from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
-from gapreel.setup import files
-from gapreel.setup.client import SERVER, Client, Scope, Server, dig, is_our_plugin
+from gapreel.setup.client import PATIENCE_S, SERVER, Client, Scope, Server, dig, is_our_plugin
+from gapreel.setup.toml_file import TomlFile
 
 # Codex gives a server only the variables that its entry names. Names, not values: the server
 # then finds the same data folder as the hooks, which inherit everything.
@@ -20,6 +15,7 @@ FORWARDED = (
     *("GAPREEL_BROWSER", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"),
     *("CODEX_HOME", "CLAUDE_CONFIG_DIR", "GAPREEL_CORE_TOKEN", "GAPREEL_CORE_TOKEN_PATH"),
 )
+_ENTRY = ("mcp_servers", SERVER)
 
 
 class Codex(Client):
@@ -48,89 +44,94 @@ class Codex(Client):
         return (self.folder if scope == "user" else self.user.project / ".codex") / "hooks.json"
 
     def has_plugin(self) -> bool:
-        plugins = self._config().unwrap().get("plugins")
+        plugins = self._config().data.get("plugins")
         return isinstance(plugins, dict) and any(
             is_our_plugin(plugin) and dig(settings, "enabled") is not False
             for plugin, settings in plugins.items()
         )
 
     def hooks_switched_off(self) -> str | None:
-        features = dig(self._config().unwrap(), "features")
+        features = dig(self._config().data, "features")
         for name in ("hooks", "codex_hooks"):  # The older name counts unless the newer is there.
             if (on := dig(features, name)) is not None:
                 return f"features.{name} in {self._config_file}" if on is False else None
         return None
 
     def server(self) -> Server | None:
-        written = dig(self._config().unwrap(), "mcp_servers", SERVER)
-        if written is None and (self.has_plugin() or not self.folder.exists()):
+        entry = dig(self._config().data, *_ENTRY)
+        if entry is None:
             return None
-        words = ("mcp", "get", SERVER, "--json")
-        answer = self.run(*words, tolerate="No MCP server named")
-        if answer is None:
-            return None
-        try:
-            entry = json.loads(answer)
-        except ValueError:
-            raise self.failure(words, "its answer is not JSON") from None
-        forwarded = dig(entry, "transport", "env_vars") or ()
-        lacking = ", ".join(name for name in FORWARDED if name not in forwarded)
+        lacking = ", ".join(_not_forwarded(entry))
         flaw = f"Codex does not pass it {lacking}." if lacking else None
-        if dig(written, "required") is None:
+        if dig(entry, "required") is None:
             flaw = flaw or "Codex does not wait for it to start."
         if dig(entry, "enabled") is False:
             flaw = "It is disabled."
-        return Server.of(dig(entry, "transport"), flaw)
+        return Server.of(entry, flaw)
+
+    def check_settings(self) -> None:
+        if not self._config_file.exists():
+            return
+        words = ("mcp", "get", SERVER, "--json")
+        try:
+            done = subprocess.run(
+                [self.binary or self.program, *words],
+                # Codex makes a folder of helper programs in its home, unless that is temporary.
+                env={**self.user.environment, "TMPDIR": str(self.folder.resolve())},
+                cwd=self.user.project,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=PATIENCE_S,
+            )
+        except subprocess.TimeoutExpired:
+            raise self.failure(words, f"no answer in {PATIENCE_S} s") from None
+        if done.returncode and "No MCP server named" not in done.stderr:
+            lines = (line.strip() for line in done.stderr.splitlines())
+            said = " ".join(line for line in lines if line and not line.startswith("WARNING"))
+            raise self.failure(words, said[:400] or f"exit code {done.returncode}")
+
+    # These edit the file, because `codex mcp` cannot set `env_vars`, respells the other servers
+    # and deletes the comments beside the entry.
 
     def add_server(self, command: str) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)  # Codex refuses a CODEX_HOME that is not.
-        self._have_codex_edit("mcp", "add", SERVER, "--", command, "mcp")
-        self.mend_server(command)
-
-    def mend_server(self, command: str) -> None:
-        """In the file: `codex mcp add` cannot set `env_vars`, and drops the user's own keys."""
         config = self._config()
-        entry: Any = dig(config, "mcp_servers", SERVER)
-        if entry is None:
-            raise files.unusable(self._config_file, "is not where Codex has the entry from")
-        if entry.get("command") != command:
-            entry["command"] = command
-        names = list(entry.get("env_vars", ()))
-        if lacking := [name for name in FORWARDED if name not in names]:
-            entry["env_vars"] = [*names, *lacking]
         # Codex waits one second for an optional server, less than the `mcp` package takes to load,
         # and then prompts the model without its tools.
-        if "required" not in entry:
-            entry["required"] = True
-        if entry.get("enabled") is False:
-            entry["enabled"] = True
-        self._store(config.as_string(), like=files.read(self._config_file))
+        entry = {"command": command, "args": ["mcp"], "env_vars": [*FORWARDED], "required": True}
+        config.add_table(_ENTRY, entry)
+        config.save_installed()
+
+    def mend_server(self, command: str) -> None:
+        config = self._config()
+        entry = dig(config.data, *_ENTRY)
+        wanted: dict[str, object] = {"command": command, "required": entry.get("required", True)}
+        if "enabled" in entry:
+            wanted["enabled"] = True
+        if not isinstance(entry.get("env_vars"), list):
+            wanted["env_vars"] = [*FORWARDED]
+        elif lacking := _not_forwarded(entry):
+            config.prepend((*_ENTRY, "env_vars"), lacking)
+        for key, value in wanted.items():
+            if entry.get(key) != value:
+                config.assign((*_ENTRY, key), value, beside="command")
+        config.save_installed()
 
     def remove_server(self) -> None:
-        self._have_codex_edit("mcp", "remove", SERVER)
-
-    def _have_codex_edit(self, *words: str) -> None:
-        """Codex resets the file's mode and line ends, so they are put back."""
-        path = self._config_file
-        before = files.read(path)
-        mode = stat.S_IMODE(path.stat().st_mode) if before else None
-        self.run(*words)
-        if mode is not None:
-            self._store(files.read(path), like=before)
-            path.chmod(mode)
-
-    def _store(self, text: str, like: str) -> None:
-        if like.count("\r\n") == like.count("\n") > 0:
-            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-        mark = files.BOM if like.startswith(files.BOM) else ""
-        files.write(self._config_file, mark + text.removeprefix(files.BOM))
+        config = self._config()
+        config.remove_table(_ENTRY)
+        config.save_uninstalled()
 
     @property
     def _config_file(self) -> Path:
         return self.folder / "config.toml"
 
-    def _config(self) -> tomlkit.TOMLDocument:
-        try:
-            return tomlkit.parse(files.read(self._config_file).removeprefix(files.BOM))
-        except TOMLKitError as error:
-            raise files.unusable(self._config_file, f"is not valid TOML ({error})") from None
+    def _config(self) -> TomlFile:
+        return TomlFile(self.user, self._config_file)
+
+
+def _not_forwarded(entry: object) -> list[str]:
+    listed = dig(entry, "env_vars")
+    names = [dig(each, "name") or each for each in listed] if isinstance(listed, list) else []
+    return [name for name in FORWARDED if name not in names]

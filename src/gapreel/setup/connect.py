@@ -82,13 +82,13 @@ def _take(client: Client, command: str, step: _Step) -> Connection:
         return Connection(client.name, client.label, "not_installed", None, client.absence, False)
     try:
         before = client.server()
+        if step is not _remove:
+            client.check_settings()
         state, detail = _judge(client, before, command)
         if step(client, state, before, command):
             after = client.server()
             state, detail = _judge(client, after, command)
             changed = after != before
-            if not changed:
-                state, detail = "failed", f"`{client.program} mcp` left the entry as it was."
     except (GapreelError, OSError) as error:
         state, detail = "failed", GapreelError.from_exception(error).message
     return Connection(client.name, client.label, state, binary, detail, changed)

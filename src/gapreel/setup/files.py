@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import secrets
+import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from gapreel_sdk.errors import GapreelError
@@ -18,28 +21,66 @@ def unusable(path: Path, why: str) -> GapreelError:
     )
 
 
-def read(path: Path) -> str:
-    """The text with its own line ends. A file that is not there reads as empty."""
+def read_bytes(path: Path) -> bytes:
+    """A file that is not there reads as empty."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise unusable(path, "is not a regular file")
-        return path.read_bytes().decode("utf-8")
+        return path.read_bytes()
     except FileNotFoundError:
-        return ""
+        return b""
+
+
+def read(path: Path) -> str:
+    """The text with its own line ends."""
+    try:
+        return read_bytes(path).decode("utf-8")
     except UnicodeDecodeError as error:
         raise unusable(path, f"is not UTF-8 text (byte {error.start})") from None
 
 
-def write(path: Path, text: str) -> None:
-    """Replace the file, or what its symlink points to, keeping its mode and owner."""
+def write(path: Path, text: str, *, mode: int = 0o666, encoding: str = "utf-8") -> None:
+    """Replace the file, or what its symlink points to, keeping its mode, owner and other names.
+
+    `mode` is for a file that is not there yet.
+    """
     target = path.resolve()
-    if target.exists() and not os.access(target, os.W_OK):
+    like = target.stat() if target.exists() else None
+    if like and not os.access(target, os.W_OK):
         raise unusable(path, "is read-only")
-    replace(target, text, like=target.stat() if target.exists() else None)
+    if not like or like.st_nlink == 1:
+        try:
+            return replace(target, text, like=like, mode=mode, encoding=encoding)
+        except OSError as error:
+            # It is mounted by itself, as in a container, or its folder or owner is not the user's.
+            if not like or error.errno not in (errno.EBUSY, errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
+    _overwrite(target, text.encode(encoding, "surrogateescape"))
+    return None
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """In place. The file grows first, so that a full disk fails before any old byte is lost."""
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(content[size:])
+    except OSError:
+        os.truncate(path, size)
+        raise
+    with path.open("r+b") as file:
+        file.write(content)
+        file.truncate()
+        os.fsync(file.fileno())
 
 
 def replace(
-    path: Path, text: str, *, like: os.stat_result | None = None, mode: int = 0o666
+    path: Path,
+    text: str,
+    *,
+    like: os.stat_result | None = None,
+    mode: int = 0o666,
+    encoding: str = "utf-8",
 ) -> None:
     """Put a file at exactly this name in one step. The umask applies to `mode`."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,14 +89,17 @@ def replace(
     draft.touch(0o600 if like else mode, exist_ok=False)
     try:
         with draft.open("wb") as file:
-            file.write(text.encode("utf-8", "surrogateescape"))
+            if like:
+                made = draft.stat()
+                if (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
+                    os.chown(draft, like.st_uid, like.st_gid)
+                with suppress(OSError):
+                    shutil.copystat(path, draft)  # For Linux's access lists and other attributes.
+                    os.utime(draft)
+                draft.chmod(stat.S_IMODE(like.st_mode))
+            file.write(text.encode(encoding, "surrogateescape"))
             file.flush()
             os.fsync(file.fileno())
-        if like:
-            made = draft.stat()
-            if (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
-                os.chown(draft, like.st_uid, like.st_gid)
-            draft.chmod(stat.S_IMODE(like.st_mode))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

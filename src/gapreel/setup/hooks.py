@@ -46,28 +46,31 @@ def install(
             "Keep to the plugin, or add --force to have both.",
         )
     command = shlex.join([launcher.command(user), "hook", name, *["--always"] * always])
-    file = JsonFile(client.hooks_file(scope))
-    table = _table(file) or file.root.add({}, "hooks")
+    file = client.settings(client.hooks_file(scope))
+    if not any(installed(client, scope)):
+        file.receipt.start_afresh()
     for event in client.events:
-        groups = _groups(file, table, event) or table.add([], event)
+        groups = file.container("hooks", event, is_list=True)
         present = [each for group in groups.children() for each in _ours(client, group)]
         for handler in present:
             if (line := handler.get("command")) and line.data != command:
                 line.assign(command)
         if present:
             continue
-        if vacant := next((each for each in groups.children() if each.data == _VACANT), None):
-            vacant.assign(group_for(event, command))
+        vacant = [each for each in groups.children() if each.data == _VACANT]
+        if vacant and client.reviews_hooks:
+            file.receipt.found.empties[_vacancy(event)] = vacant[0].render()
+            vacant[0].assign(group_for(event, command))
         else:
             groups.add(group_for(event, command))
-    changed = file.save()
+    changed = file.save_installed()
     notices = [REVIEW] if changed and client.reviews_hooks else []
     return HooksChange(name, scope, str(file.path), command, [*client.events], changed, notices)
 
 
 def uninstall(user: User, name: str, scope: Scope = "project") -> HooksChange:
     client = clients.find(user, name)
-    file = JsonFile(client.hooks_file(scope))
+    file = client.settings(client.hooks_file(scope))
     events, notices = [], []
     if table := _table(file):
         for event in table.names():
@@ -75,18 +78,15 @@ def uninstall(user: User, name: str, scope: Scope = "project") -> HooksChange:
             if not (groups and any(_ours(client, group) for group in groups.children())):
                 continue
             events.append(event)
-            if _take_out(client, groups):
+            if _take_out(client, groups, file.receipt.found.empties.get(_vacancy(event))):
                 notices.append(f"A {event} hook shared Gapreel's group; trust it again in Codex.")
-            if not groups.children():
-                table.remove(groups)
-        if events and not table.children():
-            file.root.remove(table)
-    return HooksChange(name, scope, str(file.path), None, events, file.save(), notices)
+            file.tidy("hooks", event)
+    return HooksChange(name, scope, str(file.path), None, events, file.save_uninstalled(), notices)
 
 
 def installed(client: Client, scope: Scope) -> Iterator[tuple[str, str]]:
     """The event and the command of each of our hooks."""
-    file = JsonFile(client.hooks_file(scope))
+    file = client.settings(client.hooks_file(scope))
     table = _table(file)
     for event in client.events:
         groups = table and _groups(file, table, event)
@@ -100,7 +100,12 @@ def group_for(event: str, command: str) -> dict[str, Any]:
     return {"matcher": "*", "hooks": [handler]} if event in _OF_TOOLS else {"hooks": [handler]}
 
 
-def _take_out(client: Client, groups: Value) -> bool:
+def _vacancy(event: str) -> str:
+    """The name in a receipt of the vacant group whose place we took."""
+    return f"hooks.{event}.vacant"
+
+
+def _take_out(client: Client, groups: Value, vacant: str | None) -> bool:
     """Remove our handlers from one event. True if that costs another hook its trust."""
     emptied, moved = [], False
     for group in groups.children():
@@ -118,7 +123,9 @@ def _take_out(client: Client, groups: Value) -> bool:
         return False
     for group in emptied:
         group.assign(_VACANT)
-    trailing = takewhile(lambda group: group.data == _VACANT, reversed(groups.children()))
+    if vacant and emptied:
+        emptied.pop(0).respell(vacant)
+    trailing = takewhile(lambda group: group in emptied, reversed(groups.children()))
     groups.remove(*trailing)
     return moved
 

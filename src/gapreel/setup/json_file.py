@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import json
 import re
+from codecs import BOM_UTF16_LE
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
 from gapreel.setup import files
+from gapreel.setup.receipts import Receipt
+from gapreel.setup.user import User
 
 _SPACE = " \t\r\n"
 _GAP = re.compile(r"[ \t\r\n]*")
@@ -21,13 +24,23 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonFile:
-    """Its top level is an object. A missing or blank file counts as an empty one."""
+    """Its top level is an object. A missing or blank file counts as an empty one.
 
-    def __init__(self, path: Path) -> None:
+    It is UTF-8, unless its client reads `any_text`: also stray bytes, and PowerShell's UTF-16.
+    """
+
+    def __init__(self, user: User, path: Path, *, any_text: bool = False) -> None:
         self.path = path
-        text = files.read(path)
-        if not text.removeprefix(files.BOM).strip(_SPACE):
-            text = "{}\n"
+        self._user = user
+        content = files.read_bytes(path) if any_text else b""
+        self._encoding = "utf-16-le" if content.startswith(BOM_UTF16_LE) else "utf-8"
+        try:
+            text = content.decode(self._encoding, "surrogateescape") or files.read(path)
+        except UnicodeDecodeError as error:
+            raise files.unusable(path, f"is not UTF-16 text (byte {error.start})") from None
+        self._was_blank = not text.removeprefix(files.BOM).strip(_SPACE)
+        if self._was_blank:
+            text += "{}\r\n" if "\r\n" in text else "{}\n"
         body = text.removeprefix(files.BOM)
         try:
             self.data = json.loads(body, parse_constant=_no_constant)
@@ -43,13 +56,55 @@ class JsonFile:
         self.step = line[2] if line else "  "
         self.root = Value(self, self._saved, "")
 
-    def save(self) -> bool:
-        """Whether there was anything to write."""
-        text = self.root.render()
-        if text == self._saved:
+    @cached_property
+    def receipt(self) -> Receipt:
+        return Receipt(self._user, self.path)
+
+    def container(self, *keys: str, is_list: bool = False) -> Value:
+        """The object or list at `keys`, to add to. It is made if it is not there."""
+        value, is_new = self.root, False
+        if keys:
+            parent = self.container(*keys[:-1])
+            is_new = not (found := parent.get(keys[-1]))
+            value = found or parent.add([] if is_list else {}, keys[-1])
+        if not (value.is_list if is_list else value.is_object):
+            kind = "a list" if is_list else "an object"
+            raise files.unusable(self.path, f'has a "{".".join(keys)}" that is not {kind}')
+        if not is_new and not value.children():
+            spelling = "" if self._was_blank else value.render()
+            self.receipt.found.empties[".".join(keys)] = spelling
+        return value
+
+    def tidy(self, *keys: str) -> None:
+        """If what is at `keys` is empty now, make it what it was before `container` filled it."""
+        chain = [self.root]
+        for key in keys:
+            if not (inner := chain[-1].get(key)):
+                return
+            chain.append(inner)
+        if chain[-1].children():
+            return
+        if (spelling := self.receipt.found.empties.get(".".join(keys))) is not None:
+            chain[-1].respell(spelling)
+        elif keys:
+            chain[-2].remove(chain[-1])
+        if keys:
+            self.tidy(*keys[:-1])
+
+    def save_installed(self, mode: int = 0o666) -> bool:
+        """Whether there was anything to write. `mode` is for a file that is not there yet."""
+        if (text := self.root.render()) == self._saved:
             return False
-        files.write(self.path, text.join(self._margins))
-        self._saved = text
+        with self.receipt.installing():
+            files.write(self.path, text.join(self._margins), mode=mode, encoding=self._encoding)
+        return True
+
+    def save_uninstalled(self) -> bool:
+        """Whether there was anything to write."""
+        if (text := self.root.render()) == self._saved:
+            return False
+        whole = text.join(self._margins) if text else self._margins[0]
+        self.receipt.leave(whole, is_empty=not text, encoding=self._encoding)
         return True
 
 
@@ -99,7 +154,10 @@ class Value:
     def assign(self, data: object) -> None:
         step = None if self._indent is None else self._file.step
         text = json.dumps(data, indent=step, ensure_ascii=False)
-        self._text = text.replace("\n", self._file.newline + (self._indent or ""))
+        self.respell(text.replace("\n", self._file.newline + (self._indent or "")))
+
+    def respell(self, text: str) -> None:
+        self._text = text
         vars(self).pop("_members", None)
 
     def add(self, data: object, key: str | None = None) -> Value:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from gapreel.setup import files
+from gapreel.setup.receipts import Receipt
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
@@ -47,7 +48,12 @@ def install(user: User, folder: Path | None = None) -> Launcher:
         )
     changed = old != _script(core) or not os.access(path, os.X_OK)
     if changed:
-        files.replace(written, _script(core), mode=0o777)
+        receipt = Receipt(user, written, follow=False)
+        if not _is_launcher(old):
+            receipt.start_afresh()
+        receipt.note_replaced()
+        with receipt.installing():
+            files.replace(written, _script(core), mode=0o777)
 
     notices = []
     first = for_plugin(user)
@@ -57,6 +63,12 @@ def install(user: User, folder: Path | None = None) -> Launcher:
     elif _beginning(first) != _script(core):
         notices.append(f"Clients will use {first}, which runs another install.")
     return Launcher(str(path), str(core), changed, notices)
+
+
+def find(user: User, folder: Path | None = None) -> Path | None:
+    """The launcher in `folder`, or else the first in the usual places."""
+    places = [user.project / folder / "gapreel"] if folder else _places(user)
+    return next((place for place in places if _is_launcher(_beginning(place))), None)
 
 
 def command(user: User) -> str:

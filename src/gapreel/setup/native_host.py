@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from gapreel.setup import files
+from gapreel.setup import files, receipts
+from gapreel.setup.receipts import Receipt
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
@@ -66,10 +67,15 @@ def install(user: User, home: Home, browser: str | None, data_dir: Path | None) 
             "No profile of Chrome, Chromium or Edge was found.",
             "Start the browser once, or name it with --browser or its folder with --user-data-dir.",
         )
-    home.create()
-    files.replace(_program(home), _script(home), mode=0o700)
+    with Receipt(user, _program(home), follow=False).installing():
+        home.create()
+        files.replace(_program(home), _script(home), mode=0o700)
     for name, folder in folders.items():
-        files.write(_manifest_in(folder), _manifest(home))
+        receipt = Receipt(user, _manifest_in(folder))
+        if not _leads_to(home, receipt.path):
+            receipt.note_replaced()
+        with receipt.installing():
+            files.write(_manifest_in(folder), _manifest(home))
         _register(name, _manifest_in(folder))
     return _examine(home, folders)
 
@@ -77,9 +83,23 @@ def install(user: User, home: Home, browser: str | None, data_dir: Path | None) 
 def uninstall(user: User, home: Home, browser: str | None, data_dir: Path | None) -> Hosts:
     folders = _folders(user, browser, data_dir)
     for name, folder in folders.items():
-        _manifest_in(folder).unlink(missing_ok=True)
-        _register(name, None)
+        receipt = Receipt(user, _manifest_in(folder))
+        if receipt.is_kept:
+            receipt.put_back()
+        else:
+            _manifest_in(folder).unlink(missing_ok=True)
+        _register(name, _manifest_in(folder) if _manifest_in(folder).exists() else None)
+    program = Receipt(user, _program(home), follow=False)
+    others = (Path(found.path) for found in receipts.kept(user))
+    if not program.found.was_missing:
+        program.close()  # A registration that has no receipt may still lead to it.
+    elif not any(_leads_to(home, path) for path in others):
+        program.put_back()
     return _examine(home, folders)
+
+
+def _leads_to(home: Home, manifest: Path) -> bool:
+    return manifest.is_file() and manifest.read_bytes() == _manifest(home).encode()
 
 
 def extension_folder() -> Path:
@@ -102,7 +122,7 @@ def _examine(home: Home, folders: dict[str, Path]) -> Hosts:
         if not path.is_file():
             items.append(Host(name, str(path), "missing"))
         else:
-            is_current = runs and path.read_bytes() == _manifest(home).encode()
+            is_current = runs and _leads_to(home, path)
             items.append(Host(name, str(path), "current" if is_current else "stale"))
     return Hosts(items, str(extension_folder()))
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from gapreel.setup import clients, files
+from gapreel.setup.receipts import Receipt
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.version import __version__
@@ -59,7 +60,26 @@ def install(user: User) -> Skill:
     text, copies = _shipped(), []
     for name, folder in _folders(user):
         copy = _examine(name, folder, text)
-        copies.append(_write(copy, text) if copy.state in ("missing", "stale") else copy)
+        copies.append(_write(user, copy, text) if copy.state in ("missing", "stale") else copy)
+    return Skill(__version__, copies)
+
+
+def uninstall(user: User) -> Skill:
+    """Remove the unedited copies. Files that the user has put beside one stay."""
+    text, copies = _shipped(), []
+    for name, folder in _folders(user):
+        copy = _examine(name, folder, text)
+        if copy.state in ("current", "stale") or (
+            copy.state == "missing" and (folder / STAMP).exists()
+        ):
+            receipts = [Receipt(user, folder / each) for each in ("SKILL.md", STAMP)]
+            for receipt in receipts:
+                receipt.put_back()
+            if not any(receipt.is_kept for receipt in receipts):
+                with suppress(OSError):
+                    folder.rmdir()
+            copy = Copy(name, str(folder), "missing", changed=True)
+        copies.append(copy)
     return Skill(__version__, copies)
 
 
@@ -71,7 +91,7 @@ def refresh(user: User) -> list[Copy]:
         for name, folder in _folders(user):
             with suppress(GapreelError, OSError):
                 if (copy := _examine(name, folder, text)).state == "stale":
-                    renewed.append(_write(copy, text))
+                    renewed.append(_write(user, copy, text))
     return renewed
 
 
@@ -99,11 +119,13 @@ def _examine(client: str, folder: Path, shipped: str) -> Copy:
     return replace(copy, state="current")
 
 
-def _write(copy: Copy, text: str) -> Copy:
+def _write(user: User, copy: Copy, text: str) -> Copy:
     # In the order that leaves a copy which is still known as ours if only the first is written.
     contents = [(STAMP, stamp(text)), ("SKILL.md", text)]
     for name, content in contents if copy.state == "missing" else reversed(contents):
-        files.write(Path(copy.path, name), content)
+        receipt = Receipt(user, Path(copy.path, name))
+        with receipt.installing() if copy.state == "missing" else nullcontext():
+            files.write(receipt.path, content)
     return Copy(copy.client, copy.path, "current", changed=True)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from gapreel.setup import clients, skill
+from gapreel.setup.receipts import Receipt
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
@@ -65,8 +66,8 @@ def link(user: User, names: Sequence[str] = ()) -> list[Link]:
         raise GapreelError("not_installed", message, "Install one, or put it on PATH.")
     links = []
     for harness in present:
-        links += [_link(harness, stored[name]) for name in dict.fromkeys(names or stored)]
-        links += [] if names else _sweep(harness, skill.store(user))
+        links += [_link(user, harness, stored[name]) for name in dict.fromkeys(names or stored)]
+        links += [] if names else sweep(user, harness)
     return links
 
 
@@ -88,13 +89,14 @@ def _examine(harness: Harness, folder: Path) -> Link:
     return replace(found, detail=f"A {kind} has that name.")
 
 
-def _link(harness: Harness, folder: Path) -> Link:
+def _link(user: User, harness: Harness, folder: Path) -> Link:
     found = _examine(harness, folder)
     if found.state != "missing":
         return found
     try:
-        harness.folder.mkdir(parents=True, exist_ok=True)
-        Path(found.path).symlink_to(folder, target_is_directory=True)
+        with Receipt(user, Path(found.path), follow=False).installing():
+            harness.folder.mkdir(parents=True, exist_ok=True)
+            Path(found.path).symlink_to(folder, target_is_directory=True)
     except OSError as error:
         return replace(
             found, state="failed", detail=f"{error.strerror}: {error.filename2 or error.filename}"
@@ -102,15 +104,16 @@ def _link(harness: Harness, folder: Path) -> Link:
     return replace(found, state="linked", changed=True)
 
 
-def _sweep(harness: Harness, store: Path) -> list[Link]:
-    removed = []
-    for path in sorted(harness.folder.glob("*")):
+def sweep(user: User, harness: Harness, pattern: str = "*") -> list[Link]:
+    """Remove the links to skills that have gone."""
+    store, removed = skill.store(user), []
+    for path in sorted(each for each in harness.folder.glob("*") if each.match(pattern)):
         if (
             path.is_symlink()
             and path.readlink() == store / path.name
             and not os.path.lexists(store / path.name)
         ):
-            path.unlink()
+            Receipt(user, path, follow=False).put_back()
             removed.append(
                 Link(harness.name, path.name, str(path), "removed", "Its skill has gone.", True)
             )

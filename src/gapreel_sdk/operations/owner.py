@@ -93,7 +93,7 @@ SETUP_STATUS = Operation(
 )
 SETUP_CHANGE = Operation(
     "setup_change", a.SetupChange, r.Result, OWNER, "writes",
-    "Install one of those for the daemon's user, or remove a client's.",
+    "Install one of those for the daemon's user, or remove it.",
 )
 CATALOG_REINDEX = Operation(
     "catalog_reindex", a.Nothing, r.Reindexed, OWNER, "writes",
