@@ -2,7 +2,13 @@
 
 import re
 
+import numpy as np
+from PIL import Image
+
 from gapreel.browser.lens.snapshot import MOST_CHARACTERS
+from gapreel.timeline.secrets.known import forms
+from tests.sdk.cdp.echoing import ECHOES, PASSWORD
+from tests.sdk.cdp.loud import leaks
 from tests.support.refusals import refused
 
 
@@ -74,3 +80,20 @@ def test_a_long_page_comes_in_parts_or_by_element_and_keeps_its_refs(visitor, si
     refused("dialog_open", agent.browser_screenshot)
     agent.browser_dialog()
     assert agent.browser_snapshot(selector="nav").snapshot == part
+
+
+def test_no_encoding_of_a_secure_value_is_in_a_snapshot_a_screenshot_or_the_film(typist, site):
+    agent = typist
+    agent.browser_navigate(site.add(ECHOES))
+    agent.rec_start({"kind": "browser_tab"})
+    agent.browser_fill(selector="#p", value=PASSWORD)
+    agent.browser_click(role="button", text="Send")
+    agent.browser_fill(selector="#p", value="a second attempt")
+
+    snapshot = agent.browser_snapshot().snapshot
+    pieces = {form[at : at + 8] for form in forms(PASSWORD) for at in range(len(form) - 7)}
+    assert [piece for piece in pieces if piece in snapshot] == []
+    assert 'button "Send"' in snapshot and "value=[redacted]" in snapshot
+    pixels = np.array(Image.open(agent.browser_screenshot().path))
+    assert not (pixels[..., [0, 2]].min(axis=2).astype(int) - pixels[..., 1] > 60).any()
+    assert agent.rec_stop().masking.masked_frames and not leaks(agent.rec_get())

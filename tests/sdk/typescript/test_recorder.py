@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.sdk.cdp.echoing import ECHOES, PASSWORD
 from tests.sdk.cdp.loud import FIELD, LOUD, STYLE, leaks, looks
 from tests.sdk.cdp.test_recorder import coloured, colours_in, journal, of_kind, video
 from tests.sdk.typescript.project import REPOSITORY, run
@@ -152,3 +153,10 @@ def test_the_manuals_fixture_works_in_a_commonjs_playwright_project(project, sha
     assert (passed["status"], passed["attachments"], failed["status"]) == ("passed", [], "failed")
     (reel,) = (each for each in failed["attachments"] if each["name"] == "reel")
     assert ffmpeg.decodes_cleanly(Path(reel["path"]))
+
+
+def test_a_password_is_covered_in_the_encodings_that_a_page_repeats(project, shared, site):
+    told = project.play(shared, "password", url=site.add(ECHOES), password=PASSWORD)
+    seen = looks(stored(shared, told))
+    # Less green than at first shows that the echoes were in the picture.
+    assert not any(look.loud for look in seen) and 0.3 < seen[-1].green < 0.85

@@ -1,5 +1,5 @@
 // What a document's secure elements could put into an accessibility tree. The sampler calls it.
-({ fields, isPrivate, showing }, typed) => {
+({ fields, isPrivate, soughtFor, echoesInPage, shows }, typed) => {
   const plain = (text) => text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
   const squeezed = (text) => text.replace(/[\s-]+/g, "");
   const isControl = (element) => /^(input|textarea|select)$/.test(element.localName);
@@ -52,12 +52,18 @@
   found.values.push(boxes.map((box) => box.value).join(""));
   fields.filter((field) => isPrivate(field)).forEach(readWhole);
 
-  // A value within one text is found by the reader. One that is spread over several is not.
-  const values = [...typed, ...found.values].map(squeezed).filter((value) => value.length >= 6);
-  const isWhole = (node) =>
-    node instanceof Text && values.some((value) => squeezed(node.data).includes(value));
-  for (const echo of values.length ? showing(values) : []) {
-    if (echo instanceof Element && ![...echo.childNodes].some(isWhole)) read(echo);
+  // The reader finds a form that is whole within one text, and a value that is regrouped there.
+  // Any other is hidden with all the text of its element.
+  const values = [...typed, ...found.values];
+  const sought = soughtFor(values);
+  const regrouped = values.map(squeezed).filter((value) => value.length >= 6 && value.length <= 100);
+  const without = (text, pieces) => pieces.reduce((rest, each) => rest.replaceAll(each, "\0"), text);
+  const forms = sought.map(({ form }) => form);
+  const unfound = (node) =>
+    node instanceof Text ? without(squeezed(without(plain(node.data), forms)), regrouped) : node.textContent;
+  for (const echo of sought.length ? echoesInPage(sought) : []) {
+    const nodes = [...echo.childNodes, ...(echo.shadowRoot?.childNodes ?? [])];
+    if (shows(nodes.map(unfound).join(""), sought)) read(echo);
   }
   return Object.fromEntries(
     Object.entries(found).map(([name, all]) => [name, [...new Set(all)].filter((x) => x.length)]),

@@ -1,6 +1,5 @@
 // What is secure.
 
-const SHORTEST_ECHO = 6;
 const LONGEST_LABEL = 60;
 const PRIVATE = ["[data-private]", ...config.selectors].join(",");
 const NO_TEXT = /^(button|checkbox|radio|submit|reset|image|file|range|color)$/;
@@ -101,24 +100,16 @@ function markSecure(control) {
 
 function reportValue(field) {
   const value = is(field, CONTROLS) ? field.value : field.isContentEditable && field.textContent;
-  if (!value || value === reported.get(field) || is(field, "select")) return;
-  reported.set(field, value);
+  const before = reported.get(field);
+  if (!value || value === before?.value || is(field, "select")) return;
+  // The host keeps the last value of each id. One that is typed over or deleted may still be on
+  // the page, so what follows it gets an id of its own.
+  const shrinks = !!before?.value.startsWith(value);
+  const goesOn = before && (value.startsWith(before.value) || (shrinks && before.shrinks));
+  const id = goesOn ? before.id : ++lastId;
+  reported.set(field, { value, id, shrinks });
   stale = true;
-  send({ type: "secret", field: idOf(field), value: value.slice(0, 10_000) });
-}
-
-// The innermost elements that show a value which was typed into a secure field.
-function* echoes(node, values) {
-  const shows = (each) => {
-    const text = squeezed(each.textContent);
-    return values.some((value) => text.includes(value));
-  };
-  const within = [...node.childNodes].filter((child) => child.textContent && shows(child));
-  for (const child of within) {
-    if (child.nodeType === Node.ELEMENT_NODE) yield* echoes(child, values);
-    else if (child.nodeType === Node.TEXT_NODE) yield holderOf(node);
-  }
-  if (!within.length && node.textContent && shows(node)) yield holderOf(node);
+  send({ type: "secret", field: id, value: value.slice(0, 10_000) });
 }
 
 function scan() {
@@ -139,12 +130,11 @@ function scan() {
     portals.push(...root.querySelectorAll(PORTALS));
   }
   for (const control of controls.filter(isSecure)) found.add(control);
-  const typed = [...found].filter((field) => is(field, "input")).map((field) => field.value);
-  const values = [...told, ...typed].map(squeezed).filter((v) => v.length >= SHORTEST_ECHO);
-  if (values.length) {
-    for (const root of connectedRoots()) for (const each of echoes(root, values)) found.add(each);
-    const holds = (control) => values.some((value) => squeezed(control.value).includes(value));
-    for (const control of controls.filter(holds)) found.add(control);
+  const typed = [...found].filter((field) => is(field, "input, textarea")).map((field) => field.value);
+  const sought = soughtFor([...told, ...typed]);
+  if (sought.length) {
+    for (const each of echoesInPage(sought)) found.add(each);
+    for (const control of controls) if (holdsEcho(control, sought)) found.add(control);
   }
   fields = [...found];
   stale = false;

@@ -35,13 +35,13 @@ globalThis[api] = {
   inspect(read) {
     look();
     flush();
-    const showing = (values) => connectedRoots().flatMap((root) => [...echoes(root, values)]);
-    return read({ fields, isPrivate, showing });
+    return read({ fields, isPrivate, soughtFor, echoesInPage, shows });
   },
   portal: (id) => portals.find((element) => portalId(element) === id),
   stop() {
     stopped = true;
     told = [];
+    soughtBefore.clear();
     observer.disconnect();
     listening.abort();
     clearTimeout(timer);
