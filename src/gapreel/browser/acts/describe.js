@@ -23,10 +23,13 @@
     return words && words.length <= LONGEST ? words : null;
   };
 
+  const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
+  const isPrivate = (node) => !!node && (node.matches(PRIVATE) || isPrivate(parentOf(node)));
+
   function textOf(node) {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
     if (node.nodeType !== Node.ELEMENT_NODE || node.isContentEditable) return "";
-    if (node.matches(`${FIELDS}, script, style, [aria-hidden=true]`) || node.closest(PRIVATE)) return "";
+    if (node.matches(`${FIELDS}, script, style, [aria-hidden=true]`) || isPrivate(node)) return "";
     const { display } = getComputedStyle(node);
     if (display === "none") return "";
     const assigned = node.assignedNodes?.() ?? [];
@@ -44,10 +47,17 @@
     return /^h[1-6]$/.test(tag) ? "heading" : (ROLES[tag] ?? null);
   }
 
-  // Each tree has a part of its own, since CSS does not lead into a shadow root.
+  const withInner = (tree) => [
+    tree,
+    ...[...tree.querySelectorAll("*")].flatMap((each) => (each.shadowRoot ? withInner(each.shadowRoot) : [])),
+  ];
+
+  // Each tree has a part of its own, since CSS does not lead into a shadow root. Playwright's
+  // does, so a part must match nothing in the roots below, nor among the host's own children.
   function cssOf(target) {
     const tree = target.getRootNode();
-    const isOnly = (css) => tree.querySelectorAll(css).length === 1;
+    const searched = [tree, tree.host].filter(Boolean).flatMap(withInner);
+    const isOnly = (css) => searched.reduce((sum, each) => sum + each.querySelectorAll(css).length, 0) === 1;
     const steps = [];
     for (let at = target; at; at = at.parentElement) {
       const kind = CSS.escape(at.localName);

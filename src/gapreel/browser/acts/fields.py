@@ -10,9 +10,12 @@ from gapreel.browser.acts.act import Act
 from gapreel.browser.acts.element import Element
 from gapreel.browser.acts.files import read_uploads
 from gapreel.browser.acts.landing import lands_with, once_ready
+from gapreel.browser.acts.locate import DESCRIBE
 from gapreel_sdk import arguments as a
 from gapreel_sdk.errors import GapreelError
 
+# Playwright's CSS also matches in other shadow roots, where an id may be used again.
+_PLACE = f"(all, css) => all.findIndex((each) => ({DESCRIBE})(each).css === css)"
 _NOT_TYPED = ("color", "date", "datetime-local", "month", "range", "time", "week")
 """The inputs that Playwright sets with a script."""
 # Keys go to whichever frame has the focus by then, and another site's can take it. Nor may the
@@ -97,7 +100,9 @@ async def _control(act: Act) -> Element:
     """Playwright would follow a label to its field, so it is the field that has to be judged."""
     element = await act.find()
     if element.control_css:
-        return act.aim(await Element.of(element.frame.locator(element.control_css).first))
+        alike = element.frame.locator(element.control_css)
+        place = await alike.evaluate_all(_PLACE, element.control_css)
+        return act.aim(await Element.of(alike.nth(max(place, 0))))
     return element
 
 

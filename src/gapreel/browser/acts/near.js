@@ -7,6 +7,7 @@
   if (all.length > MOST_ALIKES) return all.map(() => []);
 
   const parentOf = (node) => node.parentElement ?? node.getRootNode().host;
+  const closest = (node, css) => node && (node.closest(css) ?? closest(node.getRootNode().host, css));
   const holds = new Map();
   for (const each of all) for (let at = each; at; at = parentOf(at)) holds.set(at, (holds.get(at) ?? 0) + 1);
 
@@ -18,7 +19,7 @@
     }
     // With no other to bound it, it ends at a list's item, or else at the first other words.
     while (parentOf(row) && row.textContent.trim() === element.textContent.trim()) row = parentOf(row);
-    return element.closest("li, tr, article, [role=row], [role=listitem]") ?? row;
+    return closest(element, "li, tr, article, [role=row], [role=listitem]") ?? row;
   }
 
   // Icons without names are all alike, so several can share a row.
@@ -33,17 +34,23 @@
   // A title says which row it is. A status, a price or a row's number can pass to another.
   function rank(text, parent) {
     if (/^#?\d\d?\.?$/.test(text)) return 4;
-    if (parent.closest("h1, h2, h3, h4, h5, h6, legend, th")) return 0;
-    return parent.closest("a, td:first-child") ? 1 : /\d/.test(text) ? 3 : 2;
+    if (closest(parent, "h1, h2, h3, h4, h5, h6, legend, th")) return 0;
+    return closest(parent, "a, td:first-child") ? 1 : /\d/.test(text) ? 3 : 2;
+  }
+
+  // Those of its own tree first, then those in its components.
+  function* textsIn(top) {
+    const walker = document.createTreeWalker(top, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) yield walker.currentNode;
+    for (const { shadowRoot } of [top, ...top.querySelectorAll("*")]) if (shadowRoot) yield* textsIn(shadowRoot);
   }
 
   function wordsIn(row) {
     const found = [];
-    const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
-    while (found.length < MOST_WORDS && walker.nextNode()) {
-      const { data, parentElement: parent } = walker.currentNode;
-      const text = data.replace(/\s+/g, " ").trim();
-      if (!text || text.length > LONGEST || parent.closest(UNREAD)) continue;
+    for (const node of textsIn(row)) {
+      if (found.length === MOST_WORDS) break;
+      const [parent, text] = [parentOf(node), node.data.replace(/\s+/g, " ").trim()];
+      if (!text || text.length > LONGEST || closest(parent, UNREAD)) continue;
       const slot = parent === row ? "" : `${parent.localName}.${parent.classList[0]}`;
       found.push({ text, slot, rank: rank(text, parent) });
     }

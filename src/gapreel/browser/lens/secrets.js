@@ -9,8 +9,8 @@
 
   // A label's text, and so a name, takes in the value of any field within it.
   function namesAnother(control) {
-    const root = control.getRootNode();
-    for (let at = control; at; at = at.parentElement) {
+    for (let at = control; at; at = at.assignedSlot ?? at.parentElement ?? at.parentNode?.host) {
+      const root = at.getRootNode();
       if (at.localName === "label" && at.control !== control) return true;
       if (at.id && root.querySelector(`[aria-labelledby~="${CSS.escape(at.id)}"]`)) return true;
     }

@@ -16,6 +16,9 @@ const SECURE_WORDS = new RegExp(
 
 const secure = new WeakSet();
 const secureNames = new Set();
+const treeIds = new WeakMap();
+// Not idOf, by which `watch` knows the roots that it has seen.
+const treeOf = (root) => treeIds.get(root) ?? (treeIds.set(root, ++lastId), lastId);
 const chosen = new Set();
 
 function isPrivate(element) {
@@ -23,15 +26,47 @@ function isPrivate(element) {
   return false;
 }
 
+// The controls in an element, those in open shadow roots included.
+function* controlsIn(node) {
+  if (!(node instanceof Element || node instanceof ShadowRoot)) return;
+  if (is(node, CONTROLS)) yield node;
+  yield* node.querySelectorAll(CONTROLS);
+  yield* controlsIn(node.shadowRoot);
+  for (const { shadowRoot } of node.querySelectorAll("*")) if (shadowRoot) yield* controlsIn(shadowRoot);
+}
+
+// A control, then each component that is nothing but that one field, and may carry its name.
+function withHosts(control) {
+  const all = [control];
+  for (let root = control.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+    for (const other of controlsIn(root)) {
+      if (other !== control && other.type !== "hidden" && !NO_TEXT.test(other.type)) return all;
+    }
+    all.push(root.host);
+  }
+  return all;
+}
+
+// An id means something only in its own tree.
+function labelsOf(element) {
+  const root = element.getRootNode();
+  const named = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/);
+  const own = element.labels ?? [
+    element.closest("label:not([for])"),
+    ...(element.id ? root.querySelectorAll(`label[for="${CSS.escape(element.id)}"]`) : []),
+  ];
+  const labelledBy = element.ariaLabelledByElements ?? named.map((id) => root.getElementById?.(id));
+  return [...own, ...labelledBy].filter(Boolean).map(ownText);
+}
+
 function namesOf(control) {
-  const root = control.getRootNode();
-  const labelledBy = (control.getAttribute("aria-labelledby") ?? "").split(" ");
-  const labels = [...(control.labels ?? []), ...labelledBy.map((id) => root.getElementById?.(id))];
-  const attributes = ["aria-label", "placeholder", "title", "name", "id", "data-testid"];
-  const tied = labels.filter(Boolean).map(ownText);
+  const all = withHosts(control);
+  const attributes = ["aria-label", "placeholder", "title", "name", "id", "data-testid", "label"];
+  const tied = all.flatMap(labelsOf);
+  const isLabelled = tied.length || all.some((each) => each.hasAttribute("label"));
   return [
-    ...(tied.length ? tied : [textBefore(control)]),
-    ...attributes.map((name) => control.getAttribute(name)),
+    ...(isLabelled ? tied : [all.map(textBefore).find(Boolean)]),
+    ...all.flatMap((each) => attributes.map((name) => each.getAttribute(name))),
   ].filter(Boolean);
 }
 
@@ -39,9 +74,9 @@ function namesOf(control) {
 function textBefore(control) {
   for (let at = control, up = 0; at && up < 3; at = at.parentElement, up++) {
     for (let node = at.previousSibling; node; node = node.previousSibling) {
-      if (is(node, CONTROLS) || node.querySelector?.(CONTROLS)) return "";
-      const shown = node instanceof Text || (node instanceof Element && !is(node, "script, style"));
-      const text = shown ? node.textContent.trim() : "";
+      const isLong = !is(node, "script, style") && node instanceof Element && node.textContent.trim().length > LONGEST_LABEL;
+      if (isLong || !controlsIn(node).next().done) return "";
+      const text = ownText(node);
       if (text) return text.length <= LONGEST_LABEL ? text : "";
     }
   }
@@ -51,9 +86,14 @@ function textBefore(control) {
 // A code with a box for each character is one field, and its label is the group's.
 function isInSecureCode(control) {
   if (control.maxLength !== 1) return false;
-  const group = control.closest("fieldset, [role=group]") ?? control.parentElement?.parentElement;
-  const title = group?.querySelector("legend")?.textContent ?? group?.getAttribute("aria-label");
-  const boxes = group ? inputsIn(group).filter((each) => each.maxLength === 1) : [];
+  const box = withHosts(control).at(-1);
+  let group = box;
+  while (group && !is(group, "fieldset, [role=group]")) group = parentOf(group);
+  const row = box.parentNode;
+  group ??= row instanceof ShadowRoot ? row : row?.parentNode;
+  const title = group?.querySelector("legend")?.textContent ?? group?.getAttribute?.("aria-label");
+  // A group that is drawn around a slot holds none of its boxes itself.
+  const boxes = [...new Set([...controlsIn(group), ...controlsIn(row)])].filter((each) => each.maxLength === 1);
   return isSecureName(title ?? "") || boxes.some((each) => secure.has(each)) || boxes.length >= 4;
 }
 
@@ -70,9 +110,23 @@ function isSecureName(name) {
   return SECURE_WORDS.test(words.trim().toLowerCase());
 }
 
+// As it is drawn: a component's label often has its words in a slot.
 function ownText(label) {
-  const parts = [...label.childNodes].filter((node) => !is(node, CONTROLS));
-  return parts.map((node) => node.textContent).join("").trim();
+  const read = (node) => {
+    if (node instanceof Text) return node.data;
+    if (!(node instanceof Element) || is(node, `${CONTROLS}, script, style`)) return "";
+    const slotted = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
+    return [...(slotted.length ? slotted : (node.shadowRoot ?? node).childNodes)].map(read).join("");
+  };
+  return read(label).trim();
+}
+
+// A field's id and name, each with its tree. A component that is made anew is known by its own.
+function keysOf(element) {
+  const root = element.getRootNode();
+  const trees = root instanceof ShadowRoot ? [treeOf(root), ...keysOf(root.host)] : [""];
+  const names = ["id", "name"].map((name) => element.getAttribute(name)).filter(Boolean);
+  return trees.slice(0, 4).flatMap((tree) => names.map((name) => `${tree}\0${name}`));
 }
 
 function isSecure(control) {
@@ -81,8 +135,7 @@ function isSecure(control) {
   const found =
     control.type === "password" ||
     SECURE_AUTOCOMPLETE.test(control.getAttribute("autocomplete") ?? "") ||
-    secureNames.has(control.id) ||
-    secureNames.has(control.name) ||
+    keysOf(control).some((key) => secureNames.has(key)) ||
     namesOf(control).some(isSecureName) ||
     isInSecureCode(control) ||
     isCardNumber(control.value) ||
@@ -92,10 +145,10 @@ function isSecure(control) {
   return found;
 }
 
-// It stays secure whatever its type becomes, and so does a later field with its name.
+// It stays secure whatever its type becomes, and so does a later field with its name in its tree.
 function markSecure(control) {
   secure.add(control);
-  for (const name of [control.id, control.name]) if (name) secureNames.add(name);
+  for (const key of keysOf(control)) secureNames.add(key);
 }
 
 function reportValue(field) {
