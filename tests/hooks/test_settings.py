@@ -67,6 +67,17 @@ def test_a_call_that_moves_into_a_denied_folder_ends_without_its_output(rig):
     assert [(each.status, each.output) for each in rig.actions(recording)] == [("ok", None)]
 
 
+def test_a_denied_subagent_leaves_its_calls_and_not_its_report(rig):
+    DENY_TOOLS.write(rig.home, "Task")
+    recording = rig.start()
+    rig.hear(call("PreToolUse", "a", "Agent", tool_input={"prompt": "diary"}))
+    rig.hear(call("PostToolUse", "b", agent_id="sub"))
+    rig.hear(event("SubagentStop", agent_id="sub", last_assistant_message="dear diary"))
+    rig.hear(call("PostToolUse", "a", "Agent", tool_response="dear diary"))
+    assert rig.steps(recording) == [("Shell: ls", "ok")]
+    assert "diary" not in recording.folder.journal.read_text()
+
+
 @pytest.mark.parametrize("limit", [0, 200, 20_000])
 def test_a_response_is_cut_to_the_limit(rig, limit):
     MAX_RESPONSE_CHARS.write(rig.home, str(limit))

@@ -61,12 +61,14 @@ function labelsOf(element) {
 
 function namesOf(control) {
   const all = withHosts(control);
-  const attributes = ["aria-label", "placeholder", "title", "name", "id", "data-testid", "label"];
+  const attributes = ["aria-label", "placeholder", "title", "name", "id", "data-testid"];
+  // Not a host's id or title, which may be that of a whole card or panel.
+  const ofHosts = ["label", "aria-label", "placeholder", "name"];
   const tied = all.flatMap(labelsOf);
   const isLabelled = tied.length || all.some((each) => each.hasAttribute("label"));
   return [
     ...(isLabelled ? tied : [all.map(textBefore).find(Boolean)]),
-    ...all.flatMap((each) => attributes.map((name) => each.getAttribute(name))),
+    ...all.flatMap((each, n) => (n ? ofHosts : attributes).map((name) => each.getAttribute(name))),
   ].filter(Boolean);
 }
 
