@@ -128,6 +128,9 @@ export class Tabs {
       case "activate":
         await chrome.tabs.update(order.tab, { active: true });
         break;
+      case "reload":
+        await chrome.tabs.reload(order.tab);
+        break;
       case "attach":
         await this.#attach(order.tab, order.channel, order.holder);
         break;

@@ -9,7 +9,7 @@ type Welcome = Pairing;
 type Command = { id: number; sessionId?: string; method: string; params: Json };
 type Order = { id?: number } & (
   | { type: "create" }
-  | { type: "close" | "activate"; tab: number }
+  | { type: "close" | "activate" | "reload"; tab: number }
   | { type: "attach"; tab: number; channel: number; holder: string }
   | { type: "detach"; channel: number }
   | { type: "cdp"; channel: number; message: Command }
@@ -88,6 +88,7 @@ declare const chrome: {
     create(details: { url: string }): Promise<BrowserTab>;
     get(id: number): Promise<BrowserTab>;
     query(filter: object): Promise<BrowserTab[]>;
+    reload(id: number): Promise<void>;
     remove(id: number): Promise<void>;
     update(id: number, change: { active: boolean }): Promise<BrowserTab>;
     onCreated: Signal<[BrowserTab]>;

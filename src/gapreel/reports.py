@@ -11,6 +11,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -91,13 +92,13 @@ class Reports:
                 log.warning("%s", error)
         return sorted(filter(None, issues), key=lambda issue: issue.last_at, reverse=True)
 
-    def resolve(self, issue_id: str) -> Issue:
+    def set_state(self, issue_id: str, state: Literal["open", "resolved"]) -> Issue:
         issue = self._read(issue_id)
         if not issue:
             raise GapreelError(
-                "not_found", f"There is no issue {issue_id!r}.", "See `gapreel issues list`."
+                "not_found", f"There is no issue {issue_id!r}.", "See `gapreel issues list --all`."
             )
-        issue.state = "resolved"
+        issue.state = state
         self._write(issue)
         return issue
 

@@ -99,15 +99,18 @@ def test_a_claimed_tab_is_shown_as_driven_and_filmed_until_stop(browser, owner, 
         popup.reads(f"Driving\nInbox\nfor {guest.name}")
         assert (popup.run(BADGE), is_debugged(popup)) == ("ON", True)
 
+        guest.browser_evaluate("setInterval(() => document.title = 'Meddled', 20)")
         started = guest.rec_start(target=TAB)
         popup.reads("Filming")
         assert popup.run(BADGE) == "REC"
         popup.click("#stop")
         eventually(lambda: not owner.gapreel_status().capture.recording_ids)
-        assert "rec:write" not in guest.gapreel_status().permissions.scopes
+        refused("control_stopped", guest.browser_snapshot)
+        owner.control_resume(guest.name)
         refused("no_tab", guest.browser_snapshot)
         eventually(lambda: not is_debugged(popup))
         assert popup.run(BADGE) == ""
+        eventually(lambda: "Inbox" in [tab.title for tab in guest.browser_tab_list().items])
     recording = owner.rec_get(started.recording_id)
     assert scenes(recording) == ["green"] and not leaks(recording)
     assert browser.targets(url)

@@ -295,7 +295,10 @@ def test_the_connection_ends_with_whatever_it_rests_on(shared, site, driver):
     with Bare(driver.address, driver.token) as bare:
         owner.control_stop()
         assert bare.reason() == "control_stopped"
-    with Bare(driver.address, driver.token) as bare:
+    assert denial(driver.address, driver.token) == "control_stopped"
+    owner.control_resume()
+    address = f"{driver.address.partition('=')[0]}={driver.browser_tab_new().ref}"
+    with Bare(address, driver.token) as bare:
         driver.browser_tab_close()
         assert bare.reason() == "no_tab"
     events = [each.event for each in owner.audit_list().items if each.agent == driver.name]

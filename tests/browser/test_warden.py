@@ -150,6 +150,8 @@ def test_the_users_tab_takes_a_scope_and_a_confirmation_and_stop_takes_it_back(f
     guest.browser_tab_claim(ref)
     assert "Inbox" in guest.browser_snapshot().snapshot
     owner.control_stop()
+    refused("control_stopped", guest.browser_snapshot, tab=ref)
+    owner.control_resume()
     refused("no_tab", guest.browser_snapshot, tab=ref)
     owner.browser_tab_claim(ref)
     assert "Inbox" in owner.browser_snapshot().snapshot

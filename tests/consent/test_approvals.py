@@ -157,3 +157,36 @@ def test_a_grant_answers_the_waiting_question_and_wakes_only_its_agent(shared, o
         assert waiting.result().state == "allowed"
     seen = newcomer.events_poll(all_sessions=True).events
     assert not [each for each in seen if each.type.startswith(("approval", "grants"))]
+
+
+def test_a_denial_is_listed_and_can_be_lifted(shared, owner):
+    newcomer = agent(shared)
+    asked = question(owner, "approval_required", newcomer.rec_list).approval_id
+    refused("invalid_request", owner.approval_lift, asked)
+    owner.approval_decide(asked, False)
+    assert f"{asked}: {newcomer.name} is denied" in shared.cli("approvals", "list").out
+    assert shared.data("approvals", "lift", asked)["state"] == "lifted"
+    assert asked not in [each.approval_id for each in owner.approval_list().denied]
+    assert question(owner, "approval_required", newcomer.rec_list).approval_id != asked
+    assert newcomer.gapreel_status().permissions.scopes == []
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "words"),
+    [
+        ("rec_start", {"target": {"kind": "screen"}}, "Film your whole screen."),
+        ("rec_start", {"target": {"kind": "window"}}, "whichever window is in front"),
+        ("rec_start", {"target": {"kind": "app", "ref": "mutt"}}, "every window of the app mutt"),
+        ("rec_start", {"target": {"kind": "terminal"}}, "nothing on your screen"),
+        ("rec_start", {"target": {"kind": "browser_tab"}}, "its own browser tab"),
+        ("rec_start", {"target": NONE}, "film nothing"),
+        ("shot_take", {}, "a picture of your whole screen"),
+        ("browser_navigate", {"url": "https://me:pw@shop.test/?key=1"}, "Open shop.test in"),
+    ],
+)
+def test_a_first_request_says_what_the_agent_is_after(shared, owner, name, arguments, words):
+    newcomer = agent(shared)
+    first = question(owner, "approval_required", newcomer.capture_targets)
+    request = question(owner, "approval_required", newcomer.call, name, arguments)
+    assert (request.approval_id, request.operation) == (first.approval_id, name)
+    assert words in request.cause

@@ -132,8 +132,7 @@ def test_stop_ends_agents_recordings_and_calls_and_leaves_the_owners(fresh):
     assert owner.gapreel_status().capture.recording_ids == [ours]
     for recording_id in (theirs, fed):
         assert "stopped all control" in owner.rec_get(recording_id).health.missing[0].reason
-    assert {scope.partition(":")[0] for scope in held(busy)} == {"browser", "files"}
-    assert held(nightly) == []
+    assert held(busy) == held(nightly) == []
 
 
 def test_revoking_an_agent_stops_its_recordings_and_no_others(shared):
@@ -155,7 +154,7 @@ def test_a_recording_ends_when_its_grant_expires(shared):
     refused("unauthorized", passing.rec_list)
 
 
-@pytest.mark.parametrize("content", ["{", '{"version": 2, "holders": {}}'])
+@pytest.mark.parametrize("content", ["{", '{"version": 3, "holders": {}}'])
 def test_unreadable_grants_allow_nothing_and_are_not_overwritten(fresh, content):
     fresh.home.mkdir()
     (fresh.home / "grants.json").write_text(content)
@@ -209,6 +208,38 @@ def test_a_revocation_is_stored_with_no_room_for_a_second_file(tmp_path, monkeyp
     monkeypatch.setattr(ledger, "write_atomically", full)
     with pytest.raises(OSError, match="No space"):
         grants.add("codex", ["agent:run"], None)
-    grants.drop("codex", ["rec:write"])
+    grants.switch_off("codex", ["rec:write"])
     grants.save()
     assert ledger.Ledger(tmp_path / "grants.json").scopes("codex") == {"rec:read"}
+
+
+def ends(owner, name):
+    (grant,) = [each for each in owner.grant_list().items if each.agent == name]
+    return {each.scope: each.expires_at for each in grant.scopes} | grant.sites_expire_at
+
+
+def test_a_time_limit_outlasts_switching_off_and_on_until_it_is_removed_by_name(fresh):
+    both = ["--scope", "clip:read", "--site", "shop.test"]
+    fresh.data("grants", "add", "codex", *both, "--expires-in", "2h")
+    before = ends(fresh.client(), "codex")
+    assert all(before.values()) and len(before) == 2
+    fresh.data("grants", "revoke", "codex", *both)
+    assert held(agent(fresh, "codex")) == []
+    fresh.kill()
+    for _ in range(2):
+        fresh.data("grants", "add", "codex", *both)
+        assert ends(fresh.client(), "codex") == before
+    fresh.data("grants", "add", "codex", *both, "--expires-in", "never")
+    assert ends(fresh.client(), "codex") == {"clip:read": None}
+    refused("invalid_request", fresh.client().grant_add, "codex", ["clip:read"], 5, None, True)
+
+
+def test_a_yes_to_one_more_scope_ends_with_the_rest_unless_it_says_otherwise(shared):
+    owner, guest = shared.client(), agent(shared)
+    owner.grant_add(guest.name, ["rec:read"], 7200)
+    with listening(shared):
+        for call, terms in ((guest.clip_get, {}), (guest.shot_take, {"until_revoked": True})):
+            asked = refused("scope_denied", call).details["approval"]
+            owner.approval_decide(asked["approval_id"], True, **terms)
+    limit = ends(owner, guest.name)["rec:read"]
+    assert ends(owner, guest.name) == {"rec:read": limit, "clip:read": limit, "shot:take": None}

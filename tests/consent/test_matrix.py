@@ -40,6 +40,7 @@ NEEDS = {
     OWNER: """rec_import
         agent_token grant_list grant_add grant_revoke token_mint token_list token_revoke
         approval_list approval_decide control_stop audit_list issue_list issue_resolve
+        approval_lift control_resume issue_reopen
         skill_list skill_outcome skill_bench
         catalog_reindex daemon_stop window_link window_sign_out rec_playback library_overview
         setting_list setting_set setup_status setup_change browser_launch browser_stop secret_set
@@ -88,6 +89,8 @@ ARGUMENTS = {
     "token_revoke": {"name": "x"},
     "approval_decide": {"approval_id": "x", "allow": True},
     "issue_resolve": {"issue_id": "x"},
+    "issue_reopen": {"issue_id": "x"},
+    "approval_lift": {"approval_id": "x"},
 }
 
 

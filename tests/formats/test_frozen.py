@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from tests.support import ffmpeg
+from tests.support.consent import holding
 from tests.support.refusals import refused
 
 HERE = Path(__file__).parent
@@ -84,3 +85,21 @@ def test_a_version_1_recording_that_was_left_open_is_closed_with_no_sign_of_dama
 def test_a_recording_from_the_future_is_listed_and_refused_clearly(fresh):
     client, recording_id = opened(fresh, "future")
     assert "Upgrade" in refused("unreadable", client.rec_get, recording_id).next
+
+
+def test_version_1_grants_open_whole_and_come_through_a_stop(fresh):
+    shutil.copytree(HERE / "grants-v1", fresh.home)
+    owner, end = fresh.start().client(), "2127-01-02T00:00:00.000Z"
+    codex, nightly = before = owner.grant_list().items
+    assert [(each.scope, each.expires_at) for each in codex.scopes] == [
+        ("rec:read", None),
+        ("browser:browse", end),
+    ]
+    assert codex.sites == ["*.example.com", "localhost:*"]
+    assert codex.sites_expire_at == {"*.example.com": end}
+    assert [each.expires_at for each in nightly.scopes] == [end, end]
+    owner.control_stop()
+    fresh.kill()
+    fresh.data("resume")
+    assert fresh.client().grant_list().items == before
+    assert holding(fresh, "gpr_" + "0" * 64, "nightly").rec_list().items == []

@@ -248,5 +248,6 @@ def test_no_agent_can_touch_an_always_timeline_and_stopping_control_leaves_it(sh
     owner.control_stop()
     for payload in (call("PostToolUse", session=session), event("SessionEnd", session)):
         hook(shared, payload, "claude-code", "--always")
+    owner.control_resume()
     kept = owner.rec_get(log)
     assert (kept.state, kept.actions, kept.agent) == ("stopped", 1, "claude-code")

@@ -32,10 +32,10 @@ SENT = (
     *("browser_stop", "secret_set", "secret_list", "secret_delete"),
     *("pairing_begin", "pairing_list", "pairing_revoke"),
     *("shot_take", "shot_text", "clip_get", "clip_set", "clip_history"),
-    *("report_issue", "issue_list", "issue_resolve"),
+    *("report_issue", "issue_list", "issue_resolve", "issue_reopen"),
     *("agent_token", "grant_list", "grant_add", "grant_revoke", "control_stop", "audit_list"),
     *("token_mint", "token_list", "token_revoke"),
-    *("approval_list", "approval_decide", "approval_wait"),
+    *("approval_list", "approval_decide", "approval_wait", "approval_lift", "control_resume"),
     *("window_link", "window_sign_out", "setting_list", "setting_set"),
 )
 _SKILL = {"name": ["fuzzed"]}

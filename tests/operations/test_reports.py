@@ -21,6 +21,7 @@ def test_a_repeat_raises_the_count_and_reopens_a_resolved_issue(fresh):
     assert issue.details == "with API_KEY=[redacted]"
     refused("invalid_request", client.report_issue, "bug", "x" * 201)
     refused("not_found", client.issue_resolve, "../token")
+    refused("not_found", client.issue_reopen, "../token")
 
 
 def test_each_caller_may_report_thirty_times_an_hour(tmp_path):

@@ -11,6 +11,7 @@ class Pages(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.pages = {}
+        self.asked = []
 
     def add(self, html, *, other_site=False, path=None):
         """The page's URL. `?delay=SECONDS` slows its answer."""
@@ -31,6 +32,7 @@ class Pages(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
+        self.server.asked.append(url.path)
         time.sleep(float(parse_qs(url.query).get("delay", [0])[0]))
         page = self.server.pages.get(url.path)
         to = parse_qs(url.query).get("to")
@@ -40,6 +42,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/html")
         self.end_headers()
         self.wfile.write((page or "").encode())
+
+    def do_POST(self):
+        self.server.asked.append(self.path)
+        self.send_error(501)
 
     def log_message(self, *_):
         pass

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.chromium import chromium
@@ -29,6 +31,11 @@ def user(stocked):
     before = {item.recording_id for item in owner.rec_list().items}
     yield stocked
     owner.control_stop()
+    for grant in owner.grant_list().items:
+        owner.grant_revoke(grant.agent)
+    shutil.rmtree(stocked.home / "issues", ignore_errors=True)
+    for denial in owner.approval_list().denied:
+        owner.approval_lift(denial.approval_id)
     for still_open in owner.rec_list(outcome="recording").items:
         owner.rec_stop(recording_id=still_open.recording_id)
     for added in {item.recording_id for item in owner.rec_list().items} - before:

@@ -33,12 +33,19 @@ class Secrets:
     def listed(self) -> list[StoredSecret]:
         return [StoredSecret(name=name, site=each.site) for name, each in self._read().items()]
 
-    def store(self, name: str, site: str, value: str) -> StoredSecret:
+    def store(self, name: str, site: str, value: str, *, replace: bool = False) -> StoredSecret:
         if (site := site_pattern(site)) == "*":
             raise GapreelError(
                 "invalid_request", "Any site could read a secret for *.", "Name its own site."
             )
-        self._write(self._read() | {name: _Secret(site=site, value=value)})
+        secrets, new = self._read(), _Secret(site=site, value=value)
+        if (old := secrets.get(name, new)) != new and not replace:
+            raise GapreelError(
+                "already_exists",
+                f"A secret named {name} is stored already, for {old.site}.",
+                "Choose another name, or give --replace (`replace`) to destroy the old one.",
+            )
+        self._write(secrets | {name: new})
         return StoredSecret(name=name, site=site)
 
     def forget(self, name: str) -> None:

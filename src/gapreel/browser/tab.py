@@ -79,6 +79,11 @@ class Tab:
         return str(self.info["url"])
 
     @property
+    def is_users(self) -> bool:
+        """Whether it is given back, not closed, when its holder loses it."""
+        return not self.browser.is_managed or bool(self.hold and self.hold.claimed)
+
+    @property
     def title(self) -> str:
         """Empty where the browser shows the URL instead, half decoded, as no scrubber knows it."""
         title = str(self.info["title"])

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from gapreel.browser import page_scripts
 from gapreel.browser.browser import Browser
 from gapreel.browser.driver import Driver
 from gapreel.browser.strays import Strays
@@ -193,23 +194,34 @@ class Tabs:
         tab.browser.root.post("Target.closeTarget", {"targetId": tab.target_id})
         self._gone(tab.browser, tab.target_id)
 
-    def give_back(self) -> None:
-        """Stop all control: no agent keeps a tab of the user's own."""
-        for tab in list(self.all.values()):
-            hold = tab.hold
-            if hold and not hold.caller.is_owner and (hold.claimed or not tab.browser.is_managed):
-                self.release(tab)
+    async def enforce(self, name: str, scopes: set[str]) -> None:
+        """Take away the tabs that this caller has lost the scope for, and end its scripts."""
 
-    def enforce(self, name: str, scopes: set[str]) -> None:
-        """Let go of the tabs that this caller no longer holds the scope for."""
-        for tab in list(self.all.values()):
-            if tab.hold and tab.hold.caller.name == name:
-                users = tab.hold.claimed or not tab.browser.is_managed
-                if "browser:browse" not in scopes or (users and "browser:user_tabs" not in scopes):
-                    self._let_go(tab)
+        def is_lost(tab: Tab) -> bool:
+            if not (tab.hold and tab.hold.caller.name == name):
+                return False
+            lacks_users = tab.is_users and "browser:user_tabs" not in scopes
+            return "browser:browse" not in scopes or lacks_users
+
+        # A page can open a popup while it is being taken away.
+        while lost := list(filter(is_lost, self.all.values())):
+            await asyncio.gather(*map(self._take_away, lost))
+
+    async def _take_away(self, tab: Tab) -> None:
+        if not (hold := tab.hold):
+            return
+        if tab.scripted and tab.is_users:
+            self.release(tab)
+            tab.scripted = False
+            await page_scripts.load_afresh(tab)
+            return
+        if tab.scripted:
+            await page_scripts.switch_off(tab)
+        if tab.hold is hold:
+            self._let_go(tab)
 
     def _let_go(self, tab: Tab) -> None:
-        if tab.hold and tab.browser.is_managed and not tab.hold.claimed:
+        if tab.hold and not tab.is_users:
             self.close(tab)
         self.release(tab)
 

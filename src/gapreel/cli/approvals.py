@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import time
 from typing import Annotated
 
 import typer
@@ -15,6 +16,9 @@ from gapreel_sdk.errors import GapreelError
 
 verbs = typer.Typer(help="Answer agents' requests.")
 
+_SETTLING_S = 0.6
+_PROMPTS = {"access": "Allow all but those marked !?", "resume": "Resume it with all of these?"}
+
 ScopeOption = Annotated[
     list[str] | None, typer.Option(metavar="S", help="A scope, or a family such as 'rec:*'.")
 ]
@@ -22,10 +26,19 @@ ScopeOption = Annotated[
 
 @verb(verbs, "list")
 def listing(door: Door) -> None:
-    """Show the requests that wait for an answer."""
-    data = door.call("approval_list")
-    waiting = data["items"]
-    door.answer(data, lambda _: list(map(_show, waiting)) or print("No request is waiting."))
+    """Show the requests that wait for an answer, and the denials that hold."""
+
+    def present(data: Data) -> None:
+        for request in data["items"]:
+            _show(request)
+        if not data["items"]:
+            print("No request is waiting.")
+        for each in data["denied"]:
+            left = show.length(each["cooldown_s"] * 1000)
+            heading = f"{each['approval_id']}: {each['agent']} is denied for another {left}"
+            print(f"\n{heading}\n{printable(each['cause'])}")
+
+    door.answer(door.call("approval_list"), present)
 
 
 @verb(verbs)
@@ -45,6 +58,13 @@ def allow(
 def deny(door: Door, approval_id: str) -> None:
     """Deny a request."""
     data = door.call("approval_decide", approval_id=approval_id, allow=False)
+    door.answer(data, lambda _: print(data["state"]))
+
+
+@verb(verbs)
+def lift(door: Door, approval_id: str) -> None:
+    """Take a denial back, so that the agent may ask again at once."""
+    data = door.call("approval_lift", approval_id=approval_id)
     door.answer(data, lambda _: print(data["state"]))
 
 
@@ -85,10 +105,11 @@ def _ask(door: Door, request: Data) -> None:
     if sys.platform != "win32":
         import termios
 
-        # A yes that was typed before the question appeared is not an answer to it.
+        # A key that was pressed before the question could be read is not an answer to it.
+        time.sleep(_SETTLING_S)
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
     try:
-        answer = typer.confirm("Allow all but those marked !?" if _is_first(request) else "Allow?")
+        answer = typer.confirm(_PROMPTS.get(request["kind"], "Allow?"))
     except typer.Abort:
         raise typer.Exit(130) from None
     try:
@@ -101,16 +122,22 @@ def _ask(door: Door, request: Data) -> None:
         tell(error.message)
 
 
-def _is_first(request: Data) -> bool:
-    return bool(request["kind"] == "access")
-
-
 def _show(request: Data) -> None:
     place = f" in {request['project']}" if request["project"] else ""
     left = show.length(request["expires_in_s"] * 1000)
-    heading = f"{request['approval_id']}: {request['agent']}{place} asks ({left} left)"
+    asks = "was stopped, and asks to go on" if request["kind"] == "resume" else "asks"
+    heading = f"{request['approval_id']}: {request['agent']}{place} {asks} ({left} left)"
     typer.secho(f"\n{printable(heading)}", bold=True)
     print(printable(request["cause"]))
-    if request.get("arguments"):
+    if stopped := request.get("stopped"):
+        print(f"You have stopped {', '.join(stopped)}. This may be one of them, under a new name.")
+    if until := request.get("until"):
+        print(f"What you grant here ends at {until}, the limit that you gave it.")
+    for shown in request.get("texts") or ():
+        typer.secho(printable(shown["title"]), underline=True)
+        # The gutter keeps an agent's text from passing for a line of the request itself.
+        for line in shown["text"].rstrip("\n").split("\n"):
+            print(f"| {printable(line.expandtabs(4))}")
+    if request.get("arguments") and not request.get("texts"):
         print(printable(f"{request['operation']} {json.dumps(request['arguments'])}"))
     show_scopes(request["scopes"])

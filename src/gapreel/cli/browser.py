@@ -58,9 +58,19 @@ def store(
     door: Door,
     name: Annotated[str, typer.Argument(help="What browser_fill will call it.")],
     site: Annotated[str, typer.Option(help="Such as example.com or localhost:3000.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Destroy a secret of that name without asking.")
+    ] = False,
 ) -> None:
     """Store a secret, which is asked for or read from stdin: never from the command line."""
     if sys.stdin.isatty():
+        stored = door.call("secret_list", start=True)["items"]
+        if not replace and (old := next((each for each in stored if each["name"] == name), None)):
+            question = f"{name} is stored already, for {old['site']}. Destroy it and store another?"
+            if not (replace := typer.confirm(question, err=True)):
+                raise GapreelError(
+                    "already_exists", f"{name} was left as it is.", "Choose another name."
+                )
         value = typer.prompt("Value", hide_input=True, err=True)
     else:
         try:
@@ -69,7 +79,7 @@ def store(
             raise GapreelError(
                 "invalid_request", "The value on stdin is not UTF-8.", "Save it as UTF-8."
             ) from None
-    data = door.call("secret_set", start=True, name=name, site=site, value=value)
+    data = door.call("secret_set", start=True, name=name, site=site, value=value, replace=replace)
     door.answer(data, lambda _: print(f"{data['name']} is stored for {data['site']}"))
 
 

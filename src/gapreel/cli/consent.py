@@ -1,4 +1,4 @@
-"""`gapreel grants`, `tokens` and `stop-all`: what agents and scripts may do."""
+"""`gapreel grants`, `tokens`, `stop-all` and `resume`: what agents and scripts may do."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gapreel.cli import approvals, show
-from gapreel.cli.door import Door, tell, verb
+from gapreel.cli.door import Door, printable, tell, verb
 from gapreel.cli.show import Data
 from gapreel_sdk.errors import GapreelError
 
@@ -29,7 +29,7 @@ SiteOption = Annotated[
     typer.Option(metavar="HOST", help="Such as example.com, '*.example.com' or 'localhost:*'."),
 ]
 ExpiryOption = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Such as 30m, 8h or 7d. Default: until revoked.")
+    str | None, typer.Option(metavar="TIME", help="Such as 30m, 8h or 7d, or never.")
 ]
 
 
@@ -57,9 +57,13 @@ def add(
     site: SiteOption = None,
     expires_in: ExpiryOption = None,
 ) -> None:
-    """Give an agent scopes and sites without its asking, as for CI."""
+    """Give an agent scopes and sites without its asking, as for CI.
+
+    With no --expires-in, each keeps any time limit that it has, or had when it was revoked.
+    """
     terms = {"scopes": _all(scope, more), "sites": _all(site), "expires_in_s": _seconds(expires_in)}
-    data = door.call("grant_add", start=True, agent=agent, **terms)
+    lasts = True if expires_in and not terms["expires_in_s"] else None
+    data = door.call("grant_add", start=True, agent=agent, until_revoked=lasts, **terms)
     door.answer(data, lambda _: _show_grants([data]))
 
 
@@ -111,7 +115,7 @@ def token_listing(door: Door) -> None:
     """Show the script tokens, without their values."""
     data = door.call("token_list", start=True)
     rows = [
-        ((each["name"], each["expires_at"] or "never", " ".join(each["scopes"])), "")
+        ((each["name"], each["expires_at"] or "never", _scopes_of(each)), "")
         for each in data["items"]
     ]
     headings = ("name", "expires", "scopes")
@@ -127,9 +131,25 @@ def revoke_token(door: Door, name: str) -> None:
 
 @verb(verbs, "stop-all")
 def stop_all(door: Door) -> None:
-    """Stop all control: end agents' recordings and calls, and drop their scopes."""
+    """Stop all control: end agents' recordings, calls and tabs, and suspend all that they hold."""
     data = door.call("control_stop", start=True)
     door.answer(data, lambda _: _show_halted("stopped all control", data))
+    if data["agents"] and not door.as_json:
+        tell("Agents and scripts can do nothing more until you run `gapreel resume`.")
+
+
+@verb(verbs)
+def resume(
+    door: Door,
+    agent: Annotated[
+        str | None, typer.Argument(help="Such as claude-code or script:NAME. Default: all.")
+    ] = None,
+) -> None:
+    """After stop-all, give an agent or script, or all of them, its grant back as it was."""
+    data = door.call("control_resume", start=True, agent=agent)
+    lines = [f"resumed {name}" for name in data["agents"]]
+    nothing = f"{printable(agent)} is not stopped." if agent else "Nothing is stopped."
+    door.answer(data, lambda _: print("\n".join(lines) or nothing))
 
 
 def _all(*lists: list[str] | None) -> list[str] | None:
@@ -147,24 +167,30 @@ def _some(options: list[str] | None, more: list[str] | None) -> list[str]:
 
 
 def _seconds(text: str | None) -> int | None:
-    if text is None:
+    if text is None or text.strip().lower() == "never":
         return None
     if not (match := re.fullmatch(r"(\d{1,9}) ?([smhd])", text.strip().lower())):
         raise GapreelError(
             "invalid_request",
             f"--expires-in cannot be {text!r}.",
-            "Give a number and s, m, h or d, as in 8h.",
+            "Give a number and s, m, h or d, as in 8h, or never.",
         )
     return int(match[1]) * _SECONDS[match[2]]
 
 
+def _scopes_of(token: Data) -> str:
+    stopped = f"stopped: {' '.join(token['suspended'])}" if token["suspended"] else ""
+    return " ".join([*token["scopes"], stopped]).strip()
+
+
 def _show_grants(items: list[Data]) -> None:
-    rows = [
-        ((item["agent"], held["scope"], held["expires_at"] or "never"), "")
-        for item in items
-        for held in item["scopes"]
-    ]
-    rows += [((item["agent"], f"site {site}", ""), "") for item in items for site in item["sites"]]
+    rows = []
+    for item in items:
+        ends = {held["scope"]: held["expires_at"] for held in item["scopes"]}
+        ends |= {f"{held['scope']} (stopped)": held["expires_at"] for held in item["suspended"]}
+        ends |= {f"site {site}": item["sites_expire_at"].get(site) for site in item["sites"]}
+        ends |= {f"{name} (revoked)": at for name, at in item["switched_off"].items()}
+        rows += [((item["agent"], name, at or "never"), "") for name, at in ends.items()]
     show.table(("agent", "scope", "expires"), rows)
 
 

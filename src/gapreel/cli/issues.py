@@ -50,3 +50,9 @@ def report(
 def resolve(door: Door, issue_id: str) -> None:
     """Mark a report as dealt with."""
     door.answer(door.call("issue_resolve", issue_id=issue_id), lambda _: print("resolved"))
+
+
+@verb(verbs)
+def reopen(door: Door, issue_id: str) -> None:
+    """Mark a resolved report as open again."""
+    door.answer(door.call("issue_reopen", issue_id=issue_id), lambda _: print("open"))

@@ -57,6 +57,8 @@ def status(data: Data) -> None:
     print(f"Gapreel {data['version']} on 127.0.0.1:{data['port']}, process {data['pid']}")
     print(f"data     {data['home']}")
     print(f"capture  {' '.join([capture['state'], *capture['recording_ids']])}")
+    if stopped := data.get("stopped"):
+        print(f"control  stopped for {', '.join(stopped)}, until `gapreel resume`")
     print(f"screen   {printable(permissions['reason'] or permissions['screen'])}")
     for each in data["browser"]["browsers"]:
         tabs = f"{each['tabs']} tab{'' if each['tabs'] == 1 else 's'}"

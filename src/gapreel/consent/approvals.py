@@ -33,8 +33,11 @@ class Request:
     timer: asyncio.TimerHandle | None = None
 
     def view(self) -> Approval:
-        left = max(0, round(self.ends_at - time.time())) if self.asked.state == "pending" else 0
-        return self.asked.model_copy(update={"expires_in_s": left})
+        left, state = max(0, round(self.ends_at - time.time())), self.asked.state
+        times = {"expires_in_s": left if state == "pending" else 0}
+        if state == "denied":
+            times["cooldown_s"] = left
+        return self.asked.model_copy(update=times)
 
 
 class Approvals:
@@ -62,6 +65,10 @@ class Approvals:
 
     def pending(self) -> list[Request]:
         return [each for each in self._by_id.values() if each.asked.state == "pending"]
+
+    def denied(self) -> list[Request]:
+        """Those whose cooldown runs."""
+        return [each for each in self._current.values() if each.asked.state == "denied"]
 
     def find(self, approval_id: str, caller: Caller) -> Request:
         request = self._by_id.get(approval_id)
@@ -108,6 +115,10 @@ class Approvals:
         self._tell(request, "requested", [terms.scope for terms in asked.scopes])
         return request
 
+    def reword(self, request: Request, **question: Any) -> None:
+        request.asked = request.asked.model_copy(update=question)
+        self._tell(request, "reworded", None)
+
     def settle(self, request: Request, state: str, scopes: list[str] | None = None) -> None:
         request.asked.state = state
         request.answered.set()
@@ -126,17 +137,25 @@ class Approvals:
                     self.settle(request, "withdrawn")
                 self.use(request)
 
-    def pardon(self, name: str) -> None:
-        """The owner has thought better of this caller, so its cooldowns are over."""
-        for request in list(self._current.values()):
-            if request.asked.agent == name and request.asked.state == "denied":
-                self.use(request)
+    def pardon(self, name: str, kind: str | None = None) -> None:
+        """The owner has thought better of this caller, so its cooldowns of that kind are over."""
+        for request in self.denied():
+            if request.asked.agent == name and kind in (None, request.asked.kind):
+                self.lift(request)
+
+    def lift(self, request: Request) -> None:
+        """End a denial's cooldown, so that its caller may ask again."""
+        self.use(request)
+        request.asked.state = "lifted"
+        self._tell(request, "lifted", None)
 
     def withdraw_unheard(self) -> None:
         if not self._listeners:
             self.withdraw({request.asked.agent for request in self.pending()})
 
     def _forget(self, request: Request) -> None:
+        if request.asked.state == "denied":
+            self._bulletin.tell_owner("approval.lifted", approval_id=request.asked.approval_id)
         self.use(request)
         del self._by_id[request.asked.approval_id]
 

@@ -1,4 +1,7 @@
-"""`grants.json`: who holds which scopes until when, and the hashes of script tokens."""
+"""`grants.json`: who holds which scopes until when, who is stopped, and script tokens' hashes.
+
+Version 2 adds a holder's `suspended` and `limits`. A version 1 file reads as one with neither.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +11,18 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from gapreel.consent.stored import Versioned, digest, read_stored
 from gapreel_sdk.home import write_atomically
 
-GRANTS_VERSION = 1
+GRANTS_VERSION = 2
 SCRIPT_TOKEN_PREFIX = "gpr_"
+
+Term = int | datetime | Literal["until_revoked"] | None
+"""How long a grant lasts: so many seconds, until then, or None to keep any limit that it has."""
 
 
 class Holder(BaseModel):
@@ -25,9 +32,17 @@ class Holder(BaseModel):
     scopes: dict[str, AwareDatetime | None] = {}
     """Each with its expiry."""
     sites: dict[str, AwareDatetime | None] = {}
+    suspended: dict[str, AwareDatetime | None] = {}
+    """The scopes that Stop has set aside. Their time runs on."""
+    limits: dict[str, AwareDatetime] = {}
+    """The expiries of scopes and sites that were switched off, for when they are switched on."""
     token_sha256: str | None = None
     expires_at: AwareDatetime | None = None
     """Of a script token."""
+
+    @property
+    def terms(self) -> tuple[dict[str, datetime | None] | dict[str, datetime], ...]:
+        return self.scopes, self.suspended, self.sites, self.limits
 
 
 class _File(Versioned):
@@ -35,8 +50,13 @@ class _File(Versioned):
     holders: dict[str, Holder]
 
 
-def _text(holders: dict[str, Holder]) -> str:
-    return _File(version=GRANTS_VERSION, holders=holders).text()
+def _file(holders: dict[str, Holder]) -> _File:
+    return _File(version=GRANTS_VERSION, holders=holders)
+
+
+def _suspend(holders: dict[str, Holder]) -> None:
+    for holder in holders.values():
+        holder.suspended, holder.scopes = holder.suspended | holder.scopes, {}
 
 
 class Ledger:
@@ -45,22 +65,47 @@ class Ledger:
     def __init__(self, path: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)):
         self._path = path
         self.now = clock
+        self._owes_stop = False
 
     @cached_property
     def holders(self) -> dict[str, Holder]:
         stored = read_stored(self._path, _File, GRANTS_VERSION, "grant everything again")
-        return stored.holders if stored else {}
+        holders = stored.holders if stored else {}
+        if self._owes_stop and holders:
+            _suspend(holders)
+            self._store(holders)
+        return holders
 
     def scopes(self, name: str) -> set[str]:
-        holder = self.holders.get(name)
-        if not holder or self._is_over(holder.expires_at):
-            return set()
-        return {scope for scope, until in holder.scopes.items() if not self._is_over(until)}
+        """Those that can be used now."""
+        holder = self._holder(name)
+        return self._current(holder.scopes) if holder else set()
+
+    def suspended(self, name: str) -> set[str]:
+        holder = self._holder(name)
+        return self._current(holder.suspended) if holder else set()
+
+    def stopped(self) -> list[str]:
+        """Those who wait for the owner to resume them."""
+        return sorted(name for name in self.holders if self.suspended(name))
 
     def sites(self, name: str) -> list[str]:
-        holder = self.holders.get(name)
-        granted = holder.sites.items() if holder else ()
-        return sorted(site for site, until in granted if not self._is_over(until))
+        holder = self._holder(name)
+        return sorted(self._current(holder.sites)) if holder else []
+
+    def limit(self, name: str, granted: str) -> datetime | None:
+        """When this scope or site ends, or would have if it had not been switched off."""
+        holder = self._holder(name)
+        ends = (terms.get(granted) for terms in (holder.terms if holder else ()))
+        return next((at for at in ends if at and not self._is_over(at)), None)
+
+    def end(self, name: str) -> datetime | None:
+        """When the last of its scopes ends, if they all do."""
+        holder = self._holder(name)
+        scopes = holder.scopes | holder.suspended if holder else {}
+        if None in scopes.values():
+            return None
+        return max((at for at in scopes.values() if at and not self._is_over(at)), default=None)
 
     def script_with(self, token: str) -> str | None:
         presented = digest(token)
@@ -69,69 +114,102 @@ class Ledger:
                 return None if self._is_over(holder.expires_at) else name
         return None
 
-    def add(
-        self, name: str, scopes: Iterable[str], lifetime_s: int | None, sites: Iterable[str] = ()
-    ) -> None:
-        holder = self.holders.get(name) or Holder(since=self.now())
-        until = self._after(lifetime_s)
-        more = {
-            "scopes": holder.scopes | dict.fromkeys(scopes, until),
-            "sites": holder.sites | dict.fromkeys(sites, until),
-        }
-        self._enter(name, holder.model_copy(update=more))
+    def add(self, name: str, scopes: Iterable[str], term: Term, sites: Iterable[str] = ()) -> None:
+        """These scopes can be used at once. Any others that are suspended stay so."""
+        holder = (self.holders.get(name) or Holder(since=self.now())).model_copy(deep=True)
+        for place, named in ((holder.scopes, scopes), (holder.sites, sites)):
+            for each in named:
+                place[each] = self.limit(name, each) if term is None else self._until(term)
+                holder.suspended.pop(each, None)
+                holder.limits.pop(each, None)
+        self._enter(name, holder)
+
+    def suspend_all(self) -> None:
+        """Until `save`, only in memory. If the file cannot be read now, as soon as it can."""
+        self._owes_stop = True
+        _suspend(self.holders)
+        self._owes_stop = False
 
     def mint(self, name: str, scopes: Iterable[str], lifetime_s: int | None) -> str:
         token = SCRIPT_TOKEN_PREFIX + secrets.token_hex(32)
         holder = Holder(since=self.now(), scopes=dict.fromkeys(scopes), token_sha256=digest(token))
-        holder.expires_at = self._after(lifetime_s)
+        holder.expires_at = self._until(lifetime_s) if lifetime_s else None
         self._enter(name, holder)
         return token
 
-    def drop(self, name: str, scopes: Iterable[str], sites: Iterable[str] = ()) -> None:
-        """Until `save`, only in memory. A script keeps its token."""
+    def switch_off(self, name: str, named: Iterable[str]) -> None:
+        """Drop these scopes and sites, but not their time limits. Until `save`, only in memory."""
+        limits = {each: self.limit(name, each) for each in named}
         holder = self.holders[name]
-        for scope in scopes:
-            holder.scopes.pop(scope, None)
-        for site in sites:
-            holder.sites.pop(site, None)
-        if not (holder.scopes or holder.sites or holder.token_sha256):
-            self.remove(name)
+        self._drop(holder, limits)
+        holder.limits |= {each: at for each, at in limits.items() if at}
+        self._remove_if_empty(name)
+
+    def clear(self, name: str) -> None:
+        """A script keeps its token. Until `save`, only in memory."""
+        for terms in self.holders[name].terms:
+            terms.clear()
+        self._remove_if_empty(name)
 
     def remove(self, name: str) -> None:
         """Until `save`, only in memory."""
         del self.holders[name]
 
     def drop_lapsed(self) -> dict[str, list[str]]:
-        """Who has lost which scopes. Until `save`, only in memory."""
+        """Who has lost which scopes and sites. Until `save`, only in memory."""
         lost = {}
         for name, holder in list(self.holders.items()):
             if self._is_over(holder.expires_at):
-                lost[name] = list(holder.scopes)
+                lost[name] = [*holder.scopes, *holder.suspended]
                 self.remove(name)
-            elif lapsed := [scope for scope, at in holder.scopes.items() if self._is_over(at)]:
-                lost[name] = lapsed
-                self.drop(name, lapsed)
+            elif lapsed := [
+                each for terms in holder.terms for each, at in terms.items() if self._is_over(at)
+            ]:
+                lost[name] = [each for each in lapsed if each not in holder.limits]
+                self._drop(holder, lapsed)
+                self._remove_if_empty(name)
         return lost
 
     def seconds_to_next_lapse(self) -> float | None:
-        ends = [
-            at for each in self.holders.values() for at in (each.expires_at, *each.scopes.values())
-        ]
+        ends = [holder.expires_at for holder in self.holders.values()]
+        ends += [at for each in self.holders.values() for one in each.terms for at in one.values()]
         return min(((at - self.now()).total_seconds() for at in ends if at), default=None)
 
     def save(self) -> None:
+        self._store(self.holders)
+
+    def _store(self, holders: dict[str, Holder]) -> None:
         try:
-            write_atomically(self._path, _text(self.holders))
+            write_atomically(self._path, _file(holders).text())
         except OSError:
-            # Less than was there fits where it was. If this tears, the file allows nothing.
-            self._path.write_text(_text(self.holders), encoding="utf-8")
+            # Written tightly, it fits where it was. If this tears, the file allows nothing.
+            tight = _file(holders).model_dump_json(exclude_defaults=True)
+            self._path.write_text(tight, encoding="utf-8")
 
     def _enter(self, name: str, holder: Holder) -> None:
-        write_atomically(self._path, _text(self.holders | {name: holder}))
+        write_atomically(self._path, _file(self.holders | {name: holder}).text())
         self.holders[name] = holder
 
-    def _after(self, seconds: int | None) -> datetime | None:
-        return self.now() + timedelta(seconds=seconds) if seconds else None
+    def _holder(self, name: str) -> Holder | None:
+        holder = self.holders.get(name)
+        return holder if holder and not self._is_over(holder.expires_at) else None
+
+    def _drop(self, holder: Holder, named: Iterable[str]) -> None:
+        for each in named:
+            for terms in holder.terms:
+                terms.pop(each, None)
+
+    def _remove_if_empty(self, name: str) -> None:
+        if not (any(self.holders[name].terms) or self.holders[name].token_sha256):
+            self.remove(name)
+
+    def _current(self, terms: dict[str, datetime | None]) -> set[str]:
+        return {each for each, until in terms.items() if not self._is_over(until)}
+
+    def _until(self, term: Term) -> datetime | None:
+        if isinstance(term, int):
+            return self.now() + timedelta(seconds=term)
+        return term if isinstance(term, datetime) else None
 
     def _is_over(self, until: datetime | None) -> bool:
         return until is not None and until <= self.now()

@@ -54,6 +54,3 @@ def expand(patterns: Iterable[str]) -> list[str]:
             )
         found |= matching
     return [scope for scope in SCOPES if scope in found]
-
-
-DROPPED_BY_STOP = expand(["rec:*", "shot:*", "clip:*", "share:*", "narrate:*", "agent:*"])

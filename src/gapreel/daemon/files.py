@@ -8,14 +8,17 @@ from pathlib import Path
 
 from fastapi import Request
 from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.types import Message, Receive, Scope, Send
 
 from gapreel.consent.passes import PASS_ROUTE
+from gapreel.daemon.answers import failure
 from gapreel.daemon.routes import Access, Routes
 from gapreel.export.frames import THUMBNAIL_WIDTH, frames_of_step, thumbnail
 from gapreel.export.jobs import no_such_export
 from gapreel.export.shelf import recording_of
 from gapreel.export.zipping import zipped
 from gapreel.media.stills import jpeg_of
+from gapreel.operations.control import stoppable
 from gapreel.operations.core import Core
 from gapreel.operations.library import FILE_ROUTE
 from gapreel_sdk.errors import GapreelError
@@ -30,6 +33,29 @@ _INERT = {
 }
 
 
+class _WhileAllowed(Response):
+    """A download that breaks off when its caller is stopped or loses the scope."""
+
+    def __init__(self, core: Core, download: Response) -> None:
+        self._core = core
+        self._download = download
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_begun = False
+
+        async def noting(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        sending = self._download(scope, receive, noting)
+        try:
+            await stoppable(self._core, scope["caller"], REC_GET.scope, sending, cancel=True)
+        except GapreelError as error:
+            if not has_begun:
+                await failure(error)(scope, receive, send)
+
+
 def add_file_routes(routes: Routes, core: Core) -> None:
     async def stored(request: Request) -> Response:
         folder = core.library.folder(request.path_params["recording_id"])
@@ -42,7 +68,7 @@ def add_file_routes(routes: Routes, core: Core) -> None:
     @routes.http(FILE_ROUTE.replace("{path}", "{path:path}"), Access.TOKEN, "GET")
     async def file(request: Request) -> Response:
         core.consent.require(request.scope["caller"], REC_GET)
-        return await stored(request)
+        return _WhileAllowed(core, await stored(request))
 
     @routes.http(PASS_ROUTE, Access.PASS, "GET")
     async def media(request: Request) -> Response:

@@ -5,19 +5,25 @@ from __future__ import annotations
 import asyncio
 from codecs import BOM_UTF8
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Request
 from pydantic import ValidationError
 from starlette.responses import Response
 
+from gapreel.capture.desktop import list_targets
 from gapreel.consent.flights import control_stopped
+from gapreel.consent.wording import desktop_target, purpose_of
 from gapreel.daemon.answers import success
 from gapreel.operations.control import stoppable
 from gapreel.operations.core import HANDLERS, Core
 from gapreel.operations.last import with_last_resolved
+from gapreel.recording.caller import Caller
+from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import refusal
-from gapreel_sdk.operations import Operation, R
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.operations import OWNER, Operation, R
 
 
 async def perform(
@@ -26,18 +32,39 @@ async def perform(
     """The arguments are the body's, and those that a route found in its address."""
     caller = request.scope["caller"]
     body = (await request.body()).removeprefix(BOM_UTF8).strip()
-    core.consent.require(caller, operation)
     try:
         arguments = operation.adapter.validate_json(body or b"{}")
         if in_address:
             arguments = operation.adapter.validate_python(vars(arguments) | in_address)
     except ValidationError as error:
+        core.consent.require(caller, operation)
         raise refusal(operation.name, error) from None
+    purpose = await _purpose(core, caller, operation, arguments)
+    core.consent.require(caller, operation, purpose=purpose)
     arguments = await with_last_resolved(core.library, caller, arguments)
     work = HANDLERS[operation.name](core, caller, arguments)
     harmless = operation.effect == "reads" or operation.name.startswith(("browser_", "spec_"))
     work = stoppable(core, caller, operation.scope, work, cancel=harmless or operation.attended)
     return success(await (_while_attended(request, work) if operation.attended else work))
+
+
+async def _purpose(
+    core: Core, caller: Caller, operation: Operation[..., Any, Any], arguments: object
+) -> str | None:
+    """A window is named by its title, since its ref means nothing to the owner."""
+    if (
+        not operation.scope
+        or operation.scope == OWNER
+        or core.consent.holds(caller, operation.scope)
+    ):
+        return None
+    title = None
+    if wanted := desktop_target(arguments):
+        with suppress(GapreelError):
+            for target in await asyncio.to_thread(list_targets, caller.desktop):
+                if (target.kind, target.ref) == wanted:
+                    title = Scrubber().text(target.title)
+    return purpose_of(arguments, title)
 
 
 async def _while_attended(request: Request, work: Coroutine[Any, Any, R]) -> R:

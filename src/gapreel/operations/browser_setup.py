@@ -33,7 +33,7 @@ async def stop(core: Core, caller: Caller, _: a.Nothing) -> r.Result:
 
 @handles(o.SECRET_SET)
 async def store(core: Core, caller: Caller, asked: a.SecretSet) -> r.StoredSecret:
-    stored = core.secrets.store(asked.name, asked.site, asked.value)
+    stored = core.secrets.store(asked.name, asked.site, asked.value, replace=asked.replace)
     core.audit.note("secret_stored", cause=f"{stored.name} for {stored.site}")
     core.bulletin.tell_owner("secrets.changed")
     return stored

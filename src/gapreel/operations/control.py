@@ -1,4 +1,4 @@
-"""What follows when an agent loses scopes: its calls fail, and its recordings and runs end."""
+"""What follows when an agent loses scopes: its calls, recordings, runs and tabs end."""
 
 from __future__ import annotations
 
@@ -42,14 +42,13 @@ async def enforce(core: Core, names: Iterable[str], reason: str) -> Halted:
     """End whatever these callers no longer hold the scope for."""
     held = {name: _held(core, name) for name in names if name != OWNER.name}
     core.flights.stop(lambda f: f.caller in held and f.scope not in {None, *held[f.caller]})
-    for name in held:
-        core.tabs.enforce(name, held[name])
     core.shares.halt({name for name in held if "share:create" not in held[name]})
     barred = {name for name in held if "rec:write" not in held[name]}
     recordings = [each for each in core.studio.open.values() if each.header.creator in barred]
-    _, run_ids = await asyncio.gather(
+    _, run_ids, _ = await asyncio.gather(
         asyncio.gather(*(core.studio.stop(each, reason) for each in recordings)),
         core.errands.halt({name for name in held if "agent:run" not in held[name]}),
+        asyncio.gather(*(core.tabs.enforce(name, held[name]) for name in held)),
     )
     return Halted(agents=sorted(held), recording_ids=[each.id for each in recordings] + run_ids)
 
@@ -72,7 +71,8 @@ async def watch_expiries(core: Core) -> None:
         try:
             if lost := core.ledger.drop_lapsed():
                 for name, scopes in lost.items():
-                    core.audit.note("lapsed", name, scopes)
+                    if scopes:
+                        core.audit.note("lapsed", name, scopes)
                 await take_away(core, lost, "its agent's grant expired")
             wait_s = core.ledger.seconds_to_next_lapse()
         except (GapreelError, OSError) as error:

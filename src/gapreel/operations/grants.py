@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from datetime import datetime
 
 from gapreel.consent.identity import SCRIPT, agent_name, holder_name, script_name
-from gapreel.consent.ledger import Holder
-from gapreel.consent.scopes import DROPPED_BY_STOP, SCOPES, expand
+from gapreel.consent.ledger import Holder, Term
+from gapreel.consent.scopes import SCOPES, expand
 from gapreel.consent.sites import covers, site_pattern
 from gapreel.operations.control import enforce, take_away
 from gapreel.operations.core import Core, handles
@@ -18,22 +19,38 @@ from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
 
-def give(
-    core: Core, name: str, scopes: list[str], sites: list[str], lifetime_s: int | None
-) -> None:
+def term_of(asked: a.GrantAdd | a.ApprovalDecide) -> Term:
+    if asked.until_revoked and asked.expires_in_s:
+        raise GapreelError(
+            "invalid_request",
+            "A grant cannot both expire and last until it is revoked.",
+            "Give expires_in_s or until_revoked.",
+        )
+    return "until_revoked" if asked.until_revoked else asked.expires_in_s
+
+
+def give(core: Core, name: str, scopes: list[str], sites: list[str], term: Term) -> None:
     if name.startswith(SCRIPT):
         _holder(core, name)
-    core.ledger.add(name, scopes, lifetime_s, sites)
+    core.ledger.add(name, scopes, term, sites)
     core.grants_changed()
+
+
+def restore(core: Core, name: str, scopes: set[str]) -> None:
+    """Those of these scopes that are still suspended, each with the expiry that it had."""
+    if still := sorted(scopes & core.ledger.suspended(name)):
+        give(core, name, still, [], None)
+        core.audit.note("resumed", name, still)
+        core.bulletin.tell_owner("control.resumed")
 
 
 def settle_satisfied(core: Core, name: str) -> None:
     """A question that a grant has answered need not be put any longer."""
-    sites = core.ledger.sites(name)
+    held, sites = core.ledger.scopes(name), core.ledger.sites(name)
     for request in core.approvals.pending():
         asked = request.asked
-        held = core.ledger.scopes(name)
         moot = asked.needs in held or (held and asked.kind == "access")
+        moot = moot or (asked.kind == "resume" and not core.ledger.suspended(name))
         if asked.agent == name and (moot or (asked.site and covers(sites, asked.site))):
             core.approvals.settle(request, "allowed")
             core.approvals.use(request)
@@ -60,7 +77,7 @@ async def add(core: Core, caller: Caller, asked: a.GrantAdd) -> r.Grant:
             "No scope and no site was named.",
             "Add one, as in --scope rec:read; `gapreel grants scopes` lists them.",
         )
-    give(core, name, scopes, sites, asked.expires_in_s)
+    give(core, name, scopes, sites, term_of(asked))
     core.approvals.pardon(name)
     core.audit.note("granted", name, scopes + sites)
     settle_satisfied(core, name)
@@ -73,12 +90,14 @@ async def revoke(core: Core, caller: Caller, asked: a.GrantRevoke) -> r.Halted:
     holder = _holder(core, name)
     scopes, sites = _named(asked)
     if not (scopes or sites):
-        scopes, sites = list(holder.scopes), list(holder.sites)
+        scopes, sites = [*holder.scopes, *holder.suspended], list(holder.sites)
+        core.ledger.clear(name)
     elif unheld := [site for site in sites if site not in holder.sites]:
         raise GapreelError(
             "not_found", f"{name} has no grant for {unheld[0]}.", "See `gapreel grants list`."
         )
-    core.ledger.drop(name, scopes, sites)
+    else:
+        core.ledger.switch_off(name, scopes + sites)
     return await _revoked(core, name, "revoked", scopes + sites)
 
 
@@ -106,7 +125,8 @@ async def tokens(core: Core, caller: Caller, _: a.Nothing) -> r.ScriptTokens:
 @handles(o.TOKEN_REVOKE)
 async def revoke_token(core: Core, caller: Caller, asked: a.TokenRevoke) -> r.Halted:
     name = script_name(asked.name)
-    scopes = list(_holder(core, name).scopes)
+    holder = _holder(core, name)
+    scopes = [*holder.scopes, *holder.suspended]
     core.ledger.remove(name)
     return await _revoked(core, name, "token_revoked", scopes)
 
@@ -114,20 +134,30 @@ async def revoke_token(core: Core, caller: Caller, asked: a.TokenRevoke) -> r.Ha
 @handles(o.CONTROL_STOP)
 async def stop(core: Core, caller: Caller, _: a.Nothing) -> r.Halted:
     reason = "the user stopped all control"
-    core.flights.stop(lambda _: True)
+    core.flights.stop(lambda flight: flight.scope is not None)
     core.approvals.withdraw(None)
-    core.tabs.give_back()
     core.audit.note("stopped")
     core.bulletin.tell_owner("control.stopped")
     names = {recording.header.creator for recording in core.studio.open.values()}
     try:
-        names |= set(core.ledger.holders)
+        core.ledger.suspend_all()
     except (GapreelError, OSError):
         # Grants that cannot be read allow nothing, and are left for their owner to mend.
         return await enforce(core, names, reason)
-    for name in list(core.ledger.holders):
-        core.ledger.drop(name, DROPPED_BY_STOP)
-    return await take_away(core, names, reason)
+    return await take_away(core, names | set(core.ledger.holders), reason)
+
+
+@handles(o.CONTROL_RESUME)
+async def resume(core: Core, caller: Caller, asked: a.ControlResume) -> r.Resumed:
+    names = core.ledger.stopped()
+    if asked.agent:
+        _holder(core, chosen := holder_name(asked.agent))
+        names = [name for name in names if name == chosen]
+    for name in names:
+        restore(core, name, core.ledger.suspended(name))
+        core.approvals.pardon(name, "resume")
+        settle_satisfied(core, name)
+    return r.Resumed(agents=names)
 
 
 @handles(o.AUDIT_LIST)
@@ -154,16 +184,24 @@ def _holder(core: Core, name: str) -> Holder:
 
 
 def _grant(core: Core, name: str) -> r.Grant:
-    holder, held = core.ledger.holders[name], core.ledger.scopes(name)
-    ends = {scope: holder.scopes[scope] or holder.expires_at for scope in SCOPES if scope in held}
+    holder = core.ledger.holders[name]
+
+    def listed(terms: dict[str, datetime | None], current: set[str]) -> list[r.HeldScope]:
+        ends = {scope: terms[scope] or holder.expires_at for scope in SCOPES if scope in current}
+        return [
+            r.HeldScope(scope=scope, expires_at=at and rfc3339(at)) for scope, at in ends.items()
+        ]
+
+    sites = core.ledger.sites(name)
     return r.Grant(
         agent=name,
         kind="script" if name.startswith(SCRIPT) else "agent",
         since=rfc3339(holder.since),
-        sites=core.ledger.sites(name),
-        scopes=[
-            r.HeldScope(scope=scope, expires_at=at and rfc3339(at)) for scope, at in ends.items()
-        ],
+        scopes=listed(holder.scopes, core.ledger.scopes(name)),
+        suspended=listed(holder.suspended, core.ledger.suspended(name)),
+        sites=sites,
+        sites_expire_at={site: rfc3339(at) for site in sites if (at := holder.sites[site])},
+        switched_off={each: rfc3339(at) for each, at in holder.limits.items()},
     )
 
 
@@ -174,4 +212,5 @@ def _token(core: Core, name: str) -> r.ScriptToken:
         created_at=grant.since,
         expires_at=holder.expires_at and rfc3339(holder.expires_at),
         scopes=[held.scope for held in grant.scopes],
+        suspended=[held.scope for held in grant.suspended],
     )

@@ -33,6 +33,13 @@ async def listing(core: Core, caller: Caller, asked: a.IssueList) -> r.Issues:
 
 @handles(o.ISSUE_RESOLVE)
 async def resolve(core: Core, caller: Caller, asked: a.IssueResolve) -> r.Issue:
-    issue = core.reports.resolve(asked.issue_id)
+    issue = core.reports.set_state(asked.issue_id, "resolved")
     core.bulletin.tell_owner("issue.resolved", id=issue.issue_id)
+    return issue
+
+
+@handles(o.ISSUE_REOPEN)
+async def reopen(core: Core, caller: Caller, asked: a.IssueReopen) -> r.Issue:
+    issue = core.reports.set_state(asked.issue_id, "open")
+    core.bulletin.tell_owner("issue.reopened", id=issue.issue_id)
     return issue

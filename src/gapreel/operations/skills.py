@@ -122,7 +122,7 @@ async def install(
         if tools := document.optional.get("allowed-tools"):
             cause += f" It lets them use these without asking: {tools[:300]}."
         shown: JsonValue = {path: [*text.split("\n")] for path, text in files.items()}
-        core.consent.confirm(caller, operation, {"change": change, "files": shown}, cause)
+        core.consent.confirm(caller, operation, {"change": change, "files": shown}, cause, files)
         await asyncio.to_thread(store.install, user, files, overwrite=change == "replaces")
         await note_installed(core, made.name)
     made.path = str(folder / SKILL_FILE)

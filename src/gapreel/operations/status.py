@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from contextlib import suppress
 from dataclasses import asdict
 
 from gapreel.capture.desktop import check_screen, list_targets
@@ -39,7 +40,13 @@ async def status(core: Core, caller: Caller, _: a.Nothing) -> r.DaemonStatus:
     permissions = r.Permissions(screen="unavailable" if trouble else "granted", reason=trouble)
     if not caller.is_owner:
         permissions.scopes = sorted(core.ledger.scopes(caller.name))
-    retained = core.retention.notices() if caller.is_owner else []
+    own = core.retention.notices() if caller.is_owner else []
+    if core.consent.is_stopped(caller):
+        own.append("The user has stopped all control. Nothing else works until they resume you.")
+    stopped: list[str] = []
+    # Grants that cannot be read allow nothing, and must not keep the owner from the status.
+    with suppress(GapreelError, OSError):
+        stopped = [name for name in core.ledger.stopped() if caller.is_owner or name == caller.name]
     return r.DaemonStatus(
         version=__version__,
         port=core.port,
@@ -50,7 +57,8 @@ async def status(core: Core, caller: Caller, _: a.Nothing) -> r.DaemonStatus:
         ),
         permissions=permissions,
         browser=r.Browsers(browsers=core.browsers.described()),
-        notices=[*core.notices, *core.cutoff.notices(), *retained],
+        notices=[*core.notices, *core.cutoff.notices(), *own],
+        stopped=stopped,
     )
 
 

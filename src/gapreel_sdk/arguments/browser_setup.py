@@ -20,6 +20,8 @@ class SecretSet:
     site: Name
     """Such as example.com or localhost:3000."""
     value: Annotated[str, Field(min_length=4, max_length=10_000)]
+    replace: bool = False
+    """Whether a different secret of that name may be destroyed."""
 
 
 @dataclass(config=EXACT)

@@ -24,8 +24,11 @@ class GrantAdd:
     scopes: Scopes | None = None
     """Each a scope, or a family such as rec:*."""
     expires_in_s: Lifetime | None = None
+    """Default: each keeps the limit that it has or had when it was switched off, if any."""
     sites: Scopes | None = None
     """That its tabs may show: example.com, *.example.com, localhost:3000, localhost:* or *."""
+    until_revoked: bool = False
+    """Remove their time limits."""
 
 
 @dataclass(config=EXACT)
@@ -55,9 +58,22 @@ class ApprovalDecide:
     scopes: Scopes | None = None
     """Of those asked for. Default: of a first request, all that are not dangerous; else all."""
     expires_in_s: Lifetime | None = None
-    """How long the scopes last. Default: until revoked."""
+    """How long the scopes last. Default: as the request's `until` says."""
     always: bool = False
     """Of a site: grant it, instead of allowing this visit only."""
+    until_revoked: bool = False
+    """Set no time limit, even if the caller's other scopes have one."""
+
+
+@dataclass(config=EXACT)
+class ApprovalLift:
+    approval_id: Name
+
+
+@dataclass(config=EXACT)
+class ControlResume:
+    agent: Name | None = None
+    """Such as claude-code or script:NAME. Default: all that are stopped."""
 
 
 @dataclass(config=EXACT)

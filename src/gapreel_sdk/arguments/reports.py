@@ -27,3 +27,8 @@ class IssueList:
 @dataclass(config=EXACT)
 class IssueResolve:
     issue_id: Name
+
+
+@dataclass(config=EXACT)
+class IssueReopen:
+    issue_id: Name

@@ -13,6 +13,10 @@ ISSUE_RESOLVE = Operation(
     "issue_resolve", a.IssueResolve, r.Issue, OWNER, "writes",
     "Mark a reported problem as dealt with.",
 )
+ISSUE_REOPEN = Operation(
+    "issue_reopen", a.IssueReopen, r.Issue, OWNER, "writes",
+    "Mark a resolved problem as open again.",
+)
 AGENT_TOKEN = Operation(
     "agent_token", a.AgentToken, r.AgentIdentity, OWNER, "reads",
     "The token under which an MCP client acts. It holds no scope by itself.", begins_work=True,
@@ -43,11 +47,15 @@ TOKEN_REVOKE = Operation(
 )
 APPROVAL_LIST = Operation(
     "approval_list", a.Nothing, r.Approvals, OWNER, "reads",
-    "The questions that wait for an answer, oldest first.",
+    "The questions that wait for an answer, oldest first, and the denials that hold.",
 )
 APPROVAL_DECIDE = Operation(
     "approval_decide", a.ApprovalDecide, r.Approval, OWNER, "writes",
     "Allow or deny a request.",
+)
+APPROVAL_LIFT = Operation(
+    "approval_lift", a.ApprovalLift, r.Approval, OWNER, "writes",
+    "Take a denial back, so that its caller may ask again at once.",
 )
 APPROVAL_WAIT = Operation(
     "approval_wait", a.ApprovalWait, r.Approval, None, "reads",
@@ -56,8 +64,12 @@ APPROVAL_WAIT = Operation(
 )
 CONTROL_STOP = Operation(
     "control_stop", a.Nothing, r.Halted, OWNER, "destroys",
-    "Stop all control: end agents' recordings and calls, and drop their scopes.",
+    "Stop all control: end agents' recordings, calls and tabs, and suspend all that they hold.",
     begins_work=True,
+)
+CONTROL_RESUME = Operation(
+    "control_resume", a.ControlResume, r.Resumed, OWNER, "writes",
+    "Give a stopped agent or script, or all of them, its grant back as it was.", begins_work=True,
 )
 AUDIT_LIST = Operation(
     "audit_list", a.AuditList, r.Decisions, OWNER, "reads",

@@ -25,6 +25,12 @@ class Grant(Result):
     since: str
     scopes: list[HeldScope]
     sites: list[str] = []
+    sites_expire_at: dict[str, str] = {}
+    """For each site that has a time limit."""
+    suspended: list[HeldScope] = []
+    """The scopes that Stop has set aside until the owner resumes this caller."""
+    switched_off: dict[str, str] = {}
+    """The time limits that scopes and sites get back if they are granted again."""
 
 
 class Grants(Result):
@@ -43,6 +49,7 @@ class ScriptToken(Result):
     created_at: str
     expires_at: str | None
     scopes: list[str]
+    suspended: list[str] = []
 
 
 class MintedToken(ScriptToken):
@@ -54,12 +61,17 @@ class ScriptTokens(Result):
     items: list[ScriptToken]
 
 
+class ShownText(Result):
+    title: str
+    text: str
+
+
 class Approval(Result):
     approval_id: str
     kind: str
-    """access (a new agent), scope (one that is missing), site, or once (one exact call)."""
+    """access (a new agent), scope (a missing one), resume (after Stop), site or once (one call)."""
     state: str
-    """pending, allowed, denied, expired or withdrawn."""
+    """pending, allowed, denied, lifted, expired or withdrawn."""
     agent: str
     project: str | None
     operation: str
@@ -72,16 +84,32 @@ class Approval(Result):
     site: str | None = None
     scopes: list[ScopeTerms]
     expires_in_s: int
+    purpose: str | None = None
+    """What the call would film, open or start."""
+    texts: list[ShownText] = []
+    """What the owner reads in place of `arguments`, such as a skill's files."""
+    until: str | None = None
+    """When a scope or site would end if the answer names no time. None is until revoked."""
+    stopped: list[str] = []
+    """Of a new agent: those who are stopped, since it may be one of them under another name."""
+    cooldown_s: int | None = None
+    """Of a denial: how much longer its caller cannot ask this again."""
 
 
 class Approvals(Result):
     items: list[Approval]
+    denied: list[Approval] = []
+    """The denials whose cooldown runs."""
 
 
 class Halted(Result):
     agents: list[str]
     recording_ids: list[str]
     """Those that were stopped."""
+
+
+class Resumed(Result):
+    agents: list[str]
 
 
 class Decision(Result):

@@ -31,6 +31,8 @@ class DaemonStatus(Result):
     permissions: Permissions
     browser: Browsers
     notices: list[str]
+    stopped: list[str] = []
+    """The agents and scripts that Stop has suspended. Each is told only of itself."""
 
 
 class DaemonStopping(Result):

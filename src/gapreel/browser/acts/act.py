@@ -88,7 +88,9 @@ class Act:
         self.element, self.step.act.element = element, element.locators
         return element
 
-    def confirm(self, cause: str, shown: dict[str, JsonValue], sealed: JsonValue = None) -> None:
+    def confirm(
+        self, cause: str, shown: dict[str, JsonValue], sealed: JsonValue = None, code: str = ""
+    ) -> None:
         """The answer holds for these arguments, this page and this element. `shown` is read."""
         element = self.element
         url, css = (element.frame.url, element.locators.css) if element else (self.tab.url, None)
@@ -96,7 +98,8 @@ class Act:
         seal = hmac.new(_SEAL_KEY, call, "sha256").hexdigest()[:20]
         arguments = {**shown, "page": self.scrubber.excerpt(url, 300), "call": seal}
         cause = self.scrubber.excerpt(f"{cause} on {labels.place(url)}.", 500)
-        self.acts.tabs.warden.gate.confirm(self.caller, self.operation, arguments, cause)
+        texts = {"JavaScript": code, "Page": str(arguments["page"])} if code else None
+        self.acts.tabs.warden.gate.confirm(self.caller, self.operation, arguments, cause, texts)
 
     def begin(self, label: str) -> None:
         """From here on it has happened, whatever interrupts it, unless `has_landed` denies it."""

@@ -100,7 +100,8 @@ async def evaluate(act: Act, asked: a.BrowserEvaluate) -> JsonValue:
             "Submit the form or leave the page first.",
         )
     if not act.acts.tabs.warden.gate.holds(act.caller, "browser:js"):
-        act.confirm("Run JavaScript", {"expression": act.scrubber.text(asked.expression)})
+        code = act.scrubber.text(asked.expression)
+        act.confirm("Run JavaScript", {"expression": code}, code=code)
 
     def taint() -> None:
         for tab in act.watch.probes:

@@ -1,7 +1,7 @@
 """A paired extension, made to look like a browser's own DevTools connection.
 
-`extension/tabs.js` is the other end. It is told `create`, `close`, `activate`, `attach`, `detach`
-and `cdp`, and reports `tab`, `closed`, `detached`, `cdp` and the `answer` to each request.
+`extension/tabs.js` is the other end. It is told `create`, `close`, `activate`, `reload`, `attach`,
+`detach` and `cdp`, and reports `tab`, `closed`, `detached`, `cdp` and the `answer` to each request.
 """
 
 from __future__ import annotations
@@ -21,6 +21,11 @@ from gapreel_sdk.cdp.sessions import CdpError, Json, Tasks
 
 _PARTING_S = 1.0
 """For the camera to leave a released page as it found it."""
+_TAB_ORDERS = {
+    "Target.closeTarget": "close",
+    "Target.activateTarget": "activate",
+    "Gapreel.reloadTarget": "reload",
+}
 
 
 @dataclass(eq=False)
@@ -106,9 +111,8 @@ class Bridge(Root):
                 answer(self.detach(params))
             case "Target.createTarget":
                 self._tasks.spawn(self._create(answer))
-            case "Target.closeTarget" | "Target.activateTarget" if tab_id is not None:
-                verb = "close" if method == "Target.closeTarget" else "activate"
-                self._write({"type": verb, "tab": tab_id})
+            case _ if method in _TAB_ORDERS and tab_id is not None:
+                self._write({"type": _TAB_ORDERS[method], "tab": tab_id})
                 answer(DONE)
             case "Fetch.enable":
                 self._fetch = params

@@ -2,10 +2,10 @@
 
 import { approvalsPanel } from "./approvals.js";
 import { call, connect, link, listen, signIn } from "./daemon.js";
-import { fill, h, icon } from "./dom.js";
+import { fill, h, icon, quoted } from "./dom.js";
 import { keepFresh } from "./fresh.js";
 import { libraryView } from "./library.js";
-import { complaints, worker } from "./parts.js";
+import { complaints, guardDoubleClicks, worker } from "./parts.js";
 import { recordingView } from "./recording.js";
 import { distillView } from "./reuse/distill.js";
 import { skillsView } from "./reuse/skills.js";
@@ -28,6 +28,7 @@ const VIEWS_OF_ONE = new Map([
 
 const stage = h("div", { class: "view" });
 const banner = h("div", { class: "banner", role: "status" });
+const halt = h("div", { class: "banner halt", role: "status" });
 const indicator = h("a", { class: "indicator" });
 const places = Object.entries({
   Library: "/",
@@ -101,18 +102,37 @@ async function stopAll() {
   const ended = recording_ids.length ? `${count(recording_ids.length, "recording")} ended. ` : "";
   const own = (await call("gapreel_status")).capture.recording_ids.length;
   const rest = own ? " What you started yourself goes on until you end it." : "";
-  announce(`Stopped. ${ended}Agents must ask before they record again.${rest}`);
+  announce(`Stopped. ${ended}Agents and scripts can do nothing until you allow it.${rest}`);
   setTimeout(() => link.state === "online" && announce(""), 8000);
 }
 
-async function showWhatRecords() {
-  const open = (await call("gapreel_status")).capture.recording_ids;
-  indicator.href = open.length === 1 ? `#/recordings/${open[0]}` : "#/?outcome=recording";
+async function showState() {
+  const { capture, stopped } = await call("gapreel_status");
+  const open = capture.recording_ids;
+  const isHalted = stopped.length > 0 && !open.length;
+  const recordings = open.length === 1 ? `#/recordings/${open[0]}` : "#/?outcome=recording";
+  indicator.href = isHalted ? "#/settings" : recordings;
   indicator.classList.toggle("on", open.length > 0);
-  fill(
-    indicator,
-    open.length > 1 ? `Recording (${open.length})` : open.length ? "Recording" : "Idle",
-  );
+  indicator.classList.toggle("halted", isHalted);
+  const many = open.length > 1 ? ` (${open.length})` : "";
+  fill(indicator, open.length ? `Recording${many}` : isHalted ? "Stopped" : "Idle");
+  showStopped(stopped);
+}
+
+/** @param {string[]} names */
+function showStopped(names) {
+  if (halt.dataset.names === names.join()) return;
+  halt.dataset.names = names.join();
+  const others = names.length > 3 ? ` and ${count(names.length - 3, "other")}` : "";
+  const who = h("b", {}, quoted(names.slice(0, 3).join(", "), 200), others);
+  const resume = worker({}, resumeAll, names.length > 1 ? "Resume all" : "Resume");
+  const words = h("span", {}, "Control is stopped for ", who, ".");
+  fill(halt, names.length > 0 && h("p", {}, words, resume));
+}
+
+async function resumeAll() {
+  await call("control_resume");
+  announce("");
 }
 
 const stop = worker({ class: "stop" }, stopAll, icon("stop"), "Stop all control");
@@ -125,6 +145,7 @@ document.body.append(
     h("nav", {}, places),
     owners,
   ),
+  halt,
   banner,
   approvalsPanel((waiting) => entitle({ waiting })),
   stage,
@@ -136,9 +157,11 @@ listen(({ type }) => {
   announce(offline ? "The daemon is not running. This page goes on as soon as it is back." : "");
   if (link.state === "online") fill(complaints);
   owners.hidden = link.state === "signed-out";
-  if (offline) fill(indicator, "Offline").classList.remove("on");
+  if (link.state !== "online") showStopped([]);
+  if (offline) fill(indicator, "Offline").classList.remove("on", "halted");
   show();
 });
-keepFresh(showWhatRecords, ({ type }) => type.startsWith("recording."));
+keepFresh(showState, ({ type }) => /^(recording|grants|control)\./.test(type));
+guardDoubleClicks();
 addEventListener("hashchange", route);
 route();

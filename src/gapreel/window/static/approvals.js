@@ -3,15 +3,14 @@
 import { call, listen } from "./daemon.js";
 import { fill, h, isTyping, plain, quoted } from "./dom.js";
 import { keepFresh } from "./fresh.js";
-import { lifetimePicker, scopeToggle, switchedOn, worker } from "./parts.js";
-import { clock, count } from "./words.js";
+import { lifetimePicker, SETTLING_MS, scopeToggle, switchedOn, worker } from "./parts.js";
+import { clock, count, when } from "./words.js";
 
-// A click or a key that was meant for what was there before must not allow anything.
-const SETTLING_MS = 600;
 /** @type {Record<string, string>} */
 const ASKS = {
   access: "asks to use Gapreel",
   once: "asks you to confirm",
+  resume: "was stopped, and asks to go on",
   site: "asks to visit a site",
 };
 
@@ -30,11 +29,13 @@ export function approvalsPanel(counted) {
     panel.hidden = !first;
     more.hidden = waiting.length < 2;
     fill(more, `${waiting.length - 1} more waiting`);
-    if ((first?.approval_id ?? "") === shown.id) return;
+    // A request whose words have changed is as new to its reader.
+    const id = first ? `${first.approval_id} ${first.cause}` : "";
+    if (id === shown.id) return;
     const hadFocus = panel.contains(document.activeElement);
     if (!shown.id) focusedBefore = document.activeElement;
     shown.over.abort();
-    shown = { id: first?.approval_id ?? "", over: new AbortController() };
+    shown = { id, over: new AbortController() };
     const next = first && card(first, shown.over.signal);
     fill(panel, next, more);
     if (next && document.fullscreenElement) document.exitFullscreen();
@@ -57,27 +58,32 @@ export function approvalsPanel(counted) {
  */
 function card(request, over) {
   const { approval_id, kind } = request;
-  // The other kinds are about one act, and have nothing to switch.
-  const once = !request.scopes.length;
+  const resumes = kind === "resume";
+  // One act, or a grant as it was, has nothing to switch.
+  const fixed = resumes || !request.scopes.length;
   const needed = (/** @type {ScopeTerms} */ terms) => terms.scope === request.needs;
   const rank = (/** @type {ScopeTerms} */ terms) => (needed(terms) ? 0 : 1 + +terms.dangerous);
-  const switches = request.scopes
+  const switches = (fixed ? [] : request.scopes)
     .toSorted((one, other) => rank(one) - rank(other))
     .map((terms) => {
       const tag = needed(terms) && h("span", { class: "badge note" }, "Needed now");
       return scopeToggle(terms, !terms.dangerous, tag).element;
     });
   const scopes = h("div", { class: "scopes", onchange: () => arm() }, switches);
-  const lifetime = lifetimePicker("How long");
-  const terms = () =>
-    once ? {} : { scopes: switchedOn(scopes), expires_in_s: lifetime.seconds() };
+  const lifetime = lifetimePicker("How long", request.until);
+  const term = () =>
+    request.until && lifetime.isEndless()
+      ? { until_revoked: true }
+      : { expires_in_s: lifetime.seconds() };
+  const terms = () => (fixed ? {} : { scopes: switchedOn(scopes), ...term() });
   const allow = worker(
     { class: "primary" },
     () => call("approval_decide", { approval_id, allow: true, ...terms() }),
-    once ? "Allow once" : "Allow",
+    resumes ? "Resume" : fixed ? "Allow once" : "Allow",
   );
+  const until = request.until ? ` until ${when(request.until)}` : "";
   const always = worker(
-    { hidden: !request.site, title: `Do not ask again about ${request.site}` },
+    { hidden: !request.site, title: `Do not ask again about ${request.site}${until}` },
     () => call("approval_decide", { approval_id, allow: true, always: true }),
     "Always allow this site",
   );
@@ -85,7 +91,6 @@ function card(request, over) {
   const left = h("span", { class: "left", role: "timer" });
   const endsAt = Date.now() + request.expires_in_s * 1000;
   const tally = h("span", { class: "tally" });
-  const exact = `${request.operation} ${JSON.stringify(request.arguments, null, 2)}`;
   const body = h(
     "div",
     {
@@ -96,14 +101,15 @@ function card(request, over) {
       "aria-label": "The request",
     },
     facts(request),
-    once ? !!request.arguments && h("pre", {}, plain(exact)) : scopes,
+    fixed ? particulars(request) : scopes,
   );
   let inViewSince = performance.now();
 
   function arm() {
     const settled = performance.now() - inViewSince >= SETTLING_MS;
     const on = switchedOn(scopes).length;
-    allow.ariaDisabled = always.ariaDisabled = String(!settled || !(once || on));
+    allow.ariaDisabled = always.ariaDisabled = String(!settled || !(fixed || on));
+    deny.ariaDisabled = String(!settled);
     const edge = body.getBoundingClientRect().bottom;
     const below = switches.filter((each) => each.getBoundingClientRect().top + 20 > edge).length;
     const chosen = on
@@ -128,27 +134,51 @@ function card(request, over) {
     { role: "alertdialog", tabindex: -1, "aria-labelledby": "asker", "aria-describedby": "cause" },
     h("header", {}, h("h2", { id: "asker" }, h("b", {}, quoted(request.agent)), ` ${asks}`), left),
     body,
-    !once && tally,
-    h("footer", {}, !once && lifetime.element, deny, always, allow),
+    !fixed && tally,
+    h("footer", {}, !fixed && lifetime.element, deny, always, allow),
   );
 }
 
 /** @param {Approval} request */
-function facts({ scopes, operation, cause, project, site }) {
-  const purpose = quoted(cause.replace(`${operation}: `, ""), 1000);
-  const why = scopes.length
-    ? ["To call ", h("code", {}, operation), h("p", { class: "muted" }, purpose)]
-    : purpose;
+function facts({ scopes, operation, cause, purpose, project, site, stopped }) {
+  const words = quoted(cause.replace(`${operation}: `, ""), 1000);
+  const called = ["To call ", h("code", {}, operation)];
+  const why = purpose
+    ? [h("b", {}, words), h("p", { class: "muted" }, called)]
+    : [...called, h("p", { class: "muted" }, words)];
+  const doubt =
+    !!stopped?.length &&
+    h(
+      "p",
+      { class: "doubt" },
+      `You have stopped ${plain(stopped.join(", "), 200)}. This may be one of them, under a new name.`,
+    );
   return h(
     "dl",
     {},
     site && [h("dt", {}, "Site"), h("dd", {}, h("b", {}, quoted(site)))],
-    h("dt", {}, scopes.length ? "Why" : "What"),
-    h("dd", { id: "cause" }, why),
+    h("dt", {}, !scopes.length ? "What" : purpose ? "Wants to" : "Why"),
+    h("dd", { id: "cause" }, scopes.length ? why : words),
     project && [h("dt", {}, "Project"), h("dd", {}, quoted(project, 80))],
     h("dt", {}, "Name"),
-    h("dd", {}, "Its own choice, which Gapreel cannot check"),
+    h("dd", {}, "Its own choice, which Gapreel cannot check", doubt),
   );
+}
+
+/** What a yes would allow, where there is nothing to choose. @param {Approval} request */
+function particulars({ kind, scopes, texts, operation, arguments: exact }) {
+  if (kind === "resume") {
+    const lines = scopes.map(({ scope, allows, dangerous }) => {
+      const risk = dangerous && h("span", { class: "badge doubtful" }, "Dangerous");
+      return h("li", {}, h("code", {}, scope), " ", risk, h("p", { class: "muted" }, allows));
+    });
+    const lead = "It gets back what it held, with the same sites and time limits:";
+    return [h("h3", {}, lead), h("ul", {}, lines)];
+  }
+  if (texts?.length) {
+    return texts.flatMap(({ title, text }) => [h("h3", {}, quoted(title)), h("pre", {}, text)]);
+  }
+  return !!exact && h("pre", {}, plain(`${operation} ${JSON.stringify(exact, null, 2)}`));
 }
 
 /**

@@ -1,8 +1,12 @@
 // The small controls that the window's views share.
 
 import { explain, fill, h, icon, iconButton, prose } from "./dom.js";
+import { when } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
+
+/** A click or a key that was meant for what was there before must not answer what is there now. */
+export const SETTLING_MS = 600;
 
 export const complaints = h("div", { class: "complaints", role: "alert" });
 
@@ -19,8 +23,9 @@ export function complain(error) {
  * @param {...Child} children
  */
 export function worker(attributes, work, ...children) {
-  async function onclick() {
-    if (button.ariaDisabled === "true" || button.ariaBusy) return;
+  /** @param {MouseEvent} click */
+  async function onclick({ detail: clicks }) {
+    if (button.ariaDisabled === "true" || button.ariaBusy || clicks > 1) return;
     button.ariaBusy = "true";
     fill(complaints);
     await work().catch(complain);
@@ -28,6 +33,32 @@ export function worker(attributes, work, ...children) {
   }
   const button = h("button", { type: "button", ...attributes, onclick }, ...children);
   return button;
+}
+
+/**
+ * For a button in a list, which may have just taken the place of another.
+ * @param {HTMLButtonElement} button
+ */
+export function settling(button) {
+  button.ariaDisabled = "true";
+  setTimeout(() => button.removeAttribute("aria-disabled"), SETTLING_MS);
+  return button;
+}
+
+/** The second half of a double click works no control that the first half has uncovered. */
+export function guardDoubleClicks() {
+  /** @type {Element | null} */
+  let first = null;
+  /** @param {MouseEvent} click */
+  function judge(click) {
+    const control = /** @type {Element} */ (click.target).closest("button, label, a, summary");
+    if (click.detail < 2) first = control;
+    else if (control && control !== first) {
+      click.preventDefault();
+      click.stopPropagation();
+    }
+  }
+  document.addEventListener("click", judge, { capture: true });
 }
 
 /**
@@ -83,12 +114,20 @@ const whereItGoes = (data) =>
 export const switchedOn = (holder) =>
   [...holder.querySelectorAll("input")].filter((each) => each.checked).map((each) => each.value);
 
-/** @param {string} label */
-export function lifetimePicker(label) {
+/**
+ * @param {string} label
+ * @param {string | null} [until] The limit that stands unless another is chosen.
+ */
+export function lifetimePicker(label, until) {
   const hours = { "until revoked": 0, "for 1 hour": 1, "for 8 hours": 8, "for 30 days": 720 };
   const options = Object.entries(hours).map(([name, n]) => h("option", { value: n * 3600 }, name));
-  const element = h("select", { "aria-label": label }, options);
-  return { element, seconds: () => Number(element.value) || undefined };
+  const kept = until && h("option", { value: "kept" }, `until ${when(until)}`);
+  const element = h("select", { "aria-label": label }, kept, options);
+  return {
+    element,
+    seconds: () => Number(element.value) || undefined,
+    isEndless: () => element.value === "0",
+  };
 }
 
 /**

@@ -103,6 +103,11 @@ interface Approval {
   site?: string | null;
   scopes: ScopeTerms[];
   expires_in_s: number;
+  purpose?: string | null;
+  texts?: { title: string; text: string }[];
+  until?: string | null;
+  stopped?: string[];
+  cooldown_s?: number;
 }
 
 /** One of the daemon's announcements, or `link.<state>` when the connection changes. */

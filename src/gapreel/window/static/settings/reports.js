@@ -1,10 +1,10 @@
 import { call } from "../daemon.js";
 import { h, plain, quoted } from "../dom.js";
-import { worker } from "../parts.js";
+import { settling, worker } from "../parts.js";
 import { when } from "../words.js";
 
 /**
- * @typedef {Record<"issue_id" | "kind" | "summary" | "reporter" | "last_at", string>
+ * @typedef {Record<"issue_id" | "kind" | "summary" | "reporter" | "last_at" | "state", string>
  *   & Record<"details" | "tool" | "error_code" | "recording_id", string | null>
  *   & {count: number}} Report
  */
@@ -18,16 +18,31 @@ export const reports = {
   news: /^issue\./,
   async build() {
     /** @type {Report[]} */
-    const items = (await call("issue_list")).items;
+    const all = (await call("issue_list", { all: true })).items;
+    const items = all.filter(({ state }) => state === "open");
+    const resolved = all.filter(({ state }) => state !== "open");
     const rest = items.length > MOST ? `${items.length - MOST} older ones wait behind these.` : "";
     const foot = items.length ? rest : "No open reports.";
-    return [...items.slice(0, MOST).map(line), foot && h("p", { class: "line muted" }, foot)];
+    const summary = h("summary", { "data-key": "resolved summary" }, `${resolved.length} resolved`);
+    const past = h(
+      "details",
+      { class: "past", "data-key": "resolved" },
+      summary,
+      resolved.slice(0, MOST).map(line),
+    );
+    return [
+      ...items.slice(0, MOST).map(line),
+      foot && h("p", { class: "line muted" }, foot),
+      resolved.length > 0 && past,
+    ];
   },
 };
 
 /** @param {Report} report */
 function line(report) {
   const { issue_id, recording_id, details } = report;
+  const [change, words] =
+    report.state === "open" ? ["issue_resolve", "Resolve"] : ["issue_reopen", "Reopen"];
   const repeats = report.count > 1 && `${report.count} times`;
   const facts = [report.reporter, report.tool, report.error_code, repeats, when(report.last_at)];
   const recording =
@@ -48,6 +63,8 @@ function line(report) {
       ),
       details && h("pre", { tabindex: 0, role: "group", "aria-label": "Details" }, plain(details)),
     ),
-    worker({ "data-key": issue_id }, () => call("issue_resolve", { issue_id }), "Resolve"),
+    settling(
+      worker({ "data-key": `${change} ${issue_id}` }, () => call(change, { issue_id }), words),
+    ),
   );
 }

@@ -1,5 +1,5 @@
-import { call } from "../daemon.js";
-import { h, quoted } from "../dom.js";
+import { call, Refusal } from "../daemon.js";
+import { fill, h, quoted } from "../dom.js";
 import { askingTwice, worker } from "../parts.js";
 
 /**
@@ -36,17 +36,42 @@ function storingForm() {
     field("Secret's value", "Value", "password"),
   ];
 
-  async function store() {
+  const question = h("div", { class: "replacing", role: "status" });
+
+  /** @param {Refusal} refusal */
+  function ask({ message }) {
+    const back = () => {
+      fill(question);
+      fields[0].focus();
+    };
+    const keep = h("button", { type: "button", onclick: back }, "Keep the old one");
+    const replace = worker({ class: "danger" }, () => store(true), "Replace it");
+    fill(question, h("p", {}, `${message} Replacing it destroys the old value.`), replace, keep);
+    keep.focus();
+  }
+
+  async function store(replace = false) {
     const [name, site, value] = fields.map((each) => each.value);
     if (!/^[\w.-]+$/.test(name.trim()) || !site.trim() || value.length < 4) {
       throw new Error("Give a name with no spaces, a site, and a value of 4 or more characters.");
     }
-    await call("secret_set", { name: name.trim(), site, value });
+    try {
+      await call("secret_set", { name: name.trim(), site, value, replace });
+    } catch (error) {
+      if (error instanceof Refusal && error.code === "already_exists") return ask(error);
+      throw error;
+    }
+    fill(question);
     for (const each of fields) each.value = "";
   }
 
   const save = worker({ class: "primary" }, store, "Store");
   const onkeydown = (/** @type {KeyboardEvent} */ { key }) => key === "Enter" && save.click();
-  const row = h("div", { class: "row", onkeydown }, fields, save);
-  return h("div", { class: "line" }, h("details", {}, h("summary", {}, "New secret"), row));
+  // The question was about the name as it stood.
+  const row = h("div", { class: "row", onkeydown, oninput: () => fill(question) }, fields, save);
+  return h(
+    "div",
+    { class: "line" },
+    h("details", {}, h("summary", {}, "New secret"), row, question),
+  );
 }

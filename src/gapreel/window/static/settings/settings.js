@@ -7,6 +7,7 @@ import { refill, section } from "../parts.js";
 import { agents } from "./agents.js";
 import { clients } from "./clients.js";
 import { decisions } from "./decisions.js";
+import { denials } from "./denials.js";
 import { general } from "./general.js";
 import { pairing } from "./pairing.js";
 import { reports } from "./reports.js";
@@ -28,7 +29,17 @@ import { tokens } from "./tokens.js";
  */
 export function settingsView(named, until) {
   named("Settings");
-  const sections = [clients, agents, tokens(), secrets(), pairing(), reports, general, decisions];
+  const sections = [
+    clients,
+    agents,
+    denials,
+    tokens(),
+    secrets(),
+    pairing(),
+    reports,
+    general,
+    decisions,
+  ];
   const built = sections.map((each) => place(each, until));
   return h("main", { class: "settings" }, h("header", {}, h("h1", {}, "Settings")), built);
 }

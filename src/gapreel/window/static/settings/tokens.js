@@ -2,8 +2,9 @@ import { call } from "../daemon.js";
 import { fill, h, quoted } from "../dom.js";
 import { askingTwice, lifetimePicker, scopeToggle, switchedOn, worker } from "../parts.js";
 import { when } from "../words.js";
+import { resumer, stoppedBadge } from "./agents.js";
 
-/** @typedef {{name: string, expires_at: string | null, scopes: string[]}} Token */
+/** @typedef {{name: string, expires_at: string | null, scopes: string[], suspended: string[]}} Token */
 
 /**
  * Its form, and a token just made, outlast each build and go with the view.
@@ -27,13 +28,21 @@ export function tokens() {
 }
 
 /** @param {Token} token */
-function line({ name, expires_at, scopes }) {
+function line({ name, expires_at, scopes, suspended }) {
   const revoke = h("button", { type: "button", "aria-label": `Revoke ${name}` }, "Revoke");
-  const terms = `${scopes.join(" ") || "No scopes"}${expires_at ? `, until ${when(expires_at)}` : ""}`;
+  const terms = `${[...scopes, ...suspended].join(" ") || "No scopes"}${expires_at ? `, until ${when(expires_at)}` : ""}`;
   return h(
     "div",
     { class: "line" },
-    h("div", {}, h("b", {}, quoted(name)), h("p", { class: "muted" }, terms)),
+    h(
+      "div",
+      {},
+      h("b", {}, quoted(name)),
+      " ",
+      suspended.length > 0 && stoppedBadge(),
+      h("p", { class: "muted" }, terms),
+    ),
+    suspended.length > 0 && resumer(`script:${name}`),
     askingTwice(revoke, "Revoke for good", () => call("token_revoke", { name })),
   );
 }
