@@ -3,6 +3,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.components import require_program
 from tests.support.consent import agent, listening
 from tests.support.install import eventually
@@ -16,7 +18,8 @@ LEFT_RUNNING = """() => {
 }"""
 
 
-def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word(fresh):
+@pytest.mark.parametrize("given_back", [False, True])
+def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word(fresh, given_back):
     require_program("chromium")
     owner, busy = fresh.start().client(), agent(fresh)
     owner.grant_add(busy.name, ["browser:*"], sites=["127.0.0.1:*"])
@@ -27,6 +30,8 @@ def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word
             owner.approval_decide(asked.details["approval"]["approval_id"], True)
         busy.browser_tab_claim(mine.ref)
         busy.browser_evaluate(LEFT_RUNNING)
+        if given_back:
+            busy.browser_tab_close()
         for private in (False, True):
             busy.browser_tab_new(site.add("<button>Order</button>"), private=private)
             busy.browser_evaluate(LEFT_RUNNING)

@@ -13,6 +13,7 @@ from gapreel.media.ocr import read_text
 from gapreel_sdk.home import Home
 from tests.capture.desktop.stage import BLUE, RED, ref_titled, run, xterm
 from tests.support.components import require, require_program
+from tests.support.consent import agent, listening
 from tests.support.install import eventually
 from tests.support.refusals import refused
 from tests.support.xserver import running
@@ -131,3 +132,11 @@ def test_doctor_tries_ocr_and_the_clipboard(ocr, fresh, on_display):
         check["name"]: check["state"] for check in fresh.data("doctor", **on_display)["checks"]
     }
     assert (checks["ocr"], checks["clipboard"]) == ("ok", "ok")
+
+
+def test_a_request_names_a_window_by_its_title(shared, client, desk):
+    with xterm(desk, "Payroll", RED, "20x5+10+10") as ref, listening(shared):
+        newcomer = agent(shared)
+        refusal = refused("approval_required", newcomer.rec_start, {"kind": "window", "ref": ref})
+        request = client.approval_decide(refusal.details["approval"]["approval_id"], False)
+    assert request.purpose == "Film the window “Payroll”."

@@ -26,7 +26,8 @@ async def switch_off(tab: Tab) -> Session | None:
 
 
 async def load_afresh(tab: Tab) -> None:
-    """For a tab of the user's own, which nobody holds any longer and which has to stay open."""
+    """For a tab of the user's own, which has to stay open."""
+    tab.scripted, tab.left_scripted_at = False, None
     if not tab.browser.is_managed:
         # The debugger may have left already, and the browser asks before it posts a form again.
         return tab.browser.root.post("Gapreel.reloadTarget", {"targetId": tab.target_id})

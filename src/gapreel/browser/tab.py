@@ -63,6 +63,8 @@ class Tab:
     """A stored secret has been filled into the present document."""
     scripted: bool = False
     """A caller's own JavaScript has run in the present document."""
+    left_scripted_at: str | None = None
+    """Its address when an agent or a script gave it back with their JavaScript in it."""
     inputs: Counter[str] = field(default_factory=Counter)
     """What Playwright has sent it, by the event's type or else the command's name."""
     used_at: float = 0

@@ -181,6 +181,8 @@ class Tabs:
         if not hold:
             return
         was_current = self.of_session(hold.caller)[-1:] == [tab]
+        if tab.scripted and not hold.caller.is_owner:
+            tab.left_scripted_at = tab.url
         self._tell("released", tab)
         if tab.driving:
             tab.driving.cancel()
@@ -207,12 +209,16 @@ class Tabs:
         while lost := list(filter(is_lost, self.all.values())):
             await asyncio.gather(*map(self._take_away, lost))
 
+    async def end_scripts_left_behind(self) -> None:
+        """In the tabs that were given back to the user, and still show the same page."""
+        left = [tab for tab in self.all.values() if tab.left_scripted_at == tab.url]
+        await asyncio.gather(*map(page_scripts.load_afresh, left))
+
     async def _take_away(self, tab: Tab) -> None:
         if not (hold := tab.hold):
             return
         if tab.scripted and tab.is_users:
             self.release(tab)
-            tab.scripted = False
             await page_scripts.load_afresh(tab)
             return
         if tab.scripted:

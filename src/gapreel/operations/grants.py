@@ -144,7 +144,10 @@ async def stop(core: Core, caller: Caller, _: a.Nothing) -> r.Halted:
     except (GapreelError, OSError):
         # Grants that cannot be read allow nothing, and are left for their owner to mend.
         return await enforce(core, names, reason)
-    return await take_away(core, names | set(core.ledger.holders), reason)
+    try:
+        return await take_away(core, names | set(core.ledger.holders), reason)
+    finally:
+        await core.tabs.end_scripts_left_behind()
 
 
 @handles(o.CONTROL_RESUME)
