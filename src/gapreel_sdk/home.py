@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 from pathlib import Path
+from typing import Any
 
 
 class Home:
@@ -41,6 +43,23 @@ class Home:
         """Make the folder if need be, for its owner alone."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path.chmod(0o700)
+
+    def identity(self) -> str:
+        """The same by any path to the folder, and another for a copy of it.
+
+        Cut to the widths in which Python and Node agree on Windows.
+        """
+        facts = self.path.stat()
+        return f"{facts.st_dev % 2**32}:{facts.st_ino % 2**64}"
+
+    def read_address(self) -> dict[str, Any]:
+        """Raises OSError or ValueError unless a daemon wrote it in this very folder."""
+        address = json.loads(self.address.read_bytes())
+        # A daemon of the first release names no folder.
+        own = self.identity()
+        if not isinstance(address, dict) or address.get("folder", own) != own:
+            raise ValueError(f"{self.address} is not this folder's")
+        return address
 
 
 def write_atomically(path: Path, text: str) -> None:

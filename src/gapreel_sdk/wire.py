@@ -67,7 +67,7 @@ class Wire:
         self._given_session = session or os.environ.get("GAPREEL_SESSION", "")
         self._token = token
         self._warn = warn
-        self._versions_met = {__version__}
+        self._warned: set[str] = set()
         self._in_flight: set[HTTPConnection] = set()
 
     def call(self, name: str, arguments: Mapping[str, Any], *, start: bool = False) -> Any:
@@ -106,16 +106,13 @@ class Wire:
     def connect(self, *, start: bool = False) -> HTTPConnection:
         """An open connection on which the daemon has proved itself."""
         try:
-            return self._greet()
+            return self._greet(replace=start)
         except GapreelError as error:
             # A daemon that is there but silent would only be waited for a second time.
-            if not start or isinstance(error.__cause__, TimeoutError):
+            if not start or isinstance(error.__cause__, TimeoutError) or not self._may_start():
                 raise
-            from gapreel_sdk.launch import start_daemon
-            from gapreel_sdk.settings import AUTOSTART
+        from gapreel_sdk.launch import start_daemon
 
-            if not AUTOSTART.read(self.home):
-                raise
         start_daemon(self.home, self.answers)
         return self._greet()
 
@@ -140,35 +137,68 @@ class Wire:
             "Gapreel-Context": quote(to_json(own_context())),
         }
 
-    def _greet(self) -> HTTPConnection:
+    def _may_start(self) -> bool:
+        from gapreel_sdk.settings import AUTOSTART
+
+        return AUTOSTART.read(self.home)
+
+    def _may_replace(self) -> bool:
+        """A slip in the settings is no reason not to use a daemon that runs."""
         try:
-            address = json.loads(self.home.address.read_bytes())
+            return self._may_start()
+        except (GapreelError, OSError):
+            return False
+
+    def _greet(self, *, replace: bool = False) -> HTTPConnection:
+        """With `replace`, an outdated daemon that has nothing in hand ends instead."""
+        try:
+            address = self.home.read_address()
             port, key, version = int(address["port"]), str(address["key"]), address["version"]
         except (OSError, ValueError, KeyError, TypeError):
             raise self._unreachable("No daemon is running") from None
+        if "folder" not in address:
+            from gapreel_sdk.launch import daemon_lives
+
+            # Only the lock then tells the daemon's own folder from a copy.
+            if not daemon_lives(self.home):
+                raise self._unreachable("No daemon is running")
         connection = HTTPConnection(HOST, port, timeout=GREETING_TIMEOUT_S)
-        nonce = os.urandom(16).hex()
         try:
-            connection.request("GET", f"/hello?nonce={nonce}")
+            notice = self._hello(connection, key)
+            if notice and replace and self._may_replace():
+                self._hello(connection, key, "&replace=1")
+        except GapreelError:
+            connection.close()
+            raise
+        if version != __version__ or "folder" not in address:
+            which = f"version {version}" if version != __version__ else "from an earlier install"
+            notice = (
+                f"The daemon is {which} and this client is {__version__}. When nothing is "
+                "recording, run `gapreel daemon stop`; the next call starts a matching one."
+            )
+        if notice and notice not in self._warned:
+            self._warned.add(notice)
+            self._warn(notice)
+        return connection
+
+    def _hello(self, connection: HTTPConnection, key: str, query: str = "") -> str | None:
+        """Have the daemon prove itself. Gives its notice, if its install has changed."""
+        nonce, port = os.urandom(16).hex(), connection.port
+        try:
+            connection.request("GET", f"/hello?nonce={nonce}{query}")
             # Reconnecting by itself would skip the proof.
             connection.auto_open = 0
-            proof = json.loads(connection.getresponse().read(4096))["data"]["proof"]
-            ours = hmac.compare_digest(proof, identity_proof(key, nonce, port))
+            answer = json.loads(connection.getresponse().read(4096))
+            if not answer["ok"] and answer["code"] == "daemon_unreachable":
+                raise self._unreachable("The daemon is ending, so there is none")
+            proof = answer["data"]["proof"]
+            if hmac.compare_digest(proof, identity_proof(key, nonce, port)) and connection.sock:
+                return str(answer["data"].get("outdated") or "") or None
         except (OSError, OverflowError) as error:
-            connection.close()
             raise self._unreachable(f"No daemon answers on port {port}") from error
         except (HTTPException, ValueError, KeyError, TypeError):
-            ours = False
-        if not ours or connection.sock is None:
-            connection.close()
-            raise self._unreachable(f"The program on port {port} is not the daemon")
-        if version not in self._versions_met:
-            self._versions_met.add(version)
-            self._warn(
-                f"The daemon is version {version} and this client is {__version__}. When nothing "
-                "is recording, run `gapreel daemon stop`; the next call starts a matching one."
-            )
-        return connection
+            pass
+        raise self._unreachable(f"The program on port {port} is not the daemon")
 
     def fell_silent(self) -> GapreelError:
         return GapreelError(

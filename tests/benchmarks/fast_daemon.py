@@ -95,7 +95,7 @@ def _serve(width, height):
         return listen(*arguments)
 
     life.listen = stand_in
-    life.serve(Home(), log_to_stderr=False)
+    life.serve(Home(), detached=True)
 
 
 def _obey(page):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import signal
 import subprocess
@@ -87,7 +86,7 @@ def serve(door: Door) -> None:
 def _signal(home: Home, number: int) -> None:
     """Signal the process that holds the lock. It removes an older address as it takes it."""
     with suppress(OSError, ValueError, KeyError):
-        os.kill(int(json.loads(home.address.read_bytes())["pid"]), number)
+        os.kill(int(home.read_address()["pid"]), number)
 
 
 def _ends(home: Home, within_s: float) -> bool:

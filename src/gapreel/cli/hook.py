@@ -4,7 +4,7 @@ It runs several times for each tool call, and `json`, `socket`, `pathlib`, `typi
 each cost about as much as starting Python. So it imports none of them, and repeats the little
 that it needs of `gapreel_sdk.home` and `gapreel_sdk.wire`.
 """
-# ruff: noqa: PTH110, PTH111, PTH117, PTH118, PTH123
+# ruff: noqa: PTH110, PTH111, PTH116, PTH117, PTH118, PTH123
 
 import _socket
 import _thread
@@ -125,14 +125,17 @@ class _Hook:
         self._allow(_PATIENCE_S)
         address = _content(os.path.join(self._home, "daemon.json"))
         port, key = _field(address, b"port"), _field(address, b"key")
-        if not (port.isdigit() and key):
+        # A copy of a data folder has the address of the original's daemon.
+        facts = os.stat(self._home)
+        own = b"%d:%d" % (facts.st_dev % 2**32, facts.st_ino % 2**64)
+        if not (port.isdigit() and key) or _field(address, b"folder") not in (own, b""):
             raise ConnectionError
         host, nonce = f"127.0.0.1:{int(port)}", os.urandom(16).hex()
         connection = _socket.socket()
         # As bytes, since a string would load the IDNA codec.
         connection.connect((b"127.0.0.1", int(port)))
         connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-        request = f"GET /hello?nonce={nonce} HTTP/1.1\r\nHost: {host}\r\n\r\n"
+        request = f"GET /hello?nonce={nonce}&hook=1 HTTP/1.1\r\nHost: {host}\r\n\r\n"
         proof = _field(_exchange(connection, request.encode()), b"proof")
         if proof != _signature(key, f"{nonce}:{int(port)}".encode()):
             raise ConnectionError

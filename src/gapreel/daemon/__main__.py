@@ -8,7 +8,7 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 
 try:
-    serve(Home(), log_to_stderr="--detached" not in sys.argv)
+    serve(Home(), detached="--detached" in sys.argv)
 except (GapreelError, OSError) as failure:
     error = GapreelError.from_exception(failure)
     if "--json" in sys.argv:

@@ -13,6 +13,7 @@ from gapreel.daemon.events import serve_events
 from gapreel.daemon.extension import add_extension_routes
 from gapreel.daemon.feed import serve_feed
 from gapreel.daemon.files import add_file_routes
+from gapreel.daemon.fitness import Fitness
 from gapreel.daemon.guard import Guard
 from gapreel.daemon.openapi import describe
 from gapreel.daemon.page import add_page_routes
@@ -21,28 +22,40 @@ from gapreel.daemon.relay import serve_relay
 from gapreel.daemon.routes import Access, Routes
 from gapreel.daemon.traces import add_trace_routes
 from gapreel.operations.core import Core
-from gapreel_sdk.operations import REPORT_ISSUE, find
+from gapreel_sdk.operations import GAPREEL_STATUS, REPORT_ISSUE, find
 from gapreel_sdk.results import Result
 from gapreel_sdk.wire import identity_proof
 
 
 class _Greeting(Result):
     proof: str
+    outdated: str | None = None
 
 
-def build_app(core: Core, key: str) -> Guard:
+def build_app(core: Core, key: str, fitness: Fitness | None = None) -> Guard:
     routes = Routes()
 
     @routes.http("/hello", Access.ANYONE, "GET")
     async def hello(request: Request) -> Response:
         nonce = request.query_params.get("nonce", "")
+        if fitness:
+            if "replace" in request.query_params:
+                fitness.make_way()
+            fitness.require_serving()
         if window_id := request.query_params.get("window"):
             return success(_Greeting(proof=core.windows.proof(window_id, nonce, core.port)))
-        return success(_Greeting(proof=identity_proof(key, nonce, core.port)))
+        greeting = _Greeting(proof=identity_proof(key, nonce, core.port))
+        # A hook has nobody to tell, and no time to spare.
+        if fitness and "hook" not in request.query_params and (notice := fitness.check_install()):
+            greeting.outdated = notice
+        return success(greeting)
 
     @routes.http("/tools/{name}", Access.TOKEN, "POST")
     async def tool(request: Request) -> Response:
-        return await perform(core, find(request.path_params["name"]), request)
+        operation = find(request.path_params["name"])
+        if fitness and operation is GAPREEL_STATUS:
+            fitness.check_install(thorough=True)
+        return await perform(core, operation, request)
 
     @routes.http("/issues", Access.TOKEN, "POST")
     async def issue(request: Request) -> Response:

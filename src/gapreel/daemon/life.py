@@ -22,7 +22,7 @@ DEFAULT_PORT = 4317
 ADDRESS_VERSION = 1
 
 
-def serve(home: Home, *, log_to_stderr: bool) -> None:
+def serve(home: Home, *, detached: bool) -> None:
     os.umask(0o077)
     # Gapreel does no linear algebra; NumPy would otherwise start a spinning thread for each core.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -50,6 +50,7 @@ def serve(home: Home, *, log_to_stderr: bool) -> None:
         "port": port,
         "version": __version__,
         "key": key,
+        "folder": home.identity(),
     }
 
     # Imported once the folder and the port are ours, so that a daemon that lost leaves at once.
@@ -67,7 +68,7 @@ def serve(home: Home, *, log_to_stderr: bool) -> None:
             notices,
             token=_owner_token(home),
             key=key,
-            log_to_stderr=log_to_stderr,
+            detached=detached,
             ready=lambda: write_atomically(home.address, json.dumps(address)),
         )
     finally:

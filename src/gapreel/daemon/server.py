@@ -14,6 +14,8 @@ from contextlib import contextmanager
 import uvicorn
 
 from gapreel.daemon.app import build_app
+from gapreel.daemon.fitness import FOLDER_LOST, Fitness
+from gapreel.daemon.folder_watch import watching
 from gapreel.daemon.log import start_log
 from gapreel.daemon.memory import use_one_heap
 from gapreel.operations.control import watch_expiries
@@ -35,10 +37,14 @@ times, once after each system call, so Python's own 5 ms is felt."""
 class _Server(uvicorn.Server):
     """Uvicorn's own main loop wakes ten times a second; this one sleeps until there is cause."""
 
-    def __init__(self, config: uvicorn.Config, core: Core, ready: Callable[[], None]) -> None:
+    def __init__(
+        self, config: uvicorn.Config, core: Core, fitness: Fitness, ready: Callable[[], None]
+    ) -> None:
         super().__init__(config)
         self._core = core
+        self._fitness = fitness
         self._ready = ready
+        fitness.connections = self.server_state.connections.__len__
 
     async def main_loop(self) -> None:
         self._ready()
@@ -46,10 +52,12 @@ class _Server(uvicorn.Server):
         self._core.clipboard.follow(self._core.desktop)
         expiries = asyncio.create_task(watch_expiries(self._core))
         retention = asyncio.create_task(self._core.retention.keep())
-        await self._core.stopping.wait()
+        with watching(self._core.home.path, self._fitness.check_folder):
+            self._fitness.check_folder()
+            await self._core.stopping.wait()
         expiries.cancel()
         retention.cancel()
-        await self._core.wind_down()
+        await self._core.wind_down(FOLDER_LOST if self._fitness.has_lost_folder else None)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -67,19 +75,20 @@ def run_server(
     *,
     token: str,
     key: str,
-    log_to_stderr: bool,
+    detached: bool,
     ready: Callable[[], None],
 ) -> None:
     use_one_heap()
     sys.setswitchinterval(_TURN_S)
-    scrubbing = start_log(home, [token, key], to_stderr=log_to_stderr)
+    scrubbing = start_log(home, [token, key], to_stderr=not detached)
     core = Core(home, listener.getsockname()[1], notices, token)
+    fitness = Fitness(core, replaceable=detached)
     core.approvals.summon = Summons(core)
     scrubbing.follow(core.studio.scrubbers)
     core.library.reconcile()
     skill.refresh(daemons_user(core))
     config = uvicorn.Config(
-        build_app(core, key),
+        build_app(core, key, fitness),
         http="h11",
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
@@ -97,7 +106,7 @@ def run_server(
     async def main() -> None:
         # Enough that a hung display or a long read holds up nobody else.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))
-        await _Server(config, core, ready).serve([listener])
+        await _Server(config, core, fitness, ready).serve([listener])
         # For a recording whose start was in flight as the daemon began to stop.
         await core.wind_down()
 

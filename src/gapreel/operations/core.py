@@ -101,11 +101,11 @@ class Core:
         self.grants_news.set()
         self.bulletin.tell_owner("grants.changed")
 
-    async def wind_down(self) -> None:
+    async def wind_down(self, cause: str | None = None) -> None:
         """Close recordings and answer everyone who is waiting."""
         self.approvals.withdraw(None)
         await self.errands.halt()
-        await self.studio.stop_all("the daemon was stopped")
+        await self.studio.stop_all(cause or "the daemon was stopped")
         await self.browsers.close()
         self.clipboard.close()
         await self.shares.close()

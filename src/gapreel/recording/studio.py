@@ -192,8 +192,12 @@ class Studio:
         if stopping := self._stopping.get(recording_id):
             await asyncio.shield(stopping)
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.open or self._starting or self._stopping)
+
     async def stop_all(self, reason: str) -> None:
-        while self.open or self._starting or self._stopping:
+        while self.is_busy:
             stops = [self.stop(recording, reason) for recording in list(self.open.values())]
             await asyncio.gather(*stops, asyncio.sleep(0.01))
 

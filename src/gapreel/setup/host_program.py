@@ -26,6 +26,11 @@ def describe(address: Path, nonce: str) -> dict[str, object]:
     try:
         found = json.loads(address.read_bytes())
         port, key = int(found["port"]), str(found["key"]).encode()
+        # The SDK's `Home.identity`. A copy of a folder has the address of the original's daemon.
+        facts = address.parent.stat()
+        own = f"{facts.st_dev % 2**32}:{facts.st_ino % 2**64}"
+        if found.get("folder", own) != own:
+            return {"daemon": None}
     except (OSError, ValueError, KeyError, TypeError):
         return {"daemon": None}
     # The SDK's `identity_proof`, whose module takes longer to import than all of this to run.

@@ -1,5 +1,6 @@
 /** The data folder and the fixed places in it. */
 
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 
@@ -14,6 +15,12 @@ export class Home {
     this.token = join(this.path, "token");
     this.address = join(this.path, "daemon.json");
     this.log = join(this.path, "daemon.log");
+  }
+
+  /** The same by any path to the folder, and another for a copy of it. As Python writes it. */
+  identity(): string {
+    const { dev, ino } = statSync(this.path, { bigint: true });
+    return `${BigInt.asUintN(32, dev)}:${BigInt.asUintN(64, ino)}`;
   }
 }
 

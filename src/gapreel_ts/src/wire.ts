@@ -21,7 +21,7 @@ const SESSION_VARIABLES = [
   "MUSE_SESSION_ID",
 ];
 const VERSION: string = readJson(new URL("../package.json", import.meta.url)).version;
-const versionsMet = new Set([VERSION]);
+const warned = new Set<string>();
 
 /** JSON in which half of a surrogate pair, which the daemon would refuse, has become `?`. */
 export function toJson(value: unknown): string {
@@ -113,20 +113,24 @@ export class Wire {
       connection.close();
       throw this.#unreachable(`The program on port ${port} is not the daemon`);
     }
-    if (!versionsMet.has(version)) {
-      versionsMet.add(version);
-      warn(
-        `The daemon is version ${version} and @gapreel/sdk is ${VERSION}. Install both from one ` +
-          "release, and when nothing is recording, run `gapreel daemon stop`.",
-      );
+    const notice =
+      version === VERSION
+        ? unwrap<{ outdated?: string }>(answer).outdated
+        : `The daemon is version ${version} and @gapreel/sdk is ${VERSION}. Install both from ` +
+          "one release, and when nothing is recording, run `gapreel daemon stop`.";
+    if (notice && !warned.has(notice)) {
+      warned.add(notice);
+      warn(notice);
     }
     return connection;
   }
 
   #readAddress(): { port: number; key: string; version: string } {
     try {
-      const { port, key, version } = readJson(this.#home.address);
-      if (Number.isInteger(port) && typeof key === "string") return { port, key, version };
+      const { port, key, version, folder } = readJson(this.#home.address);
+      // A copy of a data folder has the address of the original's daemon.
+      const isOwn = folder === undefined || folder === this.#home.identity();
+      if (isOwn && Number.isInteger(port) && typeof key === "string") return { port, key, version };
     } catch {
       // A missing file and a damaged one mean the same.
     }

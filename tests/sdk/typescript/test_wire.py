@@ -1,6 +1,7 @@
 """Finding, starting and trusting the daemon."""
 
 import json
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ import pytest
 
 from gapreel_sdk import GapreelError
 from gapreel_sdk.wire import identity_proof
+from tests.support.install import Install
 
 ISSUE = {"kind": "bug", "summary": "The reel is upside down"}
 
@@ -81,6 +83,15 @@ def test_no_daemon_is_started_when_that_is_forbidden(project, fresh, forbidder):
         fresh.env["GAPREEL_AUTOSTART"] = "0"
     assert project.report(fresh, ISSUE)["code"] == "daemon_unreachable"
     assert not (fresh.home / "daemon.json").exists()
+
+
+def test_a_copy_of_a_data_folder_gets_a_daemon_of_its_own(project, fresh, tmp_path):
+    assert project.report(fresh, ISSUE)["reported"]
+    with Install(tmp_path / "copy") as copy:
+        subprocess.run(["cp", "-a", fresh.home, copy.home], check=True)
+        assert project.report(copy, ISSUE)["count"] == 2
+        assert copy.address["pid"] != fresh.address["pid"]
+    assert project.report(fresh, ISSUE)["count"] == 2
 
 
 def test_a_missing_program_is_named(project, fresh):

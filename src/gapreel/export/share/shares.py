@@ -59,6 +59,11 @@ class Shares:
         self._jobs: dict[Hashable, _Job] = {}
         """By what was asked, until the outcome is given: so a repeated call makes no second one."""
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether an upload is under way, or its outcome has yet to be given."""
+        return bool(self._jobs)
+
     async def create(self, asked: Hashable, draft: Record, pack: Packing, wait_ms: int) -> r.Share:
         if not (job := self._jobs.get(asked)):
             job = self._jobs[asked] = _Job(draft)

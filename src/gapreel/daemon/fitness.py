@@ -1,0 +1,75 @@
+"""Whether this daemon is still fit to serve: its folder is in place, and its install unchanged."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable
+
+from gapreel.daemon.install import Install
+from gapreel.operations.core import Core
+from gapreel_sdk.errors import GapreelError
+
+log = logging.getLogger(__name__)
+
+FOLDER_LOST = "the data folder was moved or deleted"
+_OUTDATED = (
+    "Gapreel was upgraded, changed or removed after this daemon started, and it still runs the "
+    "old code. When nothing is recording, run `gapreel daemon stop`; the next recording starts a "
+    "new one."
+)
+
+
+class Fitness:
+    def __init__(self, core: Core, *, replaceable: bool) -> None:
+        """One that a client started is `replaceable`; one under a service manager is not."""
+        self.has_lost_folder = False
+        self.connections: Callable[[], int] = int
+        self._core = core
+        self._replaceable = replaceable
+        self._install = Install()
+        self._folder, self._lock = core.home.identity(), core.home.lock.stat()
+
+    def check_folder(self) -> None:
+        """End the daemon rather than write to a path that is now another's, or nobody's."""
+        if not (self.has_lost_folder or self._is_folder_in_place()):
+            log.warning("%s was moved or deleted, so the daemon ends", self._core.home.path)
+            self.has_lost_folder = True
+            self._core.stopping.set()
+
+    def check_install(self, *, thorough: bool = False) -> str | None:
+        """The notice, if it has changed. `status` gives it from then on."""
+        if not self._install.has_changed(thorough=thorough):
+            return None
+        if _OUTDATED not in self._core.notices:
+            log.warning("%s", _OUTDATED)
+            self._core.notices.append(_OUTDATED)
+        return _OUTDATED
+
+    def make_way(self) -> None:
+        """For a client that will start a new daemon: end, if outdated and nothing would be lost."""
+        if self._replaceable and self.check_install() and self.connections() <= 1:
+            core = self._core
+            at_work = core.studio.is_busy or core.exports.is_busy or core.shares.is_busy
+            if not (at_work or core.browsers.connected):
+                core.stopping.set()
+
+    def require_serving(self) -> None:
+        self.check_folder()
+        if self._core.stopping.is_set():
+            raise GapreelError(
+                "daemon_unreachable", "The daemon is ending.", "Run `gapreel daemon start`."
+            )
+
+    def _is_folder_in_place(self) -> bool:
+        """Without the lock a second daemon could start, and without the address none finds this."""
+        home = self._core.home
+        try:
+            home.address.stat()
+            return home.identity() == self._folder and os.path.samestat(
+                home.lock.stat(), self._lock
+            )
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError:  # A disk that is slow or unreadable for a moment has not gone.
+            return True
