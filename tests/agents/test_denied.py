@@ -62,7 +62,7 @@ def test_a_denied_call_of_a_stream_is_in_no_text_and_no_picture(user, tmp_path):
     )
     assert summed_up(user, recording_id) == (["Shell: make lunch"], "ok", [BY_TOOL])
     seen = seen_last(user, recording_id, tmp_path)
-    assert "lunch" in seen and "diary" not in seen
+    assert "lunch" in seen and "part of the run" in seen and "diary" not in seen
 
 
 def test_a_run_whose_denied_last_call_failed_has_failed(user):
@@ -124,7 +124,7 @@ def test_an_import_leaves_out_denied_calls_and_what_was_done_in_a_denied_folder(
     holes = [FAILED, BY_FOLDER, BY_TOOL]
     assert summed_up(user, recording_id) == (["Shell: make lunch"], "failed", holes)
     seen = seen_last(user, recording_id, tmp_path)
-    assert "lunch" in seen and "diary" not in seen
+    assert "lunch" in seen and "part of the run" in seen and "diary" not in seen
     whole = m.write(tmp_path / "b.jsonl", [m.prompt(20, "diary", **there), m.said(21, **there)])
     code, refusal = user.envelope("rec", "import", whole)
     assert code and "deny_cwd_prefixes" in refusal["message"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from gapreel.agents.omissions import LEFT_OUT
 from gapreel.agents.transcripts.draft import PROMPT_EVENT
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE
 from gapreel.capture.terminal.painter import Painter
@@ -35,6 +36,7 @@ class Drawing:
         self._stride = max(1, -(-lines // MOST_PICTURES))
         self._undrawn = self._prompts = self._at_ms = 0
         self._starts: dict[str, int] = {}
+        self._omissions: set[str] = set()
         note(e.WentOnAir(at_ms=0, target="terminal", masking="text"))
         self._draw()
 
@@ -58,6 +60,9 @@ class Drawing:
                 shown.say(line.text, line.parent_id)
             case e.Marked():
                 shown.note(line.note, line.severity)
+            case e.Missed(reason=reason) if LEFT_OUT in reason and reason not in self._omissions:
+                self._omissions.add(reason)
+                shown.note(reason, "warning")
             case e.AgentEvent(details={"prompt": str(prompt)}) if line.event == PROMPT_EVENT:
                 self._prompts += 1
                 if self._prompts > 1:  # The first is the title.
