@@ -64,15 +64,16 @@ class Home:
 
 def write_atomically(path: Path, text: str) -> None:
     """Replace a file, or what its symlink points to, with one that only its owner can read."""
-    import tempfile
+    from gapreel_sdk.partials import partial_in
 
     path = path.resolve()
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    partial = partial_in(path.parent)
+    partial.touch(0o600, exist_ok=False)
     try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
+        with partial.open("w", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()
-            os.fsync(descriptor)
-        Path(name).replace(path)
+            os.fsync(file.fileno())
+        partial.replace(path)
     finally:
-        Path(name).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)

@@ -174,6 +174,9 @@ class Trial:
             assert recording.state == ("stopped" if done.stopped else "interrupted")
         assert recording.state == "stopped" or not recording.health.complete
 
+        kept = {path.name for path in Path(recording.path).glob("exports/exp_*")}
+        assert kept == {link.export_id for link in recording.exports}
+        assert not list(Path(recording.path).rglob("*.partial"))
         for link in recording.exports:
             assert link.status == "ready"
             self._check_export(client.export_get(link.export_id))

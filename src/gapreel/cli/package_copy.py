@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.hashes import compare
+from gapreel_sdk.partials import clear_abandoned, partial_in
 
 _FILE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".mp4", ".gif", ".html")
 
@@ -21,6 +22,7 @@ def prepare_folder(path: Path) -> Path:
             f"A package is a folder, and {path.name} is a name for a file.",
             f"Give -o a name such as {path.stem}, and zip that folder if you need one file.",
         )
+    clear_abandoned(path)
     if os.path.lexists(path) and not (path.is_dir() and _is_replaceable(path)):
         raise GapreelError(
             "invalid_request",
@@ -38,7 +40,7 @@ def copy_package(package: Path, destination: Path) -> None:
     # Again, because an export can take minutes.
     prepare_folder(destination).mkdir(exist_ok=True)
     earlier = list(destination.iterdir())
-    partial = destination / f".gapreel-{os.getpid()}.partial"
+    partial = partial_in(destination)
     try:
         shutil.copytree(package, partial, copy_function=shutil.copyfile)
         for path in earlier:

@@ -15,6 +15,7 @@ import typer
 from gapreel.cli.door import Door, to_stderr
 from gapreel.cli.package_copy import copy_package
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.partials import clear_abandoned, partial_in
 
 OutputOption = Annotated[
     Path | None,
@@ -122,7 +123,8 @@ def _copy(reel: Path, destination: Path) -> None:
             shutil.copyfileobj(source, sink)
         return
     destination = destination.resolve()
-    partial = destination.with_name(f".gapreel-{os.getpid()}.partial")
+    clear_abandoned(destination.parent)
+    partial = partial_in(destination.parent)
     try:
         shutil.copyfile(reel, partial)
         partial.replace(destination)

@@ -16,6 +16,7 @@ import uvicorn
 from gapreel.daemon.app import build_app
 from gapreel.daemon.fitness import FOLDER_LOST, Fitness
 from gapreel.daemon.folder_watch import watching
+from gapreel.daemon.leftovers import clear_leftovers
 from gapreel.daemon.log import start_log
 from gapreel.daemon.memory import use_one_heap
 from gapreel.operations.control import watch_expiries
@@ -85,6 +86,7 @@ def run_server(
     fitness = Fitness(core, replaceable=detached)
     core.approvals.summon = Summons(core)
     scrubbing.follow(core.studio.scrubbers)
+    clear_leftovers(home)
     core.library.reconcile()
     skill.refresh(daemons_user(core))
     config = uvicorn.Config(

@@ -5,12 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from gapreel.recording.folder import Folder
 from gapreel_sdk.home import write_atomically
+from gapreel_sdk.partials import names_in
 from gapreel_sdk.results import Export, Placement
 
 EXPORT_VERSION = 1
@@ -73,6 +75,17 @@ def shelved(folder: Folder, export_id: str, *, brief: bool = False) -> Export | 
     except (OSError, ValueError):
         return None
     return export if whole else None
+
+
+def unfinished(folder: Folder) -> Iterator[Path]:
+    """The folders of exports that were begun and have no record. An unreadable one may have."""
+    for name in filter(_EXPORT_ID.fullmatch, names_in(folder.exports)):
+        try:
+            (folder.exports / name / _RECORD).lstat()
+        except FileNotFoundError:
+            yield folder.exports / name
+        except OSError:
+            continue
 
 
 def _moved(export: Export, place: Path) -> Export:

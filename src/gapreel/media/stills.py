@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 from pathlib import Path
 
 import av
@@ -14,6 +13,7 @@ from gapreel.media.canvas import Canvas
 from gapreel.media.jpeg import JpegMasker
 from gapreel.media.picture import MaskedJpeg
 from gapreel.media.video import Video
+from gapreel_sdk.partials import partial_in
 
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
@@ -33,9 +33,10 @@ def jpeg_image(picture: MaskedJpeg) -> Image.Image:
 def save_still(image: Image.Image, path: Path) -> None:
     """Write a JPEG or PNG, by the path's suffix, that no reader can find half written."""
     path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{os.urandom(4).hex()}{path.suffix}")
+    partial = partial_in(path.parent)
     try:
-        image.save(partial, quality=90, subsampling=0, compress_level=3)
+        kind = "PNG" if path.suffix == ".png" else "JPEG"
+        image.save(partial, kind, quality=90, subsampling=0, compress_level=3)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

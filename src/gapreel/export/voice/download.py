@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import re
-import tempfile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +13,7 @@ import httpx
 
 from gapreel.export.voice.local import DEFAULT_VOICE, config_path
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.partials import partial_in, remove
 
 _NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 _MOST_MODEL_BYTES = 500 * 2**20
@@ -34,8 +34,9 @@ async def download(model: Path) -> None:
     """Both files arrive whole, or neither does."""
     url, config = _folder_url(model.stem), config_path(model)
     model.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".download-", dir=model.parent) as name:
-        scratch = Path(name)
+    scratch = partial_in(model.parent)
+    scratch.mkdir()
+    try:
         async with httpx.AsyncClient(follow_redirects=True, timeout=_SILENCE_S) as http:
             with (scratch / config.name).open("w+b") as file:
                 await _fetch(http, f"{url}/{config.name}", file, _MOST_CONFIG_BYTES)
@@ -44,6 +45,8 @@ async def download(model: Path) -> None:
                 await _fetch(http, f"{url}/{model.name}", file, _MOST_MODEL_BYTES)
         for path in (config, model):
             (scratch / path.name).replace(path)
+    finally:
+        remove(scratch)
 
 
 async def _fetch(http: httpx.AsyncClient, url: str, file: BinaryIO, most_bytes: int) -> None:

@@ -19,6 +19,7 @@ from gapreel.media.sound import read_speech
 from gapreel.recording.folder import Folder
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.partials import partial_in
 from gapreel_sdk.settings import SPEECH_ENDPOINT, SPEECH_MODEL, SPEECH_PRICE
 
 KEY_VARIABLE = "GAPREEL_SPEECH_API_KEY"
@@ -147,7 +148,7 @@ def _authorization() -> dict[str, str]:
 
 
 def _keep(path: Path, samples: bytes) -> None:
-    partial = path.with_suffix(f".{os.urandom(4).hex()}.partial")
+    partial = partial_in(path.parent)
     with partial.open("wb") as file:
         file.write(samples)
         file.flush()

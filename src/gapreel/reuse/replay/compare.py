@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from datetime import UTC, datetime
 from pathlib import Path
 
 from gapreel.reuse.project import write_new
 from gapreel.reuse.spec.model import Spec
 from gapreel_sdk import results as r
+from gapreel_sdk.partials import partial_in
 
 VERSION = 1
 
@@ -41,7 +41,7 @@ def write_compare(spec: Spec, replayed: r.Replayed, *, replace: bool) -> Path:
     if not replace:
         write_new(path, text)
         return path
-    partial = path.with_name(f".gapreel-{os.urandom(4).hex()}.partial")
+    partial = partial_in(path.parent)
     try:
         write_new(partial, text)
         partial.replace(path)
