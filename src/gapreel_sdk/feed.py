@@ -4,6 +4,9 @@ The first message is JSON and says what kind of feed this is; it is answered wit
 Later text messages are JSON with a `type`. In a `run` feed, a binary message is `OUTPUT_HEAD` and
 then bytes that a command printed. In a `tab` feed it is `FRAME_HEAD`, JSON with the frame's time
 and its masking verdict, and then a JPEG.
+
+A run whose daemon died opens with `resume`, which is its first opening and the recording's id. It
+sends again what it has kept of its messages, then `replayed`, and only then is it answered.
 """
 
 from __future__ import annotations
@@ -24,12 +27,19 @@ OUTPUT_HEAD = struct.Struct(">Bd")
 FRAME_HEAD = struct.Struct(">I")
 """The length of the JSON."""
 MAX_MESSAGE_BYTES = 8 << 20
+MOST_REPLAYED = 32 << 20
+"""In all, by `replay_cost`."""
 SOCKET_OPTIONS: dict[str, Any] = {
     "compression": None,
     "ping_interval": None,
     "close_timeout": 1,
     "max_size": None,
 }
+
+
+def replay_cost(message: bytes | str) -> int:
+    """Even the shortest message takes time to read."""
+    return len(message) + 1024
 
 
 def open_socket(wire: Wire, path: str, *, start: bool = False) -> ClientConnection:

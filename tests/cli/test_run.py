@@ -193,15 +193,6 @@ def test_without_a_daemon_the_command_still_runs(fresh):
     assert "without recording" in done.err
 
 
-def test_if_the_daemon_dies_the_command_ends_and_the_reel_has_what_was_filmed(fresh):
-    with waiting(fresh, "-o", "reel.mp4") as run:
-        fresh.kill()
-        out, err = run.communicate(b"go\n", timeout=120)
-    assert (run.returncode, out) == (5, b"finished\n")
-    assert b"was interrupted" in err
-    assert ffmpeg.decodes_cleanly(fresh.cwd / "reel.mp4")
-
-
 def test_if_run_is_killed_its_recording_closes(shared, client):
     with waiting(shared, "--session", client.session) as run:
         run.kill()

@@ -130,6 +130,12 @@ class Calls:
         severity = "critical" if trouble.fatal else "warning"
         self.recording.mark(short_label(self.recording, text), severity, origin, at_ms=at_ms)
 
+    def withdraw_ended(self) -> None:
+        """For when what the other witness said of them was said to an earlier daemon."""
+        for call in [each for alike in self._unpaired.values() for each in alike]:
+            if not self.is_open(call):
+                self.withdraw(call)
+
     def withdraw(self, call: Call) -> None:
         """The other witness will not report this call, so a later one like it is another."""
         alike = self._unpaired.get((call.first, call.likeness), [])

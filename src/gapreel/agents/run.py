@@ -11,8 +11,9 @@ from pathlib import PurePath
 from gapreel.agents import happenings as h
 from gapreel.agents.calls import Call, Calls
 from gapreel.agents.folders import codex_folder
+from gapreel.agents.omissions import LEFT_OUT
 from gapreel.agents.policy import Policy
-from gapreel.agents.stream import StreamReader
+from gapreel.agents.stream import HARNESSES, StreamReader
 from gapreel.consent.identity import agent_name
 from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentRecognised, Missed
@@ -67,6 +68,10 @@ class Run:
         self._shown_kind = self._reader.kind
         self._open: dict[str, Call] = {}
         self._heard_ms = 0
+        earlier = self.recording.earlier
+        self._withholds_replay = any(LEFT_OUT in reason for reason in earlier.reasons)
+        """Hooks may have said what to leave out of it, and they are not heard again."""
+        self._omissions.hooked |= earlier.heard_hooks
 
     @property
     def stream(self) -> str:
@@ -95,12 +100,23 @@ class Run:
     def skipped(self) -> None:
         """Output came faster than it could be sent. A plain command loses only scrolled-by text."""
         self._reader.skip()
+        self._recall_agent()
         if terminal := self.recording.terminal:
             terminal.skip()
         if self.stream != "plain" and self.recording.is_open:
             reason = "the agent's output came too fast, so steps may be missing"
             now_ms = self.recording.clock.now_ms()
             self.recording.note(Missed(at_ms=self._heard_ms, end_ms=now_ms, reason=reason))
+
+    def replayed(self) -> None:
+        """The output so far had been sent to an earlier daemon. What follows is new."""
+        self._recall_agent()
+        self._redraw(self.recording.clock.now_ms())
+        if self._withholds_replay and (terminal := self.recording.terminal):
+            terminal.skip()
+        self._withholds_replay = False
+        self.recording.earlier.end_replay()
+        self._calls.withdraw_ended()
 
     def ended(self, code: int | None, age_ms: int = 0) -> None:
         """`code` is None if the end of the command was not seen."""
@@ -116,6 +132,17 @@ class Run:
 
     def _hear(self, age_ms: int) -> None:
         self._heard_ms = max(self._heard_ms, self.recording.clock.now_ms() - age_ms)
+        self._redraw(self._heard_ms)
+
+    def _redraw(self, until_ms: int) -> None:
+        if terminal := self.recording.terminal:
+            self.recording.earlier.redraw(terminal, until_ms)
+
+    def _recall_agent(self) -> None:
+        for harness in HARNESSES:
+            if self.stream == "plain" and agent_name(harness.kind) == self.recording.earlier.agent:
+                self._reader.expect(harness.kind)
+                self._apply([])
 
     def _apply(self, happenings: Iterable[h.Happening]) -> None:
         if not self.recording.is_open:
@@ -158,6 +185,8 @@ class Run:
 
     def _may_show_output(self) -> bool:
         omissions, at_ms = self._omissions, self.recording.clock.now_ms()
+        if self._withholds_replay:
+            return False
         is_agent = omissions.hooked or PurePath(self._program).stem in _AGENTS
         draws_itself = is_agent and self.stream == "plain" and not self._asks_for_stream
         if omissions.policy.tools and draws_itself:

@@ -24,6 +24,13 @@ class StreamReader:
         self._harnesses = [harness(cwd, keys) for harness in HARNESSES]
         self._lines = Lines([clue for harness in HARNESSES for clue in harness.clues])
 
+    def expect(self, kind: str) -> None:
+        """The lines by which this agent was recognised are gone."""
+        for harness in self._harnesses:
+            if harness.kind == kind:
+                self.kind = kind
+                harness.seen = self._lines.agent_seen = True
+
     def feed(self, data: bytes) -> list[Happening]:
         """Take the next bytes of output, divided anywhere."""
         return self._read(self._lines.feed(data))

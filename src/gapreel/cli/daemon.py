@@ -62,7 +62,7 @@ def stop(door: Door) -> None:
                 raise
             _signal(door.home, signal.SIGTERM)
         if not _ends(door.home, _GRACE_S):
-            _signal(door.home, getattr(signal, "SIGKILL", signal.SIGTERM))
+            _signal(door.home, getattr(signal, "SIGKILL", signal.SIGTERM), last=True)
             if not _ends(door.home, 5):
                 raise GapreelError(
                     "daemon_unreachable",
@@ -83,10 +83,14 @@ def serve(door: Door) -> None:
     os.execv(command[0], command)
 
 
-def _signal(home: Home, number: int) -> None:
+def _signal(home: Home, number: int, *, last: bool = False) -> None:
     """Signal the process that holds the lock. It removes an older address as it takes it."""
     with suppress(OSError, ValueError, KeyError):
-        os.kill(int(home.read_address()["pid"]), number)
+        pid = int(home.read_address()["pid"])
+        if last:  # A run takes an address that is left behind for a death, and starts another.
+            with suppress(OSError):
+                home.address.unlink()
+        os.kill(pid, number)
 
 
 def _ends(home: Home, within_s: float) -> bool:

@@ -20,7 +20,7 @@ _MODE = b"\x1b[?"
 _AGENTS_KEY = b'type"'
 """Every line by which an agent is recognised has a key that ends so. Other JSON is only text."""
 _SEAM = len(_AGENTS_KEY) - 1
-_DROPPED = json.dumps({"type": "skipped"})
+DROPPED = json.dumps({"type": "skipped"})
 _SCROLLED = json.dumps({"type": "skipped", "only_text": True})
 
 
@@ -81,7 +81,7 @@ class Outbox:
     def take(self) -> bytes | str:
         if self._dropped:
             self._dropped = False
-            return _DROPPED
+            return DROPPED
         if not self._queue:
             self._queue_tail()
         self._queue_bytes -= len(self._queue[0])

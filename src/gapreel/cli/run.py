@@ -192,7 +192,7 @@ def _wind_up(door: Door, tee: Tee, ending: Ending, destination: Path | None) -> 
         for notice in (*show.holes(outcome.ended), *outcome.ended.get("notices", ())):
             tell(notice)
     except GapreelError as error:
-        tell(f"{recording_id} was interrupted; what came before is kept. {error}")
+        tell(f"{recording_id} does not reach the end of the command. {error}")
         outcome = Outcome(ending, failure=error)
     if tee.started["target"] != "none" and (outcome.ended or destination):
         try:

@@ -1,4 +1,7 @@
-"""Sending a command's output to the daemon without ever making the command wait."""
+"""Sending a command's output to the daemon without ever making the command wait.
+
+If the daemon dies, the output waits here while another is started, and the recording goes on.
+"""
 
 from __future__ import annotations
 
@@ -6,19 +9,27 @@ import json
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from websockets.exceptions import WebSocketException
+from websockets.sync.client import ClientConnection
 
 from gapreel.cli.child.watcher import Stream
+from gapreel.cli.history import History
 from gapreel.cli.outbox import Outbox
+from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.feed import open_socket
 from gapreel_sdk.wire import Wire, to_json, unwrap
 
 _TEXT_BYTES_A_SECOND = 4 << 20
 """Text that comes faster waits in the outbox, where most of it scrolls away."""
 _PATIENCE_S = 10
+_REPLAY_PATIENCE_S = 60
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 30.0
+_LAST_ATTEMPTS = 3
+"""How often the daemon is tried once the command has ended."""
 _SOCKET_FAULTS = (OSError, WebSocketException)
 
 
@@ -28,65 +39,162 @@ class Tee:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         try:
-            self._socket = open_socket(wire, "/feed", start=True)
+            self._socket: ClientConnection | None = open_socket(wire, "/feed", start=True)
         except _SOCKET_FAULTS:
             raise self._wire.fell_silent() from None
-        self._outbox = Outbox()
+        self._outbox, self._history = Outbox(), History()
+        self._exit: str | None = None
         self._sent = 0
-        self._broken = False
+        self._is_waiting = False
+        """For something with a time limit of its own."""
+        self._ended: Future[Any] = Future()
         self._changed = threading.Condition()
 
     def open(self, opening: dict[str, Any]) -> None:
         """Start the recording."""
+        assert self._socket
+        self._opening = opening
         try:
             self._socket.send(to_json({"type": "run", **opening}))
             self.started = unwrap(json.loads(self._socket.recv(2 * _PATIENCE_S)))
         except _SOCKET_FAULTS:
             raise self._wire.fell_silent() from None
-        threading.Thread(target=self._send, name="tee", daemon=True).start()
+        threading.Thread(target=self._see_through, name="feed", daemon=True).start()
 
     def output(self, stream: Stream, data: bytes) -> None:
         with self._posting() as outbox:
             outbox.add_output(stream, data, time.time())
 
     def resized(self, columns: int, rows: int) -> None:
+        self._opening = self._opening | {"terminal": (columns, rows)}
         with self._posting() as outbox:
             outbox.add(json.dumps({"type": "resized", "columns": columns, "rows": rows}))
 
     def finish(self, code: int) -> Any:
         """Send what is left and end the recording. Gives up on a daemon that makes no progress."""
-        with self._posting() as outbox:
-            outbox.add(json.dumps({"type": "exited", "code": code, "at": time.time()}))
+        with self._changed:
+            self._exit = json.dumps({"type": "exited", "code": code, "at": time.time()})
+            self._changed.notify_all()
         sent = -1
-        while not self._broken and sent != self._sent:
+        while self._is_waiting or sent != self._sent:
             sent = self._sent
             with suppress(TimeoutError):
-                try:
-                    return unwrap(json.loads(self._socket.recv(_PATIENCE_S)))
-                except WebSocketException:
-                    break
+                return self._ended.result(_PATIENCE_S)
         raise self._wire.fell_silent()
 
     @contextmanager
     def _posting(self) -> Iterator[Outbox]:
         with self._changed:
             was_empty = not self._outbox
-            yield Outbox() if self._broken else self._outbox
+            yield Outbox() if self._ended.done() else self._outbox
             if was_empty or self._outbox.is_pressing:
-                self._changed.notify()
+                self._changed.notify_all()
 
-    def _send(self) -> None:
-        rest_s = 0.0
+    def _see_through(self) -> None:
         try:
+            self._ended.set_result(unwrap(self._last_answer()))
+        except Exception as error:
+            self._ended.set_exception(GapreelError.from_exception(error))
+        with self._changed:
+            self._outbox, self._history = Outbox(), History()
+
+    def _last_answer(self) -> Any:
+        """Each failure doubles the pause, so that a daemon that keeps dying costs little."""
+        socket, pause_s, attempts = self._socket, 0.0, _LAST_ATTEMPTS
+        while True:
+            began = time.monotonic()
+            if socket and (answer := self._converse(socket)):
+                return answer
+            if time.monotonic() - began > _LONGEST_PAUSE_S:
+                pause_s = 0.0
+            with self._changed:
+                if self._changed.wait_for(lambda: self._exit, pause_s):
+                    attempts -= 1
+            if attempts < 0:
+                raise self._wire.fell_silent()
+            pause_s = min(2 * pause_s or _FIRST_PAUSE_S, _LONGEST_PAUSE_S)
+            socket = self._resume()
+
+    def _converse(self, socket: ClientConnection) -> Any:
+        """None if the connection is lost, which is noticed even while there is nothing to send."""
+        self._socket = socket
+        threading.Thread(target=self._send, args=[socket], name="tee", daemon=True).start()
+        try:
+            return json.loads(socket.recv())
+        except _SOCKET_FAULTS:
+            return None
+        finally:
+            with self._changed:
+                self._socket = None
+                self._changed.notify_all()
+
+    def _send(self, socket: ClientConnection) -> None:
+        def is_closing() -> bool:
+            return self._socket is not socket or self._exit is not None
+
+        rest_s = 0.0
+        with suppress(*_SOCKET_FAULTS):
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._outbox.is_pressing, rest_s)
-                    self._changed.wait_for(lambda: self._outbox)
+                    self._changed.wait_for(lambda: is_closing() or self._outbox.is_pressing, rest_s)
+                    self._changed.wait_for(lambda: is_closing() or self._outbox)
+                    if self._socket is not socket or not self._outbox:
+                        break
                     message = self._outbox.take()
-                self._socket.send(message)
+                    self._history.add(message)
+                socket.send(message)
                 self._sent += 1
                 rest_s = len(message) / _TEXT_BYTES_A_SECOND
-        except _SOCKET_FAULTS:
-            with self._changed:
-                self._broken = True
-                self._outbox = Outbox()
+            if self._exit:
+                socket.send(self._exit)
+
+    def _resume(self) -> ClientConnection | None:
+        """None if there is no daemon yet. Raises if the recording is not to go on."""
+        with self._waiting():
+            start = _has_died(self._wire)
+            try:
+                socket = open_socket(self._wire, "/feed", start=start)
+            except (GapreelError, *_SOCKET_FAULTS):
+                return None
+        opening = {"type": "resume", "recording_id": self.started["recording_id"], **self._opening}
+        with suppress(*_SOCKET_FAULTS):  # A refusal may have come first.
+            for message in (to_json(opening), *self._history.messages(), '{"type": "replayed"}'):
+                socket.send(message)
+                self._sent += 1
+        try:
+            with self._waiting():
+                unwrap(json.loads(socket.recv(_REPLAY_PATIENCE_S)))
+        except WebSocketException:
+            return None
+        except TimeoutError:
+            socket.close()
+            raise self._wire.fell_silent() from None
+        return socket
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        self._is_waiting = True
+        try:
+            yield
+        finally:
+            self._sent += 1
+            self._is_waiting = False
+
+
+def _has_died(wire: Wire) -> bool:
+    """Waits out a daemon that is starting or stopping. Raises if it has left in good order."""
+    from gapreel_sdk.launch import daemon_lives
+
+    home, deadline = wire.home, time.monotonic() + _PATIENCE_S
+    while daemon_lives(home):
+        if wire.answers() or time.monotonic() > deadline:
+            return False
+        time.sleep(_FIRST_PAUSE_S)
+    # Only a dead one leaves its address behind, which the next removes as it takes the lock.
+    if home.address.exists() or daemon_lives(home):
+        return True
+    raise GapreelError(
+        "daemon_unreachable",
+        "The daemon was stopped, or did not start again.",
+        f"What came before is kept; see {home.log}.",
+    )

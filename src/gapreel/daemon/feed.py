@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
@@ -15,14 +16,22 @@ from gapreel.daemon.answers import failure_text, success_text
 from gapreel.operations.control import stoppable
 from gapreel.operations.core import Core
 from gapreel.operations.recording import started
-from gapreel.operations.run import RunOpening, abandon_run, begin_run, end_run, run_started
+from gapreel.operations.run import (
+    RunOpening,
+    RunResumption,
+    abandon_run,
+    begin_run,
+    end_run,
+    resume_run,
+    run_started,
+)
 from gapreel.operations.tab import abandon_tab, begin_tab, end_tab
 from gapreel.recording import tab_messages as tab
 from gapreel.recording.caller import Caller
 from gapreel.recording.tab_feed import TabFeed
 from gapreel_sdk.arguments import faults
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.feed import FRAME_HEAD, OUTPUT_HEAD
+from gapreel_sdk.feed import FRAME_HEAD, MOST_REPLAYED, OUTPUT_HEAD, replay_cost
 from gapreel_sdk.operations import REC_START
 from gapreel_sdk.results import Result, TabStarted
 
@@ -48,11 +57,15 @@ class _Exited(BaseModel):
     at: FiniteFloat
 
 
-_OPENING: TypeAdapter[RunOpening | tab.TabOpening] = TypeAdapter(
-    Annotated[RunOpening | tab.TabOpening, Field(discriminator="type")]
+class _Replayed(BaseModel):
+    type: Literal["replayed"]
+
+
+_OPENING: TypeAdapter[RunOpening | RunResumption | tab.TabOpening] = TypeAdapter(
+    Annotated[RunOpening | RunResumption | tab.TabOpening, Field(discriminator="type")]
 )
-_CONTROL: TypeAdapter[_Resized | _Skipped | _Exited] = TypeAdapter(
-    Annotated[_Resized | _Skipped | _Exited, Field(discriminator="type")]
+_CONTROL: TypeAdapter[_Resized | _Skipped | _Exited | _Replayed] = TypeAdapter(
+    Annotated[_Resized | _Skipped | _Exited | _Replayed, Field(discriminator="type")]
 )
 
 
@@ -88,7 +101,11 @@ def _while_allowed(core: Core, caller: Caller, work: Coroutine[Any, Any, T]) -> 
 
 
 async def _serve_run(core: Core, caller: Caller, socket: WebSocket, opening: RunOpening) -> Result:
-    run = await begin_run(core, caller, opening)
+    if isinstance(opening, RunResumption):
+        replay = partial(_replay, await _while_allowed(core, caller, _read_replay(socket)))
+        run = await resume_run(core, caller, opening, replay)
+    else:
+        run = await begin_run(core, caller, opening)
     try:
         await socket.send_text(success_text(run_started(run, opening)))
         exited = await _while_allowed(core, caller, _follow_run(socket, run))
@@ -106,25 +123,52 @@ async def _follow_run(socket: WebSocket, run: Run) -> _Exited:
             message = await _next_message(socket)
         finally:
             pause.cancel()
-        if isinstance(message, bytes):
-            if len(message) < OUTPUT_HEAD.size:
-                raise _refused("Output begins with its descriptor and its time")
-            descriptor, printed_at = OUTPUT_HEAD.unpack_from(message)
-            data = message[OUTPUT_HEAD.size :]
-            if descriptor == 1:
-                run.stdout(data, _age_ms(run, printed_at))
-            else:
-                run.stderr(data)
-            continue
-        match _CONTROL.validate_json(message):
-            case _Resized(columns=columns, rows=rows):
-                run.resized(columns, rows)
-            case _Skipped(only_text=True):
-                run.scrolled()
-            case _Skipped():
-                run.skipped()
-            case _Exited() as exited:
-                return exited
+        if exited := _pass_on(run, message):
+            return exited
+
+
+async def _read_replay(socket: WebSocket) -> list[str | bytes]:
+    """All of it first, so that a run that is suspended halfway holds up nothing."""
+    messages: list[str | bytes] = []
+    cost = 0
+    while True:
+        message = await _next_message(socket)
+        if isinstance(message, str) and isinstance(_CONTROL.validate_json(message), _Replayed):
+            return messages
+        messages.append(message)
+        if (cost := cost + replay_cost(message)) > MOST_REPLAYED:
+            raise _refused(f"At most {MOST_REPLAYED:,} bytes may be sent again")
+
+
+async def _replay(messages: list[str | bytes], run: Run) -> None:
+    for message in messages:
+        _pass_on(run, message)
+        await asyncio.sleep(0)
+    messages.clear()
+    run.replayed()
+
+
+def _pass_on(run: Run, message: str | bytes) -> _Exited | None:
+    if isinstance(message, bytes):
+        if len(message) < OUTPUT_HEAD.size:
+            raise _refused("Output begins with its descriptor and its time")
+        descriptor, printed_at = OUTPUT_HEAD.unpack_from(message)
+        data = message[OUTPUT_HEAD.size :]
+        if descriptor == 1:
+            run.stdout(data, _age_ms(run, printed_at))
+        else:
+            run.stderr(data)
+        return None
+    match _CONTROL.validate_json(message):
+        case _Resized(columns=columns, rows=rows):
+            run.resized(columns, rows)
+        case _Skipped(only_text=True):
+            run.scrolled()
+        case _Skipped():
+            run.skipped()
+        case _Exited() as exited:
+            return exited
+    return None
 
 
 async def _serve_tab(

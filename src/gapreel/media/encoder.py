@@ -20,6 +20,7 @@ from gapreel.media.jpeg import planes
 from gapreel.media.patches import Patch
 from gapreel.media.picture import Size
 from gapreel.timeline.journal import append_whole
+from gapreel_sdk.errors import GapreelError
 
 MILLISECOND = Fraction(1, 1000)
 _OPTIONS = {
@@ -41,7 +42,8 @@ _MOST_PIXELS_FOR_CABAC = 1600 * 900
 
 
 class Encoder:
-    def __init__(self, path: Path, size: Size) -> None:
+    def __init__(self, path: Path, size: Size, *, append: bool = False) -> None:
+        """It can `append` only to a file that was begun with the very same parameters."""
         self.patched = False
         """The last picture was patches, so the next whole one must be a key frame."""
         large = size.width * size.height > _MOST_PIXELS_FOR_CABAC
@@ -49,8 +51,15 @@ class Encoder:
         self._strips: dict[int, _Strip] = {}
         self._since_key = 0
         assert self._codec.extradata
-        self._file = path.open("wb", buffering=0)
-        append_whole(self._file, flv.opening(with_repeat_parameters(self._codec.extradata)))
+        opening = flv.opening(with_repeat_parameters(self._codec.extradata))
+        self._file = path.open("r+b" if append else "wb", buffering=0)
+        if not append:
+            append_whole(self._file, opening)
+        elif self._file.read(len(opening)) != opening:
+            self._file.close()
+            raise GapreelError(
+                "unreadable", "The video was begun by another encoder.", "Start a new recording."
+            )
 
     def store(self, canvas: Canvas, at_ms: int, *, key: bool) -> int:
         """Append the canvas as it is, and give its offset. After an OSError, store a key next."""

@@ -99,7 +99,11 @@ async def start(core: Core, caller: Caller, asked: a.RecStart) -> r.Started:
 
 @handles(o.REC_STOP)
 async def stop(core: Core, caller: Caller, asked: a.RecStop) -> r.Stopped:
-    recording = core.studio.writable(caller, asked.recording_id)
+    try:
+        recording = core.studio.writable(caller, asked.recording_id)
+    except GapreelError:
+        core.studio.keep_ended(caller, asked.recording_id)
+        raise
     if asked.export:
         core.consent.require(caller, o.REC_STOP, o.REC_EXPORT.scope)
     return await stopped(core, caller, recording, export=asked.export)

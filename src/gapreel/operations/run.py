@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
+from gapreel.agents.policy import Policy
 from gapreel.agents.run import Run, policy_for
 from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.operations.core import Core
 from gapreel.operations.recording import source_for, started, stopped, tab_source
 from gapreel.recording.caller import Caller
+from gapreel.recording.live import Recording
 from gapreel.recording.traceparent import Traceparent, read_traceparent
 from gapreel.timeline.scrub import REDACTED, Scrubber, secret_values
 from gapreel.timeline.shortening import shortened
@@ -46,34 +49,86 @@ class RunOpening(BaseModel):
         return given
 
     @property
+    def filmed(self) -> a.Target:
+        return self.target or {"kind": "terminal"}
+
+    @property
     def traceparent(self) -> Traceparent | None:
         return read_traceparent(self.environment.get("TRACEPARENT", ""))
 
 
+class RunResumption(RunOpening):
+    type: Literal["resume"]  # type: ignore[assignment]
+    recording_id: a.Name
+
+
 async def begin_run(core: Core, caller: Caller, opening: RunOpening) -> Run:
     policy = await policy_for(core.home, opening.command, caller.cwd or "")
-    scrubber = Scrubber(secret_values(opening.environment))
-    program = PurePath(opening.command[0]).name
-    title = _command_line([program, *opening.command[1:]], scrubber)
-    target = opening.target or {"kind": "terminal"}
-    asked = a.RecStart(target, opening.profile, opening.label or title, opening.project)
-    tab = await tab_source(core, caller, target)
-
-    def source() -> Source | None:
-        if target["kind"] == "terminal":
-            return TerminalSource(scrubber, title, *(opening.terminal or ()))
-        return tab or source_for(caller, asked, scrubber)
-
+    scrubber = _scrubber_for(opening)
+    label = opening.label or _title(opening, scrubber)
+    asked = a.RecStart(opening.filmed, opening.profile, label, opening.project)
+    source = await _source_opener(core, caller, opening, opening.filmed, scrubber)
     recording = await core.studio.start(
         caller, asked, scrubber, source, has_span=True, under=opening.traceparent
     )
-    recording.fed_by = "run"
+    return _run_of(core, caller, opening, policy, recording)
 
+
+async def resume_run(
+    core: Core, caller: Caller, opening: RunResumption, replay: Callable[[Run], Awaitable[None]]
+) -> Run:
+    policy = await policy_for(core.home, opening.command, caller.cwd or "")
+    scrubber = _scrubber_for(opening)
+    target = opening.filmed
+    if target["kind"] == "browser_tab":
+        target = {"kind": "browser_tab"}  # Its tabs ended with the daemon.
+    open_source = await _source_opener(core, caller, opening, target, scrubber)
+
+    def source() -> Source | None:
+        if target["kind"] in ("window", "app") and not target.get("ref"):
+            raise GapreelError(
+                "capture_unavailable", "another window may be the active one now", "Name one."
+            )
+        return open_source()
+
+    async def catch_up(recording: Recording) -> Run:
+        run = _run_of(core, caller, opening, policy, recording)
+        await replay(run)
+        return run
+
+    return await core.studio.resume(
+        caller, opening.recording_id, a.RecStart(target), scrubber, source, catch_up
+    )
+
+
+def _scrubber_for(opening: RunOpening) -> Scrubber:
+    return Scrubber(secret_values(opening.environment))
+
+
+def _title(opening: RunOpening, scrubber: Scrubber) -> str:
+    program, *words = opening.command
+    return _command_line([PurePath(program).name, *words], scrubber)
+
+
+async def _source_opener(
+    core: Core, caller: Caller, opening: RunOpening, target: a.Target, scrubber: Scrubber
+) -> Callable[[], Source | None]:
+    if target["kind"] == "terminal":
+        title = _title(opening, scrubber)
+        return lambda: TerminalSource(scrubber, title, *(opening.terminal or ()))
+    tab = await tab_source(core, caller, target)
+    return lambda: tab or source_for(caller, a.RecStart(target), scrubber)
+
+
+def _run_of(
+    core: Core, caller: Caller, opening: RunOpening, policy: Policy, recording: Recording
+) -> Run:
     def link(session: str) -> None:
         # An agent that has a recording of its own keeps it.
         with suppress(GapreelError):
             core.studio.attach(session, recording)
 
+    recording.fed_by = "run"
     return Run(core.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
 
 

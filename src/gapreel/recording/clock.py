@@ -47,14 +47,17 @@ class Clock:
         monotonic: Callable[[], float] = time.monotonic,
         wall: Callable[[], float] = time.time,
         asleep: Callable[[], float] = seconds_asleep,
+        *,
+        elapsed_s: float = 0,
     ) -> None:
+        """`elapsed_s` is for a recording that began under an earlier daemon."""
         self.on_sleep: Callable[[int, int], None] = lambda start_ms, end_ms: None
         self.on_set_back: set[Callable[[int], None]] = set()
         """Each is told from when on the wall clock may have been repeating itself."""
         self._monotonic, self._wall, self._asleep = monotonic, wall, asleep
         self._lock = threading.Lock()
-        self._origin = self._looked = monotonic()
-        self._wall_origin = wall()
+        self._looked = monotonic()
+        self._origin, self._wall_origin = self._looked - elapsed_s, wall() - elapsed_s
         self._asleep_s = asleep()
         self._sleep = _Sleep(0, 0)
         self._jump: _Jump | None = None

@@ -64,10 +64,15 @@ class Film:
     """
 
     def __init__(
-        self, path: Path, size: Size, clock: Clock, note: Callable[[e.Line], None]
+        self,
+        path: Path,
+        size: Size,
+        clock: Clock,
+        note: Callable[[e.Line], None],
+        start_ms: int = 0,
     ) -> None:
         self.dropped = 0
-        self._takes = Takes(path, size, note)
+        self._takes = Takes(path, size, note, start_ms)
         self._clock = clock
         self._note = note
         self._work: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
@@ -186,7 +191,7 @@ class Film:
             channel.canvas.paint(picture)
             if channel.open and channel not in self._aired:
                 self._aired.append(channel)
-                self._go_on_air(at_ms if self._takes.stored else 0)
+                self._go_on_air(at_ms if self._takes.stored else self._takes.start_ms)
         finally:
             self._room.release()
 

@@ -61,6 +61,13 @@ class Library:
             raise
         return folder
 
+    def reopen(self, folder: Folder) -> None:
+        """It will be written again, until it is released."""
+        self._reserve.keep()
+        with self._lock:
+            self._live[folder.id] = 0
+        _remove(folder.path / "frames")
+
     def release(self, folder: Folder) -> None:
         """The recording is no longer being written."""
         _read_ahead(folder)

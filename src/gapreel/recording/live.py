@@ -12,8 +12,10 @@ from pydantic import JsonValue
 
 from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
+from gapreel.media.picture import Size
 from gapreel.recording.bulletin import Bulletin
 from gapreel.recording.clock import Clock
+from gapreel.recording.earlier import Earlier
 from gapreel.recording.film import Channel, Film
 from gapreel.recording.folder import Folder
 from gapreel.recording.pulse import Pulse
@@ -55,14 +57,22 @@ class Recording:
     """Used from the event loop, except for `roll` and `cut`, which block."""
 
     def __init__(
-        self, folder: Folder, header: e.Header, clock: Clock, scrubber: Scrubber, bulletin: Bulletin
+        self,
+        folder: Folder,
+        header: e.Header,
+        clock: Clock,
+        scrubber: Scrubber,
+        bulletin: Bulletin,
+        earlier: Earlier | None = None,
     ) -> None:
+        """With `earlier`, it goes on from where a dead daemon left it."""
+        self.earlier = earlier or Earlier()
         self.folder = folder
         self.header = header
         self.clock = clock
         self.scrubber = scrubber
         self.sessions = {header.session}
-        self.open_actions: dict[str, e.ActionBegan] = {}
+        self.open_actions = self.earlier.open_actions
         self.film: Film | None = None
         self.source: Source | None = None
         self.channel: Channel | None = None
@@ -73,11 +83,12 @@ class Recording:
         self.fed_by: Literal["run", "tab", "hooks"] | None = None
         """The kind of connection, or the agent's hooks, that it lasts as long as, if any."""
         self._bulletin = bulletin
-        self._steps = 0
+        self._steps = self.earlier.last_step
         self._written_ms = 0
         self._unjournalled: e.Missed | None = None
         self._journal = Journal(folder.journal)
-        self._journal.append(header)
+        if not earlier:
+            self._journal.append(header)
         clock.on_sleep = lambda at, end: self.note(e.Missed(at_ms=at, end_ms=end, reason=ASLEEP))
 
     @property
@@ -88,10 +99,10 @@ class Recording:
     def terminal(self) -> TerminalSource | None:
         return self.source if isinstance(self.source, TerminalSource) else None
 
-    def roll(self, source: Source) -> None:
+    def roll(self, source: Source, size: Size | None = None, start_ms: int = 0) -> None:
         """Put the first source on air, and return once its first picture is stored."""
         self.source = source
-        self.film = Film(self.folder.video, source.size, self.clock, self.note)
+        self.film = Film(self.folder.video, size or source.size, self.clock, self.note, start_ms)
         self.channel = self.film.channel(self.header.target, source.masking)
         source.start(self.channel)
         self.film.catch_up().result()
@@ -150,6 +161,8 @@ class Recording:
             span_id=derived_id(f"{self.id}:{key or action_id}", 16),
             parent_span_id=parent.span_id if parent else origin.parent_span_id,
         )
+        if twin := self.earlier.twin(line):
+            return twin
         self._begin_step(line, "action.began")
         self.open_actions[line.id] = line
         if self.terminal and label:
@@ -174,6 +187,9 @@ class Recording:
         line = e.ActionEnded(at_ms=at_ms, id=action_id, status=status, output=output or None)
         line.label, line.exit_code = label and self.scrubber.text(label), exit_code
         line.act = act and scrubbed_act(act, self.scrubber)
+        if action_id in self.earlier.ended:
+            del self.open_actions[action_id]
+            return line
         self._append(line)
         del self.open_actions[action_id]
         if self.film:
@@ -225,6 +241,8 @@ class Recording:
             parent_span_id=origin.parent_span_id,
             act=act and scrubbed_act(act, self.scrubber),
         )
+        if self.earlier.has(line):
+            return line
         self._begin_step(line, "mark.added")
         if self.terminal and not with_still:
             self.terminal.note(line.note, severity)
@@ -239,7 +257,10 @@ class Recording:
 
     def say(self, text: str, *, at_ms: int | None = None, parent_id: str | None = None) -> None:
         text = self.scrubber.excerpt(text, DETAIL_LIMIT)
-        self._append(e.AgentSaid(at_ms=self._time(at_ms), text=text, parent_id=parent_id))
+        line = e.AgentSaid(at_ms=self._time(at_ms), text=text, parent_id=parent_id)
+        if self.earlier.has(line):
+            return
+        self._append(line)
         if self.terminal:
             self.terminal.say(text, parent_id)
 
@@ -283,6 +304,8 @@ class Recording:
 
     def note(self, line: e.Line) -> None:
         """Journal what nobody waits to hear back about; a failure becomes a hole. Any thread."""
+        if self.earlier.is_replaying and isinstance(line, e.Missed):
+            return  # It is journalled already, or lies within the hole that the death has left.
         try:
             self._append(line)
         except OSError:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 from gapreel.capture.source import Source
 from gapreel.recording.bulletin import Bulletin
@@ -16,6 +18,8 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
 from gapreel.recording.live import Recording, derived_id
 from gapreel.recording.pulse import Pulse
+from gapreel.recording.recovery import was_never_closed
+from gapreel.recording.resuming import film_on, find_source, reopen
 from gapreel.recording.traceparent import Traceparent
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline.events import Header
@@ -26,8 +30,10 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.version import __version__
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 MOST_OPEN_RECORDINGS = 64
+_NOT_RESUMED = "the daemon died, and the recording could not go on"
 
 
 class Studio:
@@ -45,6 +51,7 @@ class Studio:
         self._ended: deque[tuple[str, set[str], str | None]] = deque(maxlen=MOST_OPEN_RECORDINGS)
         """The latest first: its id, its sessions, and why it was interrupted, if it was."""
         self._stopping: dict[str, asyncio.Future[None]] = {}
+        self._late_stops: deque[tuple[Caller, str | None]] = deque(maxlen=MOST_OPEN_RECORDINGS)
         self._scrubbers: deque[Scrubber] = deque(maxlen=2 * MOST_OPEN_RECORDINGS)
 
     def scrubbers(self) -> list[Scrubber]:
@@ -136,6 +143,72 @@ class Studio:
         """
         # No session's key starts with a space.
         claim = f" {caller.session}" if aside else caller.session
+        with self._starting_for(claim, asked, scrubber):
+            recording = await asyncio.to_thread(
+                self._roll, caller, asked, scrubber, open_source, has_span, under
+            )
+        recording.fed_by = "hooks" if aside else None
+        self._open(recording, "started")
+        return recording
+
+    async def resume(
+        self,
+        caller: Caller,
+        recording_id: str,
+        asked: RecStart,
+        scrubber: Scrubber,
+        open_source: Callable[[], Source | None],
+        replay: Callable[[Recording], Awaitable[T]],
+    ) -> T:
+        """Go on with a run's recording that a dead daemon left open. `replay` precedes filming."""
+        folder = self._library.folder(recording_id)
+        timeline = await self.timeline(folder)
+        self._require_resumable(caller, asked, timeline)
+        with self._starting_for(caller.session, asked, scrubber):
+            recording = await asyncio.to_thread(
+                reopen, self._library, folder, timeline, scrubber, self._bulletin
+            )
+            recording.sessions |= {each for each in timeline.sessions if not self.is_taken(each)}
+            if caller.cwd:
+                recording.work_tree = WorkTree(caller.cwd, recording.note, resumed=True)
+            try:
+                await asyncio.to_thread(find_source, recording, open_source)
+                result = await replay(recording)
+                await asyncio.to_thread(film_on, recording, timeline)
+                await asyncio.to_thread(self._library.index, folder)
+            except BaseException:
+                self._stopping[recording.id] = asyncio.create_task(
+                    self._cut(recording, _NOT_RESUMED)
+                )
+                raise
+        self._open(recording, "resumed")
+        return result
+
+    def keep_ended(self, caller: Caller, recording_id: str | None) -> None:
+        """Someone has asked to stop a recording that was not open. It must not resume either."""
+        self._late_stops.append((caller, recording_id))
+
+    def _require_resumable(self, caller: Caller, asked: RecStart, timeline: Timeline) -> None:
+        header = timeline.header
+        claimed = (caller.name, caller.session, asked.target["kind"])
+        if (header.creator, header.session, header.target) != claimed or not header.span_id:
+            raise GapreelError(
+                "forbidden",
+                f"{header.recording_id} is not the recording of this run.",
+                "Start a new run.",
+            )
+        was_stopped = any(
+            (who.is_owner or who.name == header.creator)
+            and (named == header.recording_id if named else who.session in timeline.sessions)
+            for who, named in self._late_stops
+        )
+        if was_stopped or not was_never_closed(timeline):
+            raise GapreelError(
+                "not_recording", "The recording was stopped.", "What came before is kept."
+            )
+
+    @contextmanager
+    def _starting_for(self, claim: str, asked: RecStart, scrubber: Scrubber) -> Iterator[None]:
         self._require_free(claim)
         if len(self.open) + len(self._starting) >= MOST_OPEN_RECORDINGS:
             raise GapreelError(
@@ -148,20 +221,18 @@ class Studio:
         self._starting.add(claim)
         self._scrubbers.append(scrubber)
         try:
-            recording = await asyncio.to_thread(
-                self._roll, caller, asked, scrubber, open_source, has_span, under
-            )
+            yield
         finally:
             self._starting.discard(claim)
-        recording.fed_by = "hooks" if aside else None
+
+    def _open(self, recording: Recording, how: str) -> None:
         self.open[recording.id] = recording
-        log.info("%s started (%s)", recording.id, recording.header.target)
+        log.info("%s %s (%s)", recording.id, how, recording.header.target)
         recording.announce("recording.started")
         recording.show_life()
         if recording.header.target in ("screen", "window", "app"):
             recording.pulse = Pulse(recording.clock, recording.note)
         self._tell(recording)
-        return recording
 
     def attach(self, session: str, recording: Recording) -> None:
         if recording.fed_by == "hooks":

@@ -27,11 +27,15 @@ _LONGEST_KEY_INTERVAL_MS = 60_000
 class Takes:
     """A recording's video. One thread at a time may use it; the times are the caller's."""
 
-    def __init__(self, path: Path, size: Size, note: Callable[[e.Line], None]) -> None:
+    def __init__(
+        self, path: Path, size: Size, note: Callable[[e.Line], None], start_ms: int = 0
+    ) -> None:
+        """`start_ms` is the first picture's time. Unless it is 0, the video has earlier ones."""
+        self.start_ms = start_ms
         self.canvas = Canvas(size)
         self.size = self.canvas.size
         self.stored = 0
-        self._encoder = Encoder(path, self.size)
+        self._encoder = Encoder(path, self.size, append=start_ms > 0)
         self._note = note
         self._judge = FlickerJudge()
         self._patching = PatchJudge()
@@ -69,7 +73,7 @@ class Takes:
         begun = self._encoder.patched
         patches = self._patching.patches(changed, begun=begun, key=key)
         at_ms = self._store(
-            at_ms if self.stored else 0, patches, key=key or (begun and not patches)
+            at_ms if self.stored else self.start_ms, patches, key=key or (begun and not patches)
         )
         if not flicker:
             self._moved_ms, self._flickers = at_ms, 0

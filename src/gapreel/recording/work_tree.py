@@ -33,9 +33,9 @@ _STATUS = ("--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-
 class WorkTree:
     """An agent may write its repository's config, so no program that is named there is run."""
 
-    def __init__(self, cwd: str, note: Callable[[Line], None]) -> None:
+    def __init__(self, cwd: str, note: Callable[[Line], None], *, resumed: bool = False) -> None:
         self._cwd, self._note = cwd, note
-        self._looks = [_Look(cwd, GitSeen(at_ms=0, moment="start"), note)]
+        self._looks = [] if resumed else [_Look(cwd, GitSeen(at_ms=0, moment="start"), note)]
 
     def settle(self) -> None:
         first = self._looks[0]

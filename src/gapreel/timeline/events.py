@@ -15,6 +15,10 @@ def step_id(number: int) -> str:
     return f"evt-{number:03}"
 
 
+def step_number(id: str) -> int:
+    return int(id.removeprefix("evt-"))
+
+
 class Header(BaseModel):
     format: str = JOURNAL_FORMAT
     version: int = JOURNAL_VERSION
@@ -269,6 +273,12 @@ class Closed(Line):
     kind: Literal["stop"] = "stop"
     interrupted: str | None = None
     """Why, if the recording ended before its owner stopped it."""
+
+
+class Resumed(Line):
+    """The recording goes on after all, though the `stop` before this says that its daemon died."""
+
+    kind: Literal["resume"] = "resume"
 
 
 class Unknown(Line):

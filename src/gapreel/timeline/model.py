@@ -165,6 +165,7 @@ class _Fold:
         self._missed: dict[tuple[int, str], int] = {}
         self._lost: e.PictureLost | None = None
         self._damaged_from: int | None = None
+        self._interruption: Hole | None = None
 
     def add(self, offset: int, line: e.Line | Damage) -> None:
         timeline = self.timeline
@@ -220,7 +221,10 @@ class _Fold:
             case e.Closed():
                 timeline.state = "interrupted" if line.interrupted else "stopped"
                 if line.interrupted:
-                    timeline.holes.append(Hole(line.at_ms, line.at_ms, line.interrupted))
+                    self._interruption = Hole(line.at_ms, line.at_ms, line.interrupted)
+            case e.Resumed():
+                timeline.state, self._interruption = "recording", None
+                self._end_loss(line.at_ms)
 
     def finish(self) -> Timeline:
         timeline = self.timeline
@@ -231,6 +235,7 @@ class _Fold:
         timeline.steps.sort(key=lambda step: step.start_ms)
         timeline.diagnostics.sort(key=lambda line: line.at_ms)
         timeline.holes += [Hole(start, end, why) for (start, why), end in self._missed.items()]
+        timeline.holes += filter(None, [self._interruption])
         timeline.holes.sort()
         return timeline
 

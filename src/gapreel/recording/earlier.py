@@ -1,0 +1,126 @@
+"""What a recording already held when a new daemon took it up.
+
+`gapreel run` then sends its output again, from well before the hole. That goes the usual way, so
+the stream's reader and the scrubber learn all that they knew. This keeps it from being journalled
+twice.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from pathlib import Path
+
+from gapreel.capture.terminal import TerminalSource
+from gapreel.timeline import events as e
+from gapreel.timeline.journal import read_lines
+
+_MOST_REDRAWN = 2000
+_OTHER_WITNESS = {"stream": "hook", "hook": "stream"}
+
+
+class Earlier:
+    """Empty for a recording that has only just begun."""
+
+    def __init__(self) -> None:
+        self.is_replaying = False
+        self.last_step = 0
+        self.open_actions: dict[str, e.ActionBegan] = {}
+        """The recording goes on with this very table."""
+        self.ended: set[str] = set()
+        self.agent: str | None = None
+        self.heard_hooks = False
+        self.reasons: set[str] = set()
+        """Of its holes."""
+        self._by_span: dict[str, e.ActionBegan] = {}
+        self._by_witness: defaultdict[str, list[e.ActionBegan]] = defaultdict(list)
+        self._words: Counter[tuple[str, ...]] = Counter()
+        self._undrawn: deque[e.Line] = deque(maxlen=_MOST_REDRAWN)
+        self._drawn: dict[str, e.ActionBegan] = {}
+
+    @classmethod
+    def read(cls, journal: Path) -> Earlier:
+        earlier = cls()
+        earlier.is_replaying = True
+        with journal.open("rb") as file:
+            for _, line in read_lines(file):
+                if isinstance(line, e.Line):
+                    earlier._add(line)
+        return earlier
+
+    def twin(self, line: e.ActionBegan) -> e.ActionBegan | None:
+        """The line under the id that its call has already, if it has one."""
+
+        def is_same(known: e.ActionBegan) -> bool:
+            if known.call_id and line.call_id:
+                return known.call_id == line.call_id
+            # Codex's stream gives a call no id, and may well make the same call again.
+            may_be = self.is_replaying or known.id in self.open_actions
+            return may_be and known.label == line.label
+
+        known = self._by_span.get(line.span_id)
+        if not (known and is_same(known)):
+            others = self._by_witness[_OTHER_WITNESS.get(line.source, "")]
+            if not (known := next(filter(is_same, others), None)):
+                return None
+            others.remove(known)
+        twin = known.model_copy(update={"input": line.input})
+        if self.is_replaying and known.id in self.ended:
+            self.open_actions[known.id] = twin  # Until its end has come again, with its output.
+        return twin
+
+    def has(self, line: e.Marked | e.AgentSaid) -> bool:
+        """Each earlier line answers for one that comes again."""
+        if found := self._words[words := _words_of(line)] > 0:
+            self._words[words] -= 1
+        return found
+
+    def end_replay(self) -> None:
+        self.is_replaying = False
+        self._words.clear()
+        self._undrawn.clear()
+        for action_id in self.ended:
+            self.open_actions.pop(action_id, None)
+
+    def redraw(self, terminal: TerminalSource, until_ms: int) -> None:
+        """From the journal, because it also has the steps that no stream told of."""
+        while self._undrawn and self._undrawn[0].at_ms <= until_ms:
+            match line := self._undrawn.popleft():
+                case e.ActionBegan():
+                    self._drawn[line.id] = line
+                    terminal.begin_step(line.id, line.label, line.parent_id)
+                case e.ActionEnded() if began := self._drawn.pop(line.id, None):
+                    if line.label:
+                        terminal.begin_step(line.id, line.label, began.parent_id)
+                    took_ms = line.at_ms - began.at_ms
+                    terminal.end_step(line.id, line.status, line.output or "", took_ms)
+                case e.Marked() if not line.still:
+                    terminal.note(line.note, line.severity)
+                case e.AgentSaid():
+                    terminal.say(line.text, line.parent_id)
+
+    def _add(self, line: e.Line) -> None:
+        if isinstance(line, e.ActionBegan | e.Marked):
+            self.last_step = max(self.last_step, e.step_number(line.id))
+        if isinstance(line, e.ActionBegan | e.ActionEnded | e.Marked | e.AgentSaid):
+            self._undrawn.append(line)
+        match line:
+            case e.ActionBegan():
+                self.open_actions[line.id] = line
+                self.heard_hooks |= line.source == "hook"
+                known = self._by_span[line.span_id] = line.model_copy(update={"input": None})
+                self._by_witness[line.source].append(known)
+            case e.ActionEnded():
+                self.open_actions.pop(line.id, None)
+                self.ended.add(line.id)
+            case e.Marked() | e.AgentSaid():
+                self._words[_words_of(line)] += 1
+            case e.AgentRecognised():
+                self.agent = self.agent or line.name
+            case e.AgentEvent():
+                self.heard_hooks = True
+            case e.Missed():
+                self.reasons.add(line.reason)
+
+
+def _words_of(line: e.Marked | e.AgentSaid) -> tuple[str, ...]:
+    return (line.note, line.severity, line.source) if isinstance(line, e.Marked) else (line.text,)
