@@ -18,10 +18,10 @@ WRITE = {
 }
 
 
-def record(client, turns, scratch):
+def record(client, turns, scratch, beside=""):
     agent = OfflineAgent(client, [{"match": "GO", "turns": turns}], scratch)
     command = (
-        f"gapreel run -o reel.mp4 -- {agent.command('GO')}; code=$?; "
+        f"{beside} gapreel run -o reel.mp4 -- {agent.command('GO')}; code=$?; "
         "gapreel rec get last --json >../recording.json; gapreel daemon stop >/dev/null; exit $code"
     )
     env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "DEPLOY_PASSWORD": SECRET}
@@ -85,4 +85,21 @@ def test_a_refused_model_request_is_a_critical_mark_and_the_agents_exit_code(cli
     assert done.returncode == 1
     assert "scripted failure" in critical[0]
     assert critical[-1] == f"{client} exited with code 1"
+    assert ffmpeg.decodes_cleanly(reel)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_a_real_agents_steps_outlast_the_daemon(client, tmp_path):
+    pid = "$(grep -o '\"pid\": [0-9]*' ../data/daemon.json | cut -c8-)"
+    kills = f"(until [ -e now ]; do sleep 0.05; done; kill -9 {pid}; touch killed) &"
+    waits = "touch now; until [ -e killed ]; do sleep 0.05; done; exit 4"
+    commands = ["echo before", waits, f"sleep 3; echo after {SECRET}"]
+    turns = [*({"calls": [shell_call(client, each)]} for each in commands), {"text": "Finished."}]
+    done, recording, reel = record(client, turns, tmp_path, beside=kills)
+    assert done.returncode == 0, done.stderr
+    actions = [event for event in recording["events"] if event["kind"] == "action"]
+    assert [each["status"] for each in actions] == ["ok", "failed", "ok"]
+    assert actions[2]["label"] == "Shell: sleep 3; echo after [redacted]"
+    (hole,) = recording["health"]["missing"]
+    assert (recording["state"], "the daemon died" in hole["reason"]) == ("stopped", True)
     assert ffmpeg.decodes_cleanly(reel)
