@@ -120,6 +120,12 @@ def test_a_patch_is_a_step_for_each_of_its_files(tmp_path):
     ]
 
 
+def test_a_run_whose_failure_was_lost_to_damage_is_not_taken_for_a_good_one(tmp_path):
+    path = journal(tmp_path, sh("a"), sh("b", status="failed"))
+    path.write_bytes(path.read_bytes().replace(b"failed", b"faimed"))
+    assert "damaged" in read_run(path).failure
+
+
 def test_a_run_that_ended_badly_says_so(tmp_path):
     ended = e.Marked(
         at_ms=0, id="evt-9", note="exited with 1", severity="critical", source="stream"

@@ -18,7 +18,8 @@ from gapreel.reuse.skills.dead_ends import without_dead_ends
 from gapreel.reuse.skills.folders import Folders
 from gapreel.reuse.spec.doubts import only_reads
 from gapreel.timeline import events as e
-from gapreel.timeline.journal import read_header, read_lines
+from gapreel.timeline.journal import Damage, read_header, read_lines
+from gapreel.timeline.model import JOURNAL_DAMAGED
 
 Kind = Literal[
     "shell", "write", "edit", "delete", "read", "search", "fetch", "browser", "tool", "note"
@@ -101,7 +102,8 @@ def read_run(journal: Path) -> Run:
     """Blocks."""
     with journal.open("rb") as file:
         header = read_header(file)
-        lines = [line for _, line in read_lines(file) if isinstance(line, _TOLD)]
+        read = [line for _, line in read_lines(file) if isinstance(line, (*_TOLD, Damage))]
+    lines = [line for line in read if not isinstance(line, Damage)]
     lines.sort(key=lambda line: line.at_ms)
     marks = [line for line in lines if isinstance(line, e.Marked)]
     events = [line for line in lines if isinstance(line, e.AgentEvent)]
@@ -119,6 +121,8 @@ def read_run(journal: Path) -> Run:
         failure = folders.text(marks[-1].note)
     elif tried and tried[-1][1] == "failed":
         failure = f"its last step, {tried[-1][0].id}, failed"
+    elif len(lines) < len(read):
+        failure = JOURNAL_DAMAGED
     return Run(
         header.model_copy(update={"label": folders.text(labels[-1])}),
         steps,
