@@ -302,7 +302,10 @@ def _cached_timeline(journal: Path, stamp: str) -> Timeline:
 
 
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
 
 
 def _remove(path: Path) -> None:
