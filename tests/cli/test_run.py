@@ -105,10 +105,12 @@ def test_ctrl_c_after_the_command_has_ended_still_ends_a_loop(fresh):
         assert (run.returncode, b"Traceback" in run.stderr.read()) == (-signal.SIGINT, False)
 
 
-def test_output_that_cannot_be_written_fails_the_run_and_its_recording(shared, client):
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_output_that_cannot_be_written_fails_the_run_and_its_recording(shared, client, options):
     with Path("/dev/full").open("wb") as full:
-        run = shared.popen("run", "--session", client.session, "echo", "hi", stdout=full)
-    assert (b"No space left" in run.communicate()[1], run.returncode) == (True, 1)
+        run = shared.popen("run", "--session", client.session, *options, "echo", "hi", stdout=full)
+    err = run.communicate()[1]
+    assert (b"No space left" in err, b"Traceback" in err, run.returncode) == (True, False, 1)
     assert client.rec_get().outcome == "failed"
 
 

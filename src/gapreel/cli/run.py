@@ -75,7 +75,13 @@ def run(
         tally = f"{ended['actions']} actions from a {ended['stream']} stream"
         to_stderr(f"recorded {ended['recording_id']} ({tally})\n")
     if door.as_json:
-        conclude(door, outcome)
+        try:
+            conclude(door, outcome)
+        except OSError as error:
+            tell(f"The line of JSON could not be written: {error.strerror}.")
+            # Python would try again as it exits, and then change the code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            code = code or 1
     leave(outcome.command, code)
 
 
