@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.install import Install
+from tests.support.install import RULE_CACHE, Install
 
 _FLOOR = ExitStack()
 _KEPT = pytest.StashKey[bool]()
@@ -61,6 +61,7 @@ def _nothing_of_the_users():
         for name in list(os.environ):
             if name.startswith(own) and name != "GAPREEL_TEST_CACHE":
                 patch.delenv(name)
+        patch.setenv("KF_RULE_CACHE_DIR", RULE_CACHE)
         yield
 
 

@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 from tests.support.components import require, require_program
+from tests.support.install import CACHE, RULE_CACHE
 
 PACKAGES = {"claude": "@anthropic-ai/claude-code@2.1.358", "codex": "@openai/codex@0.177.3"}
 
@@ -68,8 +69,7 @@ exit $?
 
 
 def agents_folder():
-    cache = os.environ.get("GAPREEL_TEST_CACHE") or Path.home() / ".cache" / "gapreel-tests"
-    return Path(cache) / "agents"
+    return CACHE / "agents"
 
 
 def offline_clients(folder):
@@ -154,6 +154,7 @@ class OfflineAgent:
         environment = {
             "HOME": self.home,
             "TMPDIR": self.scratch / "tmp",
+            "KF_RULE_CACHE_DIR": RULE_CACHE,
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             **self._environment,

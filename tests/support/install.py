@@ -16,6 +16,9 @@ from gapreel_sdk import Client
 
 BIN = Path(sys.executable).parent
 PATIENCE_S = 60
+CACHE = Path(os.environ.get("GAPREEL_TEST_CACHE") or Path.home() / ".cache" / "gapreel-tests")
+RULE_CACHE = str(CACHE / "token-shapes")
+"""Shared, or every scratch HOME would spend seconds on compiling the catalogue."""
 
 
 def eventually(condition, patience_s=PATIENCE_S):
@@ -49,6 +52,7 @@ class Install:
             "LANG": "C.UTF-8",
             "GAPREEL_HOME": str(self.home),
             "GAPREEL_PORT": "0",
+            "KF_RULE_CACHE_DIR": RULE_CACHE,
         }
 
     def __enter__(self):

@@ -19,8 +19,12 @@ from gapreel.timeline.scrub import (
 )
 from tests.timeline.scrub_cases import FILLER, PLACES, READABLE, TOKENS
 
-untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
-scrub = Scrubber().text
+untimed = settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
+
+
+def scrub(text):
+    return Scrubber().text(text)
+
 
 KNOWN = "Zq7/xK+w 9é\"R'?>~p"
 TOKEN = TOKENS[0]
@@ -106,7 +110,7 @@ def test_one_line_tells_whether_a_key_opens_or_closes(line, opens, closes):
     ],
 )
 def test_a_known_value_is_hidden_in_each_of_its_forms(written):
-    assert Scrubber([KNOWN]).text(f"a{written}z") == f"a{REDACTED}z"
+    assert Scrubber([KNOWN]).text(f"é{written}é") == f"é{REDACTED}é"
 
 
 @pytest.mark.parametrize("user", ["a", "ab", "abc"])
@@ -250,9 +254,9 @@ def test_an_excerpt_scans_only_the_ends_of_a_huge_text():
     class Counting(Scrubber):
         scanned = 0
 
-        def spans(self, text, *, unfinished=False):
+        def spans(self, text, *more, **options):
             self.scanned += len(text)
-            return super().spans(text, unfinished=unfinished)
+            return super().spans(text, *more, **options)
 
     scrubber = Counting()
     scrubber.excerpt("password=x " * 2_000_000, 4000)

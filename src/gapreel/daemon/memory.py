@@ -14,6 +14,7 @@ from pathlib import Path
 from gapreel.operations.core import Core
 from gapreel.recording.damage import forget_scans
 from gapreel.recording.library import forget_timelines
+from gapreel.timeline.secrets import catalogue
 
 _QUIET_S = 5.0
 _SWEEP_S = 1.0
@@ -74,6 +75,7 @@ class Tidying:
         # A recording or an export must not pause for it, and announces its own end.
         if not (self._core.studio.open or self._core.exports.is_busy):
             forget_timelines()
+            catalogue.forget()
             forget_scans()
             linecache.clearcache()  # Pydantic read the models' source for their docstrings.
             give_back()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from gapreel.capture.desktop import Desktop
+from gapreel.timeline.secrets.learning import project_values
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Caller:
     @property
     def project(self) -> str | None:
         return (self.root and self.root.name) or None
+
+    def project_secrets(self) -> list[str]:
+        """The values in the `.env` files and the like where the caller stands. It blocks."""
+        return list(project_values([Path(self.cwd), self.root])) if self.cwd and self.root else []
 
     @property
     def root(self) -> Path | None:

@@ -93,6 +93,11 @@ class Catalog:
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (recording_id,))
 
+    def empty_log(self) -> None:
+        """SQLite overwrites what was replaced, but its log keeps the earlier pages."""
+        with self._transaction() as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def states(self) -> dict[str, str]:
         with self._transaction() as db:
             return dict(db.execute("SELECT id, state FROM recordings"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -64,6 +65,11 @@ class Folder:
     @property
     def exports(self) -> Path:
         return self.path / "exports"
+
+    def drop_exports(self) -> None:
+        """The finished ones, each of which can be made again."""
+        for record in self.exports.glob("*/export.json"):
+            shutil.rmtree(record.parent, ignore_errors=True)
 
     def file(self, relative: str) -> Path:
         """An existing file inside the folder, symlinks followed."""

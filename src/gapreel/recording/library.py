@@ -176,10 +176,14 @@ class Library:
             agents=self._healing(lambda: self._catalog.names("agent")),
         )
 
-    def index(self, folder: Folder) -> None:
+    def index(self, folder: Folder, *, leave_no_trace: bool = False) -> None:
         """Bring the catalog up to date. Failing to is no reason to fail the recording."""
         try:
+            if leave_no_trace:
+                forget_timelines()
             self._healing(lambda: self._index(folder))
+            if leave_no_trace:
+                self._healing(self._catalog.empty_log)
         except GapreelError as error:
             log.error("%s is not in the catalog: %s", folder.id, error)
 

@@ -18,12 +18,14 @@ from gapreel.recording.clock import Clock
 from gapreel.recording.earlier import Earlier
 from gapreel.recording.film import Channel, Film
 from gapreel.recording.folder import Folder
+from gapreel.recording.late_secrets import LateSecrets
 from gapreel.recording.pulse import Pulse
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
 from gapreel.timeline.model import Hole
 from gapreel.timeline.scrub import Scrubber
+from gapreel.timeline.secrets.provenance import of_output
 from gapreel_sdk.errors import GapreelError
 
 log = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ DETAIL_LIMIT = 4000
 """Characters kept of an action's input, of its output, and of what an agent said."""
 MOST_OPEN_ACTIONS = 1000
 ASLEEP = "the machine was asleep"
-_QUIET_MS = 2500
+QUIET_MS = 2500
 _LONGEST_VALUE = 100_000
 _REPLAYED = ("value", "expression")
 _OWN_WORDS = ("operation", "tab", "opened", "withheld", "error", "secret")
@@ -71,6 +73,7 @@ class Recording:
         self.header = header
         self.clock = clock
         self.scrubber = scrubber
+        self.late_secrets = LateSecrets(folder.journal, scrubber)
         self.sessions = {header.session}
         self.open_actions = self.earlier.open_actions
         self.film: Film | None = None
@@ -148,15 +151,16 @@ class Recording:
         action_id = self._next_id()
         parent = self.open_actions.get(parent_id or "")
         trace_id = origin.trace_id or self.header.trace_id
+        input = self.scrubber.value(input, DETAIL_LIMIT)  # First, as the label may repeat a value.
         line = e.ActionBegan(
             at_ms=self._time(at_ms),
             id=action_id,
             label=self.scrubber.text(label) if label else _UNLABELLED,
             source=origin.source,
             tool=tool and self.scrubber.excerpt(tool, 200),
-            call_id=call_id and self.scrubber.excerpt(call_id, 200),
+            call_id=call_id and self.scrubber.identifier(call_id),
             parent_id=parent_id,
-            input=self.scrubber.value(input, DETAIL_LIMIT),
+            input=input,
             trace_id=trace_id,
             span_id=derived_id(f"{self.id}:{key or action_id}", 16),
             parent_span_id=parent.span_id if parent else origin.parent_span_id,
@@ -182,7 +186,9 @@ class Recording:
         act: e.BrowserAct | None = None,
     ) -> e.ActionEnded:
         began = self.open_actions[action_id]
-        output = self.scrubber.excerpt(output, output_limit)
+        # An action that is only claimed may have nothing but its label to go by.
+        arguments = began.input or {"command": began.label.removeprefix("Shell: ")}
+        output = self.scrubber.excerpt(output, output_limit, of_output(began.tool or "", arguments))
         at_ms = max(began.at_ms, self._time(at_ms))
         line = e.ActionEnded(at_ms=at_ms, id=action_id, status=status, output=output or None)
         line.label, line.exit_code = label and self.scrubber.text(label), exit_code
@@ -209,7 +215,7 @@ class Recording:
         wanted = label and self.scrubber.text(label)
         own = [began for began in self.open_actions.values() if began.source == source]
         for began in reversed(own):
-            if action_id in (None, began.id) and wanted in (None, began.label):
+            if action_id in (None, began.id) and wanted in (None, self.scrubber.text(began.label)):
                 return began.id
         listed = [f"{a.id} {a.label[:60]!r}" for a in own[-5:]]
         asked = f" {(action_id or wanted or '')[:60]!r}" if action_id or wanted else ""
@@ -265,9 +271,9 @@ class Recording:
             self.terminal.say(text, parent_id)
 
     def note_event(self, line: e.AgentEvent) -> None:
-        excerpt = self.scrubber.excerpt
-        line.event, line.session = excerpt(line.event, 200), excerpt(line.session, 200)
-        line.subagent = line.subagent and excerpt(line.subagent, 200)
+        identifier = self.scrubber.identifier
+        line.event, line.session = self.scrubber.excerpt(line.event, 200), identifier(line.session)
+        line.subagent = line.subagent and identifier(line.subagent)
         line.details = self.scrubber.value(line.details, DETAIL_LIMIT)
         self._append(line)
 
@@ -278,10 +284,8 @@ class Recording:
 
     def show_life(self) -> None:
         """Journal the time now and then, so that a crash loses little of a quiet stretch."""
-        if self.is_open:
-            if (now_ms := self.clock.now_ms()) - self._written_ms >= _QUIET_MS:
-                self.note(e.Alive(at_ms=now_ms))
-            asyncio.get_running_loop().call_later(_QUIET_MS / 1000, self.show_life)
+        if (now_ms := self.clock.now_ms()) - self._written_ms >= QUIET_MS:
+            self.note(e.Alive(at_ms=now_ms))
 
     def take_stock(self) -> None:
         """Journal a sleep or a stall that has only just ended."""

@@ -16,7 +16,7 @@ from gapreel.recording.caller import Caller
 from gapreel.recording.clock import Clock
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
-from gapreel.recording.live import Recording, derived_id
+from gapreel.recording.live import QUIET_MS, Recording, derived_id
 from gapreel.recording.pulse import Pulse
 from gapreel.recording.recovery import was_never_closed
 from gapreel.recording.resuming import film_on, find_source, reopen
@@ -119,6 +119,8 @@ class Studio:
         recording = self.open.get(folder.id)
         if recording and recording.film:
             await asyncio.wrap_future(recording.film.catch_up())
+        if recording and recording.late_secrets.are_pending:
+            await asyncio.to_thread(self._remove_late_secrets, recording)
         timeline = await asyncio.to_thread(self._library.timeline, folder)
         if recording and (hole := recording.unjournalled()):
             timeline = replace(timeline, holes=[*timeline.holes, hole])
@@ -163,6 +165,7 @@ class Studio:
         """Go on with a run's recording that a dead daemon left open. `replay` precedes filming."""
         folder = self._library.folder(recording_id)
         timeline = await self.timeline(folder)
+        scrubber.add(*await asyncio.to_thread(caller.project_secrets))
         self._require_resumable(caller, asked, timeline)
         with self._starting_for(caller.session, asked, scrubber):
             recording = await asyncio.to_thread(
@@ -229,7 +232,7 @@ class Studio:
         self.open[recording.id] = recording
         log.info("%s %s (%s)", recording.id, how, recording.header.target)
         recording.announce("recording.started")
-        recording.show_life()
+        self._keep_up(recording)
         if recording.header.target in ("screen", "window", "app"):
             recording.pulse = Pulse(recording.clock, recording.note)
         self._tell(recording)
@@ -277,10 +280,25 @@ class Studio:
             await asyncio.to_thread(recording.cut, interrupted)
         except Exception:
             log.exception("%s did not close cleanly", recording.id)
+        await asyncio.to_thread(self._remove_late_secrets, recording)
         await asyncio.to_thread(self._library.release, recording.folder)
         del self._stopping[recording.id]
         log.info("%s ended%s", recording.id, f": {interrupted}" if interrupted else "")
         recording.announce("recording.stopped")
+
+    def _keep_up(self, recording: Recording) -> None:
+        """What an open recording needs now and then, so that a crash costs little."""
+        if recording.is_open:
+            loop = asyncio.get_running_loop()
+            recording.show_life()
+            if recording.late_secrets.are_due:
+                loop.run_in_executor(None, self._remove_late_secrets, recording)
+            loop.call_later(QUIET_MS / 1000, self._keep_up, recording)
+
+    def _remove_late_secrets(self, recording: Recording) -> None:
+        if recording.late_secrets.remove():
+            recording.folder.drop_exports()
+            self._library.index(recording.folder, leave_no_trace=True)
 
     def _why_it_ended(self, session: str, recording_id: str | None) -> str:
         """For a caller whose recording was stopped behind its back."""
@@ -317,6 +335,7 @@ class Studio:
         has_span: bool,
         under: Traceparent | None,
     ) -> Recording:
+        scrubber.add(*caller.project_secrets())
         source = open_source()
         folder = recording = None
         try:

@@ -5,39 +5,62 @@ from __future__ import annotations
 import re
 import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from pydantic import JsonValue
 
-from gapreel.timeline.secrets import REDACTED, Span, fields, known, private_keys, shapes
-from gapreel.timeline.secrets.known import secret_values
+from gapreel.timeline.secrets import REDACTED, Span, known, private_keys
+from gapreel.timeline.secrets.layers import findings
+from gapreel.timeline.secrets.learning import hidden_values, secret_values
+from gapreel.timeline.secrets.provenance import Provenance
 from gapreel.timeline.secrets.structure import Fitter
 
-__all__ = ["REDACTED", "Scrubber", "closes_private_key", "opens_private_key", "secret_values"]
+__all__ = [
+    "REDACTED",
+    "Provenance",
+    "Scrubber",
+    "closes_private_key",
+    "opens_private_key",
+    "secret_values",
+]
 
 # Colour and cursor codes, raw or as JSON and source code spell them.
 _ESCAPE = re.compile(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033|e))(?:\[[0-?]{0,64}+[@-~]|\(B)")
 _MARKER = re.compile(re.escape(REDACTED))
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"\s")
 
 _MOST_PASSES = 5
 # How far beyond the part of a huge text that it keeps an excerpt looks for a secret's other end.
 _CONTEXT = 32_768
+MOST_LEARNT = 100_000
+"""How many characters of values one scrubber learns from what it hides."""
+_LONGEST_ID = 200
+_UNKNOWN = Provenance.UNKNOWN
 
 
 class Scrubber:
-    """Finds secrets by their shape, by the name before them, and among known `values`."""
+    """Finds secrets by where a text came from, by names, by shapes, and among known `values`.
+
+    What it hides it also learns, and hides from then on wherever it turns up.
+    """
 
     def __init__(self, values: Iterable[str] = ()) -> None:
-        self._known = frozenset(form for value in values for form in known.forms(value))
+        self.values: list[str] = []
+        """All that it was given or has learnt, in that order. It only grows."""
+        self._has: set[str] = set()
+        self._known: tuple[known.Batch, ...] = ()
         self._words: list[re.Pattern[str]] = []
+        self._room = MOST_LEARNT
         self._adding = threading.Lock()
+        self.add(*values)
 
-    def add(self, value: str) -> None:
-        """Learn another value. The set is replaced, never changed, so readers need no lock."""
+    def add(self, *values: str) -> None:
+        """Learn more values. The batches are replaced, never changed, so readers need no lock."""
         with self._adding:
-            self._known |= known.forms(value)
+            new = [value for value in dict.fromkeys(values) if value not in self._has]
+            self._has.update(new)
+            self._known = known.with_forms(self._known, (f for v in new for f in known.forms(v)))
+            self.values += new
 
     def add_word(self, word: str) -> None:
         """Learn a value too short to hunt for everywhere: it is found where it stands alone."""
@@ -49,70 +72,94 @@ class Scrubber:
         """One that knows all that these know now."""
         whole = cls()
         for each in scrubbers:
-            whole._known |= each._known
+            whole._known += each._known
             whole._words += each._words
         return whole
 
-    def spans(self, text: str, *, unfinished: bool = False) -> list[Span]:
+    def spans(
+        self,
+        text: str,
+        provenance: Provenance = _UNKNOWN,
+        *,
+        unfinished: bool = False,
+        learn: bool = False,
+    ) -> list[Span]:
         """Where the secrets are: sorted, merged and end-exclusive.
 
         With `unfinished` the text may go on, so a tail that starts a secret is covered too.
         """
-        visible = _ESCAPE.sub("", text)
-        found = [span for span in self._find(visible, unfinished) if span[0] < span[1]]
+        visible = _ESCAPE.sub("", text) if "\x1b" in text or "\\" in text else text
+        by_rules = list(findings(visible, provenance, unfinished=unfinished))
+        if learn and by_rules and self._room > 0:
+            whole = (each for each in by_rules if not unfinished or each.end < len(visible))
+            self._learn(hidden_values(visible, whole))
+        found = [(start, end) for start, end, _ in by_rules if start < end]
+        found += self._occurrences(visible, unfinished)
+        found += (match.span() for word in self._words for match in word.finditer(visible))
         if len(visible) < len(text):
-            found = _around_escapes(text, found)
-            found += known.occurrences(text, self._known, unfinished=unfinished)
+            found = _around_escapes(text, found) + self._occurrences(text, unfinished)
         if not found:
             return []
         # A marker is no secret, and one that a secret overlaps is replaced along with it.
         markers = {marker.span() for marker in _MARKER.finditer(text)}
-        return [span for span in _merged([*found, *markers]) if span not in markers]
+        return [span for span in merged([*found, *markers]) if span not in markers]
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, provenance: Provenance = _UNKNOWN) -> str:
         """The text with each secret replaced. Scrubbing the result changes nothing."""
         # A replacement can put what follows it at the start of a word, where more rules apply.
         for _ in range(_MOST_PASSES):
-            spans = self.spans(text)
+            spans = self.spans(text, provenance, learn=True)
             if not spans:
                 return text
-            text = _redact(text, spans, 0, len(text))
+            text = redact(text, spans)
         return REDACTED
 
-    def excerpt(self, text: str, limit: int) -> str:
+    def excerpt(self, text: str, limit: int, provenance: Provenance = _UNKNOWN) -> str:
         """The scrubbed text in at most `limit` characters: if need be, its head and its tail."""
         limit = max(limit, 0)
         reach = limit + _CONTEXT
         if len(text) <= 2 * reach:
-            head = tail = self.text(text)
+            head = tail = self.text(text, provenance)
             length = len(head)
         else:
-            head, tail, length = self._head(text[:reach], limit), self._tail(text, limit), len(text)
+            tail, length = self._tail(text, limit, provenance), len(text)
+            head = self._head(text[:reach], limit, provenance)
         fitted = head if length <= limit else _abridged(head, tail, length, limit)
-        return _SURROGATE.sub("\ufffd", fitted)
+        return known.SURROGATE.sub("\ufffd", fitted)
+
+    def identifier(self, text: str) -> str:
+        """An id is as random as a token, so only a known value is hidden in it."""
+        text = redact(text, merged(self._occurrences(text, unfinished=False)))
+        return known.SURROGATE.sub("\ufffd", text[:_LONGEST_ID])
 
     def value(self, value: JsonValue, limit: int) -> JsonValue:
         """A scrubbed copy without images that takes about `limit` characters as strict JSON."""
-        return Fitter(self.excerpt).fit(value, limit)
+        return Fitter(self.excerpt, self._learn).fit(value, limit)
 
-    def _find(self, text: str, unfinished: bool) -> Iterator[Span]:
-        yield from known.occurrences(text, self._known, unfinished=unfinished)
-        yield from (match.span() for word in self._words for match in word.finditer(text))
-        yield from shapes.tokens(text, unfinished=unfinished)
-        yield from shapes.url_credentials(text, unfinished=unfinished)
-        yield from private_keys.private_keys(text)
-        yield from fields.fields(text)
+    def _learn(self, values: Iterable[str]) -> None:
+        new = []
+        for value in values:
+            if self._room > 0 and value not in self._has:
+                self._room -= len(value)
+                new.append(value)
+        if new:
+            self.add(*new)
 
-    def _head(self, window: str, limit: int) -> str:
-        return self.text(_redact(window, self.spans(window, unfinished=True), 0, limit))
+    def _occurrences(self, text: str, unfinished: bool) -> list[Span]:
+        return [s for batch in self._known for s in batch.occurrences(text, unfinished=unfinished)]
 
-    def _tail(self, text: str, limit: int) -> str:
-        reach = limit + max([_CONTEXT, *map(len, self._known)])
+    def _head(self, window: str, limit: int, provenance: Provenance) -> str:
+        spans = self.spans(window, provenance, unfinished=True, learn=True)
+        return self.text(redact(window, spans, 0, limit), provenance)
+
+    def _tail(self, text: str, limit: int, provenance: Provenance) -> str:
+        reach = limit + max([_CONTEXT, *(batch.longest for batch in self._known)])
         window = text[-reach:]
         # The first word may be the rest of a secret whose name or prefix is out of reach.
         space = _SPACE.search(window)
         start = max(len(window) - limit, space.start() if space else len(window))
-        return self.text(_redact(window, self.spans(window), start, len(window)))
+        spans = self.spans(window, provenance, learn=True)
+        return self.text(redact(window, spans, start), provenance)
 
 
 def opens_private_key(line: str) -> bool:
@@ -138,7 +185,7 @@ def _around_escapes(text: str, spans: list[Span]) -> list[Span]:
     ]
 
 
-def _merged(spans: list[Span]) -> list[Span]:
+def merged(spans: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
@@ -148,12 +195,15 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _redact(text: str, spans: list[Span], start: int, end: int) -> str:
+def redact(
+    text: str, spans: list[Span], start: int = 0, end: int | None = None, marker: str = REDACTED
+) -> str:
     """`text[start:end]` with a marker for each span that reaches into it."""
+    end = len(text) if end is None else end
     parts = []
     for secret_start, secret_end in spans:
         if secret_end > start and secret_start < end:
-            parts += [text[start:secret_start], REDACTED]
+            parts += [text[start:secret_start], marker]
             start = secret_end
     return "".join([*parts, text[start:end]])
 
@@ -164,4 +214,7 @@ def _abridged(head: str, tail: str, length: int, limit: int) -> str:
     if room < len(note):
         return head[: limit - 1] + "…" if limit else ""
     head, tail = head[: room - room // 2], tail[-(room // 2) :]
+    # The end of a word may be that of a secret which is learnt only later.
+    if space := _SPACE.search(tail, 0, len(tail) // 4):
+        tail = tail[space.start() :]
     return head + note.format(length - len(head) - len(tail)) + tail

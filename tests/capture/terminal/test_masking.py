@@ -201,3 +201,29 @@ def test_ocr_reads_a_value_only_if_it_is_no_secret(on_air, tmp_path, view, known
     ).stdout
     assert "stderr says" in read
     assert [word in read for word in SECRET.split("-")] == [not known] * 4
+
+
+PRINTED = {
+    "a store, by the command": ("cat .env", ["PORT=1", "MAILER=@@"]),
+    "a secret, by the command": ("gh auth token", ["@@"]),
+    "a store, by a prompt": ("bash", ["$ cat .env", *["PORT=1"] * 9, "MAILER=@@"]),
+    "a name on the line before": ("job", ["+  - name: DB_PASSWORD", "+    value: @@"]),
+    "a manifest": ("job", ["kind: Secret", *["a: b"] * 9, "data:", *["  x: y1"] * 9, "  z: @@"]),
+    "a long table": ("job", ["user,password", *[f"ada,otter{n}0" for n in range(9)], "bo,@@"]),
+    "bare, and then named": ("job", ["got @@", "DB_PASS=@@"]),
+}
+
+
+@pytest.mark.parametrize("way", PRINTED)
+def test_a_line_is_read_with_its_command_and_the_lines_before_it(way):
+    title, lines = PRINTED[way]
+    stage = stage_for(title=title)
+    stage.print("\n".join([*lines, ""]).replace("@@", "walrus77x").encode())
+    assert not leaks([stage.scene()], "walrus77x")
+    assert lines_of(stage.scene())[0] == f"$ {title}"
+
+
+def test_a_prompt_that_speaks_of_a_store_hides_nothing():
+    stage = stage_for(title="claude 'run cat .env for me'")
+    stage.print(b"Thinking hard\nmode=quick")
+    assert lines_of(stage.scene())[1:] == ["Thinking hard", "mode=quick"]

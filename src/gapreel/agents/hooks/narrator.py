@@ -9,6 +9,7 @@ from gapreel.agents.hooks.payload import CLIENTS, Payload
 from gapreel.recording.live import Origin, Recording
 from gapreel.timeline.events import AgentEvent
 from gapreel.timeline.scrub import secret_values
+from gapreel.timeline.secrets import catalogue
 
 # Of any other only the name is kept: it might carry what the settings keep out.
 _KNOWN = frozenset(
@@ -25,17 +26,15 @@ _ECHO_MS = 5000
 class Narrator:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._secrets: set[str] = set()
         self._latest: dict[tuple[str, str, str | None, bool], tuple[bytes, int]] = {}
         self._agent = ""
         self._titled = False
 
     def learn(self, payload: Payload) -> None:
         """Take in the agent's secrets and its name, before anything of the event is written."""
-        for variable in payload.environment.items():
-            for secret in _secrets_in(*variable) - self._secrets - {payload.session}:
-                self._secrets.add(secret)
-                self._recording.scrubber.add(secret)
+        found = (value for each in payload.environment.items() for value in _secrets_in(*each))
+        self._recording.scrubber.add(*(value for value in found if value != payload.session))
+        catalogue.load_soon()  # A hook waits for under a second: too little to compile it in.
         terminal = self._recording.terminal
         if terminal and not self._agent and self._recording.fed_by != "run":
             self._agent = payload.client

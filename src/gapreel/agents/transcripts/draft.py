@@ -15,6 +15,7 @@ from gapreel.recording.clock import Clock
 from gapreel.recording.folder import Folder
 from gapreel.recording.live import MOST_OPEN_ACTIONS, Origin, Recording
 from gapreel.timeline import events as e
+from gapreel.timeline.rescrub import rescrub
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 
@@ -59,7 +60,7 @@ def write_draft(
     calls, gist = Calls(draft), Gist()
     calls.omissions.policy = policy
     begun: dict[str, Call] = {}
-    last_ms = 0
+    last_ms, first_prompt, known_at_first = 0, "", len(scrubber.values)
 
     def tell(event: str, at_ms: int, about: Call | None = None, **details: str) -> None:
         client, session = agent_name(transcript.kind), transcript.session.key
@@ -75,7 +76,7 @@ def write_draft(
                 case h.Located(cwd):
                     calls.omissions.locate("transcript", cwd)
                 case Prompted(text) if calls.admits(at_ms):
-                    gist.first_prompt = gist.first_prompt or short_label(draft, text)
+                    first_prompt = first_prompt or text
                     tell(PROMPT_EVENT, at_ms, prompt=text)
                 case h.Said(parent=parent):
                     calls.say(what, begun.get(parent or ""), at_ms)
@@ -97,6 +98,8 @@ def write_draft(
                     draft.note(e.Missed(at_ms=at_ms, end_ms=at_ms, reason=scrubber.text(reason)))
         calls.omissions.conclude(IMPORTED, last_ms)
         gist.omissions = calls.omissions.reasons
+        rescrub(folder.journal, scrubber.values[known_at_first:])
+        gist.first_prompt = short_label(draft, first_prompt)
     finally:
         draft.close()
     return gist

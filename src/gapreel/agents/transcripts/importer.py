@@ -59,6 +59,9 @@ class Import:
             earlier, known = _earlier(library, self.recording_id)
             draft = Folder(staged.path / self.recording_id)
             draft.path.mkdir()
+            self.scrubber.add(
+                *replace(self.caller, cwd=self.transcript.session.cwd).project_secrets()
+            )
             header = self._header(earlier)
             gist = write_draft(self.transcript, draft, header, self.scrubber, self.policy, check)
             if earlier and self.transcript.messages < known:
@@ -68,7 +71,7 @@ class Import:
                 return "unchanged"
             name = CLIENTS[agent_name(self.transcript.kind)]
             title = f"{name}: {gist.first_prompt}" if gist.first_prompt else f"{name} session"
-            header.label = header.label or title
+            header.label = self.scrubber.text(header.label) or title
             with draft.journal.open("rb") as file:
                 self._compose(file, staged, header, title, check)
             draft.journal.unlink()

@@ -16,7 +16,7 @@ from gapreel.capture.terminal.masking import Letter, LineMask, RowText, ScreenMa
 from gapreel.capture.terminal.rendition import PLAIN, restyled, style_of
 from gapreel.capture.terminal.screen import Row, Screen
 from gapreel.capture.terminal.sequences import Splitter
-from gapreel.timeline.scrub import Scrubber
+from gapreel.timeline.scrub import Provenance, Scrubber
 
 # Anything else is a query or a setting that leaves the picture as it is.
 _COMMAND = re.compile(r"(\??)([0-9;:]*)([@-~])")
@@ -57,6 +57,10 @@ class Emulator:
                 self._screen.define_charset(content[1:], content[0])
             elif action := (self._controls if kind == "control" else self._escapes).get(content):
                 action()
+
+    def expect(self, provenance: Provenance) -> None:
+        """What is printed from now on is of this kind."""
+        self._line_mask.provenance = provenance
 
     def resize(self, columns: int, rows: int) -> None:
         if (columns, rows) != (self._screen.columns, self._screen.lines):

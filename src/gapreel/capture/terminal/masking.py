@@ -11,7 +11,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gapreel.timeline.scrub import REDACTED, Scrubber, closes_private_key, opens_private_key
+from gapreel.timeline.scrub import (
+    REDACTED,
+    Provenance,
+    Scrubber,
+    closes_private_key,
+    opens_private_key,
+)
+from gapreel.timeline.secrets.preceding import Preceding
 
 Span = tuple[int, int]
 
@@ -89,6 +96,8 @@ class LineMask:
 
     def __init__(self, scrubber: Scrubber) -> None:
         self._scrubber = scrubber
+        self.provenance = Provenance.UNKNOWN
+        self._preceding = Preceding()
         self._keys = _KeyWatch()
         self._line: list[str] = []
         self._start_is_lost = False
@@ -105,7 +114,9 @@ class LineMask:
     def end(self, *, unfinished: bool = False) -> None:
         if self._line:
             text = "".join(self._line)
-            _hide(self._line, self._spans(text, unfinished))
+            spans = self._spans(text, unfinished, learn=not self._start_is_lost)
+            _hide(self._line, spans)
+            self._preceding.add(text, held_a_secret=bool(spans))
             if not self._start_is_lost:
                 self._keys.advance(text)
             self._line = []
@@ -120,9 +131,19 @@ class LineMask:
         """What must be hidden on the open line until more of it is known."""
         return _covered(self._line, self._spans("".join(self._line), unfinished=True))
 
-    def _spans(self, text: str, unfinished: bool) -> list[Span]:
+    def _spans(self, text: str, unfinished: bool, *, learn: bool = False) -> list[Span]:
+        if not text:
+            return []
+        lead = self._preceding.text
+        found = self._scrubber.spans(
+            lead + text, self.provenance, unfinished=unfinished, learn=learn
+        )
         return [
-            *self._scrubber.spans(text, unfinished=unfinished),
+            *(
+                (max(0, start - len(lead)), end - len(lead))
+                for start, end in found
+                if end > len(lead)
+            ),
             *self._keys.spans(text),
             *(marker.span() for marker in _MARKER.finditer(text)),
             *([(0, LONGEST_SECRET)] if self._start_is_lost else []),
@@ -171,11 +192,12 @@ class ScreenMask:
         return suspects
 
     def _read(self, letters: Sequence[str], ended: bool) -> Iterator[Letter]:
-        sure, suspected = self._spans("".join(letters), ended)
+        sure, suspected = self._spans("".join(letters), ended, len(self._scrubber.values))
         _hide(letters, sure)
         return _covered(letters, suspected)
 
-    def _find(self, text: str, ended: bool) -> tuple[list[Span], list[Span]]:
+    def _find(self, text: str, ended: bool, known: int) -> tuple[list[Span], list[Span]]:
+        """`known` is there for the cache: a row is read again once more has been learnt."""
         sure = [
             (start, end)
             for start, end in self._scrubber.spans(text)

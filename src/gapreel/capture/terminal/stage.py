@@ -9,6 +9,7 @@ from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid, visible_part
 from gapreel.capture.terminal.prose import Typesetter
 from gapreel.capture.terminal.transcript import Transcript
 from gapreel.timeline.scrub import REDACTED, Scrubber
+from gapreel.timeline.secrets.provenance import of_command
 
 _PROMPT_ROWS = 2
 _QUIET_LINES = Grid(DEFAULT_GRID.columns - 2, DEFAULT_GRID.rows)
@@ -32,6 +33,7 @@ class Stage:
         typed = REDACTED.join(filter(None, f" {typed} ".split("\0")))[:-1]
         self._emulator.feed(f"\x1b[1;32m$\x1b[97m{typed}\x1b[0m\r\n".encode(errors="replace"))
         self._emulator.fresh_rows()
+        self._emulator.expect(of_command(title))
 
     def arrange(self, tty: Grid, agent: str | None) -> None:
         self._tty, self._agent = tty, agent

@@ -1,196 +1,229 @@
-"""Secrets that can be told by what precedes them: a field, header, variable or flag."""
+"""Secrets that stand right after their name: a field, header, variable, parameter or flag."""
 
 from __future__ import annotations
 
 import re
-import string
-from collections.abc import Iterator
-from functools import lru_cache
 
-from gapreel.timeline.secrets import Span
-from gapreel.timeline.secrets.names import LONGEST_NAME, STEMS, is_secret_name, is_secret_parameter
+from gapreel.timeline.secrets.literals import (
+    echoes,
+    is_dummy,
+    is_generated,
+    is_password_like,
+    is_place,
+    is_placeholder,
+    is_sentence,
+    is_setting,
+    is_wordy,
+)
+from gapreel.timeline.secrets.mentions import Mention
+from gapreel.timeline.secrets.names import Claim, claim, is_secret_parameter, words_of
+from gapreel.timeline.secrets.passage import Passage, indent_of
+from gapreel.timeline.secrets.provenance import Provenance
+from gapreel.timeline.secrets.reading import (
+    OPENING_QUOTE,
+    PARAMETER,
+    QUOTE,
+    REST_OF_LINE,
+    WORD,
+    Value,
+    quoted,
+    value_at,
+)
 
-_NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-_QUOTE = r"""\\{0,7}+["'`]"""
-
-_CANDIDATE = re.compile(rf"""(?:{STEMS})[a-z0-9_-]{{0,40}}+(?=[ \t\r\n\\"'`:=>\],]|%3d)""")
 _ASSIGNS = re.compile(
-    rf"(?:{_QUOTE})?\]?[ \t]*+"
-    r"(?::[ \t]?[A-Za-z][\w\[\]| ]{0,30}(?<= )=(?= )|=>|:=|\?=|=(?!=)|:(?!:)|%3[Dd])[ \t]*+"
+    rf"(?:{QUOTE}|\*\*)?\]?[ \t]*+"
+    r"(?::[ \t]?[A-Za-z&][\w\[\]|&' ]{0,30}(?<= )=(?= )|(?<= )string =|=>|:=|[?|]\|?="
+    r"|[=!]==?(?= ?[\"'])|=(?![=~])|:-(?=\S)|:(?!:)(?:\*\*)?|%3[Dd])[ \t]*+"
 )
 _NEXT_ARGUMENT = re.compile(
-    rf"(?:{_QUOTE},\s*+(?={_QUOTE}(?!-))|[ \t]++(?:\\\r?\n\s*+)?(?![-<>|&;]))"
+    rf"(?:{QUOTE}(?:,\s*+|\n\s*+- )(?={QUOTE}(?!-))|\n\s*+- (?!-)"
+    r"|[ \t]++(?:\\\r?\n\s*+)?(?![-<>|&;]))"
 )
-# `npm config set NAME VALUE`, a Dockerfile's `ENV NAME VALUE`, and .netrc.
-_SETS_NEXT_WORD = re.compile(r"(?:\b(?:set|setenv|setx|ENV) (?:\S*:)?|\blogin \S+\s+)\Z")
-# A name and its value as two fields, as in Kubernetes and ECS, in YAML or in JSON.
-_IS_NAME_FIELD = re.compile(rf"\b(?:[Nn]ame|[Kk]ey)(?:{_QUOTE})?: ?(?:{_QUOTE})?\Z")
-_VALUE_FIELD = re.compile(
-    rf"(?:{_QUOTE})?,?(?:\s|\\n){{1,200}}+(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?:[ \t]*+"
-    rf"|{_QUOTE},{_QUOTE}[Vv]alue{_QUOTE}:"
+# `npm config set NAME VALUE`, a Dockerfile's `ENV NAME VALUE`, `#define`, and .netrc.
+_SETS_NEXT_WORD = re.compile(
+    r"(?:\b(?:(?:config|configure|secrets?|env) (?:set |--global )(?:\S*:)?|setenv |setx |set -\w+ "
+    r"|ENV |SetEnv |define )|\b(?:login|machine) \S+\s+|(?:^|\s)\d+\s+)\Z"
 )
-_CALLS_WITH_NAME = re.compile(rf"(?:env|Env|environ\.(?:get|setdefault)|[Hh]eader)\({_QUOTE}\Z")
-_BODY_FLAG = re.compile(r" (?:--body[ =]|-b )")
+_DIRECTIVE = re.compile(
+    r"[ \t]++(?=\S++[ \t]*+(?:[\r\n]|\Z)|\"[^\"\n]{1,200}+\";?[ \t]*+(?:[\r\n]|\Z))"
+)
 # A quoted value or a single word, indented on the next line; not the first of nested fields.
 _ON_NEXT_LINE = re.compile(
-    r"""\r?\n[ \t]++(?="[^"\r\n]{1,999}+",?\r?$|[^\s:"'#\[{-][^\s:(]{5,999}+\r?$)""", re.MULTILINE
+    r"""\(?\r?\n++[ \t]++(?=(["'])[^"'\r\n]{1,999}+\1[,;]?\r?$|[^\s:"'#\[{-][^\s:(]{5,999}+\r?$)""",
+    re.MULTILINE,
 )
-_SQL_PASSWORD = re.compile(r" +(?=')")
-_ELEMENT_TEXT = re.compile(r">([^<\r\n]++)(?=</)")
-
-_OPENING_QUOTE = re.compile(rf"""[bfru$]?("{{3}}|'{{3}}|{_QUOTE})""")
-_LAST_QUOTE = re.compile(rf"{_QUOTE}\Z")
-_BRACKETS = r"(?:\[[^\]]{0,2048}+\]|\{[^}]{0,2048}+\})?"
-# A word ends at a closing quote or before the next `name=`, since passwords hold punctuation.
-_WORD = re.compile(
-    rf"{_BRACKETS}(?:(?!{_QUOTE}(?!\w)|(?:[,;&]|\\n)[\w-]{{1,40}}+=|&&)(?:\\ |\S))*+"
-)
-_PARAMETER = re.compile(r"""[^\s&#"'<>\\]*+""")
-_REST_OF_LINE = re.compile(rf"{_BRACKETS}(?:(?! #)[^\r\n])*+")
-_BLOCK_SCALAR = re.compile(r"[|>][+-]?[ \t]*+\r?\n([ \t]++)")
+_DUMPED = re.compile(r'\s*+string\(\d++\) (?=")')  # PHP's var_dump.
+_ELEMENT_TEXT = re.compile(r"(?: [^<>\n]{0,100}+)?>(?:<!\[CDATA\[)?([^<\r\n]+?)(?:\]\]>)?(?=</)")
+_LAST_QUOTE = re.compile(rf"{QUOTE}\Z")
+_BLOCK_SCALAR = re.compile(r"[|>][+-]?[ \t]*+\r?\n")
 _SCHEME = re.compile(r"(?:bearer|basic|token|digest|negotiate|ntlm|apikey|bot) +", re.IGNORECASE)
+_TEST_RESULT = re.compile(r"PASS:.*|(?:pass|Pass|PASS) ?[:=] ?\d{1,4}\b.*")
+_LIST = re.compile(r"""\[(?:"[^"]*+"|'[^']*+'|[, ])++\]""")
 
-# What stands where a secret would: a literal, a type, or a reference to the real thing.
-_NO_SECRET = re.compile(
-    r"(?:(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|boolean)(?: \| None)?"
-    r"|\$[A-Z_]+|\$\{\w+\}?|\$\{\{[\w .]*(?:\}\})?|\$\([a-z]+|\*+|\[\]|\{\}|[\[{(|>])[,;:)}\]]*"
+_OPERAND = r"(?:[A-Za-z_$@][\w$]*+|\d++)"
+# A call, an index, a member or a keyword, which no password begins as.
+_EXPRESSION = re.compile(
+    rf"[-&*!(\[{{:.]*+(?:(?:await|new|typeof|async|function|func|lambda|not|yield|if|mut) "
+    rf"|(?P<name>{_OPERAND}(?:(?:[?!]?\.|::|->){_OPERAND})*+)(?P<after>!?[(\[<{{]|))"
 )
-_TEST_RESULT = re.compile(r"PASS: .*|(?:pass|Pass): \d+\b.*|[Aa]uth: [A-Za-z]+(?: .*)?")
-
-_USER_FLAG = re.compile(
-    rf"-(?<![\w-]-)(?:[A-Za-z]{{0,4}}u|U|-user|-proxy-user)(?:[ =]|{_QUOTE}, ?)?"
-    rf"(?P<quote>{_QUOTE})?(?!\d+:\d+\b)(?P<user>[\w.@${{}}-]{{0,100}}+):(?!//)"
+_CODE_FOLLOWS = re.compile(
+    r"\s*+(?:[,;)}\]{(]|\|\|?|&&|\?\??|[-+*/%<>=!]=? |(?:or|and|if|as|in|is) )"
 )
-# Short flags mean a password only to certain programs.
-_PROGRAM_FLAG = re.compile(
-    r"(?:mysql|mariadb)[^\n|;&]{0,200}? -p(?=\S)"
-    r"|sshpass -p ?"
-    r"|(?:docker login|podman login|registry login|az login|mongo)[^\n|;&]{0,200}? -p "
-    r"|redis-cli[^\n|;&]{0,200}? -a "
-    r"|curl[^\n|;&]{0,200}? -b "
-    r"|identified by "
+_NEXT_FIELD = re.compile(r"[;,][\w ]{1,30}=|;\s*+[\"']")
+_TYPE = re.compile(r"(?:[A-Z][a-z]+){2,}|[A-Z][a-z]+(?:\[.*|<.*| \|.*)")
+_GRAMMAR = re.compile(
+    r"(?:to|is|or|and|in|for|with|the|an?|when|if|was|must|flag|option|string)\W?"
+)
+_STATUS = re.compile(
+    r"(?i)(?:in)?(?:valid|correct)|\w+(?:ed|ing)|ok|wrong|unknown|mismatch|set|not|none|success|error"
 )
 
 
-def fields(text: str) -> Iterator[Span]:
-    # Searching a lower-case copy is several times faster than IGNORECASE. İ alone would grow.
-    lower = text.replace("İ", "I").lower()
-    position = 0
-    while candidate := _CANDIDATE.search(lower, position):
-        position = candidate.end()
-        if span := _after_name(text, candidate.start(), candidate.end()):
-            position = span[1]
-            if not _NO_SECRET.fullmatch(text, *span):
-                yield span
-    position = 0
-    while flag := _PROGRAM_FLAG.search(lower, position):
-        span = _value(text, flag.end(), _WORD)
-        position = span[1]
-        if not _NO_SECRET.fullmatch(text, *span):
-            yield span
-    position = 0
-    while flag := _USER_FLAG.search(text, position):
-        quote = flag["quote"]
-        span = _quoted(text, flag.end(), quote) if quote else _value(text, flag.end(), _WORD)
-        position = span[1]
-        if span[0] == span[1]:  # With no password, the user is an API key.
-            span = flag.span("user")
-        if not _NO_SECRET.fullmatch(text, *span):
-            yield span
-
-
-def _after_name(text: str, stem: int, end: int) -> Span | None:
-    """The value that belongs to the name around `stem`, if that name is a secret's."""
-    context = text[max(0, stem - LONGEST_NAME) : stem]
-    before = context.rstrip(_NAME_CHARACTERS)
-    name = text[stem - len(context) + len(before) : end]
-    if before.endswith("\\") and name[0] in "nrt":
-        before, name = before + name[0], name[1:]
-
-    if before.endswith(("?", "&", "&amp;")) and text.startswith("=", end):
-        value = _value(text, end + 1, _PARAMETER)
-        oauth_code = name == "code" and value[1] - value[0] >= 16
-        return value if oauth_code or is_secret_parameter(name) else None
-    if not is_secret_name(name):
+def beside(passage: Passage, mention: Mention) -> Value | None:
+    """The value that follows the name, if it is a secret."""
+    text, end, name, before = passage.text, mention.end, mention.name, mention.before
+    if before.endswith(("?", "&", "&amp;", "#")) and text.startswith("=", end):
+        value = value_at(text, end + 1, PARAMETER)
+        is_secret = len(value.text) >= 16 if name == "code" else is_secret_parameter(name)
+        mention = mention._replace(claim=Claim.SECRET) if is_secret else mention
+        return value if mention.claim and _is_literal(passage, mention, value) else None
+    if not mention.claim:
         return None
     if assigns := _ASSIGNS.match(text, end):
-        return _assigned(text, before, name, assigns)
-    if _IS_NAME_FIELD.search(before) and (gap := _VALUE_FIELD.match(text, end)):
-        return _value(text, gap.end(), _REST_OF_LINE)
-    if before.endswith("secret set ") and (gap := _BODY_FLAG.match(text, end)):
-        return _value(text, gap.end(), _WORD)
-    if name.startswith("-") or _SETS_NEXT_WORD.search(before) or _CALLS_WITH_NAME.search(before):
-        gap = _NEXT_ARGUMENT.match(text, end)
-        return _value(text, gap.end(), _WORD) if gap else None
-    if name == "PASSWORD" and (gap := _SQL_PASSWORD.match(text, end)):
-        return _value(text, gap.end(), _WORD)
+        return _assigned(passage, mention, assigns)
     if before.endswith("<") and (element := _ELEMENT_TEXT.match(text, end)):
-        return element.span(1)
+        value = Value(*element.span(1), element[1], is_quoted=True)
+        return value if _is_literal(passage, mention, value) else None
+    is_flag = name.startswith("-") and not before[-1:].isalnum()
+    if (is_flag or _SETS_NEXT_WORD.search(before)) and (gap := _NEXT_ARGUMENT.match(text, end)):
+        value = value_at(text, gap.end())
+        # "Give --token to sign in" goes on in words, and a usage line in capitals.
+        in_prose = not value.is_quoted and (
+            _GRAMMAR.fullmatch(value.text) or (value.text.isupper() and is_wordy(value.text))
+        )
+        plain = not is_flag and before.rstrip()[-1:].isdigit() and is_wordy(value.text)
+        return None if in_prose or plain or not _is_literal(passage, mention, value) else value
+    if not before.strip() and (gap := _DIRECTIVE.match(text, end)):  # As in redis.conf.
+        value = value_at(text, gap.end())
+        is_config = passage.provenance_at(end) >= Provenance.CONFIG or name == "requirepass"
+        is_secret = is_config or value.is_quoted or is_password_like(value.text, announced=True)
+        return value if is_secret and _is_literal(passage, mention, value) else None
     return None
 
 
-def _assigned(text: str, before: str, name: str, assigns: re.Match[str]) -> Span | None:
+def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Value | None:
+    text, name, line = passage.text, mention.name, mention.before
     start, sign = assigns.end(), assigns[0]
-    if before.endswith("/") and sign.startswith(":"):  # A path, or the user in a URL.
+    if line.endswith("/") and sign.startswith(":"):  # A path, or the user in a URL.
         return None
-    if _TEST_RESULT.fullmatch(name + sign + text[start : start + 40].partition("\n")[0]):
+    if _TEST_RESULT.fullmatch(name + sign + passage.line_after(start)[:40]):
         return None
-    line = before.rpartition("\n")[2]
-    unclosed = next((quote for quote in "\"'" if line.count(quote) % 2), None)
-    if unclosed and sign in (":", ": ") and re.match(rf"{unclosed}(?!\w)", text[start : start + 2]):
+    unclosed = next((quote for quote in "\"'`" if line.count(quote) % 2), None)
+    if (
+        unclosed
+        and sign[0] not in "\"'`\\"
+        and re.match(rf"{unclosed}(?!\w)", text[start : start + 2])
+    ):
         return None  # The end of a prompt, as in input("Password: ").
-    if ":" in sign and (gap := _ON_NEXT_LINE.match(text, start)):
-        return _value(text, gap.end(), _WORD)
-    if block := _BLOCK_SCALAR.match(text, start):
-        return block.end(), _block_end(text, block.end(), block[1])
-
-    header = name.lower().endswith(("authorization", "cookie"))
-    if header and not _OPENING_QUOTE.match(text, start):
-        scheme = _SCHEME.match(text, start)
-        start = scheme.end() if scheme else start
-        if quote := _LAST_QUOTE.search(line):
-            return _quoted(text, start, quote[0])
-        if unclosed:
-            return _quoted(text, start, unclosed)
-        if ":" in sign or not scheme:
-            return _value(text, start, _REST_OF_LINE)
-    elif scheme := _SCHEME.match(text, start):
-        start = scheme.end() if ":" in sign else start
-    # In YAML and INI files a value runs to the end of its line, spaces and all.
-    whole_line = sign.endswith(" ") and not line.strip(" \t-+<>")
-    return _value(text, start, _REST_OF_LINE if whole_line else _WORD)
-
-
-def _value(text: str, start: int, unquoted: re.Pattern[str]) -> Span:
-    if opening := _OPENING_QUOTE.match(text, start):
-        return _quoted(text, opening.end(), opening[1])
-    match = unquoted.match(text, start)
-    value = match[0].rstrip().rstrip(",;") if match else ""
-    if value[-1:] in (")", "}") and not any(bracket in value for bracket in "({"):
-        value = value.rstrip(")}")
-    return start, start + len(value)
-
-
-def _quoted(text: str, start: int, quote: str) -> Span:
-    match = _until(quote).match(text, start)
-    return start, match.end() if match else start
+    if _BLOCK_SCALAR.match(text, start):
+        first, last = passage.block(start, indent_of(line.replace("- ", "  ") + name))
+        body = text[first:last].lstrip()
+        is_secret = mention.claim is Claim.SECRET or is_password_like(body)
+        return Value(last - len(body), last, body, True) if body and is_secret else None
+    if gap := _ON_NEXT_LINE.match(text, start) or _DUMPED.match(text, start):
+        value = value_at(text, gap.end())
+    elif name.lower().endswith(("authorization", "cookie")) and ":" in sign:
+        value = _header(text, start, line, unclosed)
+        is_text = value.is_quoted or passage.provenance_at(start) > Provenance.CODE
+        is_code = _is_code(passage, mention, sign, value) and text[value.start - 2] == ":"
+        is_secret = is_text and not is_code and _is_literal(passage, mention, value)
+        return value if is_secret else None
+    else:
+        scheme = _SCHEME.match(text, start) if not sign.endswith("= ") else None
+        # In YAML and INI files a value runs to the end of its line, spaces and all.
+        starts_line = not line.strip(" \t-") or line.strip() == "export"
+        whole_line = starts_line and sign.endswith(" ")
+        value = value_at(
+            text, scheme.end() if scheme else start, REST_OF_LINE if whole_line else WORD
+        )
+    if not _is_literal(passage, mention, value):
+        return None
+    if value.is_quoted:
+        return value
+    in_string = bool(unclosed) and sign == "="
+    is_in_code = passage.likely_provenance_at(start) <= Provenance.CODE and not in_string
+    if is_in_code and not is_password_like(value.text, announced=True):
+        return None  # Only in a comment or a document string could it be a literal.
+    return None if _is_code(passage, mention, sign, value) else value
 
 
-@lru_cache
-def _until(quote: str) -> re.Pattern[str]:
-    """Up to the closing quote; if there is none nearby, to the end of the line."""
-    closing = re.escape(quote)
-    # One level of escaping further in, as JSON inside JSON has it.
-    escaped = re.escape("\\" * (quote.count("\\") * 2 + 1)) + "."
-    # The ways in which shells, YAML and SQL put an apostrophe between apostrophes.
-    apostrophe = r"""'\\''|'"'"'|''|""" if quote == "'" else ""
-    part = rf"(?:{apostrophe}{escaped}|(?!{closing})[^\r\n])"
-    return re.compile(rf"{part}*+(?:(?:{part}|[\r\n]){{1,512}}+(?={closing}(?!\w)))?")
+def _header(text: str, start: int, line: str, unclosed: str | None) -> Value:
+    if OPENING_QUOTE.match(text, start):
+        return value_at(text, start)
+    scheme = _SCHEME.match(text, start)
+    start = scheme.end() if scheme else start
+    quote = match[0] if (match := _LAST_QUOTE.search(line)) else unclosed
+    return quoted(text, start, quote) if quote else value_at(text, start, REST_OF_LINE)
 
 
-def _block_end(text: str, position: int, indent: str) -> int:
-    while (end := text.find("\n", position)) >= 0:
-        if not text.startswith(indent, end + 1):
-            return end
-        position = end + 1
-    return len(text)
+def is_literal(name: str, claimed: Claim, value: str, provenance: Provenance) -> bool:
+    """Whether a value under this name is the secret, and not a stand-in or a word about it."""
+    if not value or is_placeholder(value) or echoes(name, value) or is_sentence(value):
+        return False
+    if provenance is Provenance.CODE and is_dummy(value):
+        return False
+    if claimed is not Claim.SECRET or provenance is Provenance.LOCK_FILE:
+        return is_password_like(value)
+    if "pass" in name.lower() or "pw" in name.lower():
+        return not ("/" in value and is_place(value))
+    if is_setting(value) and not value.isdigit():
+        return False
+    # To a lexer a token is a word, and to a form a cookie is a name.
+    is_bare = words_of(name)[-1:] in (["token"], ["cookie"], ["credentials"], ["secrets"])
+    return not (
+        provenance is Provenance.CODE and is_bare and not is_password_like(value, announced=True)
+    )
+
+
+def _is_literal(passage: Passage, mention: Mention, value: Value) -> bool:
+    provenance = passage.likely_provenance_at(value.start)
+    return is_literal(mention.name, mention.claim, value.text, provenance)
+
+
+def _is_code(passage: Passage, mention: Mention, sign: str, value: Value) -> bool:
+    """Whether what follows the name, unquoted, is an expression or prose and no literal."""
+    if not value.text or _LIST.fullmatch(value.text):
+        return False
+    if value.text.startswith(("[", "{", "(", "/^", "->")):
+        return not is_generated(value.text) or '"' in value.text
+    expression = _EXPRESSION.match(value.text + " ")
+    if not expression or not (operand := expression["name"]):
+        return bool(expression)
+    if operand.isdigit():
+        return is_setting(value.text) and (len(value.text) < 4 or not value.text.isdigit())
+    if expression["after"]:
+        return not is_generated(operand)
+    # A name of several words may be numbered, where one word and a number is a password.
+    numbered = (
+        r"|(?<=[a-z$])\d\b" if re.search(r"[a-z][._$A-Z]", operand) and sign[-1] == " " else ""
+    )
+    if not is_wordy(re.sub(f"[:>?!@]{numbered}", "", operand)):
+        return False
+    if any(map(str.isdigit, operand)) and "." not in operand:
+        return bool(_CODE_FOLLOWS.match(passage.line_after(value.start + len(operand))))
+    is_whole = expression.end() >= len(value.text)
+    if (mention.name.isupper() and sign == "=") or mention.name[0] == "-" or sign[0] == "%":
+        return value.text == mention.name
+    if passage.provenance_at(value.start) >= Provenance.CONFIG or sign.startswith(":-"):
+        return False
+    rest = value.text[expression.end() :] + passage.line_after(value.end)
+    if sign.strip() in (":=", "=>") or (_CODE_FOLLOWS.match(rest) and not _NEXT_FIELD.match(rest)):
+        return True
+    if _TYPE.fullmatch(value.text) and sign.endswith(" "):
+        return True
+    if is_whole and not re.fullmatch("[a-z-]+", operand) and (sign[-2:] == "= " or claim(operand)):
+        return True
+    if ":" in sign and re.search(r"[A-Za-z] \Z", mention.before):  # "Expired token: try again"
+        is_alone = not passage.line_after(value.end).strip() and "pass" in mention.name.lower()
+        return is_wordy(value.text) and not (is_alone and not _STATUS.fullmatch(value.text))
+    return sign.endswith("= ") and len(value.text) < 8 and is_wordy(value.text)

@@ -1,41 +1,23 @@
-"""Secrets whose values are known: where they come from, and the forms in which they turn up."""
+"""Secrets whose values are known: the forms in which they turn up, and the search for those."""
 
 from __future__ import annotations
 
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from urllib.parse import unquote
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from gapreel.timeline.secrets import Span
-from gapreel.timeline.secrets.fields import fields
-from gapreel.timeline.secrets.names import is_secret_name
-from gapreel.timeline.secrets.shapes import url_credentials
 from gapreel.timeline.secrets.urls import in_urls
 
 # Anything shorter occurs by chance, and hiding it everywhere would spell it out.
 SHORTEST = 4
 _SHORTEST_BASE64 = 6
-
-_SETTING = re.compile(
-    r"(?i:[a-z]{1,5}|\d{1,5}|enabled|disabled|required|optional|default|always|include)"
-    r"|(?:~|\.{1,2})?(?:/[a-z0-9_.-]+){2,}/?"
-)
 _URLSAFE = str.maketrans("+/", "-_")
-
-
-def secret_values(environment: Mapping[str, str]) -> list[str]:
-    """The values in an environment that are worth hunting for in text."""
-    found: list[str] = []
-    for name, value in environment.items():
-        if is_secret_name(name):
-            found.append(value.strip())
-        # Header lists and connection strings name their own secrets; shell functions do not.
-        named = () if "\n" in value else fields(value)
-        for start, end in (*url_credentials(value, unfinished=False), *named):
-            found += value[start:end], unquote(value[start:end])
-    return [v for v in dict.fromkeys(found) if len(v) >= SHORTEST and not _SETTING.fullmatch(v)]
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def forms(value: str) -> set[str]:
@@ -67,17 +49,49 @@ def _base64_forms(data: bytes) -> Iterator[str]:
         yield encoded[(shift * 8 + 5) // 6 : (shift + len(data)) * 8 // 6]
 
 
-def occurrences(text: str, known: Iterable[str], *, unfinished: bool) -> Iterator[Span]:
-    for form in known:
-        start = text.find(form)
-        while start >= 0:
-            end = start + len(form)
+class Batch:
+    """Forms that are all looked for in one pass. It never changes, so any thread may use it."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self.forms = frozenset(known)
+        self.longest = max(map(len, self.forms), default=0)
+
+    def occurrences(self, text: str, *, unfinished: bool = False) -> Iterator[Span]:
+        """With `unfinished`, also a tail of the text with which a form begins."""
+        text = _encodable(text)
+        for _, start, end in self._whole.find_matches_as_indexes(text, overlapping=True):
             yield start, end
-            overlapping = text.rfind(form, start + 1, end + len(form) - 1)
-            start = overlapping if overlapping >= 0 else text.find(form, end)
         if unfinished:
-            start = text.find(form[:SHORTEST], max(0, len(text) - len(form)))
-            while start >= 0 and not form.startswith(text[start:]):
-                start = text.find(form[:SHORTEST], start + 1)
-            if start >= 0:
-                yield start, len(text)
+            for start in range(max(0, len(text) - self.longest), len(text) - SHORTEST + 1):
+                alike = self._by_beginning.get(text[start : start + SHORTEST])
+                if alike and any(form.startswith(text[start:]) for form in alike):
+                    yield start, len(text)
+                    break
+
+    @cached_property
+    def _whole(self) -> AhoCorasick:
+        return AhoCorasick(
+            map(_encodable, self.forms),
+            store_patterns=False,
+            implementation=Implementation.ContiguousNFA,
+        )
+
+    @cached_property
+    def _by_beginning(self) -> dict[str, list[str]]:
+        table: dict[str, list[str]] = {}
+        for form in self.forms:
+            table.setdefault(form[:SHORTEST], []).append(form)
+        return table
+
+
+def with_forms(batches: tuple[Batch, ...], more: Iterable[str]) -> tuple[Batch, ...]:
+    """Each batch is kept over twice as large as the next, so a form is seldom indexed again."""
+    known = set(more)
+    while batches and len(batches[-1].forms) <= 2 * len(known):
+        known |= batches[-1].forms
+        batches = batches[:-1]
+    return (*batches, Batch(known)) if known else batches
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)

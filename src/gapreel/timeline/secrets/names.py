@@ -3,28 +3,55 @@
 from __future__ import annotations
 
 import re
+from enum import IntEnum
 from functools import lru_cache
 
 LONGEST_NAME = 100
 
 # Every secret name holds one of these, so a search for them finds every candidate in a text.
-STEMS = "pass|pwd|pat|secret|token|key|auth|cred|cookie|sess|sig|jwt|bearer|dsn|webhook|otp|code"
+STEMS = (
+    *("pass", "pw", "psk", "pat", "pin", "secret", "token", "key", "auth", "cred", "cookie"),
+    *("sess", "sig", "jwt", "bearer", "dsn", "webhook", "otp", "code", "salt", "pepper", "seed"),
+    *("mnemonic", "phrase", "hmac", "licen", "community", "cvv", "cvc"),
+)
+
+
+class Claim(IntEnum):
+    """What a name says of its value."""
+
+    NONE = 0
+    MAYBE = 1
+    """`key`, `session`, `salt`: it is a secret if it looks like one."""
+    SECRET = 2
+
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Endings, because names run words together: PGPASSWORD, csrftoken.
 _SECRET_ENDING = re.compile(
     r"(?:pass(?:words?|wd|phrase|code)|secrets?|token|credentials?|authorization|cookies?"
-    r"|(?:api|access|secret|private|auth)keys?|sess(?:ion)?id|sshpass)$"
+    r"|(?:api|access|secret|private|auth|master|preshared)keys?|sess(?:ion)?id|mnemonic"
+    r"|(?:ssh|require|store|key|db|user|root|admin|bind|smtp|ftp)(?:pass|pwd?)|masterauth)$"
 )
-_SECRET_WHEN_LAST = re.compile("pass|pwd|auth|creds|jwt|bearer|t?otp")
-_SECRET_IN_VARIABLES = re.compile("key|pat|dsn|webhook")
-_KIND_OF_KEY = re.compile(
-    "api|access|secret|private|priv|auth|app|application|account|admin|client|consumer|deploy"
-    "|encryption|hmac|license|master|refresh|service|session|shared|signing|ssh|subscription"
+_SECRET_WHEN_LAST = re.compile("pass|pwd?|psk|creds|jwt|bearer|t?otp|pepper|cv[vc]")
+_SECRET_IN_VARIABLES = re.compile("key|pat|pin|salt|auth|dsn|webhook")
+_MAYBE = re.compile(
+    "keys?|tokens|auth|cred|pass|pwd?|pat|pin|salt|seed|session|sig|signature|hmac|licen[cs]e"
+    "|webhook|dsn|(?:r[ow])?community|[a-z]{2,}key"
 )
+_KINDS = {
+    "key": "api|access|secret|private|priv|auth|app|application|account|admin|client|consumer"
+    "|deploy|encryption|hmac|licen[cs]e|master|refresh|service|session|shared|signing|ssh"
+    "|subscription|unseal|recovery|write|ingest|integration|routing|root|jwt|crypto|cipher|aes",
+    "tokens": "api|access|auth|refresh",
+    "code": "recovery|backup|auth|authorization|access|verification|unlock|security|pin|otp",
+    "phrase": "pass|seed|recovery|secret",
+    "pin": "card|sim|user|security|unlock",
+}
+_KINDS |= {"keys": _KINDS["key"], "codes": _KINDS["code"]}
 # A word before the secret one that makes the name a switch, a quantity or a plain key.
 _HARMLESS_BEFORE = re.compile(
-    "max|min|num|total|has|is|no|use|ask|skip|public|pub|primary|foreign|sort|partition|cache"
+    "max|min|num|total|has|is|no|use|ask|skip|public|pub|publishable|primary|foreign|sort"
+    "|partition|cache|idempotency|host|page|cancel|cancellation|show|hide|allow|require|needs"
 )
 # A word after the secret one that makes the name about the secret: its place, size or kind.
 _HARMLESS_AFTER = re.compile(
@@ -32,14 +59,29 @@ _HARMLESS_AFTER = re.compile(
     "|type|kind|mode|method|format|provider|helper|command|cmd|stdin|fd|env|var|store|backend"
     "|count|length|len|size|limit|budget|usage|used|ttl|timeout|expiry|expire|expiration|at"
     "|lifetime|age|enabled|required|policy|prompt|field|label|source|scope|domain|error"
-    "|exception|status|user|username|jar)s?"
+    "|exception|status|user|username|jar|fingerprint|version|algorithm|prefix|pattern|regex"
+    "|message|title|hint|placeholder|description|manager|input|selector|owner|issuer|audience"
+    "|samesite|secure|httponly|partitioned)s?"
+)
+# Any other word after it leaves room for doubt, but for these.
+_STILL_SECRET_AFTER = re.compile(
+    "key|keys|base|value|string|text|data|plain|hash|b|hex|confirm|confirmation|again|new|old"
+    "|prod|production|live|test|dev|staging|local|primary|secondary|admin|root|v|access"
 )
 _WORKING_FOLDER = ("PWD", "OLDPWD")
-_SECRET_PARAMETER = re.compile(r"key|sig|(?:.*[-_])?signature|session|pat", re.IGNORECASE)
+_SECRET_PARAMETER = re.compile(r"key|sig|(?:.*[-_])?signature|session|pat|auth", re.IGNORECASE)
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def claim(name: str) -> Claim:
+    return _claim(name[-LONGEST_NAME:])
 
 
 def is_secret_name(name: str) -> bool:
-    return _is_secret_name(name[-LONGEST_NAME:])
+    return claim(name) is Claim.SECRET
 
 
 def is_secret_parameter(name: str) -> bool:
@@ -48,20 +90,26 @@ def is_secret_parameter(name: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_secret_name(name: str) -> bool:
+def _claim(name: str) -> Claim:
     if name in _WORKING_FOLDER:
-        return False
-    words = [word.lower() for word in _WORD.findall(name)]
+        return Claim.NONE
+    words = words_of(name)
+    if words[-2:] == ["secret", "id"]:  # Vault's, unlike any other id, is the secret itself.
+        return Claim.MAYBE
+    found, plain_after = Claim.NONE, True
     for index in reversed(range(len(words))):
         word, before = words[index], words[index - 1] if index else ""
         if _HARMLESS_AFTER.fullmatch(word):
-            return False
-        last = index == len(words) - 1
-        if not _HARMLESS_BEFORE.fullmatch(before) and (
-            _SECRET_ENDING.search(word)
-            or (word in ("key", "keys", "tokens") and _KIND_OF_KEY.fullmatch(before))
-            or (last and _SECRET_WHEN_LAST.fullmatch(word))
-            or (last and before and name.isupper() and _SECRET_IN_VARIABLES.fullmatch(word))
-        ):
-            return True
-    return False
+            break
+        if not _HARMLESS_BEFORE.fullmatch(before):
+            if (
+                _SECRET_ENDING.search(word)
+                or (word in _KINDS and re.fullmatch(_KINDS[word], before))
+                or (index == len(words) - 1 and _SECRET_WHEN_LAST.fullmatch(word))
+                or (before and name.isupper() and _SECRET_IN_VARIABLES.fullmatch(word))
+            ):
+                return Claim.SECRET if plain_after or name.isupper() else Claim.MAYBE
+            if _MAYBE.fullmatch(word):
+                found = Claim.MAYBE
+        plain_after = plain_after and bool(_STILL_SECRET_AFTER.fullmatch(word))
+    return found

@@ -1,129 +1,191 @@
-"""Secrets that can be told by their own shape: issued tokens and the credentials in a URL."""
+"""Secrets with no name: tokens of a vendor's shape, and words that only a generator makes."""
 
 from __future__ import annotations
 
 import re
+import string
+from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from gapreel.timeline.secrets import Span
+from gapreel.timeline.secrets import Evidence, Finding, Span, catalogue
+from gapreel.timeline.secrets.literals import HASH, is_wordy
+from gapreel.timeline.secrets.passage import Keywords, Passage
+from gapreel.timeline.secrets.provenance import Provenance
+from gapreel.timeline.secrets.randomness import is_random, surprise
 
-_ALNUM = "[A-Za-z0-9]"
-_WORD = "[A-Za-z0-9_]"
-_URLSAFE = "[A-Za-z0-9_-]"
-_DOTTED = "[A-Za-z0-9_.-]"
+# The catalogue knows a token only once it is whole. These few, the commonest in an agent's
+# work, are also known while they are being typed, or when they were cut short.
+_PREFIXES = {
+    "gpa_ gpo_ gpr_ gpw_": 16,  # Gapreel
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat-": 20,
+    "AKIA ASIA": 16,
+    "sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_": 16,
+    "xoxa- xoxb- xoxp- xoxr- xoxs- xapp-": 10,
+    "AIza GOCSPX- ya29. npm_ pypi-Ag hf_ eyJ": 20,
+}
+_LEAST = {prefix: least for prefixes, least in _PREFIXES.items() for prefix in prefixes.split()}
+_STARTS = Keywords(prefix.lower() for prefix in _LEAST)
+_PREFIX = list(_LEAST)
+# An escape such as \n or %20 ends in a letter or digit and still separates words.
+_SEPARATED = re.compile(r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})\Z")
+_BODY = re.compile(r"[\w-]*+", re.ASCII)
+_DOTTED_BODY = re.compile(r"[\w-]*+(?:\.[\w-]++)*+", re.ASCII)
+_CRYPT = re.compile(r"\$(?:2[aby]|argon2\w{1,2}|apr1|[156y])\$[\w./$=,+]{20,}+")
 
-
-class _Shape(NamedTuple):
-    prefix: str  # Starts with a literal character.
-    alphabet: str
-    least: int
-    # Whether the prefix also occurs inside ordinary words, as "sk-" does in "task-runner".
-    common: bool = False
-
-
-_SHAPES = (
-    _Shape("gp[aorw]_", _URLSAFE, 16),  # Gapreel
-    _Shape("gh[pousr]_", _WORD, 20, common=True),  # GitHub
-    _Shape("gh[pousr]_", _ALNUM, 30),
-    _Shape("github_pat_", _WORD, 20),
-    _Shape("gl(?:pat|dt|rt|ptt|cbt|oas|soat|ft|imt|agent)-", _DOTTED, 20),  # GitLab
-    _Shape("A(?:KIA|SIA|BIA|CCA)", "[A-Z0-9]", 16),  # AWS
-    _Shape("sk-(?:ant|proj|svcacct|admin|or-v1)-", _URLSAFE, 16),  # Anthropic, OpenAI, OpenRouter
-    _Shape("sk-", _URLSAFE, 20, common=True),
-    _Shape("x(?:ox[abcdeoprs]|app)-", _URLSAFE, 10),  # Slack
-    _Shape("sk_(?:live|test)_", _ALNUM, 10, common=True),  # Stripe
-    _Shape("rk_(?:live|test)_", _ALNUM, 10, common=True),
-    _Shape("whsec_", "[A-Za-z0-9+/=]", 20),
-    _Shape("AIza", _URLSAFE, 30),  # Google
-    _Shape("GOCSPX-", _URLSAFE, 20),
-    _Shape(r"ya29\.", _DOTTED, 20),
-    _Shape("npm_", _ALNUM, 30),
-    _Shape("pypi-Ag", _URLSAFE, 20),
-    _Shape("hf_", _ALNUM, 30),  # Hugging Face
-    _Shape("gsk_", _ALNUM, 30),  # Groq
-    _Shape("xai-", _ALNUM, 30),
-    _Shape("pplx-", _ALNUM, 30),  # Perplexity
-    _Shape("r8_", _ALNUM, 30, common=True),  # Replicate
-    _Shape("do[opr]_v1_", _ALNUM, 30),  # DigitalOcean
-    _Shape("dckr_[po]at_", _URLSAFE, 20),  # Docker Hub
-    _Shape("shp(?:at|ca|pa|ss)_", _ALNUM, 30),  # Shopify
-    _Shape("sntry[su]_", "[A-Za-z0-9+/=_]", 30),  # Sentry
-    _Shape("sb(?:p|_secret)_", _URLSAFE, 30, common=True),  # Supabase
-    _Shape("lin_api_", _ALNUM, 30),  # Linear
-    _Shape("ntn_", _ALNUM, 30),  # Notion
-    _Shape("tskey-", _URLSAFE, 20),  # Tailscale
-    _Shape(r"hv[sbr]\.", _URLSAFE, 24, common=True),  # Vault
-    _Shape(r"SG\.", _DOTTED, 60, common=True),  # SendGrid
-    _Shape("ATATT3", "[A-Za-z0-9_=-]", 30),  # Atlassian
-    _Shape("AGE-SECRET-KEY-1", _ALNUM, 30),
+_SHORTEST = 20
+_IN_WORD = (string.ascii_letters + string.digits + "_+/-").encode()
+_WORD_MASK = bytes(b"w"[0] if byte in _IN_WORD else b" "[0] for byte in range(256))
+_LONG_WORD = re.compile(b"w" * _SHORTEST + b"w*+")
+# Names, paths and the hashes in them. Few generated words are made of such long pieces alone.
+_PLAIN = re.compile(
+    r"(?:[_/+-]++(?:(?<=/)[0-9a-f]{40}(?!\w)|[a-z]?\d{1,6}(?![A-Za-z0-9])|[A-Za-z]{1,2}(?![A-Za-z0-9]))?"
+    r"|[A-Z]?[a-z]{3,13}+(?![a-z])|[A-Z]{3,13}+(?![A-Za-z])|(?<=[a-z])[A-Z](?:[a-z]{2}|[A-Z]{1,3}\b))++"
 )
-
-
-def _prefix(prefix: str, *, not_after: str | None) -> str:
-    """The look-behind follows the first character, which lets `re` skip to that character."""
-    if not_after is None:
-        return prefix
-    # An escape such as \n or %20 ends in a letter or digit and still separates words.
-    return rf"{prefix[0]}(?:(?<!{not_after}.)|(?<=\\[nrt].)|(?<=%[0-9A-F]{{2}}.)){prefix[1:]}"
-
-
-_JWT = _prefix("eyJ", not_after=_URLSAFE)
-_STARTS = [(_prefix(s.prefix, not_after=_ALNUM if s.common else None), s) for s in _SHAPES]
-_TOKEN = re.compile(
-    "|".join(rf"{start}{s.alphabet}{{{s.least},}}+" for start, s in _STARTS)
-    + rf"|{_JWT}{_URLSAFE}{{8,}}+(?:\.{_URLSAFE}*+){{1,3}}\.{_URLSAFE}*+"
+_AFTER_ESCAPE = re.compile(r"(?<=\\)[nrt]|(?<=%)[0-9A-F]{2}")
+_TOKEN_BODY = re.compile(r"[A-Za-z0-9]{12}")
+_LABEL_ENDS = " \t:=,\"'"
+_PARTS = re.compile(r"[^/]++")
+_RUNS = re.compile(r"[A-Za-z0-9]{20,}+")
+# Random, and no secret: a checksum, a public key, or the id of something.
+_LABELLED = re.compile(
+    r"(?i)(?:(?:sha\d{1,3}|md5|h1|hash|checksum|digest|integrity|etag|fingerprint|cursor|nonce"
+    r"|revision|version|(?:\b|_|(?-i:(?<=[a-z])(?=I)))u?ids?|public[ _-]?key|pubkey|base64"
+    r"|authority-data|certificate-data)\\?[\"']?\s*[:=,]+\s*\\?[\"']?"
+    r"|(?:ssh-(?:rsa|ed25519|dss)|nistp\d+) )\Z"
 )
-_TOKEN_SO_FAR = re.compile(
-    "|".join(rf"{start}{s.alphabet}{{0,{s.least}}}+\Z" for start, s in _STARTS)
-    + rf"|{_JWT}{_URLSAFE}*+(?:\.{_URLSAFE}*+)?\Z"
+_ID = re.compile(
+    r"sha\d{1,3}-|(?:srv)?toolu_|(?:call|msg|req|resp|fc|rs|run|thread|asst|file|chatcmpl|cus|sub"
+    r"|ch|in|evt|pm|price|prod|acct|txn|dpl|prj|team|org|user|pk_live|pk_test)[_-]\w++\Z"
+    r"|pi_[A-Za-z0-9]++\Z|0[0-9A-HJKMNP-TV-Z]{25}\Z|c[a-z0-9]{24}\Z|0x|age1|"
+    r"(?:/private)?/var/folders/|/nix/store/|iVBORw0KGgo|/9j/|R0lGOD"
 )
-_BEARER = re.compile(r"earer(?<=[Bb]earer) +((?=[A-Za-z]{0,19}+[\w~+/])[\w.~+/-]{12,}+=*)")
-_BEARER_SO_FAR = re.compile(r"earer(?<=Bearer) ([\w.~+/-]++)\Z")
-_WEBHOOK = re.compile(
-    r"/(?:hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/"
-    r"|api\.telegram\.org/bot)([\w/:-]++)"
+_PUBLIC_BLOCK = re.compile(
+    r"-----BEGIN (?:CERTIFICATE|[A-Z ]{0,20}(?:PUBLIC KEY|SIGNATURE))-----(?:[^-]|(?<=\n)-(?!-))*+"
 )
-
-_SLASHES = r":(?://|\\/\\/)"
-_AUTHORITY = re.compile(rf"{_SLASHES}([^\s/\"<>\\]++)")
-# Unescaped, a slash in a password is invalid, but generated passwords have them all the same.
-_PASSWORD_WITH_SLASH = re.compile(r"://[\w.-]*+:(?!\d*+[/?#])([^\s@\"<>]{1,128}+)@")
-_HOST_AND_PORT = re.compile(r"(?:localhost|[\w-]++\.[\w.-]++):\d{1,5}")
-_TOKEN_AS_USER = re.compile(r"(?=\D*+\d)[\w%-]{20,}+")
-
-
-def tokens(text: str, *, unfinished: bool) -> Iterator[Span]:
-    for match in _TOKEN.finditer(text):
-        # A full stop after a token ends the sentence.
-        yield match.start(), match.start() + len(match[0].rstrip("."))
-    for pattern in (_BEARER, _WEBHOOK):
-        for match in pattern.finditer(text):
-            yield match.span(1)
-    if unfinished and (tail := _TOKEN_SO_FAR.search(text, _last_word(text))):
-        yield tail.span()
-    if unfinished and (tail := _BEARER_SO_FAR.search(text)):
-        yield tail.span(1)
+_MIXED_LITERAL = re.compile(
+    r"""["'=]((?=[\w!@#$%^&*]{10})[A-Za-z_!@#$%^&*]{0,18}+\d[\w!@#$%^&*]{0,18}+)(?![^\s"';\\])""",
+    re.ASCII,
+)
+_LIKE_A_PASSWORD = re.compile(r"(?=.*[a-z]{2})(?=.*[A-Z])(?=.*[!@#$&*^])[A-Za-z][^%]*")
+_ASSIGNED = re.compile(r"[:=(,]\s*+[\"']?\Z")
 
 
-def url_credentials(text: str, *, unfinished: bool) -> Iterator[Span]:
-    for match in _AUTHORITY.finditer(text):
-        start = match.start(1)
-        credentials, at, _ = match[1].rpartition("@")
-        if not at:
-            if not (unfinished and match.end() == len(text)) or match[1].startswith("["):
-                continue
-            credentials = match[1]
-        user, _, password = credentials.partition(":")
-        if not at and (not password or _HOST_AND_PORT.fullmatch(credentials)):
+def by_shape(passage: Passage, *, unfinished: bool) -> Iterator[Finding]:
+    yield from _prefixed(passage, unfinished)
+    for crypt in _CRYPT.finditer(passage.raw):
+        yield Finding(*crypt.span(), Evidence.LOOKS)
+    yield from _short_literals(passage)
+    doubtful: list[Span] = []
+    for start, word, before in _odd_words(passage):
+        end = start + len(word)
+        padding = len(passage.raw[end : end + 2]) - len(passage.raw[end : end + 2].lstrip("="))
+        for first, last in _random_parts(word, is_in_name=before.endswith((".", "@"))):
+            yield Finding(
+                start + first, start + last + padding * (last == len(word)), Evidence.LOOKS
+            )
+        if _TOKEN_BODY.search(word) and (not HASH.fullmatch(word) or _ASSIGNED.search(before)):
+            doubtful.append((start, end))
+    if doubtful:
+        yield from _listed(passage, doubtful)
+
+
+def _short_literals(passage: Passage) -> Iterator[Finding]:
+    """Too short to be sure of in running text, but a whole string or a variable's whole value."""
+    for literal in _MIXED_LITERAL.finditer(passage.raw):
+        word, start = literal[1], literal.start(1)
+        is_mixed = word.isalnum() and not (word.islower() or word.isupper() or word.isdigit())
+        is_secret = (
+            is_mixed and len(word) >= 14 and is_random(word)
+        ) or _LIKE_A_PASSWORD.fullmatch(word)
+        if is_secret and not _LABELLED.search(passage.raw, max(0, start - 32), start):
+            yield Finding(*literal.span(1), Evidence.LOOKS)
+
+
+def _odd_words(passage: Passage) -> Iterator[tuple[int, str, str]]:
+    """Long words that are no names, and that nothing calls harmless; and what precedes each."""
+    text = passage.raw
+    public: list[int] | None = None
+    for long_word in _LONG_WORD.finditer(passage.ascii.translate(_WORD_MASK)):
+        start, end = long_word.span()
+        if _PLAIN.fullmatch(text, start, end):
             continue
-        if _TOKEN_AS_USER.fullmatch(user) and password in ("", "x-oauth-basic"):
-            yield start, start + len(user)
-        elif password:
-            yield start + len(user) + 1, start + len(credentials)
-    for match in _PASSWORD_WITH_SLASH.finditer(text):
-        yield match.span(1)
+        word, before = text[start:end], text[max(0, start - 32) : start]
+        if escape := _AFTER_ESCAPE.match(text, start):
+            start, word = escape.end(), text[escape.end() : end]
+        if (
+            _ID.match(word)
+            or (before[-1:] in _LABEL_ENDS and _LABELLED.search(before))
+            or is_wordy(word)
+        ):
+            continue
+        if public is None:
+            public = [edge for block in _PUBLIC_BLOCK.finditer(text) for edge in block.span()]
+        is_public = bisect_right(public, start) % 2
+        if not (is_public or passage.provenance_at(start) is Provenance.LOCK_FILE):
+            yield start, word, before
 
 
-def _last_word(text: str) -> int:
-    return max(text.rfind(" "), text.rfind("\n")) + 1
+def _prefixed(passage: Passage, unfinished: bool) -> Iterator[Finding]:
+    text, done = passage.raw, 0
+    for index, start, end in passage.find(_STARTS):
+        prefix = _PREFIX[index]
+        if start < done or not text.startswith(prefix, start):
+            continue
+        body = (_DOTTED_BODY if prefix in ("eyJ", "ya29.", "glpat-") else _BODY).match(text, end)
+        assert body
+        is_whole = len(body[0]) >= _LEAST[prefix]
+        is_unmistakable = prefix[0] == "g" and re.match("[A-Za-z0-9]{30}", body[0])
+        if not (is_unmistakable or _SEPARATED.search(text[max(0, start - 3) : start])):
+            continue
+        done = body.end()
+        if is_whole and (not is_wordy(body[0]) or body[0].isalnum()):
+            yield Finding(start, done)
+        elif unfinished and not text[done : done + 2].strip("."):
+            yield Finding(start, len(text), Evidence.LOOKS)
+
+
+def _random_parts(word: str, *, is_in_name: bool) -> Iterator[Span]:
+    """A word with slashes is base64 if it is random throughout, and otherwise a path."""
+    parts = list(_PARTS.finditer(word))
+    is_path = is_in_name or any(
+        len(part[0]) > 2 and is_wordy(part[0]) and part[0].islower() for part in parts[:20]
+    )
+    if len(parts) > 1 and not is_path and _is_token(word):
+        yield 0, len(word)
+        return
+    for part in parts:
+        if _is_token(part[0]):
+            yield part.span()
+        else:  # A vendor's prefix may be longer than the random part that follows it.
+            yield from (
+                (part.start() + run.start(), part.start() + run.end())
+                for run in _RUNS.finditer(part[0])
+                if len(run[0]) < len(part[0]) and _is_token(run[0])
+            )
+
+
+def _is_token(word: str) -> bool:
+    if len(word) < _SHORTEST or _ID.match(word):
+        return False
+    unhashed = re.sub(r"(?i)(?<![a-z0-9])[0-9a-f]{4,}+(?![a-z0-9])", "", word[:200])
+    # In one case, words with dashes are the names of pods, branches and temporary files.
+    if unhashed in (unhashed.lower(), unhashed.upper()):
+        unhashed = max(re.split("[-_/+]", unhashed), key=len)
+    return len(unhashed) >= _SHORTEST - 4 and is_random(unhashed) and surprise(word) > 0
+
+
+def _listed(passage: Passage, words: list[Span]) -> Iterator[Finding]:
+    """The catalogue's findings among these words, each seen with what is around it."""
+    windows: list[Span] = []
+    for start, end in words:
+        if windows and start - 100 <= windows[-1][1]:
+            windows[-1] = windows[-1][0], end + 100
+        else:
+            windows.append((max(0, start - 100), end + 100))
+    ends = [end for _, end in words]
+    for start, end in windows:
+        for first, last in catalogue.listed(passage.ascii[start:end]):
+            nearest = bisect_right(ends, start + first)
+            is_address = "://" in passage.raw[start + first : start + last]
+            if nearest < len(words) and words[nearest][0] < start + last and not is_address:
+                yield Finding(start + first, start + last)

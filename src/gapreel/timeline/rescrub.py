@@ -1,0 +1,81 @@
+"""Taking secrets that were learnt late out of the lines that a journal already has.
+
+Each line keeps its length, so the offsets that readers hold stay true.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import JsonValue
+from pydantic_core import from_json, to_json
+
+from gapreel.timeline.journal import seal, unseal
+from gapreel.timeline.scrub import REDACTED, merged, redact
+from gapreel.timeline.secrets import Span
+from gapreel.timeline.secrets.known import Batch, forms
+from gapreel.timeline.secrets.literals import is_stock_password
+
+_CUT = "…"
+_SHORT_MARKER = "***"
+"""For a line with no room for the usual one. No form of a secret is shorter."""
+_TEXTS = frozenset(
+    {"label", "project", "cwd", "input", "output", "note", "text", "details", "act"}
+    | {"message", "url", "reason", "element"}
+)
+"""The rest of a line is Gapreel's own: its kind, ids, times and status."""
+
+
+def rescrub(journal: Path, values: Iterable[str]) -> bool:
+    """True if any line held one of the values. Lines may be appended meanwhile."""
+    # "admin" in an earlier line is the page's address more likely than the password.
+    wanted = {form for value in values if not is_stock_password(value) for form in forms(value)}
+    if not wanted:
+        return False
+    in_text, in_json = Batch(wanted), Batch(to_json(form).decode()[1:-1] for form in wanted)
+    changed, offset = False, 0
+    with journal.open("rb") as reading, journal.open("r+b", buffering=0) as writing:
+        for stored in reading:
+            if _spans(stored.decode(errors="replace"), in_json) and (line := unseal(stored)):
+                content = _without(line.content, in_text)
+                if content != line.content.rstrip():
+                    writing.seek(offset)
+                    writing.write(seal(content.ljust(len(line.content)), line.position))
+                    changed = True
+            offset += len(stored)
+        if changed:
+            os.fsync(writing.fileno())
+    return changed
+
+
+def _without(content: bytes, known: Batch) -> bytes:
+    fields = from_json(content)
+    for marker in (REDACTED, _SHORT_MARKER):
+        texts = {name: _hidden(fields[name], known, marker) for name in fields.keys() & _TEXTS}
+        if len(rewritten := to_json(fields | texts)) <= len(content):
+            break
+    return rewritten if len(rewritten) <= len(content) else content
+
+
+def _hidden(value: JsonValue, known: Batch, marker: str) -> JsonValue:
+    if isinstance(value, dict):
+        return {str(_hidden(k, known, marker)): _hidden(v, known, marker) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_hidden(each, known, marker) for each in value]
+    if isinstance(value, str):
+        return redact(value, _spans(value, known), marker=marker)
+    return value
+
+
+def _spans(text: str, known: Batch) -> list[Span]:
+    """A label that was cut short may end in the beginning of a secret."""
+    found: list[Span] = []
+    place = 0
+    for piece in text.split(_CUT):
+        is_cut = place + len(piece) < len(text)
+        spans = known.occurrences(piece.rstrip() if is_cut else piece, unfinished=is_cut)
+        found += ((place + start, place + end) for start, end in spans)
+        place += len(piece) + len(_CUT)
+    return merged(found)

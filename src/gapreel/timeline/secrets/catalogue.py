@@ -1,0 +1,48 @@
+"""Vendors' token shapes, from Kingfisher's catalogue.
+
+Only its scanner is used. Its validation would send a secret to the vendor, and is never called.
+The catalogue takes 0.2 s to load and 40 MB to hold, so it is loaded for the first word that no
+other rule can settle, and dropped when the daemon is idle.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gapreel.timeline.secrets import Span
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+_loading = threading.Lock()
+_scanner: Scanner | None = None
+
+
+def load() -> Scanner:
+    """It blocks, for some seconds the first time that a user's machine compiles the rules."""
+    global _scanner
+    with _loading:
+        if _scanner is None:
+            from kingfisher_sdk import Scanner
+
+            _scanner = Scanner(base64=False)
+        return _scanner
+
+
+def load_soon() -> None:
+    if _scanner is None and not _loading.locked():
+        threading.Thread(target=load, name="catalogue", daemon=True).start()
+
+
+def forget() -> None:
+    global _scanner
+    _scanner = None
+
+
+def listed(data: bytes) -> Iterator[Span]:
+    for finding in load().scan(data):
+        # The generic rules go by names, as ours do, but cannot tell code from a literal.
+        if finding.visible and "generic" not in finding.rule_id:
+            yield finding.location["start_offset"], finding.location["end_offset"]
