@@ -170,6 +170,7 @@ const { password, ...rest } = req.body;
 let secret = std::env::var("SECRET")?;
 private final String password = config.getPassword();
 $token = $this->tokens->next();
+const token = `${header}.${payload}.${signature}`
 help := "usage: shop --token TOKEN"
 "js-tokens": "^4.0.0",
 "integrity": "sha256-Xk29QmB7vLp4TzR8wNc5HdY3jFs6GuA1/bE0rVq+oZ4=",

@@ -91,6 +91,15 @@ def test_code_that_only_names_secrets_stays_as_it_is(gutter, provenance):
     assert Scrubber().text("\n".join(lines), provenance).splitlines() == lines
 
 
+def test_a_tests_dummies_and_a_certificate_stay_readable_in_code():
+    certificate = "\n".join(["MIIDCTCC" + generated(56), generated(64, seed=1)])
+    text = f'setCookie("value1")\ncookies = "flavour=plain"\n\tPassword: b64Pwd,\n`{certificate}`'
+    assert Scrubber().text(text, Provenance.CODE) == text
+    for weak in ("Password1", "secret123", "test!"):
+        assert weak not in Scrubber().text(f'password = "{weak}"', Provenance.CODE)
+    assert Scrubber().text(f"MIIEvgIBA{generated(55)}", Provenance.CODE) == REDACTED
+
+
 @pytest.mark.parametrize("length", [24, 32, 40, 64])
 @pytest.mark.parametrize("alphabet", [ALPHANUMERIC, ALPHANUMERIC + "-_", ALPHANUMERIC + "+/"])
 def test_nearly_every_generated_token_is_hidden_with_no_name_or_vendor(length, alphabet):

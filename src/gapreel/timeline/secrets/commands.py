@@ -12,6 +12,7 @@ from gapreel.timeline.secrets.literals import (
     is_placeholder,
     is_sentence,
     is_setting,
+    is_template,
 )
 from gapreel.timeline.secrets.passage import Keywords, Passage
 from gapreel.timeline.secrets.provenance import Provenance, of_file
@@ -114,7 +115,9 @@ def in_commands(passage: Passage) -> Iterator[Finding]:
 
 
 def _is_secret(value: str) -> bool:
-    return not (is_placeholder(value) or echoes("", value) or is_sentence(value))
+    return not (
+        is_placeholder(value) or is_template(value) or echoes("", value) or is_sentence(value)
+    )
 
 
 def _pairs(passage: Passage) -> Iterator[Finding]:

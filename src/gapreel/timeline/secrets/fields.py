@@ -6,6 +6,7 @@ import re
 
 from gapreel.timeline.secrets.literals import (
     echoes,
+    has_password_like,
     is_dummy,
     is_generated,
     is_password_like,
@@ -13,6 +14,7 @@ from gapreel.timeline.secrets.literals import (
     is_placeholder,
     is_sentence,
     is_setting,
+    is_template,
     is_wordy,
 )
 from gapreel.timeline.secrets.mentions import Mention
@@ -132,8 +134,9 @@ def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Val
         return Value(last - len(body), last, body, True) if body and is_secret else None
     if gap := _ON_NEXT_LINE.match(text, start) or _DUMPED.match(text, start):
         value = value_at(text, gap.end())
-    elif name.lower().endswith(("authorization", "cookie")) and ":" in sign:
-        value = _header(text, start, line, unclosed)
+    elif name.lower().endswith(("authorization", "cookie")) and sign.rstrip().endswith(":"):
+        is_quoted_name = sign[0] != ":"
+        value = _header(text, start, *(("", None) if is_quoted_name else (line, unclosed)))
         is_text = value.is_quoted or passage.provenance_at(start) > Provenance.CODE
         is_code = _is_code(passage, mention, sign, value) and text[value.start - 2] == ":"
         is_secret = is_text and not is_code and _is_literal(passage, mention, value)
@@ -152,9 +155,15 @@ def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Val
         return value
     in_string = bool(unclosed) and sign == "="
     is_in_code = passage.likely_provenance_at(start) <= Provenance.CODE and not in_string
-    if is_in_code and not is_password_like(value.text, announced=True):
-        return None  # Only in a comment or a document string could it be a literal.
+    if is_in_code and not _is_literal_in_code(passage, value):
+        return None
     return None if _is_code(passage, mention, sign, value) else value
+
+
+def _is_literal_in_code(passage: Passage, value: Value) -> bool:
+    """Unquoted, it can be one only in a comment, or in a string of many lines."""
+    is_operand = _CODE_FOLLOWS.match(passage.line_after(value.end)) and value.text.isidentifier()
+    return is_password_like(value.text, announced=not is_operand)
 
 
 def _header(text: str, start: int, line: str, unclosed: str | None) -> Value:
@@ -170,16 +179,18 @@ def is_literal(name: str, claimed: Claim, value: str, provenance: Provenance) ->
     """Whether a value under this name is the secret, and not a stand-in or a word about it."""
     if not value or is_placeholder(value) or echoes(name, value) or is_sentence(value):
         return False
-    if provenance is Provenance.CODE and is_dummy(value):
+    if is_template(value) or (provenance is Provenance.CODE and is_dummy(value)):
         return False
+    if provenance is Provenance.CODE and "cookie" in name.lower():
+        return has_password_like(value)
     if claimed is not Claim.SECRET or provenance is Provenance.LOCK_FILE:
         return is_password_like(value)
     if "pass" in name.lower() or "pw" in name.lower():
         return not ("/" in value and is_place(value))
     if is_setting(value) and not value.isdigit():
         return False
-    # To a lexer a token is a word, and to a form a cookie is a name.
-    is_bare = words_of(name)[-1:] in (["token"], ["cookie"], ["credentials"], ["secrets"])
+    # To a lexer a token is a word.
+    is_bare = words_of(name)[-1:] in (["token"], ["credentials"], ["secrets"])
     return not (
         provenance is Provenance.CODE and is_bare and not is_password_like(value, announced=True)
     )

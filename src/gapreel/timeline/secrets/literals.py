@@ -59,10 +59,17 @@ _VOCABULARY = re.compile(
     "|csrf|xsrf|oauth|app|authenticate|name|value|field|type|one|time|password|passwd|pass|pwd"
     "|secret|token|key|apikey|auth|authorization|cookie|credentials?|session|bearer|jwt"
 )
+_FILLED_IN = re.compile(
+    r"[$#]\{[^{}:]*+\}|(?<![^\W_])\{[a-z_][\w.$()]*+\}|%\(\w++\)s|%s\b|%7B[\w.]++%7D"
+)
 _DUMMY = re.compile(
     r"(?i)(?:[\W_]|test|foo|bar|baz|dummy|fake|mock|stub|example|sample|development|invalid|config"
-    r"|some|other|value|token|key|secret|pass(?:word)?|user|abc|def|ghi|xyz|0?123(?:45?6?)?|456|789"
+    r"|bearer|basic|wrong|cookie|some|other|value|token|key|secret|pass(?:word)?|user|abc|def|ghi|xyz|0?123(?:45?6?)?|456|789|(?<=[a-z])\d(?!\d)"
     r"|(?<![^\W_])(?:[a-z]{1,3}|\d)(?![^\W_]))++|(.)\1++"
+)
+# Weak, but what people really choose: `Password1`, `secret123`, `test!`, `cat-dog-fox`.
+_CHOSEN = re.compile(
+    r"[A-Z][a-z]+\d|(?:pass(?:word)?|secret)\d\d|\w[!@#$%^&*]|^(?=.{6})\w{1,3}(?:\W\w{1,3})+$"
 )
 _SENTENCE = re.compile(
     r"^[A-Z][a-z]+ (?:.* )?(?:is|are|be|to|for|your|with|password|token|key|secret)s?\b"
@@ -90,10 +97,20 @@ def is_placeholder(value: str) -> bool:
     return len(value) <= _LONGEST_JUDGED and bool(_PLACEHOLDER.fullmatch(value))
 
 
+def is_template(value: str) -> bool:
+    """Such as `${name}=${value}`: whatever is secret in it is filled in later."""
+    rest, count = _FILLED_IN.subn(" ", value[:_LONGEST_JUDGED])
+    return count > 0 and not has_password_like(rest)
+
+
+def has_password_like(text: str) -> bool:
+    words = re.split(r"[\s=;,:\"'\\]+", text[:_LONGEST_JUDGED])
+    return any(is_password_like(word, announced=True) and not is_dummy(word) for word in words)
+
+
 def is_dummy(value: str) -> bool:
     """What a programmer writes in a test where any value would do, such as `test-token-1`."""
-    is_only_short_words = len(value) > 5 and re.fullmatch(r"\w{1,3}(?:\W\w{1,3})+", value)
-    return len(value) <= 40 and bool(_DUMMY.fullmatch(value)) and not is_only_short_words
+    return len(value) <= 40 and bool(_DUMMY.fullmatch(value)) and not _CHOSEN.search(value)
 
 
 def is_place(value: str) -> bool:

@@ -85,7 +85,7 @@ def _in_next_field(passage: Passage, mention: Mention) -> Value | None:
             body = text[start:last].lstrip()
             return Value(last - len(body), last, body, is_quoted=True)
         value = value_at(text, gap.end(), REST_OF_LINE if in_yaml else WORD)
-        is_code = passage.provenance_at(end) is Provenance.CODE or not in_yaml
+        is_code = passage.likely_provenance_at(gap.end()) is Provenance.CODE or not in_yaml
         in_code = is_code and not value.is_quoted and not gap[0].endswith(">")
         return None if in_code and not is_password_like(value.text, announced=True) else value
     is_password = "pass" in mention.name.lower()

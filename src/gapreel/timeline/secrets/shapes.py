@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import re
 import string
 from bisect import bisect_right
@@ -57,10 +58,12 @@ _ID = re.compile(
     r"sha\d{1,3}-|(?:srv)?toolu_|(?:call|msg|req|resp|fc|rs|run|thread|asst|file|chatcmpl|cus|sub"
     r"|ch|in|evt|pm|price|prod|acct|txn|dpl|prj|team|org|user|pk_live|pk_test)[_-]\w++\Z"
     r"|pi_[A-Za-z0-9]++\Z|0[0-9A-HJKMNP-TV-Z]{25}\Z|c[a-z0-9]{24}\Z|0x|age1|"
-    r"(?:/private)?/var/folders/|/nix/store/|iVBORw0KGgo|/9j/|R0lGOD"
+    r"(?:/private)?/var/folders/|/nix/store/|iVBORw0KGgo|/9j/|R0lGOD|AGFzbQ|H4sIA"
 )
 _PUBLIC_BLOCK = re.compile(
     r"-----BEGIN (?:CERTIFICATE|[A-Z ]{0,20}(?:PUBLIC KEY|SIGNATURE))-----(?:[^-]|(?<=\n)-(?!-))*+"
+    # A certificate with no armour. A private key goes on with `IBA` after its length.
+    r"|MII[A-Za-z0-9+/]{2}[CDGHSTWXijmnyz2367]CC(?:[A-Za-z0-9+/]++|\r?\n(?=[A-Za-z0-9+/]{60}))*+"
 )
 _MIXED_LITERAL = re.compile(
     r"""["'=]((?=[\w!@#$%^&*]{10})[A-Za-z_!@#$%^&*]{0,18}+\d[\w!@#$%^&*]{0,18}+)(?![^\s"';\\])""",
@@ -114,6 +117,7 @@ def _odd_words(passage: Passage) -> Iterator[tuple[int, str, str]]:
             start, word = escape.end(), text[escape.end() : end]
         if (
             _ID.match(word)
+            or _is_encoded_prose(word)
             or (before[-1:] in _LABEL_ENDS and _LABELLED.search(before))
             or is_wordy(word)
         ):
@@ -123,6 +127,16 @@ def _odd_words(passage: Passage) -> Iterator[tuple[int, str, str]]:
         is_public = bisect_right(public, start) % 2
         if not (is_public or passage.provenance_at(start) is Provenance.LOCK_FILE):
             yield start, word, before
+
+
+def _is_encoded_prose(word: str) -> bool:
+    if not word[:200].isalnum():
+        return False
+    try:
+        plain = base64.b64decode(word[: min(len(word), 200) // 4 * 4]).decode("ascii")
+    except UnicodeDecodeError:
+        return False
+    return len(word) <= 200 and " " in plain and ":" not in plain and is_wordy(plain)
 
 
 def _prefixed(passage: Passage, unfinished: bool) -> Iterator[Finding]:
