@@ -98,6 +98,16 @@ def test_a_secret_that_is_used_before_it_is_named_is_taken_out_of_all_that_is_st
     assert b"thistle" not in fresh.stored_bytes()
 
 
+def test_an_export_from_before_it_was_named_is_not_kept(fresh):
+    client = fresh.start().client()
+    client.rec_start(target={"kind": "terminal"})
+    client.rec_mark(note=f"Try {LATE}")
+    assert client.rec_export(package=True).status == "ready"
+    client.rec_mark(note=f"DB_PASSWORD={LATE}")
+    client.rec_stop(export=True)
+    assert b"thistle" not in fresh.stored_bytes()
+
+
 def test_it_is_taken_out_though_the_recording_is_never_read_or_stopped(fresh):
     use_and_then_name(fresh.start().client())
     eventually(lambda: b"thistle" not in fresh.stored_bytes())

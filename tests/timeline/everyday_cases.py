@@ -139,6 +139,7 @@ NAMED = [
     ("sqlite3 a.db 'select name, password from users'", "ada|@@"),
     ("./mail", "https://a.test/account/reset/@@"),
     ("./dump", '["password"]=>\n  string(12) "@@"'),
+    ("./reset-password ada", "Done.\n@@"),
     ("a.exp", 'expect "password:"\nsend "@@"'),
     ("NOTES.md", "Log in with admin / @@"),
     ("redis-cli AUTH '@@'", ""),

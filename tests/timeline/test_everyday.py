@@ -113,6 +113,19 @@ def test_a_whole_string_that_looks_like_a_password_needs_no_name(value):
     assert Scrubber().text(f'connect("db", "{value}")') == f'connect("db", "{REDACTED}")'
 
 
+@pytest.mark.parametrize(
+    ("source", "output", "value"),
+    [
+        ("bin/reset-password -u ada", "New value: @@", "q*" + generated(12)),
+        ("a.swift", 'call.setValue("@@", forField: "X-Api-Key")', VALUES[1]),
+        ("./run", "GET https://a.test/?q=1&appid=@@&n=2", VALUES[1]),
+        ("a.js", 'accounts: ["@@"],', "0x" + VALUES[1] * 2),
+    ],
+)
+def test_some_places_speak_only_for_a_generated_value(source, output, value):
+    assert journalled(source, output.replace("@@", value))[1] == output.replace("@@", REDACTED)
+
+
 @pytest.mark.parametrize(("prefix", "digits"), [("dapi", 32), ("shpat_", 32), ("dop_v1_", 64)])
 def test_the_catalogue_tells_a_vendors_token_from_a_hash(prefix, digits):
     body = generated(digits, "0123456789abcdef")

@@ -67,6 +67,8 @@ _TAKES_SECRET = {
         1
     ),
     "getconnection, new pdo, mysqli, mysql_connect, new sequelize": _after_strings(2),
+    "accounts:, accounts =, wallet(": r"\s*+\[?\s*+(?=[\"']0x[0-9a-fA-F]{64})",
+    "appid=": r"(?=[0-9a-f]{32}\b)",
     "convertto-securestring": r" (?:-String )?(?=[\"'])",
 }
 _RULES = {

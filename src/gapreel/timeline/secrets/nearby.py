@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gapreel.timeline.secrets.fields import is_literal
-from gapreel.timeline.secrets.literals import HASH, is_password_like, is_wordy
+from gapreel.timeline.secrets.literals import HASH, is_generated, is_password_like, is_wordy
 from gapreel.timeline.secrets.mentions import Mention
 from gapreel.timeline.secrets.names import Claim, claim, words_of
 from gapreel.timeline.secrets.passage import REACH, Passage, indent_of
@@ -45,6 +45,7 @@ _QUOTE_AHEAD = re.compile(r"[^\n\"'`]{0,100}+[\"'`]")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*+) ")
 _WORDS = re.compile(r"""[^\s"'`=,;()\[\]{}<>|\\]++(?:=++(?![^\s"'`,]))?""")
 _STRINGS = re.compile(r"""["'`]([^\s"'`]{6,200}+)(?=["'`])""")
+_STRING_BEFORE = re.compile(r"""["']([\w+/=-]{16,}+)["'], (?:\w{1,30}+: )?["']\Z""")
 _ANNOUNCES = re.compile(
     r"(?i)(?:^|\b(?:is|was|be|to|now|as|use|try)\b|[:=→]|->)[\s\"'`*(\[]*+\Z",
 )
@@ -112,6 +113,10 @@ def _is_in_path(passage: Passage, mention: Mention) -> bool:
 
 def _strings(passage: Passage, mention: Mention, until: int) -> Iterator[Value]:
     """Code that wraps its secret: `token = Token("…")`, `password = decode('…')`."""
+    if mention.claim is Claim.SECRET and (earlier := _STRING_BEFORE.search(mention.before[-160:])):
+        start = mention.start - len(earlier[0]) + 1
+        if is_generated(earlier[1]):
+            yield Value(start, start + len(earlier[1]), earlier[1], is_quoted=True)
     for string in islice(_STRINGS.finditer(line := passage.line_after(mention.end)), 3):
         if string.start() > min(60, until - mention.end):
             break

@@ -51,7 +51,7 @@ _FILES = [
             Provenance.STORE,
             r"\.env[^/]*|[^/]*\.env|\.dev\.vars|[._]netrc|\.?pgpass(?:\.conf)?|\.?htpasswd"
             r"|\.(?:npm|pypi|yarn)rc|\.my\.cnf|\.s3cfg|\.boto|rclone\.conf|etc/g?shadow"
-            r"|[^/]*\.tfstate(?:\.backup)?|userlist\.txt"
+            r"|[^/]*\.tfstate(?:\.backup)?|userlist\.txt|\.bundle/config|auth\.json"
             rf"|(?:[^/]*[._-])?(?:secrets?|credentials?|creds|passwords)(?:[._-][\w.-]*)?\.{_DATA}"
             r"|\.?(?:git-)?credentials|\.secrets|proc/\w+/environ",
         ),
@@ -108,7 +108,7 @@ _PICKS_ONE = re.compile(
 )
 _PRINTS_VARIABLE = re.compile(r"\b(?:printenv\s+|(?:echo|printf)\b[^|>$]{0,80}\$(?:env:|\{)?)(\w+)")
 _REDIRECTED = re.compile(r"(?<![2&])>\s*[^&\s]|=\"?\$\(")
-_NAME = re.compile(r"(?<![\w/-])[\w-]++(?!/|\.\w{1,4}(?:\s|$))")
+_NAME = re.compile(r"(?<![\w-])[\w-]++(?!/|\.\w{1,4}(?:\s|$))")
 
 _PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolutePath", "filename")
 _CHANGES_FILE = re.compile("edit|write|patch|replace|create", re.IGNORECASE)

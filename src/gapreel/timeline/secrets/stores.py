@@ -101,9 +101,10 @@ def _in_line(text: str, line: re.Match[str], provenance: Provenance) -> Iterator
     start, end = line.span()
     words = line[0].split()
     if provenance is Provenance.ASKED_FOR:
-        word = words[0].strip("\"'")
+        word = words[-1].strip("\"'")
         is_commit = len(word) == 40 and HASH.fullmatch(word)
-        if len(words) == 1 and not is_commit and not re.search(r"[=:]\w", word):
+        is_labelled = 1 < len(words) < 6 and words[-2].endswith(":") and not HASH.fullmatch(word)
+        if (len(words) == 1 or is_labelled) and not (is_commit or re.search(r"[=:]\w", word)):
             yield from _password_like(line)
         return
     is_sure = provenance >= Provenance.STORE
