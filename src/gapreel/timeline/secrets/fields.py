@@ -14,6 +14,7 @@ from gapreel.timeline.secrets.literals import (
     is_placeholder,
     is_sentence,
     is_setting,
+    is_stock_password,
     is_template,
     is_wordy,
 )
@@ -188,6 +189,8 @@ def is_literal(name: str, claimed: Claim, value: str, provenance: Provenance) ->
     if "pass" in name.lower() or "pw" in name.lower():
         return not ("/" in value and is_place(value))
     if is_setting(value) and not value.isdigit():
+        return False
+    if provenance is Provenance.CODE and is_stock_password(value):
         return False
     # To a lexer a token is a word.
     is_bare = words_of(name)[-1:] in (["token"], ["credentials"], ["secrets"])

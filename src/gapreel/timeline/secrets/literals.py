@@ -64,7 +64,7 @@ _FILLED_IN = re.compile(
 )
 _DUMMY = re.compile(
     r"(?i)(?:[\W_]|test|foo|bar|baz|dummy|fake|mock|stub|example|sample|development|invalid|config"
-    r"|bearer|basic|wrong|cookie|some|other|value|token|key|secret|pass(?:word)?|user|abc|def|ghi|xyz|0?123(?:45?6?)?|456|789|(?<=[a-z])\d(?!\d)"
+    r"|bearer|basic|my|wrong|cookie|some|other|value|token|key|secret|pass(?:word)?|user|abc|def|ghi|xyz|0?123(?:45?6?)?|456|789|(?<=[a-z])\d(?!\d)"
     r"|(?<![^\W_])(?:[a-z]{1,3}|\d)(?![^\W_]))++|(.)\1++"
 )
 # Weak, but what people really choose: `Password1`, `secret123`, `test!`, `cat-dog-fox`.
