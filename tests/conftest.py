@@ -12,7 +12,7 @@ from tests.support.install import RULE_CACHE, Install
 _FLOOR = ExitStack()
 _KEPT = pytest.StashKey[bool]()
 # Their files take long for the few tests in them. Left for last, they would idle the other workers.
-_SLOW_FOLDERS = ("sdk", "e2e", "export", "browser", "window")
+_SLOW_FOLDERS = ("sdk", "e2e", "features/sharing", "features/reels", "browser", "window")
 
 
 def _is_alone(item):

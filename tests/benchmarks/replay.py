@@ -13,8 +13,8 @@ from statistics import median
 from tests.benchmarks import replay_script
 from tests.benchmarks.measure import Figure
 from tests.browser.checkout import check_out
-from tests.reuse.conftest import over_mcp
-from tests.reuse.recorded import environment, shop_params, transpile
+from tests.features.replay.conftest import over_mcp
+from tests.features.replay.recorded import environment, shop_params, transpile
 from tests.support.chromium import chromium, launch_options
 from tests.support.install import Install
 from tests.support.shop import shop

@@ -2,7 +2,7 @@
 
 import time
 
-from gapreel.reuse.skills.ledger import Use
+from gapreel.features.skills.ledger import Use
 from gapreel_sdk.home import Home
 from tests.benchmarks.measure import Figure, cpu_s
 from tests.support.install import Install

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.reuse.recorded import environment, transpile
+from tests.features.replay.recorded import environment, transpile
 from tests.sdk.cdp.loud import LOUD, STYLE
 
 PLAIN = "background:#00f;border:0;width:110px;height:28px"

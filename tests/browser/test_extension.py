@@ -9,7 +9,7 @@ from websockets.sync.server import serve
 
 from tests.browser.checkout import GIFT_NOTE, LABELS, SECURE_VALUES, check_out, consenting
 from tests.browser.conftest import LOOPBACK, USUAL_SCOPES
-from tests.browser.test_lens_pictures import coloured, scenes
+from tests.browser.test_pictures import coloured, scenes
 from tests.sdk.cdp.loud import FIELD, STYLE, leaks
 from tests.support import ffmpeg
 from tests.support.consent import agent, listening

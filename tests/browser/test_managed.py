@@ -10,7 +10,7 @@ from gapreel.browser import browsers
 from gapreel.browser.launch import Process
 from gapreel.browser.tab import Hold
 from gapreel.capture.desktop import Desktop
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel.recording.caller import Caller
 from gapreel_sdk.home import Home
 from tests.support.components import require_program

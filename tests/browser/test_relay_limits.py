@@ -9,7 +9,7 @@ import playwright
 import pytest
 
 from gapreel.browser.facade import Refused
-from gapreel.browser.relay import line
+from gapreel.browser.relay import client_queue
 from gapreel.browser.relay.commands import PASSED, confined
 from gapreel.browser.relay.traffic import Traffic
 from tests.support.refusals import refused
@@ -19,7 +19,7 @@ PROTOCOL = Path(playwright.__file__).parent / "driver/package/types/protocol.d.t
 
 def on_a_line(use):
     async def run():
-        return use(line.Line())
+        return use(client_queue.ClientQueue())
 
     return asyncio.run(run())
 
@@ -67,10 +67,10 @@ def test_another_sites_request_can_be_mocked_but_shows_and_sets_no_cookie():
 
 
 def test_a_client_that_never_reads_is_dropped_with_what_waited_for_it(monkeypatch):
-    monkeypatch.setattr(line, "MOST_UNREAD_BYTES", 10_000)
+    monkeypatch.setattr(client_queue, "MOST_UNREAD_BYTES", 10_000)
 
     async def run():
-        unread = line.Line()
+        unread = client_queue.ClientQueue()
         for _ in range(20):
             unread.put({"method": "Log.entryAdded", "params": {"text": "x" * 1000}})
         return unread.ended.result().code, await unread.next()

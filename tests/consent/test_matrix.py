@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from gapreel.daemon.app import build_app
-from gapreel.operations.core import HANDLERS, Core
+from gapreel.features.core import HANDLERS, Core
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS
 from gapreel_sdk.results import Result

@@ -8,7 +8,7 @@ from websockets.sync.client import connect
 from gapreel.daemon.app import build_app
 from gapreel.daemon.guard import Bucket
 from gapreel.daemon.routes import Access
-from gapreel.operations.core import HANDLERS, Core
+from gapreel.features.core import HANDLERS, Core
 from gapreel.setup.native_host import EXTENSION_ORIGIN
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS

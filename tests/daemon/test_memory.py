@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from gapreel.daemon import memory
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.library import Library
 from gapreel_sdk.home import Home
 from tests.support.staged import Staged
@@ -25,18 +25,20 @@ def test_a_timeline_is_kept_while_anything_is_made_and_let_go_once_that_ends(tmp
     staged = Staged(tmp_path / "recordings")
     staged.mark(5, "Kept on disk")
     staged.stop(10)
-    core = SimpleNamespace(bulletin=Bulletin(), studio=SimpleNamespace(open={"rec": "open"}))
+    core = SimpleNamespace(
+        announcements=Announcer(), open_recordings=SimpleNamespace(open={"rec": "open"})
+    )
     core.exports = SimpleNamespace(is_busy=False)
 
     async def kept_after(announcement):
         timeline = weakref.ref(library.timeline(staged.folder))
-        core.bulletin.announce(announcement, "rec", [])
+        core.announcer.announce(announcement, "rec", [])
         await asyncio.sleep(0.001)  # Timers go off in order.
         return timeline() is not None
 
     memory.Tidying(core)
     assert asyncio.run(kept_after("mark.added"))
-    core.studio.open.clear()
+    core.open_recordings.open.clear()
     core.exports.is_busy = True
     assert asyncio.run(kept_after("recording.stopped"))
     core.exports.is_busy = False
@@ -47,7 +49,9 @@ def test_a_timeline_is_kept_while_anything_is_made_and_let_go_once_that_ends(tmp
 
 def test_an_ended_recording_is_let_go_while_another_stays_open(monkeypatch):
     monkeypatch.setattr(memory, "_SWEEP_S", 0)
-    core = SimpleNamespace(bulletin=Bulletin(), studio=SimpleNamespace(open={"rec": "open"}))
+    core = SimpleNamespace(
+        announcements=Announcer(), open_recordings=SimpleNamespace(open={"rec": "open"})
+    )
     memory.Tidying(core)
 
     class Ended:
@@ -58,7 +62,7 @@ def test_an_ended_recording_is_let_go_while_another_stays_open(monkeypatch):
         ended = Ended()
         gc.collect()  # Now it is old, and only a full collection finds it.
         ended = weakref.ref(ended)
-        core.bulletin.announce(announcement, "other", [])
+        core.announcer.announce(announcement, "other", [])
         await asyncio.sleep(0.001)
         return ended() is not None
 

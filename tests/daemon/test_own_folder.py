@@ -12,7 +12,7 @@ import pytest
 import gapreel
 import gapreel_sdk
 from gapreel.daemon.fitness import Fitness
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel.setup.host_program import describe
 from gapreel_sdk.home import Home
 from tests.hooks.rig import call
@@ -144,10 +144,10 @@ def upgrade(path):
 
 def test_an_upgraded_daemon_says_so_while_it_records_and_then_makes_way(fresh, installed):
     pid = fresh.start().address["pid"]
-    shutil.rmtree(installed / "gapreel/export/__pycache__", ignore_errors=True)
+    shutil.rmtree(installed / "gapreel/features/reels/__pycache__", ignore_errors=True)
     fresh.data("rec", "start", "--target", "none")
     assert fresh.cli("rec", "list").err == ""
-    upgrade(installed / "gapreel/export/sheet.py")
+    upgrade(installed / "gapreel/features/reels/sheet.py")
     done = fresh.cli("rec", "start", "--target", "none", "--session", "second")
     assert (done.returncode, done.err.count(OUTDATED)) == (0, 1)
     assert OUTDATED in fresh.cli("doctor").out

@@ -17,7 +17,7 @@ import gapreel_sdk
 from gapreel.cli.main import app
 from gapreel.consent.scopes import SCOPES
 from gapreel.daemon.app import build_app
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel_sdk import arguments, cdp, results
 from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.home import Home

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gapreel.export.package.contents import Contents
+from gapreel.features.evidence.package.contents import Contents
 
 FROZEN = Path(__file__).with_name("package-v1")
 DIGEST = "7c75ab7cd519c84dd3a14771f772dca904e32df8028b477b52913c75ffd3a1c3"

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from gapreel.reuse.skills import store
-from gapreel.reuse.skills.document import Provenance
+from gapreel.features.skills import store
+from gapreel.features.skills.document import Provenance
 from gapreel.setup.user import User
 
 FROZEN = Path(__file__).parent / "skill-v1"

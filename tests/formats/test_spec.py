@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gapreel.reuse.spec.reader import read_spec
+from gapreel.features.replay.spec.reader import read_spec
 
 FROZEN = Path(__file__).parent / "spec-v1" / "every-kind.yaml"
 

@@ -9,10 +9,10 @@ from gapreel.agents.policy import Policy
 from gapreel.agents.run import Run
 from gapreel.capture.desktop import Desktop
 from gapreel.recording import account
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.library import Library
-from gapreel.recording.studio import Studio
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
 from gapreel_sdk.home import Home
@@ -63,20 +63,20 @@ class Rig:
         self.home.create()
         self.now = 0
         self.library = Library(self.home)
-        self.studio = Studio(self.library, Bulletin())
-        self.hooks = Hooks(self.home, self.studio, lambda: self.now)
+        self.open_recordings = OpenRecordings(self.library, Announcer())
+        self.hooks = Hooks(self.home, self.open_recordings, lambda: self.now)
         self._runner = asyncio.Runner()
         self.wait = self._runner.run
 
     def close(self):
-        self.wait(self.studio.stop_all("the test is over"))
+        self.wait(self.open_recordings.stop_all("the test is over"))
         self._runner.close()
         self.library.close()
 
     def start(self, session="s", creator="owner"):
         asked = RecStart({"kind": "none"})
         return self.wait(
-            self.studio.start(caller(session, creator), asked, Scrubber(), lambda: None)
+            self.open_recordings.start(caller(session, creator), asked, Scrubber(), lambda: None)
         )
 
     def run(self, session="run-1"):
@@ -95,7 +95,7 @@ class Rig:
         """On the loop, as in the daemon."""
 
         async def attach():
-            self.studio.attach(session, recording)
+            self.open_recordings.attach(session, recording)
 
         self.wait(attach())
 
@@ -115,7 +115,7 @@ class Rig:
         self.wait(self.hooks.tend())
 
     def timeline(self, recording):
-        return self.wait(self.studio.timeline(recording.folder))
+        return self.wait(self.open_recordings.timeline(recording.folder))
 
     def actions(self, recording):
         events, _ = account.page(
@@ -131,7 +131,7 @@ class Rig:
 
     @property
     def logs(self):
-        return [each for each in self.studio.open.values() if each.fed_by == "hooks"]
+        return [each for each in self.open_recordings.open.values() if each.fed_by == "hooks"]
 
 
 def journal(folder, kind):

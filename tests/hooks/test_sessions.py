@@ -25,7 +25,7 @@ def test_always_keeps_a_timeline_from_a_sessions_start_to_its_end(rig):
     (listed,) = rig.library.search(RecList(query="cart")).items
     assert (listed.label, listed.project) == ("Claude Code: Fix the cart", "project")
     assert (listed.state, listed.target, listed.actions) == ("stopped", "none", 1)
-    assert (listed.agent, rig.holes(log), rig.studio.open) == ("claude-code", [], {})
+    assert (listed.agent, rig.holes(log), rig.open_recordings.open) == ("claude-code", [], {})
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_prompt_that_claude_code_gives_itself_is_no_title(rig, own):
 
 def test_without_always_nothing_is_opened(rig):
     rig.hear(event("SessionStart"), call("PreToolUse"))
-    assert not rig.studio.open
+    assert not rig.open_recordings.open
 
 
 def test_a_timeline_that_began_late_says_so(rig):
@@ -52,7 +52,7 @@ def test_the_session_can_start_or_join_another_recording_beside_its_timeline(rig
     rig.hear(event("SessionStart"), always=True)
     own = rig.start("s", "claude-code")
     rig.hear(call("PostToolUse", "a"), always=True)
-    rig.wait(rig.studio.stop(own))
+    rig.wait(rig.open_recordings.stop(own))
     run = rig.run()
     rig.attach("s", run.recording)
     rig.hear(call("PostToolUse", "b"), always=True)
@@ -64,7 +64,7 @@ def test_the_session_can_start_or_join_another_recording_beside_its_timeline(rig
 
 def test_a_timeline_that_the_owner_stopped_stays_off_for_that_session(rig):
     rig.hear(event("SessionStart"), always=True)
-    rig.wait(rig.studio.stop(rig.logs[0]))
+    rig.wait(rig.open_recordings.stop(rig.logs[0]))
     rig.hear(call("PreToolUse"), always=True)
     assert not rig.logs
 
@@ -154,7 +154,7 @@ def test_after_clear_calls_reach_the_recording_of_the_server_that_kept_the_old_i
         rig.hear(event("SessionEnd", "old"), event("SessionStart", "new"), **where)
         rig.pass_time(2 * GRACE_S)
         rig.hear(call("PostToolUse", "a", session="new"), **where)
-        rig.wait(rig.studio.stop(before))
+        rig.wait(rig.open_recordings.stop(before))
         after = rig.start("old", "claude-code")
         rig.hear(call("PostToolUse", "b", session="new"), **where)
     assert [len(rig.actions(each)) for each in (before, after, neighbours)] == [1, 1, 0]
@@ -191,5 +191,5 @@ def test_a_recording_that_has_ended_is_not_held_on_to(rig):
     recording = rig.start()
     rig.hear(call("PostToolUse"))
     calls = weakref.ref(rig.hooks.calls(recording))
-    rig.wait(rig.studio.stop(recording))
+    rig.wait(rig.open_recordings.stop(recording))
     assert calls() is None

@@ -2,13 +2,13 @@
 
 import pytest
 
-from gapreel.reuse.skills.draft import drafted, render
-from gapreel.reuse.skills.steps import read_run
-from gapreel.reuse.skills.suggestions import suggest
+from gapreel.features.skills.draft import drafted, render
+from gapreel.features.skills.steps import read_run
+from gapreel.features.skills.suggestions import suggest
 from gapreel.timeline import events as e
 from gapreel_sdk.arguments import RecList
+from tests.features.tapes.runs import sh, write_run
 from tests.importing import making as m
-from tests.tapes.runs import sh, write_run
 
 DONE = "Wall time: 0.1 seconds\nProcess exited with code 0\nOutput:\n"
 PATCH = "apply_patch <<EOF\n*** Begin Patch\n*** Add File: a.md\n+A\n*** End Patch\nEOF"

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-import gapreel.operations  # noqa: F401
+import gapreel.features.handlers  # noqa: F401
 from gapreel.capture.desktop import Desktop
-from gapreel.operations.core import HANDLERS, Core
+from gapreel.features.core import HANDLERS, Core
 from gapreel.recording.caller import Caller
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS

@@ -15,13 +15,13 @@ HOUR_S = 3600
 
 def start(inside, kind, hours_ago=0, session="test"):
     recording_id = inside.call("rec_start", session, target={"kind": kind}).recording_id
-    inside.core.studio.open[recording_id].clock._origin -= hours_ago * HOUR_S
+    inside.core.open_recordings.open[recording_id].clock._origin -= hours_ago * HOUR_S
     return recording_id
 
 
 def still_open(inside):
     inside.wait(inside.core.cutoff.look())
-    return set(inside.core.studio.open)
+    return set(inside.core.open_recordings.open)
 
 
 def more_than_is_free_gb(path):
@@ -52,7 +52,7 @@ def test_no_limit_on_length_stays_none_when_the_settings_are_then_broken(inside)
 
 def test_what_hooks_keep_has_no_limit_on_its_length(inside):
     recording_id = start(inside, "none", 1000)
-    inside.core.studio.open[recording_id].fed_by = "hooks"
+    inside.core.open_recordings.open[recording_id].fed_by = "hooks"
     assert still_open(inside) == {recording_id}
 
 
@@ -82,7 +82,7 @@ def test_it_looks_by_itself_and_not_once_nothing_is_open(inside, monkeypatch):
     for _ in range(2):
         start(inside, "none", 25)
         inside.wait(asyncio.wait_for(inside.core.cutoff._watching, 60))
-        assert not inside.core.studio.open
+        assert not inside.core.open_recordings.open
 
 
 @pytest.mark.long

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from gapreel.export import jobs
+from gapreel.features.exports import jobs
 from gapreel.recording.retention import GRACE_S
 from tests.support.install import eventually
 from tests.support.refusals import refused
@@ -146,7 +146,7 @@ def test_a_call_after_the_machine_slept_brings_on_the_sweep_that_was_due(inside,
         await asyncio.sleep(0)
         later(inside, monkeypatch, 2 * DAY_S)
         inside.core.meet(inside.caller())
-        news = await inside.core.bulletin.since(0, None, 60)
+        news = await inside.core.announcer.since(0, None, 60)
         keeping.cancel()
         return [each.type for each in news.events]
 

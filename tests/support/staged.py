@@ -7,7 +7,7 @@ import numpy as np
 
 from gapreel.media.picture import Picture, Size
 from gapreel.recording.folder import Folder
-from gapreel.recording.takes import Takes
+from gapreel.recording.picture_writer import PictureWriter
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal, seal
 from gapreel.timeline.model import read_timeline
@@ -68,7 +68,7 @@ class Staged:
         self.journal = Journal(self.folder.journal)
         self.journal.append(header(recording_id, **fields))
         self.journal.append(e.WentOnAir(at_ms=0, target="screen", masking=masking))
-        self.takes = Takes(self.folder.video, size, self.journal.append)
+        self.takes = PictureWriter(self.folder.video, size, self.journal.append)
         self._steps = 0
         self._number = 0
 

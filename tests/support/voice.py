@@ -3,8 +3,8 @@
 import asyncio
 from importlib.util import find_spec
 
-from gapreel.export.voice.download import download
-from gapreel.export.voice.local import DEFAULT_VOICE
+from gapreel.features.narration.download import download
+from gapreel.features.narration.local import DEFAULT_VOICE
 from tests.support.agents import agents_folder
 from tests.support.components import require
 

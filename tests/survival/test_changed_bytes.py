@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from gapreel.export.frames import frame_at
-from gapreel.export.reel import copy_reel
+from gapreel.features.reels.frames import frame_at
+from gapreel.features.reels.reel import copy_reel
+from gapreel.features.tapes.making import make_tape
 from gapreel.media.video import Video
 from gapreel.recording import account, library
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
-from gapreel.reuse.tapes.making import make_tape
 from gapreel.timeline.cut import plan_cut
 from gapreel.timeline.model import VIDEO_CUT_SHORT, VIDEO_DAMAGED, read_timeline
 from gapreel_sdk import GapreelError

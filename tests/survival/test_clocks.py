@@ -13,9 +13,9 @@ import pytest
 from gapreel.capture.desktop import Desktop
 from gapreel.capture.tab import TabSource
 from gapreel.media.picture import Size
-from gapreel.recording import account, studio, tab_feed
+from gapreel.recording import account, open_recordings, tab_feed
 from gapreel.recording import tab_messages as m
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.clock import Clock
 from gapreel.recording.library import Library
@@ -57,17 +57,19 @@ class Machine:
 @pytest.fixture
 def machine(monkeypatch):
     machine = Machine()
-    monkeypatch.setattr(studio, "Clock", machine.clock)
+    monkeypatch.setattr(open_recordings, "Clock", machine.clock)
     monkeypatch.setattr(tab_feed, "time", machine)
     return machine
 
 
 @pytest.fixture
-def in_studio(tmp_path):
+def while_recording(tmp_path):
     def run(work):
         library = Library(Home(tmp_path))
         with ThreadPoolExecutor() as apart:  # Playwright may have this thread's loop.
-            apart.submit(asyncio.run, work(studio.Studio(library, Bulletin()))).result()
+            apart.submit(
+                asyncio.run, work(open_recordings.OpenRecordings(library, Announcer()))
+            ).result()
         library.close()
 
     return run
@@ -83,7 +85,7 @@ async def holes(place, recording):
     return [(round(h.start_ms / 1000), round(h.end_ms / 1000), h.reason) for h in missing]
 
 
-def test_a_sleep_counts_as_time_and_is_named_at_the_first_look(machine, in_studio):
+def test_a_sleep_counts_as_time_and_is_named_at_the_first_look(machine, while_recording):
     async def work(place):
         recording = await start(place)
         machine.awake_s += 10
@@ -98,11 +100,11 @@ def test_a_sleep_counts_as_time_and_is_named_at_the_first_look(machine, in_studi
         await place.stop(recording)
         assert await holes(place, recording) == [(10, HOUR_S + 11, ASLEEP)]
 
-    in_studio(work)
+    while_recording(work)
 
 
 @pytest.mark.parametrize(("held_s", "named"), [(0.1, 0), (2, 1)])
-def test_a_held_picture_is_not_blamed_for_a_sleep(machine, in_studio, held_s, named):
+def test_a_held_picture_is_not_blamed_for_a_sleep(machine, while_recording, held_s, named):
     async def work(place):
         recording = await start(place, "browser_tab", TabSource(Size(320, 200), pictured=True))
         feed = TabFeed(recording, recording.channel, Origin("sdk"), joined=False)
@@ -115,7 +117,7 @@ def test_a_held_picture_is_not_blamed_for_a_sleep(machine, in_studio, held_s, na
         reasons = [reason for *_, reason in await holes(place, recording)]
         assert (reasons.count(ASLEEP), len(reasons)) == (1, 1 + named)
 
-    in_studio(work)
+    while_recording(work)
 
 
 def test_the_time_asleep_is_read_from_the_system():
@@ -147,7 +149,7 @@ def test_what_was_stamped_on_either_side_of_a_jump_keeps_its_time(machine, by_s)
 
 
 @pytest.mark.parametrize(("by_s", "missing"), [(HOUR_S, []), (-60, [(5, 66, SET_BACK)])])
-def test_a_tab_misses_only_the_time_that_the_clock_repeats(machine, in_studio, by_s, missing):
+def test_a_tab_misses_only_the_time_that_the_clock_repeats(machine, while_recording, by_s, missing):
     async def show(feed, at):
         message = frame("white")
         jpeg = message[FRAME_HEAD.size + int.from_bytes(message[: FRAME_HEAD.size]) :]
@@ -166,17 +168,17 @@ def test_a_tab_misses_only_the_time_that_the_clock_repeats(machine, in_studio, b
         await place.stop(recording)
         assert await holes(place, recording) == missing
 
-    in_studio(work)
+    while_recording(work)
 
 
-def test_a_sessions_latest_is_the_one_made_after_the_clock_was_set_back(machine, in_studio):
+def test_a_sessions_latest_is_the_one_made_after_the_clock_was_set_back(machine, while_recording):
     async def work(place):
         for from_now_s in (HOUR_S, -HOUR_S):
             machine.set_by_s += time.time() + from_now_s - machine.wall()
             await place.stop(recording := await start(place))
         assert await place.folder(OWNER, None) == recording.folder
 
-    in_studio(work)
+    while_recording(work)
 
 
 @pytest.mark.long

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from gapreel.export.reel import copy_reel
+from gapreel.features.reels.reel import copy_reel
 from gapreel.recording import account
 from gapreel.recording.library import Library
 from gapreel.timeline.cut import plan_cut

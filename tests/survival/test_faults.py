@@ -13,7 +13,7 @@ import psutil
 import pytest
 from websockets.sync.client import connect
 
-from gapreel.recording.bulletin import KEPT
+from gapreel.recording.announcements import KEPT
 from gapreel.recording.pulse import STALLED
 from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home

@@ -21,11 +21,11 @@ RECORDING = "recordings/rec_0123456789abcdef"
 DIES_IN_ITS_SECOND_EXPORT = """
 import signal
 from gapreel.daemon.life import serve
-from gapreel.export import shelf
+from gapreel.features.exports import finished
 from gapreel_sdk.home import Home
 
-turns = [lambda *_: signal.raise_signal(signal.SIGKILL), shelf.shelve]
-shelf.shelve = lambda *arguments: turns.pop()(*arguments)
+turns = [lambda *_: signal.raise_signal(signal.SIGKILL), finished.keep]
+finished.keep = lambda *arguments: turns.pop()(*arguments)
 serve(Home(), detached=True)
 """
 KILLED_WRITERS = """

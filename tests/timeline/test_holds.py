@@ -5,7 +5,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapreel.export.titles import subtitles
+from gapreel.features.reels.titles import subtitles
 from gapreel.timeline.cut import CLOSING_MS, SHORTEST_REEL_MS, plan_cut
 from tests.timeline.test_cut import timeline, timelines
 

@@ -11,7 +11,7 @@ import httpx
 from playwright.sync_api import expect
 
 from gapreel.consent.passes import PASS_S, Passes
-from gapreel.consent.windows import BEARER_S, CODE_S, Windows
+from gapreel.consent.sign_ins import BEARER_S, CODE_S, SignIns
 from tests.support.consent import agent
 from tests.support.install import eventually
 from tests.support.pages import pages
@@ -87,7 +87,7 @@ def test_signing_out_ends_every_window_until_a_new_link_is_opened(user, window):
 
 
 def test_codes_bearers_and_media_urls_run_out(tmp_path, monkeypatch):
-    windows, passes, now = Windows(tmp_path / "windows.json"), Passes(), time.time()
+    windows, passes, now = SignIns(tmp_path / "windows.json"), Passes(), time.time()
     code, bearer = windows.code(), windows.sign_in(windows.code())
     until, signature = passes.issue(RUN, "reel.mp4").split("/")[2:4]
     assert passes.admits(until, signature, RUN, "reel.mp4")

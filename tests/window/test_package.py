@@ -5,11 +5,11 @@ import zipfile
 from PIL import Image
 from playwright.sync_api import expect
 
-from gapreel.export.package.contents import Contents
-from gapreel.export.package.page import index_html
+from gapreel.features.evidence.package.contents import Contents
+from gapreel.features.evidence.package.page import index_html
 from gapreel_sdk.hashes import compare
+from tests.features.evidence.making import json_in, package_of
 from tests.formats.test_package import FROZEN
-from tests.package.making import json_in, package_of
 from tests.support import ffmpeg
 from tests.support.install import eventually
 from tests.support.staged import Staged

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Barrier:
-    """A navigation that the warden did not let through."""
+    """A navigation that the site policy did not let through."""
 
     url: str
     refusal: GapreelError

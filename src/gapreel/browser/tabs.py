@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from gapreel.browser import page_scripts
 from gapreel.browser.browser import Browser
 from gapreel.browser.driver import Driver
+from gapreel.browser.site_policy import SitePolicy
 from gapreel.browser.strays import Strays
 from gapreel.browser.tab import Hold, Tab
-from gapreel.browser.warden import Warden
 from gapreel.recording.caller import Caller
 from gapreel_sdk.cdp.sessions import CdpError, Json, Tasks
 from gapreel_sdk.errors import GapreelError
@@ -32,8 +32,8 @@ Watcher = Callable[[str, Tab], None]
 
 
 class Tabs:
-    def __init__(self, warden: Warden) -> None:
-        self.warden = warden
+    def __init__(self, site_policy: SitePolicy) -> None:
+        self.site_policy = site_policy
         self.driver = Driver()
         self.all: dict[str, Tab] = {}
         """By ref. Of a session's tabs, the last is its current one."""
@@ -263,7 +263,9 @@ class Tabs:
                     self._take_popup(tab, tab.opener.hold)
                 elif browser.headless:
                     self.close(tab)  # No person can have opened it.
-        await self.warden.judge(browser, tab, paused, lambda barred: self._tell("barred", barred))
+        await self.site_policy.judge(
+            browser, tab, paused, lambda barred: self._tell("barred", barred)
+        )
 
     def _take_popup(self, tab: Tab, hold: Hold) -> None:
         self.take(tab, hold)
@@ -284,7 +286,7 @@ class Tabs:
             opener = self._by_target.get((browser, info.get("openerId", "")))
             tab = Tab(f"tb_{next(self._numbers)}", browser, info, opener)
             self.all[tab.ref] = self._by_target[browser, tab.target_id] = tab
-            if opener and opener.hold and not self.warden.is_daemon(tab.url):
+            if opener and opener.hold and not self.site_policy.is_daemon(tab.url):
                 self._take_popup(tab, opener.hold)
 
     def _crashed(self, browser: Browser, target_id: str) -> None:

@@ -53,7 +53,7 @@ def replay(
     items: list[Data] = []
     halt = junit.Fault("error", "interrupted", "The replay was interrupted.")
     try:
-        values, shelf = parse_params(param or []), artifacts and _Artifacts(artifacts)
+        values, finished = parse_params(param or []), artifacts and _Artifacts(artifacts)
         size = None if viewport is None else parse_viewport(viewport)
         call = partial(door.call, "spec_replay", start=True, base_url=base_url)
         call = partial(call, viewport=size, timeout_ms=timeout_ms)
@@ -66,8 +66,8 @@ def replay(
                 own = {name: values[name] for name in item["params"] if name in values}
                 [item] = call(paths=[item["path"]], params=own, update=update)["items"]
                 show_progress("")
-            if shelf:
-                shelf.collect(item)
+            if finished:
+                finished.collect(item)
             items.append(item)
             if not door.as_json:
                 print(*map(printable, account(item)), sep="\n", flush=True)

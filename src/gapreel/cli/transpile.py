@@ -35,7 +35,9 @@ def transpile(
     if schema:
         if recording_id or output or format:
             raise typer.BadParameter("it goes alone; save it with > FILE", param_hint="--schema")
-        text = (resources.files("gapreel") / "reuse/spec/spec.schema.json").read_text("utf-8")
+        text = (resources.files("gapreel") / "features/replay/spec/spec.schema.json").read_text(
+            "utf-8"
+        )
         return door.answer(json.loads(text), lambda _: _put(text))
     data = door.call(
         "rec_transpile",

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gapreel.consent.audit import Audit
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
@@ -41,13 +41,13 @@ class Request:
 
 
 class Approvals:
-    def __init__(self, home: Home, bulletin: Bulletin, audit: Audit) -> None:
+    def __init__(self, home: Home, announcer: Announcer, audit: Audit) -> None:
         self.summon: Callable[[], bool] = lambda: False
         """Tries to get the owner's attention when nobody listens."""
         self.heard = 0
         """How many listeners there have been."""
         self._home = home
-        self._bulletin = bulletin
+        self._announcer = announcer
         self._audit = audit
         self._listeners = 0
         self._current: dict[tuple[str, str], Request] = {}
@@ -155,7 +155,7 @@ class Approvals:
 
     def _forget(self, request: Request) -> None:
         if request.asked.state == "denied":
-            self._bulletin.tell_owner("approval.lifted", approval_id=request.asked.approval_id)
+            self._announcer.tell_owner("approval.lifted", approval_id=request.asked.approval_id)
         self.use(request)
         del self._by_id[request.asked.approval_id]
 
@@ -168,4 +168,4 @@ class Approvals:
     def _tell(self, request: Request, event: str, scopes: list[str] | None) -> None:
         asked = request.asked
         self._audit.note(event, asked.agent, scopes or None, asked.cause)
-        self._bulletin.tell_owner(f"approval.{event}", approval_id=asked.approval_id)
+        self._announcer.tell_owner(f"approval.{event}", approval_id=asked.approval_id)

@@ -13,9 +13,9 @@ from typing import Any
 from pydantic import JsonValue
 
 from gapreel.consent.approvals import Approvals, Request
-from gapreel.consent.flights import control_stopped
 from gapreel.consent.identity import SCRIPT
 from gapreel.consent.ledger import Ledger
+from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.scopes import SCOPES
 from gapreel.consent.sites import covers
 from gapreel.consent.wording import readable

@@ -7,7 +7,7 @@ import re
 from typing import Literal, NamedTuple
 
 from gapreel.consent.ledger import SCRIPT_TOKEN_PREFIX, Ledger
-from gapreel.consent.windows import WINDOW_TOKEN_PREFIX, Windows
+from gapreel.consent.sign_ins import WINDOW_TOKEN_PREFIX, SignIns
 from gapreel_sdk.errors import GapreelError
 
 SCRIPT = "script:"
@@ -48,10 +48,10 @@ def holder_name(text: str) -> str:
 
 
 class Tokens:
-    def __init__(self, owner_token: str, ledger: Ledger, windows: Windows) -> None:
+    def __init__(self, owner_token: str, ledger: Ledger, sign_ins: SignIns) -> None:
         self._owner = owner_token.encode()
         self._ledger = ledger
-        self._windows = windows
+        self._sign_ins = sign_ins
 
     def for_agent(self, name: str) -> str:
         """Derived, not stored: it outlasts a restart, and ends with the owner's token."""
@@ -62,7 +62,7 @@ class Tokens:
         if hmac.compare_digest(token.encode(), self._owner):
             return OWNER
         if token.startswith(WINDOW_TOKEN_PREFIX):
-            return OWNER if self._windows.knows(token) else None
+            return OWNER if self._sign_ins.knows(token) else None
         if token.startswith(SCRIPT_TOKEN_PREFIX):
             script = self._ledger.script_with(token)
             return Identity(script, "script") if script else None

@@ -7,7 +7,7 @@ from functools import partial
 from fastapi import Request
 from starlette.responses import JSONResponse, Response
 
-import gapreel.operations  # noqa: F401
+import gapreel.features.handlers  # noqa: F401
 from gapreel.daemon.answers import success
 from gapreel.daemon.events import serve_events
 from gapreel.daemon.extension import add_extension_routes
@@ -21,7 +21,7 @@ from gapreel.daemon.perform import perform
 from gapreel.daemon.relay import serve_relay
 from gapreel.daemon.routes import Access, Routes
 from gapreel.daemon.traces import add_trace_routes
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel_sdk.operations import GAPREEL_STATUS, REPORT_ISSUE, find
 from gapreel_sdk.results import Result
 from gapreel_sdk.wire import identity_proof
@@ -43,7 +43,7 @@ def build_app(core: Core, key: str, fitness: Fitness | None = None) -> Guard:
                 fitness.make_way()
             fitness.require_serving()
         if window_id := request.query_params.get("window"):
-            return success(_Greeting(proof=core.windows.proof(window_id, nonce, core.port)))
+            return success(_Greeting(proof=core.sign_ins.proof(window_id, nonce, core.port)))
         greeting = _Greeting(proof=identity_proof(key, nonce, core.port))
         # A hook has nobody to tell, and no time to spare.
         if fitness and "hook" not in request.query_params and (notice := fitness.check_install()):

@@ -27,8 +27,8 @@ def _desktop() -> Desktop:
 
 
 def _terminal() -> str:
-    from gapreel.operations import recording
-    from gapreel.operations.core import Core
+    from gapreel.features.core import Core
+    from gapreel.features.recordings import writing as recording
     from gapreel.recording.caller import Caller
     from gapreel_sdk import arguments as a
 

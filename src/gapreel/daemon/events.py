@@ -7,18 +7,18 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 
 
 async def serve_events(core: Core, socket: WebSocket) -> None:
     """Every session's announcements, one to a message, from now or from `?after=<cursor>`."""
     after = socket.query_params.get("after", "")
-    cursor = int(after) if after.isdecimal() and len(after) < 20 else core.bulletin.cursor
+    cursor = int(after) if after.isdecimal() and len(after) < 20 else core.announcer.cursor
     protocol, *token = socket.scope["subprotocols"] or [None]
 
     async def relay(cursor: int) -> None:
         with suppress(WebSocketDisconnect):
-            while (news := await core.bulletin.since(cursor, None, None)).events:
+            while (news := await core.announcer.since(cursor, None, None)).events:
                 if token and protocol == "bearer" and not core.tokens.identify(token[0]):
                     await socket.close()
                     return

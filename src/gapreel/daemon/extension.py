@@ -13,8 +13,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from gapreel.browser.extension.bridge import Bridge
 from gapreel.consent.identity import OWNER
 from gapreel.daemon.routes import Access, Routes
-from gapreel.operations import grants
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
+from gapreel.features.permissions import grants
 from gapreel.recording.caller import Caller
 from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.cdp.sessions import Json, Tasks
@@ -107,7 +107,7 @@ async def _converse(
 
     async def listen() -> None:
         await core.browsers.add(bridge.browser)
-        core.bulletin.tell_owner("pairings.changed")
+        core.announcer.tell_owner("pairings.changed")
         async for text in socket.iter_text():
             if bridge.browser.root.ended:
                 continue
@@ -132,4 +132,4 @@ async def _converse(
         bridge.close()
         if core.extensions.dismissals.get(name) is dismiss:
             del core.extensions.dismissals[name]
-        core.bulletin.tell_owner("pairings.changed")
+        core.announcer.tell_owner("pairings.changed")

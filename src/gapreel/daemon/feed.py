@@ -13,10 +13,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from gapreel.agents.run import Run
 from gapreel.daemon.answers import failure_text, success_text
-from gapreel.operations.control import stoppable
-from gapreel.operations.core import Core
-from gapreel.operations.recording import started
-from gapreel.operations.run import (
+from gapreel.features.core import Core
+from gapreel.features.permissions.control import stoppable
+from gapreel.features.recordings.run_feed import (
     RunOpening,
     RunResumption,
     abandon_run,
@@ -25,7 +24,8 @@ from gapreel.operations.run import (
     resume_run,
     run_started,
 )
-from gapreel.operations.tab import abandon_tab, begin_tab, end_tab
+from gapreel.features.recordings.tab_feed import abandon_tab, begin_tab, end_tab
+from gapreel.features.recordings.writing import started
 from gapreel.recording import tab_messages as tab
 from gapreel.recording.caller import Caller
 from gapreel.recording.tab_feed import TabFeed

@@ -13,14 +13,14 @@ from starlette.types import Message, Receive, Scope, Send
 from gapreel.consent.passes import PASS_ROUTE
 from gapreel.daemon.answers import failure
 from gapreel.daemon.routes import Access, Routes
-from gapreel.export.frames import THUMBNAIL_WIDTH, frames_of_step, thumbnail
-from gapreel.export.jobs import no_such_export
-from gapreel.export.shelf import recording_of
-from gapreel.export.zipping import zipped
+from gapreel.features.core import Core
+from gapreel.features.evidence.zipping import zipped
+from gapreel.features.exports.finished import recording_of
+from gapreel.features.exports.jobs import no_such_export
+from gapreel.features.permissions.control import stoppable
+from gapreel.features.recordings.library import FILE_ROUTE
+from gapreel.features.reels.frames import THUMBNAIL_WIDTH, frames_of_step, thumbnail
 from gapreel.media.stills import jpeg_of
-from gapreel.operations.control import stoppable
-from gapreel.operations.core import Core
-from gapreel.operations.library import FILE_ROUTE
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import REC_GET
 
@@ -61,7 +61,7 @@ def add_file_routes(routes: Routes, core: Core) -> None:
         folder = core.library.folder(request.path_params["recording_id"])
         path = request.path_params["path"]
         if (frame := _STEP_FRAME.fullmatch(path)) and not (folder.path / path).exists():
-            timeline = await core.studio.timeline(folder, until_now=True)
+            timeline = await core.open_recordings.timeline(folder, until_now=True)
             await asyncio.to_thread(frames_of_step, folder, timeline, frame[1])
         return FileResponse(folder.file(path), headers=_INERT)
 
@@ -77,9 +77,9 @@ def add_file_routes(routes: Routes, core: Core) -> None:
     @routes.http("/library/recordings/{recording_id}/thumbnail", Access.OWNER, "GET")
     async def poster(request: Request) -> Response:
         folder = core.library.folder(request.path_params["recording_id"])
-        if folder.id in core.studio.open:
+        if folder.id in core.open_recordings.open:
             return await _live(core, folder.id, THUMBNAIL_WIDTH)
-        await core.studio.settled(folder.id)
+        await core.open_recordings.settled(folder.id)
         jpeg = await asyncio.to_thread(thumbnail, folder, lambda: core.library.timeline(folder))
         return Response(jpeg, headers=_INERT, media_type="image/jpeg")
 
@@ -99,7 +99,7 @@ def add_file_routes(routes: Routes, core: Core) -> None:
 
 
 async def _live(core: Core, recording_id: str, width: int | None = None) -> Response:
-    recording = core.studio.open.get(recording_id)
+    recording = core.open_recordings.open.get(recording_id)
     if not (recording and recording.film):
         raise GapreelError(
             "not_recording", "That recording is not being filmed now.", "Use rec_frames."

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 
 from gapreel.daemon.install import Install
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel_sdk.errors import GapreelError
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Fitness:
         """For a client that will start a new daemon: end, if outdated and nothing would be lost."""
         if self._replaceable and self.check_install() and self.connections() <= 1:
             core = self._core
-            at_work = core.studio.is_busy or core.exports.is_busy or core.shares.is_busy
+            at_work = core.open_recordings.is_busy or core.exports.is_busy or core.shares.is_busy
             if not (at_work or core.browsers.connected):
                 core.stopping.set()
 

@@ -18,7 +18,7 @@ from gapreel.consent.identity import Identity
 from gapreel.daemon.answers import failure
 from gapreel.daemon.memory import Tidying
 from gapreel.daemon.routes import Access, Routes
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel.recording.caller import Caller
 from gapreel.setup.native_host import EXTENSION_ORIGIN
 from gapreel_sdk.errors import GapreelError

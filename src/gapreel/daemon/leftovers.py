@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from gapreel.export.shelf import unfinished
+from gapreel.features.exports.finished import unfinished
 from gapreel.recording.folder import RECORDING_ID, Folder
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home

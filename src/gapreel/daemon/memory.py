@@ -11,7 +11,7 @@ import re
 import sys
 from pathlib import Path
 
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel.recording.damage import forget_scans
 from gapreel.recording.library import forget_timelines
 from gapreel.timeline.secrets import catalogue
@@ -51,7 +51,7 @@ class Tidying:
         self._core = core
         self._due: asyncio.TimerHandle | None = None
         self._sweep_is_due = False
-        core.bulletin.listeners.append(self._hear)
+        core.announcer.listeners.append(self._hear)
 
     def put_off(self) -> None:
         """Work has just been done."""
@@ -73,7 +73,7 @@ class Tidying:
 
     def _tidy(self) -> None:
         # A recording or an export must not pause for it, and announces its own end.
-        if not (self._core.studio.open or self._core.exports.is_busy):
+        if not (self._core.open_recordings.open or self._core.exports.is_busy):
             forget_timelines()
             catalogue.forget()
             forget_scans()

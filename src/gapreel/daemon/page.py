@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from gapreel.daemon.answers import success
 from gapreel.daemon.routes import Access, Routes
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel.window.assets import MEDIA_TYPES, assets
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Result
@@ -38,7 +38,7 @@ def add_page_routes(routes: Routes, core: Core) -> None:
 
     @routes.http("/sign-in", Access.ANYONE, "POST")
     async def sign_in(request: Request) -> Response:
-        token = core.windows.sign_in((await request.body()).decode(errors="replace"))
+        token = core.sign_ins.sign_in((await request.body()).decode(errors="replace"))
         core.audit.note("window_signed_in")
         return success(_SignedIn(token=token))
 

@@ -13,12 +13,12 @@ from pydantic import ValidationError
 from starlette.responses import Response
 
 from gapreel.capture.desktop import list_targets
-from gapreel.consent.flights import control_stopped
+from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.wording import desktop_target, purpose_of
 from gapreel.daemon.answers import success
-from gapreel.operations.control import stoppable
-from gapreel.operations.core import HANDLERS, Core
-from gapreel.operations.last import with_last_resolved
+from gapreel.features.core import HANDLERS, Core
+from gapreel.features.permissions.control import stoppable
+from gapreel.features.recordings.last import with_last_resolved
 from gapreel.recording.caller import Caller
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import refusal

@@ -11,8 +11,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from gapreel.browser.relay import RelayClient, tab_for
 from gapreel.daemon.answers import failure
-from gapreel.operations.control import stoppable
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
+from gapreel.features.permissions.control import stoppable
 from gapreel.recording.caller import Caller
 from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.errors import GapreelError
@@ -43,7 +43,7 @@ async def serve_relay(core: Core, socket: WebSocket) -> None:
         tab, hold = tab_for(core.tabs, caller, socket.query_params.get("tab"))
     except (GapreelError, OSError) as error:
         return await socket.send_denial_response(failure(error))
-    client = RelayClient(core.tabs, core.studio, core.lenses, tab, hold)
+    client = RelayClient(core.tabs, core.open_recordings, core.observers, tab, hold)
 
     async def converse() -> GapreelError:
         await client.open(caller)

@@ -19,10 +19,10 @@ from gapreel.daemon.folder_watch import watching
 from gapreel.daemon.leftovers import clear_leftovers
 from gapreel.daemon.log import start_log
 from gapreel.daemon.memory import use_one_heap
-from gapreel.operations.control import watch_expiries
-from gapreel.operations.core import Core
-from gapreel.operations.setup import daemons_user
-from gapreel.operations.window import Summons
+from gapreel.features.administration.installers import daemons_user
+from gapreel.features.administration.window import Summons
+from gapreel.features.core import Core
+from gapreel.features.permissions.control import watch_expiries
 from gapreel.setup import skill
 from gapreel_sdk.feed import MAX_MESSAGE_BYTES
 from gapreel_sdk.home import Home
@@ -85,7 +85,7 @@ def run_server(
     core = Core(home, listener.getsockname()[1], notices, token)
     fitness = Fitness(core, replaceable=detached)
     core.approvals.summon = Summons(core)
-    scrubbing.follow(core.studio.scrubbers)
+    scrubbing.follow(core.open_recordings.scrubbers)
     clear_leftovers(home)
     core.library.reconcile()
     skill.refresh(daemons_user(core))

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from gapreel.daemon.guard import session_key
 from gapreel.daemon.perform import perform
 from gapreel.daemon.routes import Access, Routes
-from gapreel.operations.core import Core
+from gapreel.features.core import Core
 from gapreel_sdk.operations import REC_OTLP_SEND, SESS_OTLP
 
 

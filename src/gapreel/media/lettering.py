@@ -34,7 +34,7 @@ class _Run(NamedTuple):
         return self.font.getlength(self.text, direction=self.direction) * self.scale
 
 
-class Line:
+class TextRow:
     def __init__(self, clusters: Sequence[str], size: int, bold: bool, right_to_left: bool) -> None:
         self.text = "".join(clusters)
         self._runs = _runs(clusters, size, bold, right_to_left)
@@ -51,11 +51,11 @@ class Line:
             left += run.width
 
 
-def line(text: str, size: int, width: float = 1e9, *, bold: bool = False) -> Line:
+def line(text: str, size: int, width: float = 1e9, *, bold: bool = False) -> TextRow:
     return wrapped(text, size, width, 1, bold=bold)[0]
 
 
-def wrapped(text: str, size: int, width: float, most: int, *, bold: bool = False) -> list[Line]:
+def wrapped(text: str, size: int, width: float, most: int, *, bold: bool = False) -> list[TextRow]:
     """One to `most` lines. The last ends in an ellipsis if the text goes on."""
     text = unicodedata.normalize("NFC", text.translate(_DIRECTIONAL))
     clusters = [cluster[:_MOST_IN_A_CLUSTER] for cluster in iter_graphemes(text)]
@@ -66,16 +66,18 @@ def wrapped(text: str, size: int, width: float, most: int, *, bold: bool = False
         fits, fails = 1, len(clusters)
         while fails - fits > 1:
             middle = (fits + fails) // 2
-            tried = Line(clusters[:middle] + ending, size, bold, right_to_left)
+            tried = TextRow(clusters[:middle] + ending, size, bold, right_to_left)
             fits, fails = (middle, fails) if tried.width <= width else (fits, middle)
         return fits
 
-    lines: list[Line] = []
-    while (rest := Line(clusters, size, bold, right_to_left)).width > width and len(clusters) > 1:
+    lines: list[TextRow] = []
+    while (rest := TextRow(clusters, size, bold, right_to_left)).width > width and len(
+        clusters
+    ) > 1:
         if len(lines) == most - 1:
-            return [*lines, Line([*clusters[: longest(["…"])], "…"], size, bold, right_to_left)]
+            return [*lines, TextRow([*clusters[: longest(["…"])], "…"], size, bold, right_to_left)]
         end = _break_at(clusters, longest([]))
-        lines.append(Line(clusters[:end], size, bold, right_to_left))
+        lines.append(TextRow(clusters[:end], size, bold, right_to_left))
         clusters = clusters[end + (clusters[end] == " ") :]
     return [*lines, rest]
 

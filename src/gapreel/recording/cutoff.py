@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 
 from gapreel.recording.live import Recording
-from gapreel.recording.studio import Studio
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.arguments import RecStart
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
@@ -27,14 +27,14 @@ def size_in_words(size_bytes: float) -> str:
 class Cutoff:
     """Looks every few seconds while a recording is open, and not at all otherwise."""
 
-    def __init__(self, home: Home, studio: Studio) -> None:
+    def __init__(self, home: Home, open_recordings: OpenRecordings) -> None:
         self._home = home
-        self._studio = studio
+        self._open_recordings = open_recordings
         self._hours = MAX_HOURS.default
         self._free_gb = MIN_FREE_GB.default
         self._watching: asyncio.Task[None] | None = None
-        studio.vetoes.append(self._require_room)
-        studio.watchers.append(self._watch)
+        open_recordings.vetoes.append(self._require_room)
+        open_recordings.watchers.append(self._watch)
 
     def notices(self) -> list[str]:
         self._read_settings()
@@ -44,8 +44,12 @@ class Cutoff:
     async def look(self) -> None:
         self._read_settings()
         shortage = self._shortage()
-        reasons = [(each, self._reason(each, shortage)) for each in self._studio.open.values()]
-        await asyncio.gather(*(self._studio.stop(each, why) for each, why in reasons if why))
+        reasons = [
+            (each, self._reason(each, shortage)) for each in self._open_recordings.open.values()
+        ]
+        await asyncio.gather(
+            *(self._open_recordings.stop(each, why) for each, why in reasons if why)
+        )
 
     def _reason(self, recording: Recording, shortage: str | None) -> str | None:
         # A timeline alone takes next to no room, and is what is most worth having.
@@ -88,7 +92,7 @@ class Cutoff:
             self._watching = asyncio.create_task(self._keep_looking())
 
     async def _keep_looking(self) -> None:
-        while self._studio.open:
+        while self._open_recordings.open:
             await asyncio.sleep(_LOOK_S)
             try:
                 await self.look()

@@ -19,7 +19,7 @@ from gapreel.media.canvas import Canvas
 from gapreel.media.picture import MaskedJpeg, Picture, Size
 from gapreel.media.stills import canvas_image, save_still
 from gapreel.recording.clock import Clock
-from gapreel.recording.takes import RUN_BREAK_MS, Takes
+from gapreel.recording.picture_writer import RUN_BREAK_MS, PictureWriter
 from gapreel.timeline import events as e
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class Film:
         start_ms: int = 0,
     ) -> None:
         self.dropped = 0
-        self._takes = Takes(path, size, note, start_ms)
+        self._picture_writer = PictureWriter(path, size, note, start_ms)
         self._clock = clock
         self._note = note
         self._work: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
@@ -86,10 +86,10 @@ class Film:
 
     @property
     def frames(self) -> int:
-        return self._takes.stored
+        return self._picture_writer.stored
 
     def channel(self, target: str, masking: str) -> Channel:
-        return Channel(self, Canvas(self._takes.size), target, masking)
+        return Channel(self, Canvas(self._picture_writer.size), target, masking)
 
     def show(self, channel: Channel, picture: Picture | MaskedJpeg, taken_at: float) -> None:
         asked_ms = self._clock.now_ms()
@@ -124,27 +124,27 @@ class Film:
         self._work.put(partial(setattr, channel, "open", True))
 
     def allow_cut(self, at_ms: int) -> None:
-        self._work.put(partial(self._cut, at_ms, self._takes.allow_cut))
+        self._work.put(partial(self._cut, at_ms, self._picture_writer.allow_cut))
 
     def allow_skipping_flicker(self, at_ms: int) -> None:
-        self._work.put(partial(self._cut, at_ms, self._takes.allow_skipping_flicker))
+        self._work.put(partial(self._cut, at_ms, self._picture_writer.allow_skipping_flicker))
 
     def still(self, path: Path) -> Future[None]:
-        return self.ask(lambda: save_still(canvas_image(self._takes.canvas), path))
+        return self.ask(lambda: save_still(canvas_image(self._picture_writer.canvas), path))
 
     def picture(self) -> Future[Image]:
-        return self.ask(lambda: canvas_image(self._takes.canvas))
+        return self.ask(lambda: canvas_image(self._picture_writer.canvas))
 
     def catch_up(self) -> Future[None]:
         """Done once the video and the journal hold every picture shown so far."""
-        return self.ask(self._takes.end_run)
+        return self.ask(self._picture_writer.end_run)
 
     def close(self, at_ms: int) -> None:
         """Blocks until everything is stored."""
         self._closed = True
         self.allow_cut(at_ms)
         self._work.put(partial(self._cut_until, at_ms + 1))
-        self._work.put(self._takes.close)
+        self._work.put(self._picture_writer.close)
         self._work.put(None)
         self._thread.join()
 
@@ -165,10 +165,10 @@ class Film:
     def _run(self) -> None:
         while True:
             try:
-                patience_s = RUN_BREAK_MS / 1000 if self._takes.has_open_run else None
+                patience_s = RUN_BREAK_MS / 1000 if self._picture_writer.has_open_run else None
                 work = self._work.get(timeout=patience_s)
             except queue.Empty:
-                work = self._takes.end_run
+                work = self._picture_writer.end_run
             if work is None:
                 return
             try:
@@ -185,13 +185,15 @@ class Film:
             self._cut_until(at_ms)
             channel.lost = None
             if self._aired and self._aired[-1] is channel:
-                self._takes.take(picture, at_ms)
+                self._picture_writer.take(picture, at_ms)
                 self._set_lost(None, at_ms)
                 return
             channel.canvas.paint(picture)
             if channel.open and channel not in self._aired:
                 self._aired.append(channel)
-                self._go_on_air(at_ms if self._takes.stored else self._takes.start_ms)
+                self._go_on_air(
+                    at_ms if self._picture_writer.stored else self._picture_writer.start_ms
+                )
         finally:
             self._room.release()
 
@@ -207,7 +209,7 @@ class Film:
     def _go_on_air(self, at_ms: int) -> None:
         channel = self._aired[-1]
         self._note(e.WentOnAir(at_ms=at_ms, target=channel.target, masking=channel.masking))
-        self._takes.switch(channel.canvas, at_ms)
+        self._picture_writer.switch(channel.canvas, at_ms)
         self._set_lost(channel.lost, at_ms)
 
     def _cut(self, at_ms: int, allow: Callable[[int], None]) -> None:

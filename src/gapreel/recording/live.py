@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.media.picture import Size
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
 from gapreel.recording.earlier import Earlier
 from gapreel.recording.film import Channel, Film
@@ -64,7 +64,7 @@ class Recording:
         header: e.Header,
         clock: Clock,
         scrubber: Scrubber,
-        bulletin: Bulletin,
+        announcer: Announcer,
         earlier: Earlier | None = None,
     ) -> None:
         """With `earlier`, it goes on from where a dead daemon left it."""
@@ -85,7 +85,7 @@ class Recording:
         self.is_open = True
         self.fed_by: Literal["run", "tab", "hooks"] | None = None
         """The kind of connection, or the agent's hooks, that it lasts as long as, if any."""
-        self._bulletin = bulletin
+        self._announcer = announcer
         self._steps = self.earlier.last_step
         self._written_ms = 0
         self._unjournalled: e.Missed | None = None
@@ -304,7 +304,7 @@ class Recording:
             self.sessions.add(session)
 
     def announce(self, type: str, **details: str) -> None:
-        self._bulletin.announce(type, self.id, self.sessions, **details)
+        self._announcer.announce(type, self.id, self.sessions, **details)
 
     def note(self, line: e.Line) -> None:
         """Journal what nobody waits to hear back about; a failure becomes a hole. Any thread."""

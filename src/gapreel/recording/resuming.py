@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from gapreel.capture.source import Source
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
 from gapreel.recording.earlier import Earlier
 from gapreel.recording.folder import Folder
@@ -24,7 +24,7 @@ RESUMED = "the daemon died, so steps and pictures may be missing until another t
 
 
 def reopen(
-    library: Library, folder: Folder, timeline: Timeline, scrubber: Scrubber, bulletin: Bulletin
+    library: Library, folder: Folder, timeline: Timeline, scrubber: Scrubber, announcer: Announcer
 ) -> Recording:
     header = timeline.header
     # Only the wall clock has run on since, and it may have been set back.
@@ -36,7 +36,7 @@ def reopen(
         with closing(Journal(folder.journal)) as journal:
             journal.append(_hole(timeline, clock))
             journal.append(e.Resumed(at_ms=clock.now_ms()))
-        return Recording(folder, header, clock, scrubber, bulletin, earlier)
+        return Recording(folder, header, clock, scrubber, announcer, earlier)
     except BaseException:
         library.release(folder)
         raise

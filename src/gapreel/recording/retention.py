@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.cutoff import size_in_words
 from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in
 from gapreel.recording.library import Library
@@ -47,13 +47,13 @@ class Retention:
         self,
         home: Home,
         library: Library,
-        bulletin: Bulletin,
+        announcer: Announcer,
         in_use: Callable[[Folder], bool],
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._home = home
         self._library = library
-        self._bulletin = bulletin
+        self._announcer = announcer
         self._in_use = in_use
         self._clock = clock
         self._policy = _Policy()
@@ -63,7 +63,7 @@ class Retention:
         self._deleted = 0
         self._unread: str | None = None
         self._shortfalls: list[str] = []
-        bulletin.listeners.append(self._hear)
+        announcer.listeners.append(self._hear)
 
     def notices(self) -> list[str]:
         count = f"{self._deleted:,} recording{'' if self._deleted == 1 else 's'}"
@@ -146,7 +146,7 @@ class Retention:
                 return
         self._deleted += 1
         log.info("%s was deleted (%s)", folder.id, setting)
-        self._bulletin.announce("recording.deleted", folder.id, [])
+        self._announcer.announce("recording.deleted", folder.id, [])
 
     def _survey(self, *, sized: bool) -> list[_Stored]:
         """Oldest first. One that is linked in from elsewhere is not Gapreel's to delete."""

@@ -9,8 +9,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gapreel_sdk.cdp.darkroom import Darkroom
 from gapreel_sdk.cdp.document import Document
+from gapreel_sdk.cdp.frame_queue import FrameQueue
 from gapreel_sdk.cdp.screencast import Screencast
 from gapreel_sdk.cdp.sessions import CdpError, CdpSession, Json, Session, Tasks
 from gapreel_sdk.cdp.tab import Tab
@@ -46,8 +46,10 @@ class Camera:
         self.name = f"gapreel_{os.urandom(6).hex()}"
         self.selectors = selectors
         self.tasks = Tasks()
-        self.screencast = Screencast(self.tasks, lambda shot: self.darkroom.put(shot), self._late)
-        self.darkroom = Darkroom(uplink, self.screencast, lambda: self._tabs)
+        self.screencast = Screencast(
+            self.tasks, lambda shot: self.frame_queue.put(shot), self._late
+        )
+        self.frame_queue = FrameQueue(uplink, self.screencast, lambda: self._tabs)
         self._root = Session(raw)
         self._uplink = uplink
         self._follow_tabs = follow_tabs
@@ -68,7 +70,7 @@ class Camera:
         await self._check_page()
         info = (await root.send("Target.getTargetInfo"))["targetInfo"]
         self._context = info.get("browserContextId")
-        self._developing = self.tasks.spawn(self.darkroom.develop())
+        self._developing = self.tasks.spawn(self.frame_queue.develop())
         root.on("close", lambda _: self._close_all())
         root.on("Inspector.detached", lambda _: self._close_all())
         await self._add(Tab(self, root, info["targetId"]))
@@ -78,17 +80,17 @@ class Camera:
             self._known_targets = {each["targetId"] for each in targets}
             root.on("Target.targetCreated", lambda event: self._created(event["targetInfo"]))
             await root.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
-        await self.darkroom.picture(0, _FIRST_PICTURE_S)
+        await self.frame_queue.picture(0, _FIRST_PICTURE_S)
 
     async def stop(self) -> None:
         """Wait for the picture that the page has come to, and for all that is still on its way."""
-        self.darkroom.parting = True
+        self.frame_queue.parting = True
         if self._tabs:
             await asyncio.sleep(_LAST_CHANGE_S)
-            self.darkroom.ask_again()
-            await self.darkroom.picture(time.time() + BEFORE_MS / 1000, _LAST_PICTURE_S)
+            self.frame_queue.ask_again()
+            await self.frame_queue.picture(time.time() + BEFORE_MS / 1000, _LAST_PICTURE_S)
         self.screencast.switch(None)
-        ends = [self._developing, self.tasks.spawn(self.darkroom.emptied())]
+        ends = [self._developing, self.tasks.spawn(self.frame_queue.emptied())]
         await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
 
     async def release(self) -> None:
@@ -105,7 +107,7 @@ class Camera:
 
     def heard(self, tab: Tab, document: Document, report: Json) -> None:
         if report["type"] == "screenshot":
-            self.darkroom.unsettle(report["at"])
+            self.frame_queue.unsettle(report["at"])
             return
         if report["type"] == "secret":
             field = f"{document.serial}:{report['field']}"
@@ -126,7 +128,7 @@ class Camera:
     def diagnosed(self, at: float, message: Json) -> None:
         # Enabling a domain repeats what the page said before the recording began.
         if at >= self._began_ms:
-            self.darkroom.put({**message, "at": self.screencast.seconds(at)})
+            self.frame_queue.put({**message, "at": self.screencast.seconds(at)})
 
     async def _check_page(self) -> None:
         """Check the browser and the selectors, and compare its clock with ours."""
@@ -182,13 +184,13 @@ class Camera:
         self._tabs.remove(tab)
         tab.abandon()
         if "crashed" in reason:
-            self.darkroom.put(
+            self.frame_queue.put(
                 {"type": "diagnostic", "at": time.time(), "problem": "crash", "message": reason}
             )
         if tab is self.screencast.tab or not self._tabs:
             self.screencast.switch(self._tabs[-1] if self._tabs else None)
         if not self._tabs:
-            self.darkroom.put({"type": "lost", "at": time.time(), "reason": reason})
+            self.frame_queue.put({"type": "lost", "at": time.time(), "reason": reason})
 
     def _close_all(self) -> None:
         for tab in list(self._tabs):
@@ -196,7 +198,7 @@ class Camera:
 
     def _late(self, at: float, until: float) -> None:
         reason = "the script was blocked, as by time.sleep, while the page changed"
-        self.darkroom.put({"type": "missing", "at": at, "until": until, "reason": reason})
+        self.frame_queue.put({"type": "missing", "at": at, "until": until, "reason": reason})
 
     def _point(self, tab: Tab, document: Document, report: Json, screen: Screen) -> None:
         point, element = report["point"], report["element"]
@@ -204,7 +206,7 @@ class Camera:
             box and locate(tab.histories, tab.target, document.frame, tuple(box), screen)
             for box in (point and point * 2, element and element["box"])
         ]
-        self.darkroom.put(
+        self.frame_queue.put(
             {
                 "type": "pointer",
                 "at": self.screencast.seconds(report["at"]),

@@ -170,7 +170,7 @@ class AsyncBrowserRecorder:
     def _say(self, type: str, **fields: object) -> None:
         if not self._stopping:
             self._camera.screencast.hurry()
-            self._camera.darkroom.put({"type": type, "at": time.time(), **fields})
+            self._camera.frame_queue.put({"type": type, "at": time.time(), **fields})
 
     async def _stop(self) -> Stopped:
         try:

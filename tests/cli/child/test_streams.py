@@ -36,7 +36,7 @@ def test_a_command_behaves_as_without_us(script):
     assert shell(script.replace("@", "run")) == shell(script.replace("@", ""))
 
 
-@pytest.mark.parametrize("runner", ["gapreel.cli.child", "gapreel.cli.child.windows"])
+@pytest.mark.parametrize("runner", ["gapreel.cli.child", "gapreel.cli.child.win32"])
 def test_bytes_reach_the_reader_and_the_watcher_unchanged(runner):
     data = random.Random(1).randbytes(3_000_000)
     Path("data").write_bytes(data)
@@ -68,7 +68,7 @@ def test_a_command_that_cannot_start_gets_a_shells_code_and_a_reason(name, code,
 
 
 def test_the_windows_runner_reports_a_missing_command():
-    result = shell("RUNNER=gapreel.cli.child.windows run nothing")
+    result = shell("RUNNER=gapreel.cli.child.win32 run nothing")
     assert result == (b"", b"gapreel: nothing: command not found\n", 127)
 
 
@@ -105,7 +105,7 @@ def test_a_quiet_command_learns_that_its_reader_has_gone():
         ("run yes >/dev/full", "No space left on device", 1),
         ("run echo short >/dev/full", "No space left on device", 1),
         ("run sh -c 'echo short; exit 6' >/dev/full", "No space left on device", 6),
-        ("RUNNER=gapreel.cli.child.windows run seq 9 >/dev/full", "No space left on device", 1),
+        ("RUNNER=gapreel.cli.child.win32 run seq 9 >/dev/full", "No space left on device", 1),
         ("ulimit -f 1; SEEN= run seq 2000 >log", "File too large", 1),
         ("touch log; run echo short 1<log", "Bad file descriptor", 1),
     ],

@@ -17,7 +17,7 @@ from gapreel.agents.hooks.sessions import SILENCE_S, Session, Sessions
 from gapreel.agents.policy import Policy
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
-from gapreel.recording.studio import MOST_OPEN_RECORDINGS, Studio
+from gapreel.recording.open_recordings import MOST_OPEN_RECORDINGS, OpenRecordings
 from gapreel.timeline.events import AgentRecognised, Missed
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
@@ -33,16 +33,19 @@ _TENDING_S = 5
 
 class Hooks:
     def __init__(
-        self, home: Home, studio: Studio, clock: Callable[[], float] = time.monotonic
+        self,
+        home: Home,
+        open_recordings: OpenRecordings,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._home = home
-        self._studio = studio
+        self._open_recordings = open_recordings
         self._clock = clock
         self._sessions = Sessions(clock)
         self._scribes: dict[str, Scribe] = {}
         self._tending: asyncio.Task[None] | None = None
-        studio.catch_ups.append(self._note_misses)
-        studio.watchers.append(self._watch)
+        open_recordings.catch_ups.append(self._note_misses)
+        open_recordings.watchers.append(self._watch)
 
     def calls(self, recording: Recording) -> Calls:
         """For a stream that may see the same calls as the hooks."""
@@ -84,10 +87,12 @@ class Hooks:
                 elif self._has_fallen_silent(session):
                     session.ended_at = self._clock()
                     await self._close_log(session)
-        for recording in list(self._studio.open.values()):
+        for recording in list(self._open_recordings.open.values()):
             if not recording.fed_by and self._sessions.has_lost_its_agents(recording):
-                await self._studio.stop(recording, "its agent left it open and did not come back")
-        recordings = self._studio.open.values()
+                await self._open_recordings.stop(
+                    recording, "its agent left it open and did not come back"
+                )
+        recordings = self._open_recordings.open.values()
         for session in filter(self._sessions.is_long_over, self._sessions):
             if not any(session.owns(key, each) for each in recordings for key in each.sessions):
                 self._sessions.forget(session)
@@ -120,7 +125,7 @@ class Hooks:
                 await self.tend()
             except Exception:
                 log.exception("Agents' sessions could not be tended")
-            if not (self._sessions and self._studio.open):
+            if not (self._sessions and self._open_recordings.open):
                 return
 
     def _has_fallen_silent(self, session: Session) -> bool:
@@ -130,22 +135,24 @@ class Hooks:
         return not (session.process and any(each.is_busy(session.key) for each in open_ones))
 
     def _asked_for(self, session: Session) -> Recording | None:
-        recording = self._studio.of_session(session.named) or self._own(session, session.key)
+        recording = self._open_recordings.of_session(session.named) or self._own(
+            session, session.key
+        )
         if recording and recording.fed_by == "run":
             # An interactive agent has no stream that would name its session.
             with suppress(GapreelError, OSError):
-                self._studio.attach(session.key, recording)
+                self._open_recordings.attach(session.key, recording)
         return recording
 
     def _own(self, session: Session, key: str) -> Recording | None:
-        recording = self._studio.of_session(key)
+        recording = self._open_recordings.of_session(key)
         return recording if recording and session.may_feed(recording) else None
 
     async def _of_its_server(self, session: Session) -> Recording | None:
         """`/clear` gives Claude Code a new id, but its MCP server goes on under the old one."""
         if session.client != "claude-code" or not session.process:
             return None
-        unfed = (each for each in self._studio.open.values() if not each.fed_by)
+        unfed = (each for each in self._open_recordings.open.values() if not each.fed_by)
         keys = {key for each in unfed for key in each.sessions}
         if keys - session.strangers:
             session.strangers = keys
@@ -153,7 +160,7 @@ class Hooks:
         for key in session.server_keys:
             if recording := self._own(session, key):
                 with suppress(GapreelError, OSError):
-                    self._studio.attach(session.key, recording)
+                    self._open_recordings.attach(session.key, recording)
                 return recording
         return None
 
@@ -177,7 +184,7 @@ class Hooks:
 
     def _note_misses(self) -> None:
         if misses := take_misses(self._home):
-            for recording in self._studio.open.values():
+            for recording in self._open_recordings.open.values():
                 scribe = self._scribe(recording)
                 ours = digests_of(recording.sessions | scribe.sessions)
                 for miss in misses:
@@ -199,7 +206,9 @@ class Hooks:
         owner = replace(caller, session=session.key, cwd=cwd)
         asked = RecStart({"kind": "none"}, label=f"{CLIENTS[payload.client]} session")
         try:
-            recording = await self._studio.start(owner, asked, Scrubber(), lambda: None, aside=True)
+            recording = await self._open_recordings.start(
+                owner, asked, Scrubber(), lambda: None, aside=True
+            )
         except (GapreelError, OSError) as error:
             log.warning("A session of %s is not on record: %s", payload.client, error)
             return
@@ -212,4 +221,4 @@ class Hooks:
     async def _close_log(self, session: Session, interrupted: str | None = None) -> None:
         recording, session.log = session.log, None
         if recording:
-            await self._studio.stop(recording, interrupted)
+            await self._open_recordings.stop(recording, interrupted)

@@ -10,7 +10,7 @@ from gapreel.agents.calls import Call, Calls, short_label
 from gapreel.agents.policy import Policy
 from gapreel.agents.transcripts.transcript import Denied, Lacking, Prompted, Transcript
 from gapreel.consent.identity import agent_name
-from gapreel.recording.bulletin import Bulletin
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
 from gapreel.recording.folder import Folder
 from gapreel.recording.live import MOST_OPEN_ACTIONS, Origin, Recording
@@ -56,7 +56,7 @@ def write_draft(
     check: Callable[[], None],
 ) -> Gist:
     """It goes through `Recording`, so that steps are scrubbed and shaped as a live run's are."""
-    draft = _Draft(folder, header, Clock(), scrubber, Bulletin())
+    draft = _Draft(folder, header, Clock(), scrubber, Announcer())
     calls, gist = Calls(draft), Gist()
     calls.omissions.policy = policy
     begun: dict[str, Call] = {}

@@ -10,7 +10,7 @@ from gapreel.agents.transcripts.draft import PROMPT_EVENT
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE
 from gapreel.capture.terminal.painter import Painter
 from gapreel.capture.terminal.stage import Stage
-from gapreel.recording.takes import Takes
+from gapreel.recording.picture_writer import PictureWriter
 from gapreel.timeline import events as e
 
 MOST_PICTURES = 3000
@@ -32,7 +32,7 @@ class Drawing:
         self._stage = stage
         self._stage.arrange(DEFAULT_GRID, f"{agent}, imported")
         self._painter = Painter()
-        self._takes = Takes(path, SIZE, note)
+        self._picture_writer = PictureWriter(path, SIZE, note)
         self._stride = max(1, -(-lines // MOST_PICTURES))
         self._undrawn = self._prompts = self._at_ms = 0
         self._starts: dict[str, int] = {}
@@ -78,11 +78,13 @@ class Drawing:
             self._note(e.PictureLost(at_ms=_LONGEST_VIDEO_MS, reason=reason))
 
     def close(self) -> None:
-        self._takes.close()
+        self._picture_writer.close()
 
     def _draw(self) -> None:
         self._undrawn = 0
         if self._at_ms <= _LONGEST_VIDEO_MS:
-            picture = self._painter.paint(self._stage.scene(), as_band=self._takes.stored > 0)
+            picture = self._painter.paint(
+                self._stage.scene(), as_band=self._picture_writer.stored > 0
+            )
             if picture:
-                self._takes.take(picture, self._at_ms)
+                self._picture_writer.take(picture, self._at_ms)

@@ -13,7 +13,7 @@ from gapreel.browser.connection import Session
 from gapreel.browser.secrets import Secrets
 from gapreel.browser.tab import Hold, Tab
 from gapreel.browser.tabs import Tabs
-from gapreel.recording.studio import Studio
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import results as r
 from gapreel_sdk.cdp.sessions import CdpError, Tasks
@@ -23,16 +23,21 @@ from gapreel_sdk.home import Home
 if TYPE_CHECKING:
     from playwright.async_api import Page
 
-    from gapreel.browser.lens import Lenses
+    from gapreel.browser.observing import TabObservers
 
 
 class Acts:
     def __init__(
-        self, tabs: Tabs, studio: Studio, lenses: Lenses, secrets: Secrets, home: Home
+        self,
+        tabs: Tabs,
+        open_recordings: OpenRecordings,
+        observers: TabObservers,
+        secrets: Secrets,
+        home: Home,
     ) -> None:
         self.tabs = tabs
-        self.studio = studio
-        self.lenses = lenses
+        self.open_recordings = open_recordings
+        self.observers = observers
         self.secrets = secrets
         self.home = home
         self._watches: dict[Hold, Watch] = {}
@@ -60,7 +65,7 @@ class Acts:
     def state(self, tab: Tab) -> r.TabState:
         """A page that its holder may not see keeps its title to itself."""
         scrubber = tab.hold.scrubber if tab.hold else Scrubber()
-        shown = tab.hold and self.tabs.warden.allows(tab.hold, tab.url)
+        shown = tab.hold and self.tabs.site_policy.allows(tab.hold, tab.url)
         title = scrubber.excerpt(tab.title, 200) if shown else ""
         url = scrubber.excerpt(tab.url, 500) if tab.hold else ""
         return r.TabState(ref=tab.ref, url=url, title=title)

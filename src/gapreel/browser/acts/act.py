@@ -72,7 +72,7 @@ class Act:
         self._effects: Effects | None = None
         act = e.BrowserAct(operation=operation.name, tab=tab.ref, url=tab.url)
         act.arguments = _arguments(asked)
-        self.step = Step(acts.studio, caller, self.scrubber, act)
+        self.step = Step(acts.open_recordings, caller, self.scrubber, act)
 
     async def page(self) -> Page:
         return await self.acts.tabs.page(self.tab)
@@ -99,7 +99,9 @@ class Act:
         arguments = {**shown, "page": self.scrubber.excerpt(url, 300), "call": seal}
         cause = self.scrubber.excerpt(f"{cause} on {labels.place(url)}.", 500)
         texts = {"JavaScript": code, "Page": str(arguments["page"])} if code else None
-        self.acts.tabs.warden.gate.confirm(self.caller, self.operation, arguments, cause, texts)
+        self.acts.tabs.site_policy.gate.confirm(
+            self.caller, self.operation, arguments, cause, texts
+        )
 
     def begin(self, label: str) -> None:
         """From here on it has happened, whatever interrupts it, unless `has_landed` denies it."""
@@ -130,7 +132,7 @@ class Act:
     async def perform(
         self, body: Callable[[Act, Any], Coroutine[Any, Any, object]], *, must_arrive: bool = False
     ) -> r.Acted:
-        """With `must_arrive`, a navigation that the warden stops is the act's own failure."""
+        """With `must_arrive`, a navigation that the site policy stops is the act's own failure."""
         from playwright.async_api import Error
 
         async def in_turn() -> None:
@@ -158,7 +160,7 @@ class Act:
                 self.acts.tabs.close(self.tab)
             finally:
                 if self.has_typed and self.tab.hold:
-                    await self.acts.lenses.catch_up(self.tab)
+                    await self.acts.observers.catch_up(self.tab)
         except GapreelError as error:
             raise self._failed(error) from None
         except BaseException as error:

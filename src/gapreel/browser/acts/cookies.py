@@ -24,17 +24,17 @@ json.dump([name for name in names if any(re.search(each, name) for each in patte
 
 
 async def clear_cookies(act: Act, asked: a.BrowserClearCookies) -> int:
-    session, warden = await act.acts.session(act.tab), act.acts.tabs.warden
+    session, site_policy = await act.acts.session(act.tab), act.acts.tabs.site_policy
     hold = act.watch.hold
     # A cookie knows no port, and one for a domain belongs to each host under it.
     pages = [each.url for each in act.watch.logs.since(0) if each.type == "document"]
-    sites = {site_of(url) or "" for url in (act.tab.url, *pages) if warden.allows(hold, url)}
+    sites = {site_of(url) or "" for url in (act.tab.url, *pages) if site_policy.allows(hold, url)}
     hosts = {re.sub(r":\d+$", "", site) for site in sites | hold.visits}
 
     def may_touch(domain: str) -> bool:
         host = domain.removeprefix(".")
         is_above = domain != host and any(each.endswith(domain) for each in hosts)
-        return is_above or host in hosts or warden.gate.covers(act.caller, host)
+        return is_above or host in hosts or site_policy.gate.covers(act.caller, host)
 
     # Even a private tab's own session would list the cookies of the browser's profile.
     if context := act.acts.tabs.private_context(act.tab):

@@ -48,7 +48,7 @@ async def fill(act: Act, asked: a.BrowserFill) -> None:
         return await _fill_secret(act, element, label, asked.secret)
     # The owner confirms nothing, and a private value is hidden whatever the field.
     matters = bool(value) and not (act.is_private and act.caller.is_owner)
-    if is_secure := matters and await act.acts.lenses.is_secure(act.tab, element):
+    if is_secure := matters and await act.acts.observers.is_secure(act.tab, element):
         act.step.withhold("value")
         act.confirm(f"Fill in the secure field {labels.quoted(element)}", {})
     if is_secure or (value and act.is_private):
@@ -63,7 +63,7 @@ async def fill(act: Act, asked: a.BrowserFill) -> None:
 async def select(act: Act, asked: a.BrowserSelect) -> None:
     element = await _control(act)
     chosen = ", ".join(f"“{value}”" for value in asked.values) or "nothing"
-    if await act.acts.lenses.is_secure(act.tab, element):
+    if await act.acts.observers.is_secure(act.tab, element):
         act.step.withhold("values")
         act.confirm(f"Choose in the secure field {labels.quoted(element)}", {})
         chosen = "an option"
@@ -138,6 +138,6 @@ async def _fill_secret(act: Act, element: Element, label: str, name: str) -> Non
 
 
 async def _hide(act: Act, element: Element, value: str) -> None:
-    await act.acts.lenses.hide(act.tab, element, value)
+    await act.acts.observers.hide(act.tab, element, value)
     for scrubber in (act.scrubber, *(each.scrubber for each in act.step.recordings)):
         scrubber.add(value)

@@ -44,7 +44,7 @@ async def press(act: Act, asked: a.BrowserPress) -> None:
     if target and not _MOVES.fullmatch(key):
         _judge_new_tab(act, key, target)
         act.has_typed = True
-        is_secure = await act.acts.lenses.is_secure(act.tab, target.handle)
+        is_secure = await act.acts.observers.is_secure(act.tab, target.handle)
         if is_secure or not await target.handle.evaluate(_FOCUSABLE):
             act.step.withhold("key")
             label = f"Type in {quoted(target)}"
@@ -53,7 +53,7 @@ async def press(act: Act, asked: a.BrowserPress) -> None:
     if act.is_private:
         label = f"Type in {quoted(target)}" if target else "Press a key"
         if target and target.is_field:
-            await act.acts.lenses.hide(act.tab, target.handle, key)
+            await act.acts.observers.hide(act.tab, target.handle, key)
     await act.do(label, page.keyboard.press(key))
 
 
@@ -69,7 +69,7 @@ def _judge_clipboard(act: Act, key: str) -> None:
     for scope, keys in _CLIPBOARD.items():
         # A headless browser has a clipboard of its own.
         if keys.search(key) and not act.tab.browser.headless:
-            act.acts.tabs.warden.gate.require(act.caller, act.operation, scope)
+            act.acts.tabs.site_policy.gate.require(act.caller, act.operation, scope)
 
 
 def _judge_new_tab(act: Act, key: str, target: Element) -> None:

@@ -68,7 +68,7 @@ async def navigate(act: Act, asked: a.BrowserNavigate) -> None:
                 "browser_failed", f"There is no page to go {asked.go} to.", "Give a `url`."
             )
         # A file, or a page that was kept in memory, comes back with no request to judge.
-        act.acts.tabs.warden.admit(act.watch.hold, history["entries"][index]["url"])
+        act.acts.tabs.site_policy.admit(act.watch.hold, history["entries"][index]["url"])
     going = moves[str(asked.go)](wait_until="commit", timeout=NAVIGATION_S * 1000)
     await act.do("Reload" if asked.go == "reload" else f"Go {asked.go}", going)
     return None
@@ -99,7 +99,7 @@ async def evaluate(act: Act, asked: a.BrowserEvaluate) -> JsonValue:
             "The page holds a stored secret, so no JavaScript may run in it.",
             "Submit the form or leave the page first.",
         )
-    if not act.acts.tabs.warden.gate.holds(act.caller, "browser:js"):
+    if not act.acts.tabs.site_policy.gate.holds(act.caller, "browser:js"):
         code = act.scrubber.text(asked.expression)
         act.confirm("Run JavaScript", {"expression": code}, code=code)
 
@@ -117,7 +117,7 @@ async def evaluate(act: Act, asked: a.BrowserEvaluate) -> JsonValue:
 
     act.has_typed = True
     value = await act.do("Run JavaScript", run())
-    await act.acts.lenses.catch_up(act.tab)
+    await act.acts.observers.catch_up(act.tab)
     try:
         plain = json.loads(json.dumps(value, default=str))
     except (ValueError, RecursionError):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from gapreel.browser.acts.logs import Exchange
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Origin, Recording, scrubbed_act
-from gapreel.recording.studio import Studio
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
@@ -23,18 +23,20 @@ class Step:
     A recording that cannot be written to names the hole itself, and the act goes ahead.
     """
 
-    def __init__(self, studio: Studio, caller: Caller, scrubber: Scrubber, act: e.BrowserAct):
+    def __init__(
+        self, open_recordings: OpenRecordings, caller: Caller, scrubber: Scrubber, act: e.BrowserAct
+    ):
         self.act = act
         self.label = ""
         self.id: str | None = None
         """On the recording that the session asked for."""
         self.recordings: list[Recording] = [
             each
-            for each in studio.open.values()
+            for each in open_recordings.open.values()
             if each.fed_by == "hooks" and caller.session in each.sessions
         ]
         with suppress(GapreelError):
-            self.recordings.append(studio.writable(caller, None, steps=True))
+            self.recordings.append(open_recordings.writable(caller, None, steps=True))
         self._scrubber = scrubber
         self._open: list[tuple[Recording, str]] = []
 

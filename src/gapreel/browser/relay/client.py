@@ -6,16 +6,16 @@ import asyncio
 import time
 from contextlib import suppress
 
-from gapreel.browser.lens import Lenses
-from gapreel.browser.relay.line import Line
+from gapreel.browser.observing import TabObservers
+from gapreel.browser.relay.client_queue import ClientQueue
 from gapreel.browser.relay.reach import Reach, require_no_secret
 from gapreel.browser.relay.relay import Relay
+from gapreel.browser.relay.relay_recording import RelayRecording
 from gapreel.browser.relay.steps import Steps
-from gapreel.browser.relay.take import Take
 from gapreel.browser.tab import Hold, Tab
 from gapreel.browser.tabs import Tabs
 from gapreel.recording.caller import Caller
-from gapreel.recording.studio import Studio
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.errors import GapreelError
 
 MOST_CLIENTS_EACH = 4
@@ -45,7 +45,9 @@ def tab_for(tabs: Tabs, caller: Caller, ref: str | None) -> tuple[Tab, Hold]:
             "Open a tab of the managed browser with browser_tab_new.",
         )
     require_no_secret(tabs, hold)
-    tabs.warden.admit(hold, tab.barrier.url if tab.barrier and tab.barrier.waiting else tab.url)
+    tabs.site_policy.admit(
+        hold, tab.barrier.url if tab.barrier and tab.barrier.waiting else tab.url
+    )
     if hold.relays >= MOST_CLIENTS_EACH:
         raise GapreelError(
             "too_large", f"{ref} has {MOST_CLIENTS_EACH} DevTools clients already.", "Close one."
@@ -56,10 +58,17 @@ def tab_for(tabs: Tabs, caller: Caller, ref: str | None) -> tuple[Tab, Hold]:
 class RelayClient:
     """It counts among the hold's relays from the start, so `cut` must follow in any case."""
 
-    def __init__(self, tabs: Tabs, studio: Studio, lenses: Lenses, tab: Tab, hold: Hold) -> None:
-        self.line = Line()
-        self.take = Take(studio, lenses, tab, hold)
-        self._steps = Steps(self.take, lenses)
+    def __init__(
+        self,
+        tabs: Tabs,
+        open_recordings: OpenRecordings,
+        observers: TabObservers,
+        tab: Tab,
+        hold: Hold,
+    ) -> None:
+        self.line = ClientQueue()
+        self.take = RelayRecording(open_recordings, observers, tab, hold)
+        self._steps = Steps(self.take, observers)
         self._reach = Reach(tabs, tab, hold, self.line, self._steps)
         self._relay = Relay(self._reach, self.line, self._steps)
         self._tabs = tabs

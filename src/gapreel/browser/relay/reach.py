@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from gapreel.browser.connection import Session
-from gapreel.browser.relay.line import Line
+from gapreel.browser.relay.client_queue import ClientQueue
 from gapreel.browser.relay.steps import Steps
 from gapreel.browser.tab import Hold, Tab
 from gapreel.browser.tabs import Tabs
@@ -27,7 +27,7 @@ def require_no_secret(tabs: Tabs, hold: Hold) -> None:
 
 
 class Reach:
-    def __init__(self, tabs: Tabs, tab: Tab, hold: Hold, line: Line, steps: Steps) -> None:
+    def __init__(self, tabs: Tabs, tab: Tab, hold: Hold, line: ClientQueue, steps: Steps) -> None:
         self.tab = tab
         self.tabs: dict[Tab, str] = {}
         """Each with the URL that it has committed. `Tab.url` may be one that is still pending."""
@@ -56,10 +56,10 @@ class Reach:
             self._drop(tab)
 
     def allows(self, url: str) -> bool:
-        return self._all.warden.allows(self._hold, url)
+        return self._all.site_policy.allows(self._hold, url)
 
     def admit(self, url: str) -> None:
-        self._all.warden.admit(self._hold, url)
+        self._all.site_policy.admit(self._hold, url)
 
     def urls(self) -> list[str]:
         return list(self.tabs.values())

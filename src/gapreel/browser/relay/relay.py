@@ -12,9 +12,9 @@ from typing import Any
 
 from gapreel.browser.connection import GONE, Session
 from gapreel.browser.facade import Facade, Refused, failed
+from gapreel.browser.relay.client_queue import ClientQueue, Command
 from gapreel.browser.relay.commands import CHILD_TYPES, confined
 from gapreel.browser.relay.cookies import Jar
-from gapreel.browser.relay.line import Command, Line
 from gapreel.browser.relay.reach import Reach
 from gapreel.browser.relay.steps import Steps
 from gapreel.browser.relay.traffic import Traffic
@@ -44,7 +44,7 @@ class _Seat:
 
 
 class Relay(Facade):
-    def __init__(self, reach: Reach, line: Line, steps: Steps) -> None:
+    def __init__(self, reach: Reach, line: ClientQueue, steps: Steps) -> None:
         super().__init__(reach.tab.browser, self._deliver)
         self.resized: set[Tab] = set()
         self._reach = reach

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from gapreel.browser.lens import Lenses
-from gapreel.browser.relay.take import Take
+from gapreel.browser.observing import TabObservers
+from gapreel.browser.relay.relay_recording import RelayRecording
 from gapreel.browser.tab import Tab
 from gapreel.consent.sites import site_of
 from gapreel.recording.live import Origin
@@ -29,9 +29,9 @@ _NAVIGATING = {
 
 
 class Steps:
-    def __init__(self, take: Take, lenses: Lenses) -> None:
+    def __init__(self, take: RelayRecording, observers: TabObservers) -> None:
         self._take = take
-        self._lenses = lenses
+        self._observers = observers
         self._last = ("", 0.0)
         self._sent_away: set[Tab] = set()
         """Those whose next document already has its action."""
@@ -48,7 +48,7 @@ class Steps:
             return lambda _: answered.set()
         if not (label := _label(method, params)):
             return lambda _: None
-        self._lenses.driven(self._lenses.of(tab))
+        self._observers.driven(self._observers.of(tab))
         (last, last_at), now = self._last, time.monotonic()
         self._last = (label, now)
         if label == last and label in (_TYPE, _SCROLL) and now - last_at < _RUN_S:
@@ -95,10 +95,10 @@ class Steps:
         while True:
             is_over = answered.is_set()
             with suppress(GapreelError):
-                if camera := self._lenses.of(tab).camera:
+                if camera := self._observers.of(tab).camera:
                     # Each covers BEFORE_MS on both sides. Those that a stall left out are made up.
                     while at < time.time() * 1000 + BEFORE_MS:
-                        camera.darkroom.unsettle(at)
+                        camera.frame_queue.unsettle(at)
                         at += BEFORE_MS
             if is_over:
                 return

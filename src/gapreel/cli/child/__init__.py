@@ -5,7 +5,7 @@ import sys
 from gapreel.cli.child.watcher import Watcher
 
 if sys.platform == "win32":
-    from gapreel.cli.child.windows import run_child, terminal_size
+    from gapreel.cli.child.win32 import run_child, terminal_size
 else:
     from gapreel.cli.child.posix import run_child, terminal_size
 

@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 
 import { GapreelError } from "../errors.js";
-import { Darkroom } from "./darkroom.js";
+import { FrameQueue } from "./frame-queue.js";
 import type { Document } from "./document.js";
 import { Screencast } from "./screencast.js";
 import { CdpError, type CdpSession, type Json, Session } from "./sessions.js";
@@ -25,7 +25,7 @@ export class Camera implements Crew {
   readonly name = `gapreel_${randomBytes(6).toString("hex")}`;
   readonly tasks = new Tasks();
   readonly screencast: Screencast;
-  readonly darkroom: Darkroom;
+  readonly frameQueue: FrameQueue;
   readonly #root: Session;
   readonly #uplink: Uplink;
   readonly #followTabs: boolean;
@@ -45,10 +45,10 @@ export class Camera implements Crew {
   ) {
     this.screencast = new Screencast(
       this.tasks,
-      (shot) => this.darkroom.put(shot),
+      (shot) => this.frameQueue.put(shot),
       (at, until) => this.#late(at, until),
     );
-    this.darkroom = new Darkroom(uplink, this.screencast, () => this.#tabs);
+    this.frameQueue = new FrameQueue(uplink, this.screencast, () => this.#tabs);
     this.#root = new Session(raw);
     this.#uplink = uplink;
     this.#followTabs = followTabs;
@@ -64,7 +64,7 @@ export class Camera implements Crew {
     await this.#checkPage();
     const { targetInfo } = await root.send("Target.getTargetInfo");
     this.#context = targetInfo.browserContextId;
-    this.#developing = this.tasks.spawn((signal) => this.darkroom.develop(signal)).done;
+    this.#developing = this.tasks.spawn((signal) => this.frameQueue.develop(signal)).done;
     root.on("close", () => this.#closeAll());
     root.on("Inspector.detached", () => this.#closeAll());
     await this.#add(new Tab(this, root, targetInfo.targetId));
@@ -77,19 +77,19 @@ export class Camera implements Crew {
       // A session that is confined to one tab can still film that tab.
       if (!(error instanceof CdpError)) throw error;
     }
-    await this.darkroom.picture(0, FIRST_PICTURE_S);
+    await this.frameQueue.picture(0, FIRST_PICTURE_S);
   }
 
   /** Wait for the picture that the page has come to, and for all that is still on its way. */
   async stop(): Promise<void> {
-    this.darkroom.parting = true;
+    this.frameQueue.parting = true;
     if (this.#tabs.length) {
       await sleep(LAST_CHANGE_S);
-      this.darkroom.askAgain();
-      await this.darkroom.picture(wallClock() + BEFORE_MS / 1000, LAST_PICTURE_S);
+      this.frameQueue.askAgain();
+      await this.frameQueue.picture(wallClock() + BEFORE_MS / 1000, LAST_PICTURE_S);
     }
     this.screencast.switch(undefined);
-    await Promise.race([this.darkroom.emptied(), this.#developing]);
+    await Promise.race([this.frameQueue.emptied(), this.#developing]);
   }
 
   async release(): Promise<void> {
@@ -106,7 +106,7 @@ export class Camera implements Crew {
   }
 
   heard(tab: Tab, document: Document, report: Json): void {
-    if (report.type === "screenshot") return this.darkroom.unsettle(report.at);
+    if (report.type === "screenshot") return this.frameQueue.unsettle(report.at);
     if (report.type === "secret") {
       const field = `${document.serial}:${report.field}`;
       this.#typed.set(field, report.value);
@@ -130,7 +130,7 @@ export class Camera implements Crew {
 
   diagnosed(at: number, message: Json): void {
     // Enabling a domain repeats what the page said before the recording began.
-    if (at >= this.#beganMs) this.darkroom.put({ ...message, at: this.screencast.seconds(at) });
+    if (at >= this.#beganMs) this.frameQueue.put({ ...message, at: this.screencast.seconds(at) });
   }
 
   /** Check the browser and the selectors, and compare its clock with ours. */
@@ -199,11 +199,11 @@ export class Camera implements Crew {
     this.#tabs = this.#tabs.filter((each) => each !== tab);
     tab.abandon();
     if (reason.includes("crashed")) {
-      this.darkroom.put({ type: "diagnostic", at: wallClock(), problem: "crash", message: reason });
+      this.frameQueue.put({ type: "diagnostic", at: wallClock(), problem: "crash", message: reason });
     }
     const next = this.#tabs.at(-1);
     if (tab === this.screencast.tab || !next) this.screencast.switch(next);
-    if (!next) this.darkroom.put({ type: "lost", at: wallClock(), reason });
+    if (!next) this.frameQueue.put({ type: "lost", at: wallClock(), reason });
   }
 
   #closeAll(): void {
@@ -212,13 +212,13 @@ export class Camera implements Crew {
 
   #late(at: number, until: number): void {
     const reason = "the script was blocked, as by a synchronous call, while the page changed";
-    this.darkroom.put({ type: "missing", at, until, reason });
+    this.frameQueue.put({ type: "missing", at, until, reason });
   }
 
   #point(tab: Tab, document: Document, report: Json, screen: Screen): void {
     const { point, element } = report;
     const placed = (box: Box) => locate(tab.histories, tab.target, document.frame, box, screen);
-    this.darkroom.put({
+    this.frameQueue.put({
       type: "pointer",
       at: this.screencast.seconds(report.at),
       action: report.action,

@@ -157,7 +157,7 @@ export class BrowserRecorder {
   #say(type: string, fields: Json): void {
     if (this.#stopping) return;
     this.#camera.screencast.hurry();
-    this.#camera.darkroom.put({ type, at: wallClock(), ...fields });
+    this.#camera.frameQueue.put({ type, at: wallClock(), ...fields });
   }
 
   async #stop(): Promise<Stopped> {

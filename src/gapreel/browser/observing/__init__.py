@@ -1,0 +1,5 @@
+"""Looking at held tabs: masking, filming, snapshots and screenshots."""
+
+from gapreel.browser.observing.observers import TabObservers
+
+__all__ = ["TabObservers"]

@@ -1,0 +1,146 @@
+"""Taking secrets out of an accessibility tree, which does not say what element a text came from.
+
+So whatever is secure is hidden wherever the same text turns up.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from pydantic import BaseModel
+
+from gapreel.browser.observing.tree import Node
+from gapreel.recording.typed import learn
+from gapreel.timeline.scrub import REDACTED, Scrubber
+
+_FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "slider"}
+_LISTS = {"combobox", "listbox"}
+_NAMED_BY_CONTENT = {
+    *("button", "cell", "checkbox", "columnheader", "gridcell", "heading", "link", "menuitem"),
+    *("menuitemcheckbox", "menuitemradio", "option", "radio", "row", "rowheader", "switch"),
+    *("tab", "tooltip", "treeitem"),
+}
+_DISTINCTIVE = 4
+"""A shorter text is hidden only where it is not part of a longer word or number."""
+_SHORTEST_REGROUPED = 6
+_LONGEST_REGROUPED = 100
+_BREAK = "\n\0\n"
+
+
+class Findings(BaseModel):
+    """One document's, from `secrets.js`."""
+
+    values: list[str]
+    embedded: list[str]
+    """Values that are also part of some other element's name."""
+    selects: list[list[str]]
+    """The options of each secure select."""
+    texts: list[str]
+    links: list[str]
+
+
+class Censor:
+    def __init__(self, found: list[Findings], typed: Iterable[str], scrubber: Scrubber) -> None:
+        """It teaches `scrubber` the values."""
+        self._values = {value for each in found for value in each.values}
+        self._selects = [set(options) for each in found for options in each.selects]
+        self._links = {link for each in found for link in each.links}
+        self._embedded = _Pieces(value for each in found for value in each.embedded)
+        self._private = _Pieces(text for each in found for text in each.texts)
+        self._scrubber = scrubber
+        for value in self._values:
+            learn(scrubber, value)
+        squeezed = {re.sub(r"[\s-]", "", value) for value in (*self._values, *typed)}
+        self._regrouped = [
+            re.compile(r"[\s-]*+".join(map(re.escape, value)))
+            for value in sorted(squeezed, key=len, reverse=True)
+            if _SHORTEST_REGROUPED <= len(value) <= _LONGEST_REGROUPED
+        ]
+
+    def apply(self, root: Node) -> None:
+        if self._values or self._selects:
+            self._blank_fields(root)
+        nodes = list(root.walk())
+        for node in nodes:
+            if node.url and any(link.endswith(node.url) for link in self._links):
+                node.url = REDACTED
+        said = [text for node in nodes for text in node.wording]
+        texts = list(self.texts(said))
+        if texts != said:
+            wordings = zip(*[iter(texts)] * len(root.wording), strict=True)
+            for node, wording in zip(nodes, wordings, strict=True):
+                node.wording = wording
+        for node in nodes if self._embedded else ():
+            node.name = _hide(node.name, self._embedded.spans(node.name))
+
+    def texts(self, texts: list[str]) -> Iterator[str]:
+        """In one pass, since the scrubber costs far more for each text than for each letter."""
+        whole = _BREAK.join(text.replace("\0", "") for text in texts if text)
+        spans = self._scrubber.spans(whole) + self._private.spans(whole)
+        spans += [match.span() for each in self._regrouped for match in each.finditer(whole)]
+        hidden = iter(_hide(whole, spans).split("\0"))
+        return (text and next(hidden).strip("\n") for text in texts)
+
+    def _blank_fields(self, node: Node) -> bool:
+        """Whether it is or holds a secure field."""
+        held = [self._blank_fields(child) for child in node.children]
+        if node.role in _FIELDS and node.text in self._values:
+            node.text = REDACTED
+            return True
+        if node.role in _LISTS and self._selects:
+            options = [each for each in node.walk() if each.role == "option"]
+            names = {each.name for each in options if each.name}
+            if names and any(names <= secure for secure in self._selects):
+                for option in options:
+                    option.states = [each for each in option.states if each == "disabled"]
+                return True
+        if any(held) and node.role in _NAMED_BY_CONTENT:
+            node.name = ""
+        return any(held)
+
+
+class _Pieces:
+    """Any number of texts, found in time that grows only with the text that is searched."""
+
+    def __init__(self, pieces: Iterable[str]) -> None:
+        self._by_start: defaultdict[str, set[str]] = defaultdict(set)
+        for piece in pieces:
+            self._by_start[piece[:_DISTINCTIVE]].add(piece)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_start)
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        return [
+            (at, at + len(piece))
+            for at in range(len(text) if self else 0)
+            for length in range(1, _DISTINCTIVE + 1)
+            for piece in self._by_start.get(text[at : at + length], ())
+            if text.startswith(piece, at)
+            and (len(piece) >= _DISTINCTIVE or _stands_alone(text, at, at + len(piece)))
+        ]
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    def joined(at: int) -> bool:
+        pair = text[at - 1 : at + 1] if 0 < at < len(text) else ""
+        # Scripts such as Chinese put nothing between words.
+        return pair.isascii() and (pair.isalpha() or pair.isdigit())
+
+    return not (joined(start) or joined(end))
+
+
+def _hide(text: str, spans: list[tuple[int, int]]) -> str:
+    """A span that crosses a break between texts leaves it in place."""
+    parts: list[str] = []
+    at = 0
+    for start, end in sorted(spans):
+        if end > at:
+            overlaps = bool(parts) and start <= at
+            pieces = text[max(start, at) : end].split("\0")
+            marks = [REDACTED if each.strip() else each for each in pieces]
+            parts += [text[at:start], "\0".join(["", *marks[1:]] if overlaps else marks)]
+            at = end
+    return "".join([*parts, text[at:]])

@@ -1,5 +1,0 @@
-"""Narration: a script from a reel's steps, a voice to speak it, and the sound track."""
-
-from gapreel.export.voice.speech import Speaker, Speech
-
-__all__ = ["Speaker", "Speech"]

@@ -1,0 +1,1 @@
+"""The daemon's state, its settings, the installers and the window's link."""

@@ -1,0 +1,125 @@
+"""The installers, for the window. They work on the user's own settings, never a project's."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from gapreel.features.core import Core, handles
+from gapreel.recording.caller import Caller
+from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill
+from gapreel.setup.clients import CLIENTS
+from gapreel.setup.user import User
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+_Finding = tuple[str, str | None]
+_EDITING = threading.Lock()
+
+
+def daemons_user(core: Core) -> User:
+    return User(dict(os.environ), core.home.path)
+
+
+@handles(o.SETUP_STATUS)
+async def status(core: Core, caller: Caller, _: a.Nothing) -> r.SetupParts:
+    user = daemons_user(core)
+    # The launcher is first, since a client that was connected before it is then out of date.
+    looks: list[tuple[str, str | None, Callable[[], _Finding]]] = [
+        ("launcher", None, partial(_launcher, user))
+    ]
+    for client in CLIENTS:
+        looks.append(("connect", client, partial(_connection, user, client)))
+        looks.append(("hooks", client, partial(_hooks, user, client)))
+    looks.append(("skill", None, partial(_skill, user)))
+
+    def look_at_all() -> list[r.SetupPart]:
+        with ThreadPoolExecutor(len(looks)) as pool:
+            return list(pool.map(lambda look: _part(*look), looks))
+
+    return r.SetupParts(items=await asyncio.to_thread(look_at_all))
+
+
+@handles(o.SETUP_CHANGE)
+async def change(core: Core, caller: Caller, asked: a.SetupChange) -> r.Result:
+    await asyncio.to_thread(_change, daemons_user(core), asked)
+    return r.Result()
+
+
+def _change(user: User, asked: a.SetupChange) -> None:
+    with _EDITING:
+        match asked.part, asked.client, asked.remove:
+            case "connect", str(client), remove:
+                [done] = (connect.uninstall if remove else connect.install)(user, client).clients
+                if done.state not in (("missing",) if remove else ("connected", "plugin")):
+                    message = f"{done.label}: {done.detail or done.state}"
+                    raise GapreelError("setup_refused", message, "Mend that, and try again.")
+            case "hooks", str(client), True:
+                hooks.uninstall(user, client, "user")
+            case "hooks", str(client), False:
+                present = hooks.installed(CLIENTS[client](user), "user")
+                always = any("--always" in launcher.words(command) for _, command in present)
+                hooks.install(user, client, "user", always=always)
+            case "skill", None, False:
+                skill.install(user)
+            case "skill", None, True:
+                removal.remove_skill(user)
+            case "launcher", None, True:
+                removal.remove_launcher(user, user.home / ".local" / "bin")
+            case "launcher", None, False:
+                # One click should not change anything for the machine's other users.
+                launcher.install(user, user.home / ".local" / "bin")
+            case _:
+                raise GapreelError(
+                    "invalid_request",
+                    "connect and hooks take a client; skill and launcher take none.",
+                    "Correct the arguments.",
+                )
+
+
+def _part(part: str, client: str | None, look: Callable[[], _Finding]) -> r.SetupPart:
+    try:
+        state, detail = look()
+    except (GapreelError, OSError) as failure:
+        error = GapreelError.from_exception(failure)
+        state, detail = "failed", f"{error.message} {error.next}"
+    label = CLIENTS[client].label if client else None
+    return r.SetupPart(part=part, client=client, label=label, state=state, detail=detail)
+
+
+def _connection(user: User, client: str) -> _Finding:
+    [found] = connect.status(user, client).clients
+    return found.state, found.detail
+
+
+def _hooks(user: User, client: str) -> _Finding:
+    report = hooks_doctor.examine(user, client, "user")
+    if not report.hooks:
+        return "missing" if CLIENTS[client](user).binary else "not_installed", None
+    detail = " ".join(f"{each.message} {each.next}" for each in report.problems) or None
+    untrusted = any(hook.trust not in (None, "trusted") for hook in report.hooks)
+    if untrusted and len(report.problems) == 1:
+        return "untrusted", detail
+    if all(hook.source == "plugin" for hook in report.hooks):
+        return "plugin", detail
+    return "stale" if report.problems else "current", detail
+
+
+def _skill(user: User) -> _Finding:
+    copies = skill.status(user).copies
+    states = {copy.state for copy in copies}
+    left = ", ".join(copy.path for copy in copies if copy.state == "foreign")
+    state = next(each for each in ("stale", "missing", "foreign", "current") if each in states)
+    return state, f"Left as it is, being edited or not Gapreel's: {left}." if left else None
+
+
+def _launcher(user: User) -> _Finding:
+    if not (path := launcher.for_plugin(user)):
+        return "missing", None
+    return "current" if launcher.works(path) else "stale", str(path)

@@ -1,0 +1,1 @@
+"""Starting an agent on a prompt, under a recording."""

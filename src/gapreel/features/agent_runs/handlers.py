@@ -1,0 +1,59 @@
+"""Starting an agent on a prompt."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from gapreel.agents.run import policy_for
+from gapreel.features.agent_runs.started_agent import StartedAgent
+from gapreel.features.core import Core, handles
+from gapreel.recording.caller import Caller
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+
+@handles(o.AGENT_RUN)
+async def run(core: Core, caller: Caller, asked: a.AgentRun) -> r.AgentStarted:
+    if not asked.prompt.strip():
+        raise GapreelError("invalid_request", "The prompt is blank.", "Say what is to be done.")
+    folder = _folder(caller, asked.cwd)
+    await policy_for(core.home, [asked.client], str(folder))
+    started_agent = await core.started_agents.start(caller, asked, folder, core.announcer)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(started_agent.ended.wait(), asked.wait_ms / 1000)
+    state, notices = _standing(started_agent, asked.client)
+    return r.AgentStarted(
+        recording_id=str(started_agent.recording_id),
+        state=state,
+        exit_code=started_agent.exit_code,
+        notices=notices,
+    )
+
+
+def _folder(caller: Caller, cwd: str) -> Path:
+    with suppress(OSError, ValueError, RuntimeError):
+        folder = Path(caller.cwd or "", Path(cwd).expanduser())
+        if folder.is_absolute() and folder.is_dir() and os.access(folder, os.X_OK):
+            return folder.resolve()
+    raise GapreelError(
+        "invalid_request",
+        f"cwd {cwd[:200]!r} is not a folder that can be entered.",
+        "Give the absolute path of the project.",
+    )
+
+
+def _standing(started_agent: StartedAgent, client: str) -> tuple[str, list[str]]:
+    if not started_agent.ended.is_set():
+        return "running", []
+    if started_agent.exit_code == 0 and not started_agent.halted.is_set():
+        return "finished", []
+    if started_agent.exit_code is None or started_agent.halted.is_set():
+        return "stopped", []
+    return "failed", [
+        f"{client} exited with code {started_agent.exit_code}. {started_agent.last_words}".strip()
+    ]

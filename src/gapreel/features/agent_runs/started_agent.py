@@ -1,0 +1,169 @@
+"""One agent that Gapreel has started. It runs for no longer than it is recorded."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import re
+import signal
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from contextlib import suppress
+from pathlib import Path
+
+from gapreel.agents.headless import client_command, client_environment
+from gapreel.agents.run import OBSERVED
+from gapreel.recording.announcements import Announcer
+from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
+from gapreel.timeline.model import Mark
+from gapreel.timeline.scrub import Scrubber, secret_values
+from gapreel.timeline.shortening import shortened
+from gapreel_sdk.arguments import AgentRun
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
+
+_START_S = 30
+_END_S = 10
+_TAIL_BYTES = 65_536
+_LONGEST_LABEL = 200
+_PYTHON = (sys.executable, "-P", "-m")
+_UNRECORDED = re.compile(rb"Running the command without recording it\. (.*)\n")
+"""What `gapreel run` says when the daemon refuses it. Nothing is announced then."""
+_EXIT_MARK = re.compile(r".* exited with code (\d+)")
+
+
+class StartedAgent:
+    def __init__(self, home: Home, caller: Caller, asked: AgentRun, cwd: Path) -> None:
+        self.caller = caller
+        self.recording_id: str | None = None
+        self.exit_code: int | None = None
+        self.begun = asyncio.Event()
+        """It has a recording, or never will."""
+        self.ended = asyncio.Event()
+        """Its outcome is known, though its reel may still be in the making."""
+        self.halted = asyncio.Event()
+        self._asked = asked
+        self._cwd = cwd
+        self._client = client_command(asked.client, home)
+        self._environment = client_environment(home, cwd, caller.desktop)
+        self._scrubber = Scrubber(secret_values(os.environ))
+        self._session = f"agent-run-{os.urandom(8).hex()}"
+        self._failure = ""
+        self._stderr = b""
+        self._refused = asyncio.Event()
+
+    @property
+    def last_words(self) -> str:
+        """What the client's stream gave as the reason for failing, else the end of its stderr."""
+        said = self._failure or self._stderr.decode(errors="replace")
+        return " ".join(self._scrubber.excerpt(said, 600).split())
+
+    async def see_through(self, open_recordings: OpenRecordings, announcer: Announcer) -> None:
+        """Returns when none of its processes is left."""
+        cursor = announcer.cursor
+        try:
+            keeper = await self._start_keeper()
+            gone = asyncio.create_task(self._read_stderr(keeper))
+            recorded = asyncio.create_task(self._follow(keeper, open_recordings, announcer, cursor))
+            halted = asyncio.create_task(self.halted.wait())
+            refused = asyncio.create_task(self._refused.wait())
+            ends = (gone, halted, recorded, refused)
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+            refused.cancel()
+            if self.ended.is_set():  # `gapreel run` has yet to make the reel.
+                await asyncio.wait([gone, halted], return_when=asyncio.FIRST_COMPLETED)
+            halted.cancel()
+            if self.halted.is_set() and (
+                recording := open_recordings.open.get(self.recording_id or "")
+            ):
+                with suppress(GapreelError, OSError):
+                    recording.mark("Gapreel was told to end this run", "warning", OBSERVED)
+            await _dismiss(keeper, gone)
+            if self.recording_id:
+                await asyncio.wait([recorded], timeout=_END_S)
+            recorded.cancel()
+        except OSError as error:
+            self._failure = str(error)
+        finally:
+            self.begun.set()
+            self.ended.set()
+
+    async def _start_keeper(self) -> Process:
+        options = (f"--session={self._session}", "--target=terminal", f"--label={self._label()}")
+        return await asyncio.create_subprocess_exec(
+            *(*_PYTHON, "gapreel.agents.keeper"),
+            *(*_PYTHON, "gapreel", "run", *options, "--", *self._client),
+            cwd=self._cwd,
+            env=self._environment,
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=PIPE,
+            start_new_session=True,
+            # The daemon's own would hide the agent's files from everyone who shares the folder.
+            umask=0o022 | (~self._cwd.stat().st_mode & 0o077),
+        )
+
+    def _label(self) -> str:
+        """Scrubbed here, because any user can read a command line."""
+        title = self._asked.label or f"{self._asked.client}: {self._asked.prompt}"
+        line = " ".join(self._scrubber.excerpt(title, 10_000).replace("\0", " ").split())
+        return shortened(line, _LONGEST_LABEL)
+
+    async def _follow(
+        self, keeper: Process, open_recordings: OpenRecordings, announcer: Announcer, cursor: int
+    ) -> None:
+        """Returns when the recording has ended, or has failed to begin."""
+        assert keeper.stdin
+        while True:
+            patience_s = None if self.recording_id else _START_S
+            news = await announcer.since(cursor, self._session, patience_s)
+            if not news.events:
+                return
+            cursor = news.cursor
+            for event in news.events:
+                if event.type == "recording.started":
+                    self.recording_id = event.recording_id
+                    self.begun.set()
+                    # Only now, because `gapreel run` also runs a command that it cannot record.
+                    if not keeper.stdin.is_closing():
+                        keeper.stdin.write(json.dumps(self._asked.prompt).encode() + b"\n")
+                elif event.type == "recording.stopped":
+                    with suppress(GapreelError, OSError):
+                        await self._read_outcome(open_recordings)
+                    return
+
+    async def _read_outcome(self, open_recordings: OpenRecordings) -> None:
+        timeline = await open_recordings.timeline(
+            await open_recordings.folder(self.caller, self.recording_id)
+        )
+        marks = [s for s in timeline.steps if isinstance(s, Mark) and s.source == "stream"]
+        if marks and (exited := _EXIT_MARK.fullmatch(marks[-1].label)):
+            failures = [mark.label for mark in marks[:-1] if mark.severity == "critical"]
+            self.exit_code, self._failure = int(exited[1]), "".join(failures[-1:])
+            self.ended.set()
+
+    async def _read_stderr(self, keeper: Process) -> None:
+        assert keeper.stderr
+        while more := await keeper.stderr.read(_TAIL_BYTES):
+            if not self.ended.is_set():
+                self._stderr = (self._stderr + more)[-_TAIL_BYTES:]
+            if not self.recording_id and (refusal := _UNRECORDED.search(self._stderr)):
+                self._failure = refusal[1].decode(errors="replace")
+                self._refused.set()
+        await keeper.wait()
+
+
+async def _dismiss(keeper: Process, gone: asyncio.Task[None]) -> None:
+    assert keeper.stdin
+    keeper.stdin.close()
+    await asyncio.wait([gone], timeout=_END_S)
+    if not gone.done():  # Something has killed or frozen the keeper itself.
+        with suppress(OSError):
+            if sys.platform == "win32":
+                keeper.kill()
+            else:
+                os.killpg(keeper.pid, signal.SIGKILL)
+        await asyncio.wait([gone], timeout=1)
+        gone.cancel()

@@ -1,0 +1,1 @@
+"""Driving a browser and looking at its tabs."""

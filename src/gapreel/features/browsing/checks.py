@@ -1,0 +1,119 @@
+"""Expecting a text or a request, and reading a tab's logs."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+
+from gapreel.browser.acts import checks
+from gapreel.browser.acts.act import Act
+from gapreel.browser.acts.locate import POLL_S
+from gapreel.browser.acts.watch import Interrupted, Watch
+from gapreel.features.browsing.tabs import ready
+from gapreel.features.core import Core, handles
+from gapreel.recording.caller import Caller
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+_LOOK_S = 15
+
+
+@handles(o.BROWSER_EXPECT)
+async def expect(core: Core, caller: Caller, asked: a.BrowserExpect) -> r.Expected:
+    """With no `tab` it follows the session, whose popup may close as it waits."""
+    from playwright.async_api import Error
+
+    if not asked.text and (asked.absent or not asked.url_pattern):
+        raise GapreelError(
+            "invalid_request", "There is nothing to expect.", "Give `text` or `url_pattern`."
+        )
+    deadline, met = time.monotonic() + asked.timeout_ms / 1000, False
+    while True:
+        tab, page = await ready(core, caller, o.BROWSER_EXPECT, asked.tab)
+        watch = core.acts.watch(tab)
+        # The page may be between two documents. What else interrupts it, `ready` reports.
+        with suppress(Error, Interrupted):
+            if checks.url_matcher(asked.url_pattern or "*", watch.hold.scrubber)(page.url):
+                met = not asked.text or asked.absent != await watch.unless_blocked(
+                    tab, checks.shows(page, watch, asked.text), _LOOK_S
+                )
+        if tab.hold and (met or time.monotonic() >= deadline):
+            break
+        met = False
+        await watch.change(2 * POLL_S)
+    text = asked.text and f"{'no ' * asked.absent}“{asked.text}”"
+    wanted = " at ".join(filter(None, (text, asked.url_pattern)))
+    step = Act(core.acts, caller, o.BROWSER_EXPECT, tab, asked).step
+    if met:
+        step.mark(asked.intent or f"Saw {wanted}", "info")
+        return r.Expected(id=step.id)
+    step.act.error = "expectation_failed"
+    step.mark(f"Not met: {asked.intent}" if asked.intent else f"Expected {wanted}", "critical")
+    raise GapreelError(
+        "expectation_failed",
+        f"Expected {watch.hold.scrubber.excerpt(wanted, 300)} within {asked.timeout_ms} ms, "
+        f"in vain. The tab is at {core.acts.state(tab).url}.",
+        "Look at the page with browser_snapshot, or wait longer with `timeout_ms`.",
+    )
+
+
+@handles(o.BROWSER_WAIT_FOR_REQUEST)
+async def wait(core: Core, caller: Caller, asked: a.BrowserWaitForRequest) -> r.RequestSeen:
+    tab, _ = await ready(core, caller, o.BROWSER_WAIT_FOR_REQUEST, asked.tab)
+    act = Act(core.acts, caller, o.BROWSER_WAIT_FOR_REQUEST, tab, asked)
+    watch, step = act.watch, act.step
+    wanted = " ".join(map(str, filter(None, (asked.method, asked.url_pattern, asked.status))))
+    step.begin(asked.intent or f"Wait for {wanted}")
+    deadline, status = time.monotonic() + asked.timeout_ms / 1000, "unfinished"
+    try:
+        while True:
+            alike = checks.requests_like(watch, asked)
+            over = time.monotonic() >= deadline or not watch.probes
+            fitting = [each for each in alike if asked.status in (None, each.status)]
+            if found := [each for each in fitting if each.status or each.ended or over]:
+                step.note_requests(found[-1:], every=True)
+                status = "ok"
+                return r.RequestSeen(request=found[-1].seen(act.scrubber))
+            watch.require_no_dialog()
+            if over:
+                others = ", ".join(str(each.status or "none") for each in alike[-5:])
+                raise GapreelError(
+                    "expectation_failed",
+                    f"No request matched {act.scrubber.excerpt(wanted, 300)}."
+                    + (f" Others to that URL had the status {others}." if others else ""),
+                    "See those that were made with browser_requests.",
+                )
+            await watch.change(deadline - time.monotonic())
+    except GapreelError as error:
+        status, step.act.error = "failed", error.code
+        raise
+    finally:
+        step.end(status, [])
+
+
+@handles(o.BROWSER_CONSOLE)
+async def console(core: Core, caller: Caller, asked: a.BrowserConsole) -> r.ConsoleLines:
+    watch = await _logged(core, caller, asked.tab)
+    lines = watch.logs.lines(watch.hold.scrubber, asked.limit, errors=asked.errors_only)
+    return r.ConsoleLines(items=lines)
+
+
+@handles(o.BROWSER_REQUESTS)
+async def requests(core: Core, caller: Caller, asked: a.BrowserRequests) -> r.RequestList:
+    watch = await _logged(core, caller, asked.tab)
+    wanted = [each for each in watch.logs.since(0) if each.failed or not asked.errors_only]
+    if asked.url_pattern:
+        fits = checks.url_matcher(asked.url_pattern, watch.hold.scrubber)
+        wanted = [each for each in wanted if fits(each.url)]
+    return r.RequestList(items=[each.seen(watch.hold.scrubber) for each in wanted[-asked.limit :]])
+
+
+async def _logged(core: Core, caller: Caller, ref: str | None) -> Watch:
+    """Logs can be read under a dialog."""
+    tab = core.tabs.find(caller, ref)
+    watch = core.acts.watch(tab)
+    core.tabs.site_policy.admit(watch.hold, tab.url)
+    await core.observers.catch_up(tab)
+    return watch

@@ -1,0 +1,1 @@
+"""Stills, their text and the clipboard of the caller's desktop."""

@@ -1,0 +1,1 @@
+"""A recording's account for an agent, and its package for a person."""

@@ -1,0 +1,74 @@
+"""The evidence package: a folder that explains a run by itself, and shows if it was altered."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from gapreel.features.evidence.package.contents import VIDEO, Contents, contents_of
+from gapreel.features.evidence.package.page import index_html
+from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
+from gapreel.features.evidence.package.places import Places
+from gapreel.features.evidence.package.summary import summary_md
+from gapreel.features.exports.order import Order
+from gapreel.features.reels.titles import subtitles, webvtt
+from gapreel.recording.folder import Folder
+from gapreel.timeline.cut import Plan
+from gapreel.timeline.excerpt import excerpt
+from gapreel.timeline.model import Timeline
+from gapreel_sdk.hashes import seal
+from gapreel_sdk.results import Export
+
+
+def write_package(
+    folder: Folder, timeline: Timeline, plan: Plan, order: Order, export: Export,
+    progress: Callable[[float], None],
+) -> None:  # fmt: skip
+    """Fill `export.package_path`, and set `export.package_digest`.
+
+    `timeline` has been through `Places`, before the reel took its titles from it.
+    """
+    assert export.package_path
+    package = Path(export.package_path)
+    package.mkdir()
+    part = excerpt(timeline, (placed.step for placed in plan.placed), plan.window)
+    texts, frames = {}, {}
+    if export.artifact:
+        # A copy, not a link: changing the package must not change the reel.
+        shutil.copyfile(export.artifact.path, package / VIDEO)
+        for still in filter(None, [export.poster_path, export.contact_sheet_path]):
+            shutil.copyfile(still, package / Path(still).name)
+        copy_screenshots(folder, part, package)
+        frames = write_frames(folder, part, package, lambda done: progress(0.7 * done))
+        texts["captions.vtt"] = webvtt(subtitles(plan))
+    contents = contents_of(folder, part, plan, order, export, frames)
+    from gapreel.features.traces import otlp_json
+
+    trace = otlp_json(folder, part, [export], plan, order.details)
+    places = Places(folder, timeline.header)
+    if order.details:
+        trace = places.out_of_value(trace)
+        for event in contents.events:
+            for name in event.model_fields_set & {"input", "output"}:
+                setattr(event, name, places.out_of_value(getattr(event, name)))
+    contents.write(package)
+    progress(0.85)
+    texts["otlp.json"] = json.dumps(trace) + "\n"
+    texts["diagnostics.json"] = _diagnostics(contents)
+    texts["summary.md"] = summary_md(contents)
+    texts["index.html"] = index_html(contents)
+    for name, text in texts.items():
+        (package / name).write_bytes(text.encode())
+    export.package_digest = seal(package, lambda done: progress(0.9 + 0.1 * done))
+
+
+def _diagnostics(contents: Contents) -> str:
+    items = [
+        event.model_dump(include={"at_ms", "problem", "message", "url"})
+        for event in contents.events
+        if event.kind == "diagnostic"
+    ]
+    listing = {"format": "gapreel-diagnostics", "version": 1, "items": items}
+    return json.dumps(listing, indent=1) + "\n"

@@ -1,0 +1,129 @@
+"""timeline.json: a package's account of its recording, and the source of its page and summary."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from gapreel.features.exports.order import Order
+from gapreel.recording import account
+from gapreel.recording.folder import Folder
+from gapreel.timeline.cut import Plan
+from gapreel.timeline.excerpt import holes_within
+from gapreel.timeline.model import Hole, Timeline
+from gapreel_sdk import results as r
+from gapreel_sdk.version import __version__
+
+TIMELINE = "timeline.json"
+VIDEO = "reel.mp4"
+
+
+class Range(BaseModel):
+    start_ms: int
+    end_ms: int
+
+
+class Git(BaseModel):
+    commit: str | None
+    dirty: bool | None
+
+
+class Reel(BaseModel):
+    file: str
+    sha256: str
+    profile: str
+    purpose: str
+    narrated: bool
+    duration_ms: int
+    clips: list[r.ReelClip]
+    placements: list[r.Placement]
+
+
+class Contents(BaseModel):
+    """Each field is named here, so that nothing gets in by being added to another model."""
+
+    format: str
+    version: int
+    gapreel_version: str
+    recording_id: str
+    label: str
+    project: str | None
+    agent: str | None
+    target: str
+    state: str
+    outcome: str
+    started_at: str
+    duration_ms: int
+    """Of the range, if there is one."""
+    range: Range | None
+    git: dict[str, Git]
+    health: r.Health
+    masking: list[str]
+    details: bool
+    notices: list[str]
+    events: list[r.Event]
+    reel: Reel | None
+    frames: dict[str, list[str]]
+    """By step: its picture before, and its picture after."""
+
+    def write(self, package: Path) -> None:
+        text = self.model_dump_json(indent=1, exclude_unset=True)
+        (package / TIMELINE).write_bytes(text.encode() + b"\n")
+
+    @classmethod
+    def read(cls, package: Path) -> Contents:
+        return cls.model_validate_json((package / TIMELINE).read_bytes())
+
+
+def contents_of(
+    folder: Folder, part: Timeline, plan: Plan, order: Order, export: r.Export,
+    frames: Mapping[str, list[str]],
+) -> Contents:  # fmt: skip
+    """`part` is the excerpt that the plan covers."""
+    header, (start_ms, end_ms) = part.header, plan.window
+    events, _ = account.page(folder, part, 0, sys.maxsize - 1, details=order.details)
+    holes = (Hole(h.start_ms, h.end_ms, h.reason) for h in account.health(folder, part).missing)
+    missing = [r.Missing(**hole._asdict()) for hole in holes_within(holes, plan.window)]
+    return Contents(
+        format="gapreel-timeline",
+        version=1,
+        gapreel_version=__version__,
+        recording_id=folder.id,
+        label=header.label,
+        project=header.project,
+        agent=part.agent if header.creator == "owner" else header.creator,
+        target=header.target,
+        state=part.state,
+        outcome=account.outcome(part),
+        started_at=account.rfc3339(header.started_at),
+        duration_ms=part.duration_ms - start_ms,
+        range=Range(start_ms=start_ms, end_ms=end_ms) if order.from_id or order.to_id else None,
+        git={
+            moment: Git(commit=seen.commit, dirty=seen.dirty) for moment, seen in part.git.items()
+        },
+        health=r.Health(complete=not missing, missing=missing),
+        masking=part.masking,
+        details=order.details,
+        notices=export.notices,
+        events=[each for each in events if each.kind != "gap" or (each.start_ms or 0) >= start_ms],
+        reel=_reel(plan, order, export),
+        frames=dict(frames),
+    )
+
+
+def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:
+    if not export.artifact:
+        return None
+    return Reel(
+        file=VIDEO,
+        sha256=export.artifact.sha256,
+        profile=order.profile,
+        purpose=order.purpose,
+        narrated=order.speaker is not None,
+        duration_ms=export.artifact.duration_ms,
+        clips=[r.ReelClip(**clip._asdict()) for clip in plan.clips],
+        placements=[placement for placement in export.placements if placement.included],
+    )

@@ -1,0 +1,173 @@
+"""summary.md: the run in a form to paste into a pull request."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from gapreel.features.evidence.package.contents import Contents, Git
+from gapreel.features.reels.titles import clock, plain_line
+from gapreel.recording.account import IMPORTED
+from gapreel.timeline.model import witness
+from gapreel_sdk.results import Event
+
+MOST_STEPS = 40
+MOST_PROBLEMS = 8
+_LONGEST_TEXT = 120
+_OUTCOMES = {
+    "ok": "✅ OK",
+    "failed": "❌ Failed",
+    "damaged": "⚠️ Damaged",
+    "interrupted": "⚠️ Interrupted",
+    "recording": "⏺️ Still recording",
+}
+_RESULTS = {
+    "ok": "ok",
+    "failed": "❌ **failed**",
+    "unfinished": "⚠️ unfinished",
+    "info": "mark",
+    "warning": "⚠️ warning",
+    "critical": "❌ **critical**",
+}
+
+
+def summary_md(contents: Contents) -> str:
+    steps = [event for event in contents.events if event.id]
+    blocks = [
+        [f"### {_OUTCOMES[contents.outcome]}: {_code(contents.label)}"],
+        _facts(contents, steps),
+        _cautions(contents),
+        _table(contents, steps),
+        _holes(contents),
+        _diagnostics(contents),
+        [_footer(contents)],
+    ]
+    return "\n\n".join(text for lines in blocks if (text := "\n".join(lines))) + "\n"
+
+
+def _code(text: str, *, in_cell: bool = False) -> str:
+    """Recorded text is always a code span: GitHub finds @names, #refs and links after escapes."""
+    line = plain_line(text, _LONGEST_TEXT) or "…"
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    if in_cell:
+        # Parsers disagree on whether `\\|` ends a cell, so a backslash never touches a bar.
+        line = line.replace("\\|", "\\\u200b|").replace("|", "\\|")
+    pad = " " if "`" in line or line.endswith("\\") else ""
+    return f"{fence}{pad}{line}{pad}{fence}"
+
+
+def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
+    counts = Counter(step.status or step.severity for step in steps)
+    amiss = [f"{counts[word]:,} {word}" for word in _RESULTS if counts[word] and _is_amiss(word)]
+    tally = f"{len(steps):,} step{'s' * (len(steps) != 1)}"
+    tally += f" ({', '.join(amiss)})" if amiss else ""
+    reel = f"a reel of {_length(contents.reel.duration_ms)}" if contents.reel else "no pictures"
+    who = f" by {_code(contents.agent)}" if contents.agent else ""
+    yield f"- **Run:** {tally} in {_length(contents.duration_ms)}{who}; {reel}"
+    if span := contents.range:
+        yield f"- **Range:** only {clock(span.start_ms)} to {clock(span.end_ms)} of the recording"
+    states = {moment: _tree(git) for moment, git in contents.git.items()}
+    start, stop = states.get("start"), states.get("stop")
+    if start and start == stop:
+        yield f"- **Commit:** {start}, at the start and at the stop"
+    else:
+        told = [start and f"{start} at the start", stop and f"{stop} at the stop"]
+        yield f"- **Commit:** {'; '.join(filter(None, told)) or 'not recorded'}"
+    holes = len(contents.health.missing)
+    yield f"- **Holes:** {f'{holes:,}, listed below' if holes else 'none'}"
+
+
+def _tree(git: Git) -> str:
+    state = {True: "dirty", False: "clean", None: "not known to be clean"}[git.dirty]
+    return f"{_code(git.commit[:12]) if git.commit else 'none yet'}, {state}"
+
+
+def _cautions(contents: Contents) -> Iterator[str]:
+    if "none" in contents.masking:
+        yield "> **Not masked:** any secret that was in view is in the pictures."
+
+
+def _is_amiss(word: str | None) -> bool:
+    return word not in ("ok", "info")
+
+
+def _table(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
+    if not steps:
+        return
+    placed = {each.id: each.at_ms for each in contents.reel.placements} if contents.reel else {}
+    yield f"| {'Reel' if contents.reel else 'Time'} | Step | Result | Took | Source |"
+    yield "| --: | --- | --- | --: | --- |"
+    following = 0
+    for position in _shown(steps):
+        if position > following:
+            yield f"| | *{position - following:,} more in `timeline.json`* | | | |"
+        following, step = position + 1, steps[position]
+        word, start_ms = step.status or step.severity or "", step.start_ms or step.at_ms or 0
+        has_ended = step.end_ms is not None and word != "unfinished"
+        cells = [
+            clock(placed.get(step.id or "", start_ms) or 0),
+            _code(step.label or step.note or "", in_cell=True),
+            _RESULTS.get(word) or _code(word, in_cell=True),
+            _length((step.end_ms or 0) - start_ms) if has_ended else "",
+            witness(step).replace("claimed", "*claimed*"),
+        ]
+        yield f"| {' | '.join(cells)} |"
+
+
+def _shown(steps: Sequence[Event]) -> list[int]:
+    """The first and last few, then what went wrong, then others from both ends."""
+
+    def rank(position: int) -> tuple[bool, bool, int]:
+        step, from_end = steps[position], min(position, len(steps) - 1 - position)
+        return from_end >= 3, not _is_amiss(step.status or step.severity), from_end
+
+    return sorted(sorted(range(len(steps)), key=rank)[:MOST_STEPS])
+
+
+def _holes(contents: Contents) -> Iterator[str]:
+    lines = [
+        f"{clock(hole.start_ms)} to {clock(hole.end_ms)}: {_code(hole.reason)}"
+        for hole in contents.health.missing
+    ]
+    return _listed("**Not recorded**, in recording time:", lines, "timeline.json")
+
+
+def _diagnostics(contents: Contents) -> Iterator[str]:
+    alike = Counter(
+        ": ".join(filter(None, [event.problem, event.message, event.url]))
+        for event in contents.events
+        if event.kind == "diagnostic"
+    )
+    lines = [_code(text) + f", {times:,} times" * (times > 1) for text, times in alike.items()]
+    return _listed("**Page errors:**", lines, "diagnostics.json")
+
+
+def _listed(title: str, lines: Sequence[str], file: str) -> Iterator[str]:
+    if lines:
+        yield f"{title}\n"
+        yield from (f"- {line}" for line in lines[:MOST_PROBLEMS])
+    if len(lines) > MOST_PROBLEMS:
+        yield f"- *{len(lines) - MOST_PROBLEMS:,} more in `{file}`*"
+
+
+def _footer(contents: Contents) -> str:
+    drawn = contents.reel and contents.reel.purpose == "demo"
+    known = "Observed: Gapreel saw it. Claimed: an agent or a script said so."
+    if any(witness(event) == "imported" for event in contents.events):
+        known = IMPORTED
+    return (
+        f"<sub>{known} "
+        + ("Captions and a pointer were drawn into the reel. " if drawn else "")
+        + f"`{contents.recording_id}`, {contents.started_at[:16].replace('T', ' ')} UTC. "
+        "Open `index.html` to watch; `gapreel verify` checks the package.</sub>"
+    )
+
+
+def _length(ms: int) -> str:
+    if ms < 1000:
+        return f"{ms} ms"
+    if ms < 59_950:
+        return f"{ms / 1000:.1f} s"
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

@@ -1,0 +1,1 @@
+"""Exports as jobs: ordering one, following it, and keeping what is finished."""

@@ -1,0 +1,106 @@
+"""Finished exports on disk. An export is ready exactly when its record is there."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gapreel.recording.folder import Folder
+from gapreel_sdk.home import write_atomically
+from gapreel_sdk.partials import names_in
+from gapreel_sdk.results import Export, Placement
+
+EXPORT_VERSION = 1
+_EXPORT_ID = re.compile(r"exp_([0-9a-f]{16})_[0-9a-f]{10}")
+_RECORD = "export.json"
+_PATHS = ("package_path", "poster_path", "contact_sheet_path")
+
+
+class _Record(BaseModel):
+    """Paths are relative to the record, so a data folder can be moved."""
+
+    model_config = ConfigDict(cache_strings="keys")
+
+    format: str = "gapreel-export"
+    version: int = EXPORT_VERSION
+    export: Export
+
+
+class _Unplaced(Export):
+    """Read without its placements, of which a long recording has one for every step."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    placements: list[Placement] = Field([], validation_alias="no such key")
+
+
+class _BriefRecord(_Record):
+    export: _Unplaced
+
+
+def export_id_for(folder: Folder, *content: object) -> str:
+    """The same for the same content, and it names its recording, so that it needs no index."""
+    digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:10]
+    return f"exp_{folder.id.removeprefix('rec_')}_{digest}"
+
+
+def recording_of(export_id: str) -> str | None:
+    match = _EXPORT_ID.fullmatch(export_id)
+    return f"rec_{match[1]}" if match else None
+
+
+def keep(place: Path, export: Export) -> None:
+    write_atomically(place / _RECORD, _Record(export=_moved(export, Path())).model_dump_json())
+
+
+def find(folder: Folder, export_id: str, *, brief: bool = False) -> Export | None:
+    """The export, unless its record or a file is gone or damaged: it can be made again."""
+    place = folder.exports / export_id
+    try:
+        kind = _BriefRecord if brief else _Record
+        record = kind.model_validate_json((place / _RECORD).read_bytes())
+        export = _moved(record.export, place)
+        artifact = export.artifact
+        whole = (
+            record.version == EXPORT_VERSION
+            and (artifact or export.package_path)
+            and (not artifact or Path(artifact.path).stat().st_size == artifact.size_bytes)
+            and all(Path(path).exists() for name in _PATHS if (path := getattr(export, name)))
+        )
+    except (OSError, ValueError):
+        return None
+    return export if whole else None
+
+
+def unfinished(folder: Folder) -> Iterator[Path]:
+    """The folders of exports that were begun and have no record. An unreadable one may have."""
+    for name in filter(_EXPORT_ID.fullmatch, names_in(folder.exports)):
+        try:
+            (folder.exports / name / _RECORD).lstat()
+        except FileNotFoundError:
+            yield folder.exports / name
+        except OSError:
+            continue
+
+
+def _moved(export: Export, place: Path) -> Export:
+    paths = {
+        name: str(place / Path(path).name) for name in _PATHS if (path := getattr(export, name))
+    }
+    export = export.model_copy(update=paths)
+    if export.artifact:
+        path = str(place / Path(export.artifact.path).name)
+        export.artifact = export.artifact.model_copy(update={"path": path})
+    return export
+
+
+def all_shelved(folder: Folder, *, brief: bool = False) -> list[Export]:
+    """Oldest first. `brief` ones have no placements."""
+    records = sorted(folder.exports.glob(f"*/{_RECORD}"), key=lambda path: path.stat().st_mtime_ns)
+    exports = (find(folder, path.parent.name, brief=brief) for path in records)
+    return [export for export in exports if export]

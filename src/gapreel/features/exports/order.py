@@ -1,0 +1,68 @@
+"""What an export is to be, with every default settled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gapreel.recording.live import no_video
+from gapreel.timeline.model import Timeline
+from gapreel_sdk.arguments import RecExport
+from gapreel_sdk.errors import GapreelError
+
+if TYPE_CHECKING:
+    from gapreel.features.narration import Speaker
+
+
+@dataclass(frozen=True)
+class Order:
+    profile: str
+    from_id: str | None = None
+    to_id: str | None = None
+    purpose: str = "evidence"
+    format: str = "mp4"
+    max_bytes: int | None = None
+    stills: bool = False
+    package: bool = False
+    details: bool = False
+    speaker: Speaker | None = None
+
+    @property
+    def is_slow(self) -> bool:
+        return self != Order(self.profile, self.from_id, self.to_id)
+
+    @property
+    def identity(self) -> list[object]:
+        """Options count only when set, so that a new one leaves stored exports their ids."""
+        plain = Order(self.profile, self.from_id, self.to_id)
+        chosen = {name: value for name, value in vars(self).items() if value != vars(plain)[name]}
+        if self.speaker:
+            chosen["speaker"] = self.speaker.identity
+        return [self.profile, self.from_id, self.to_id, *chosen.items()]
+
+
+def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = None) -> Order:
+    shapes_video = asked.narrate or asked.purpose == "demo" or asked.format == "gif"
+    if not timeline.masking and (shapes_video or not asked.package):
+        raise no_video(timeline.header.recording_id)
+    if asked.format == "gif" and (asked.narrate or asked.package):
+        lack = "has no sound" if asked.narrate else "cannot be sought by a package's player"
+        raise GapreelError("invalid_request", f"A GIF {lack}.", "Ask for the format mp4.")
+    if asked.details and not asked.package:
+        raise GapreelError(
+            "invalid_request", "Only a package holds details.", "Ask for a package as well."
+        )
+    ends: Mapping[str, str | None] = asked.range or {}  # type: ignore[assignment]
+    return Order(
+        asked.profile or timeline.header.profile,
+        ends.get("from_action"),
+        ends.get("to_action"),
+        asked.purpose,
+        asked.format,
+        asked.max_bytes,
+        asked.stills or asked.package,
+        asked.package,
+        asked.details,
+        speaker,
+    )

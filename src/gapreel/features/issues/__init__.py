@@ -1,0 +1,1 @@
+"""Problems that agents and scripts report to the owner."""

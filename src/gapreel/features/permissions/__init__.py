@@ -1,0 +1,1 @@
+"""The owner's hand on questions, grants and Stop."""

@@ -1,0 +1,1 @@
+"""Starting, writing, importing, finding and deleting recordings."""

@@ -1,0 +1,102 @@
+"""Importing a past transcript."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from gapreel.agents.policy import Policy
+from gapreel.agents.transcripts.finding import latest_transcript, open_transcript
+from gapreel.agents.transcripts.importer import Import
+from gapreel.features.core import Core, handles
+from gapreel.recording import account
+from gapreel.recording.caller import Caller
+from gapreel.recording.makers import note_import
+from gapreel.recording.project import place
+from gapreel.setup.user import User
+from gapreel.timeline.scrub import Scrubber, secret_values
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+# One at a time bounds the memory, and two imports of one session cannot cross.
+_IMPORTS = ThreadPoolExecutor(1, "import")
+
+
+@handles(o.REC_IMPORT)
+async def rec_import(core: Core, caller: Caller, asked: a.RecImport) -> r.Imported:
+    if bool(asked.path) == asked.last or (asked.client and asked.path):
+        raise GapreelError(
+            "invalid_request",
+            "An import takes either a transcript's path, or `last` with an optional `client`.",
+            "Run `gapreel rec import PATH` or `gapreel rec import --last`.",
+        )
+    loop, abandoned = asyncio.get_running_loop(), threading.Event()
+
+    def check() -> None:
+        if abandoned.is_set() or core.stopping.is_set():
+            raise GapreelError(
+                "daemon_unreachable",
+                "The daemon was stopped during the import.",
+                "Import it again.",
+            )
+
+    def end_exports(recording_id: str) -> None:
+        """They would read the new video by the old journal."""
+        if folder := core.library.find(recording_id):
+            asyncio.run_coroutine_threadsafe(core.exports.abandon(folder), loop).result(60)
+
+    try:
+        result = await loop.run_in_executor(
+            _IMPORTS, _import, core, caller, asked, check, end_exports
+        )
+    finally:
+        abandoned.set()
+    if result.change != "unchanged":
+        core.announcer.announce("recording.stopped", result.recording_id, [caller.session])
+    return result
+
+
+def _import(
+    core: Core,
+    caller: Caller,
+    asked: a.RecImport,
+    check: Callable[[], None],
+    end_exports: Callable[[str], None],
+) -> r.Imported:
+    environment = os.environ if asked.environment is None else asked.environment
+    notices = []
+    if asked.path:
+        transcript = open_transcript(place(caller, asked.path))
+    else:
+        user = User(environment, caller.root or Path("/"))
+        transcript, is_own = latest_transcript(user, asked.client)
+        if not is_own:
+            notices.append("This project has no transcript, so the newest of another was taken.")
+    scrubber = Scrubber(set(secret_values(environment)) - {transcript.session.key})
+    job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(core.home))
+    change = job.into(core.library, check, lambda: end_exports(job.recording_id))
+    folder = core.library.folder(job.recording_id)
+    note_import(folder, caller)
+    core.library.index(folder)
+    timeline = core.library.timeline(folder)
+    if transcript.is_torn:
+        notices.append("The transcript's last line is incomplete, and was left out.")
+    if change == "outdated":
+        notices.append("A fuller copy of this session was imported before, and is kept.")
+    if change in ("unchanged", "outdated"):
+        change, header = "unchanged", timeline.header
+        if asked.label not in (None, header.label) or asked.project not in (None, header.project):
+            notices.append(f"To rename it, run `gapreel rec delete {folder.id}` and import again.")
+    return r.Imported(
+        **dict(account.summary(folder, timeline)),
+        change=change,
+        transcript_path=str(transcript.path),
+        health=account.health(folder, timeline),
+        notices=notices,
+    )

@@ -1,0 +1,1 @@
+"""Reels, GIFs, demos and single pictures of a recording."""

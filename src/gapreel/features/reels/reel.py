@@ -1,0 +1,60 @@
+"""A reel of the stored pixels, and what a caller is told of any reel."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from gapreel.features.reels.titles import chapters, plain_line, subtitles
+from gapreel.media.picture import Size
+from gapreel.media.remux import write_reel
+from gapreel.media.video import Video
+from gapreel.recording.folder import Folder
+from gapreel.timeline.cut import Plan
+from gapreel.timeline.model import Timeline
+from gapreel_sdk.results import Artifact, Placement
+
+_MIMES = {".mp4": "video/mp4", ".gif": "image/gif"}
+
+
+def copy_reel(
+    folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
+) -> Size:
+    with Video(folder.video, timeline.keys) as video:
+        return write_reel(
+            video,
+            plan.clips,
+            path,
+            title=plain_line(timeline.header.label),
+            chapters=chapters(plan),
+            subtitles=subtitles(plan),
+            progress=lambda reached: progress(reached / plan.reel_length),
+        )
+
+
+def describe(path: Path, size: Size, duration_ms: int) -> Artifact:
+    with path.open("r+b") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        os.fsync(file.fileno())
+    return Artifact(
+        path=str(path),
+        mime=_MIMES[path.suffix],
+        size_bytes=path.stat().st_size,
+        duration_ms=duration_ms,
+        width=size.width,
+        height=size.height,
+        sha256=digest,
+    )
+
+
+def placements(timeline: Timeline, plan: Plan) -> list[Placement]:
+    landed = {each.step.id: (each.reel_at, each.reel_end) for each in plan.placed}
+    if not timeline.masking:
+        landed.clear()
+    return [
+        Placement(id=step.id, included=step.id in landed, at_ms=at_ms, end_at_ms=end_at_ms)
+        for step in timeline.steps
+        for at_ms, end_at_ms in [landed.get(step.id, (None, None))]
+    ]

@@ -1,0 +1,82 @@
+"""A recording as a spec or a Playwright test."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+
+from gapreel.features.core import Core, handles
+from gapreel.recording import project
+from gapreel.recording.caller import Caller
+from gapreel.setup import files
+from gapreel.timeline.model import Timeline
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+_ENDINGS = {"yaml": (".yaml", ".yml"), "playwright": (".py",)}
+
+
+@handles(o.REC_TRANSPILE)
+async def transpile(core: Core, caller: Caller, asked: a.RecTranspile) -> r.Transpiled:
+    if asked.overwrite and not caller.is_owner:
+        raise GapreelError(
+            "forbidden", "Only the owner may overwrite a file.", "Give a `path` that is new."
+        )
+    path = await asyncio.to_thread(_destination, caller, asked)
+    folder = await core.open_recordings.folder(caller, asked.recording_id)
+    timeline = await core.open_recordings.timeline(folder)
+    made = await asyncio.to_thread(_transpiled, caller, asked, timeline, folder.journal, path)
+    if path:
+        core.consent.require(caller, o.REC_TRANSPILE, "files:write")
+        await asyncio.to_thread(_save, caller, path, made.text, asked.overwrite)
+        made.path = str(path)
+    return made
+
+
+def _destination(caller: Caller, asked: a.RecTranspile) -> Path | None:
+    if not asked.path:
+        return None
+    path, endings = project.place(caller, asked.path), _ENDINGS[asked.format]
+    if path.is_dir() or path.suffix.lower() not in endings:
+        raise GapreelError(
+            "invalid_request",
+            f"{asked.path} is not the name of a {endings[0]} file.",
+            "Name a .yaml file for a spec, or a .py file with the format playwright.",
+        )
+    return path
+
+
+def _transpiled(
+    caller: Caller, asked: a.RecTranspile, timeline: Timeline, journal: Path, path: Path | None
+) -> r.Transpiled:
+    from gapreel.features.replay.playwright_test import playwright_test
+    from gapreel.features.replay.spec.reader import LARGEST
+    from gapreel.features.replay.spec.transpile import transpile
+    from gapreel.features.replay.spec.writer import spec_text
+
+    folder = path.parent if path else Path(caller.cwd or journal.parent).resolve()
+    spec, dropped = transpile(timeline, journal, folder, (caller.root or folder).resolve())
+    text = spec_text(spec) if asked.format == "yaml" else playwright_test(spec)
+    if len(text.encode()) > LARGEST:
+        raise GapreelError("too_large", "It would be over 1 MiB.", "Record it in shorter parts.")
+    reasons = enumerate((step.review for step in spec.steps), 1)
+    return r.Transpiled(
+        recording_id=timeline.header.recording_id,
+        format=asked.format,
+        text=text,
+        steps=len(spec.steps),
+        dropped=dropped,
+        params=list(spec.params),
+        reviews=[r.SpecReview(step=step, reason=reason) for step, reason in reasons if reason],
+    )
+
+
+def _save(caller: Caller, path: Path, text: str, overwrite: bool) -> None:
+    if not path.exists():
+        project.write_new(path, text)
+    elif overwrite:
+        files.replace(path, text, like=path.stat())
+    else:
+        raise project.taken(caller, path, "transpile")

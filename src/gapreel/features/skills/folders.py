@@ -1,0 +1,84 @@
+"""Taking a machine's folders out of what a run did, so that it can be done on another."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from pathlib import Path, PurePath
+
+from gapreel.features.evidence.package.places import Places
+from gapreel.features.skills import shell
+from gapreel.recording.folder import Folder
+from gapreel.timeline.events import Header
+
+# Somebody's home folder, whichever machine the text is from; but not a site's /home/feed.
+HOME = re.compile(
+    r"(?:(?<![\w.~}-])|(?<=\\[nrt])|(?<=\s-[A-Za-z]))"
+    r"(?<!href=.)(?<!url: )(?<!url_pattern: )(?<!GET )(?<!POST )"
+    r"(?:(?:/mnt/[a-z]|/var|[A-Za-z]:)?/(?:home|Users)/(?!linuxbrew/|Shared/)[\w.@-]{0,64}\w"
+    r"|/root(?![\w.-])"
+    r"|[A-Za-z]:\\{1,2}Users\\{1,2}(?:[\w .@-]{1,64}(?=\\)|[\w.@-]{0,64}\w))"
+)
+_END = r"(?![\w-]|\.\w)"
+_NEEDLESS_CD = re.compile(r"""cd (\.|"\."|'\.')/? *(&&|;)\s*""")
+
+
+class Folders:
+    """Paths become relative to the folder that the run began in, and home folders become `~`."""
+
+    def __init__(self, folder: Folder, header: Header, *, keeps_cd: bool) -> None:
+        """With `keeps_cd`, each command began where the last one ended, as in Claude Code."""
+        self._places = Places(folder, header)
+        self._keeps_cd = keeps_cd
+        self._here = self._start = header.cwd or "/"
+        start = PurePath(self._start)
+        roots = (each for each in (start, *start.parents) if each.name == header.project)
+        self._root = next(roots, start)
+        # A folder such as /app could as well be a URL's path, and a home folder is no project.
+        is_telling = len(self._root.parts) > 2 and not HOME.fullmatch(str(self._root))
+        inner = f"(?:/{re.escape(str(start.relative_to(self._root)))})?"
+        known = rf"(?<![\w./-]){re.escape(str(self._root))}{inner}{_END}"
+        self._known = re.compile(known if is_telling else "(?!)")
+
+    @property
+    def within(self) -> str:
+        """The run's folder in its project, unless that is the top."""
+        return (
+            "" if self._root == PurePath(self._start) else os.path.relpath(self._start, self._root)
+        )
+
+    def text(self, text: str, seen_from: str = "") -> str:
+        if "/" not in text and "\\" not in text:
+            return text
+        text = self._known.sub(lambda at: os.path.relpath(at[0], seen_from or self._start), text)
+        return HOME.sub("~", self._places.out_of_value(text))
+
+    def path(self, path: str) -> str:
+        return self.text(
+            path.removeprefix(self._start + "/") if self._root.name else path
+        ).removeprefix("./")
+
+    def command(self, line: str, workdir: str = "", *, ran: bool = True) -> str:
+        """As it has to be typed in the run's own folder. Commands are given in their order."""
+        is_anchored = re.match(r"cd [\"']?/", line)
+        began = here = self._start if is_anchored else os.path.normpath(Path(self._here, workdir))
+        text, at, nested = "", 0, False
+        for command in shell.commands(line) if "cd " in line else ():
+            if command.words[0] == "cd" and len(command.words) == 2:
+                end = command.spans[1][1]
+                text, at = text + self.text(line[at:end], here), end
+                nested |= line[: command.spans[0][0]].rstrip().endswith("(")
+                if not (nested or re.search(r"^[~-]|[$`]", command.words[1])):
+                    here = os.path.normpath(PurePath(here, command.words[1]))
+        text = (text + self.text(line[at:], here)).strip()
+        if self._keeps_cd and ran:  # It goes back by itself from outside the project.
+            self._here = here if PurePath(here).is_relative_to(self._start) else self._start
+        if "~" not in line:  # A shell leaves a quoted tilde as it is.
+            text = text.replace('"~', '"$HOME').replace("'~", '"$HOME"\'')
+        if needless := _NEEDLESS_CD.match(text):
+            text = text[needless.end() :]
+        if began == self._start:
+            return text
+        place = shlex.quote(self.path(began)).replace("'~/", "~/'", 1)
+        return f"cd {place} && {text}"

@@ -1,0 +1,221 @@
+"""Runs as tapes: listing, inspecting, forking, saving and checking them."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+from gapreel.features.core import Core, handles
+from gapreel.features.tapes import forking, saving, suggesting
+from gapreel.features.tapes.making import Made, in_words, make_tape
+from gapreel.recording.caller import Caller
+from gapreel.recording.folder import Folder
+from gapreel.recording.library import Library
+from gapreel.timeline.model import Timeline
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.tapes.assertions import as_json
+from gapreel_sdk.tapes.checking import check_fresh, check_saved
+from gapreel_sdk.tapes.file import SUFFIX, parse_assertions
+from gapreel_sdk.tapes.model import Tape, event_json
+
+_RANKS = {"failed": 0, "interrupted": 1}
+_PAGE = 10_000
+
+
+@handles(o.LIST_TAPES)
+async def list_tapes(core: Core, caller: Caller, asked: a.ListTapes) -> r.TapeListing:
+    if asked.project and asked.all_projects:
+        raise GapreelError(
+            "invalid_request", "project and all_projects exclude each other.", "Give one of them."
+        )
+    project = None if asked.all_projects else asked.project or caller.project
+    runs = await asyncio.to_thread(_runs, core.library, project)
+    end = asked.offset + asked.limit
+    return r.TapeListing(
+        project=project,
+        items=await asyncio.to_thread(_summaries, core.library, runs[asked.offset : end]),
+        total=len(runs),
+        next_offset=end if end < len(runs) else None,
+    )
+
+
+@handles(o.INSPECT_TAPE)
+async def inspect(core: Core, caller: Caller, asked: a.InspectTape) -> r.InspectedTape:
+    timeline, made = await _made(core, caller, asked.recording_id)
+    expect = suggesting.usual_expectation(made.tape)
+    tape = await asyncio.to_thread(suggesting.with_assertions, made.tape, expect)
+    end, total = asked.offset + asked.limit, len(tape.events)
+    tape.events = tape.events[asked.offset : end]
+    shown = {event.seq for event in tape.events}
+    tape.redactions.secrets = [each for each in tape.redactions.secrets if each.seq in shown]
+    return r.InspectedTape(
+        recording_id=timeline.header.recording_id,
+        label=timeline.header.label,
+        tape=tape.as_json(),
+        steps=[
+            r.TapeStep(seq=seq, id=origin.id, label=origin.label)
+            for seq, origin in made.origins.items()
+            if seq in shown
+        ],
+        total_events=total,
+        next_offset=end if end < total else None,
+    )
+
+
+@handles(o.FORK_RUN)
+async def fork(core: Core, caller: Caller, asked: a.ForkRun) -> r.ForkedRun:
+    timeline, (tape, _) = await _made(core, caller, asked.recording_id)
+    boundary = forking.boundary_of(tape, asked.boundary)
+    forked = await asyncio.to_thread(forking.fork, tape, boundary, asked.fault)
+    return r.ForkedRun(
+        recording_id=timeline.header.recording_id,
+        boundary=boundary.seq,
+        fault=asked.fault,
+        shared_events=len(forked.events) - 1,
+        dropped_events=len(tape.events) - len(forked.events),
+        original=_branch(tape, boundary.seq),
+        fork=_branch(forked, boundary.seq),
+        notices=[forking.STRUCTURAL],
+    )
+
+
+@handles(o.SAVE_REGRESSION)
+async def save(core: Core, caller: Caller, asked: a.SaveRegression) -> r.SavedRegression:
+    if asked.overwrite and not caller.is_owner:
+        raise GapreelError(
+            "forbidden", "Only the owner may overwrite a file.", "Give a `name` that is new."
+        )
+    if asked.boundary and not asked.fault:
+        raise GapreelError(
+            "invalid_request", "A boundary is where a fault goes.", "Give the fault as well."
+        )
+    timeline, made = await _made(core, caller, asked.recording_id)
+    tape, notices = await asyncio.to_thread(_to_save, caller, made.tape, asked)
+    recorded_in = timeline.header.cwd
+    path = await asyncio.to_thread(saving.destination, caller, recorded_in, tape, asked.name)
+    core.consent.require(caller, o.SAVE_REGRESSION, "files:write")
+    await asyncio.to_thread(saving.save, caller, tape, path, overwrite=asked.overwrite)
+    return r.SavedRegression(
+        recording_id=timeline.header.recording_id,
+        path=str(path),
+        status=tape.run.status,
+        assertions=[as_json(each) for each in tape.assertions],
+        notices=notices,
+    )
+
+
+@handles(o.CHECK_RUN)
+async def check(core: Core, caller: Caller, asked: a.CheckRun) -> r.CheckedRun:
+    assertions = parse_assertions(asked.assertions)
+    timeline, (tape, _) = await _made(core, caller, asked.recording_id)
+    verdicts = await asyncio.to_thread(check_fresh, tape, assertions)
+    passed = all(each.passed for each in verdicts)
+    return r.CheckedRun(
+        recording_id=timeline.header.recording_id,
+        passed=passed,
+        verdicts=[r.AssertionVerdict(**each._asdict()) for each in verdicts],
+        notices=[] if passed or tape.confidence.level == "high" else tape.confidence.reasons,
+    )
+
+
+async def _made(core: Core, caller: Caller, recording_id: str | None) -> tuple[Timeline, Made]:
+    folder = await _folder(core, caller, recording_id)
+    timeline = await core.open_recordings.timeline(folder)
+    return timeline, await asyncio.to_thread(make_tape, timeline, folder.journal)
+
+
+async def _folder(core: Core, caller: Caller, recording_id: str | None) -> Folder:
+    """`gapreel run` has a session of its own, so its user's often has no recording."""
+    if recording_id and recording_id.endswith(SUFFIX):
+        raise GapreelError(
+            "invalid_request",
+            "This takes a recording's id, not a saved tape.",
+            "Take one from list_tapes (`gapreel tape list`). A saved tape is plain JSON.",
+        )
+    try:
+        return await core.open_recordings.folder(caller, recording_id)
+    except GapreelError as error:
+        if recording_id or error.code != "not_found":
+            raise
+    if runs := await asyncio.to_thread(_runs, core.library, caller.project):
+        return core.library.folder(runs[0].recording_id)
+    raise GapreelError(
+        "not_found",
+        "This project has no run yet.",
+        "Record one with `gapreel run -- <agent>`, or name one from rec_list (`gapreel rec list`).",
+    )
+
+
+def _runs(library: Library, project: str | None) -> list[r.Summary]:
+    runs: list[r.Summary] = []
+    offset: int | None = 0
+    while offset is not None:
+        listing = library.search(a.RecList(project=project, limit=_PAGE, offset=offset))
+        runs += [each for each in listing.items if each.state != "unreadable"]
+        offset = listing.next_offset
+    return sorted(runs, key=lambda run: _RANKS.get(run.outcome or "", 2 if run.failures else 3))
+
+
+def _summaries(library: Library, runs: list[r.Summary]) -> list[r.TapeSummary]:
+    summaries = []
+    for run in runs:
+        # One that was deleted or damaged since it was indexed must not hide the others.
+        with suppress(GapreelError, OSError):
+            folder = library.folder(run.recording_id)
+            tape = make_tape(library.timeline(folder), folder.journal).tape
+            summary = r.TapeSummary(
+                **run.model_dump(include={"recording_id", "label", "project", "started_at"}),
+                agent=tape.run.agent,
+                status=tape.run.status,
+                tool_calls=tape.run.tool_calls,
+                failures=tape.run.failures,
+                first_failure=tape.first_failure and in_words(tape.first_failure),
+                confidence=tape.confidence.level,
+            )
+            summaries.append(summary)
+    return summaries
+
+
+def _branch(tape: Tape, boundary: int) -> r.TapeBranch:
+    return r.TapeBranch(
+        status=tape.run.status,
+        events=len(tape.events),
+        tool_calls=tape.run.tool_calls,
+        failures=tape.run.failures,
+        at_boundary=event_json(tape.events[boundary - 1]),
+        first_failure=tape.first_failure and event_json(tape.first_failure),
+        confidence=tape.confidence.level,
+    )
+
+
+def _to_save(caller: Caller, tape: Tape, asked: a.SaveRegression) -> tuple[Tape, list[str]]:
+    notices = []
+    if asked.fault:
+        tape = forking.fork(tape, forking.boundary_of(tape, asked.boundary), asked.fault)
+        notices.append(f"{forking.STRUCTURAL} Nor is the fault put into a fresh run.")
+    expect = asked.expect or suggesting.usual_expectation(tape)
+    given = [saving.with_clean_note(each) for each in parse_assertions(asked.assertions or [])]
+    tape = suggesting.with_assertions(tape, expect, given)
+    if not tape.assertions:
+        raise GapreelError(
+            "invalid_request", "There is nothing to assert of this run yet.", "Let it end first."
+        )
+    if tape.confidence.level == "low":
+        notices.append(f"Its confidence is low. {' '.join(tape.confidence.reasons)}")
+    if broken := [str(each.number) for each in check_saved(tape) if not each.passed]:
+        how = (
+            "`--expect mended --force`" if caller.is_owner else "`expect` mended, and a new `name`"
+        )
+        notices.append(
+            f"`gapreel tape test` will fail at assertion {', '.join(broken)}. If the saved run is "
+            f"meant to break it, save again with {how}."
+        )
+    elif expect == "mended" and not any(each.catches for each in tape.assertions):
+        notices.append(
+            "The saved run keeps every assertion, so the tape would not catch it again. "
+            "Add one that says what went wrong."
+        )
+    return tape, notices

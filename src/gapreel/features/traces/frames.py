@@ -1,0 +1,49 @@
+"""The frames that spans name. Some are saved with the spans, and the rest when asked for."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+
+from gapreel.features.reels.frames import frames_of_step
+from gapreel.features.traces.outline import Node
+from gapreel.recording.folder import Folder
+from gapreel.timeline.model import Step, Timeline, has_failed
+from gapreel_sdk.errors import GapreelError
+
+MOST_STEPS = 100
+MOST_SECONDS = 5
+
+
+def frame_paths(step_id: str) -> dict[str, str]:
+    return {side: f"frames/{step_id}.{side}.jpg" for side in ("before", "after")}
+
+
+def save_frames(
+    folder: Folder, timeline: Timeline, nodes: Iterable[Node], halted: Callable[[], bool]
+) -> list[str]:
+    """Save those of failures first, within the two limits. Gives notices about the rest."""
+    if not timeline.masking:
+        return []
+    written_ns = folder.journal.stat().st_mtime_ns
+    steps = [step for node in nodes for step in (node.action, *node.marks) if step]
+    due = [step for step in steps if not _saved_since(folder, step, written_ns)]
+    due.sort(key=has_failed, reverse=True)
+    deadline = time.monotonic() + MOST_SECONDS
+    for done, step in enumerate(due):
+        if done == MOST_STEPS or time.monotonic() > deadline or halted():
+            return [
+                f"The frames of {len(due) - done:,} steps are not on disk yet. rec_frames saves "
+                "a step's, and so does a GET of the file."
+            ]
+        try:
+            frames_of_step(folder, timeline, step.id)
+        except (GapreelError, OSError) as error:
+            return [f"Frames could not be saved. {GapreelError.from_exception(error).message}"]
+    return []
+
+
+def _saved_since(folder: Folder, step: Step, written_ns: int) -> bool:
+    """One saved while the recording was open may show a step that had not ended."""
+    paths = [folder.path / path for path in frame_paths(step.id).values()]
+    return all(path.is_file() and path.stat().st_mtime_ns > written_ns for path in paths)

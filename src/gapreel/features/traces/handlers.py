@@ -1,0 +1,73 @@
+"""A recording as spans, given to the caller or sent to the user's collector."""
+
+from __future__ import annotations
+
+import asyncio
+from importlib import import_module
+
+from gapreel.consent.pending_calls import control_stopped
+from gapreel.features.core import Core, handles
+from gapreel.features.exports.finished import all_shelved
+from gapreel.recording.caller import Caller
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+_STILL_OPEN = (
+    "The recording is still open. A collector may keep these spans as they are now, or show them "
+    "twice, when it is sent again."
+)
+
+
+@handles(o.SESS_OTLP)
+async def spans(core: Core, caller: Caller, asked: a.SessOtlp) -> r.Otlp:
+    folder = await core.open_recordings.folder(caller, asked.recording_id)
+    timeline = await core.open_recordings.timeline(folder, until_now=True)
+
+    def build() -> r.Otlp:
+        from gapreel.features.traces import Spans, outline, page, save_frames, to_json, trace_ids
+
+        everything = outline(folder, timeline)
+        nodes, next_offset = page(everything, asked.offset, asked.limit)
+        found = Spans(folder, timeline, all_shelved(folder), details=asked.details).of(nodes)
+        return r.Otlp(
+            **to_json(found),
+            recording_id=folder.id,
+            path=str(folder.path),
+            trace_ids=trace_ids(everything),
+            next_offset=next_offset,
+            notices=save_frames(folder, timeline, nodes, core.stopping.is_set),
+        )
+
+    return await asyncio.to_thread(build)
+
+
+@handles(o.REC_OTLP_SEND)
+async def send(core: Core, caller: Caller, asked: a.RecOtlpSend) -> r.OtlpSent:
+    await asyncio.to_thread(import_module, "gapreel.features.traces.attempt")
+    from gapreel.features.traces import Spans, outline, save_frames, to_batches, trace_ids
+    from gapreel.features.traces.attempt import Attempt
+
+    def heed() -> None:
+        if core.stopping.is_set():
+            raise GapreelError("daemon_unreachable", "The daemon was stopped.", "Send again.")
+        if not (caller.is_owner or core.consent.holds(caller, "rec:send")):
+            raise control_stopped()
+
+    with Attempt(core.home, caller.name, asked.recording_id, asked.details) as attempt:
+        folder = await core.open_recordings.folder(caller, asked.recording_id)
+        attempt.aim(folder.id)
+        timeline = await core.open_recordings.timeline(folder, until_now=True)
+        nodes = await asyncio.to_thread(outline, folder, timeline)
+        batches = await asyncio.to_thread(
+            lambda: to_batches(
+                Spans(folder, timeline, all_shelved(folder), details=asked.details).of(nodes)
+            )
+        )
+        notices = await asyncio.to_thread(
+            save_frames, folder, timeline, nodes, core.stopping.is_set
+        )
+        sent = await attempt.send(batches, trace_ids(nodes), heed)
+    sent.notices += notices + [_STILL_OPEN] * (timeline.state == "recording")
+    return sent

@@ -1,0 +1,378 @@
+"""The open recordings, and which session each belongs to."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
+
+from gapreel.capture.source import Source
+from gapreel.recording.announcements import Announcer
+from gapreel.recording.caller import Caller
+from gapreel.recording.clock import Clock
+from gapreel.recording.folder import Folder
+from gapreel.recording.library import Library
+from gapreel.recording.live import QUIET_MS, Recording, derived_id
+from gapreel.recording.pulse import Pulse
+from gapreel.recording.recovery import was_never_closed
+from gapreel.recording.resuming import film_on, find_source, reopen
+from gapreel.recording.traceparent import Traceparent
+from gapreel.recording.work_tree import WorkTree
+from gapreel.timeline.events import Header
+from gapreel.timeline.model import Timeline
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.arguments import RecStart
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.version import __version__
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+MOST_OPEN_RECORDINGS = 64
+_NOT_RESUMED = "the daemon died, and the recording could not go on"
+
+
+class OpenRecordings:
+    def __init__(self, library: Library, announcer: Announcer) -> None:
+        self.open: dict[str, Recording] = {}
+        self._library = library
+        self._announcer = announcer
+        self.catch_ups: list[Callable[[], None]] = []
+        """Each journals what it still owes, before a recording is read or stopped."""
+        self.watchers: list[Callable[[Recording], None]] = []
+        """Each hears of a recording that has started, gained a session, or is about to stop."""
+        self.vetoes: list[Callable[[RecStart], None]] = []
+        """Each raises if a recording is not to start."""
+        self._starting: set[str] = set()
+        self._ended: deque[tuple[str, set[str], str | None]] = deque(maxlen=MOST_OPEN_RECORDINGS)
+        """The latest first: its id, its sessions, and why it was interrupted, if it was."""
+        self._stopping: dict[str, asyncio.Future[None]] = {}
+        self._late_stops: deque[tuple[Caller, str | None]] = deque(maxlen=MOST_OPEN_RECORDINGS)
+        self._scrubbers: deque[Scrubber] = deque(maxlen=2 * MOST_OPEN_RECORDINGS)
+
+    def scrubbers(self) -> list[Scrubber]:
+        """Those of open and recent recordings, for text that belongs to none. Any thread."""
+        return list(
+            {*self._scrubbers.copy(), *(each.scrubber for each in self.open.copy().values())}
+        )
+
+    def of_session(self, session: str) -> Recording | None:
+        asked_for = (each for each in self.open.values() if each.fed_by != "hooks")
+        return next((each for each in asked_for if session in each.sessions), None)
+
+    def is_taken(self, session: str) -> bool:
+        return session in self._starting or self.of_session(session) is not None
+
+    def writable(
+        self, caller: Caller, recording_id: str | None, *, steps: bool = False
+    ) -> Recording:
+        """`run` records on its command's behalf, so whoever runs inside it may add `steps`."""
+        recording = self.find_open(caller, recording_id)
+        if steps and not recording.folder.journal.exists():
+            raise GapreelError(
+                "not_found",
+                f"The files of {recording.id} were removed from {recording.folder.path.parent}.",
+                "End it with rec_stop (`gapreel rec stop`), and start another.",
+            )
+        inside = steps and recording.fed_by == "run" and caller.session in recording.sessions
+        if caller.is_owner or caller.name == recording.header.creator or inside:
+            return recording
+        raise GapreelError(
+            "forbidden",
+            f"{recording.id} was started by {recording.header.creator}, not by {caller.name}.",
+            "Leave it to them. Within `gapreel run`, add marks; the run ends the recording.",
+        )
+
+    def find_open(self, caller: Caller, recording_id: str | None) -> Recording:
+        recording = self.open.get(recording_id) if recording_id else self.of_session(caller.session)
+        if recording:
+            return recording
+        if recording_id:
+            self._library.folder(recording_id)
+        fact = (
+            f"{recording_id} has ended."
+            if recording_id
+            else f"The session {caller.session!r} has no open recording."
+        )
+        raise GapreelError(
+            "not_recording",
+            fact + self._why_it_ended(caller.session, recording_id),
+            "Start one with rec_start (`gapreel rec start`).",
+        )
+
+    async def folder(self, caller: Caller, recording_id: str | None) -> Folder:
+        """The named recording, else the session's open one, else its latest."""
+        if recording_id:
+            return self._library.folder(recording_id)
+        if recording := self.of_session(caller.session):
+            return recording.folder
+        return await asyncio.to_thread(self._library.latest, caller.session)
+
+    async def timeline(self, folder: Folder, *, until_now: bool = False) -> Timeline:
+        """An open recording's ends at its last line or, with `until_now`, at this moment."""
+        self._catch_up()
+        await self.settled(folder.id)
+        recording = self.open.get(folder.id)
+        if recording and recording.film:
+            await asyncio.wrap_future(recording.film.catch_up())
+        if recording and recording.late_secrets.are_pending:
+            await asyncio.to_thread(self._remove_late_secrets, recording)
+        timeline = await asyncio.to_thread(self._library.timeline, folder)
+        if recording and (hole := recording.unjournalled()):
+            timeline = replace(timeline, holes=[*timeline.holes, hole])
+        if recording and recording.is_open and until_now:
+            return timeline.until(recording.clock.now_ms())
+        return timeline
+
+    async def start(
+        self,
+        caller: Caller,
+        asked: RecStart,
+        scrubber: Scrubber,
+        open_source: Callable[[], Source | None],
+        *,
+        aside: bool = False,
+        has_span: bool = False,
+        under: Traceparent | None = None,
+    ) -> Recording:
+        """One that hooks keep `aside` leaves the session free to start another.
+
+        One that `has_span` can pass it on to a command, and may hang `under` a caller's.
+        """
+        # No session's key starts with a space.
+        claim = f" {caller.session}" if aside else caller.session
+        with self._starting_for(claim, asked, scrubber):
+            recording = await asyncio.to_thread(
+                self._roll, caller, asked, scrubber, open_source, has_span, under
+            )
+        recording.fed_by = "hooks" if aside else None
+        self._open(recording, "started")
+        return recording
+
+    async def resume(
+        self,
+        caller: Caller,
+        recording_id: str,
+        asked: RecStart,
+        scrubber: Scrubber,
+        open_source: Callable[[], Source | None],
+        replay: Callable[[Recording], Awaitable[T]],
+    ) -> T:
+        """Go on with a run's recording that a dead daemon left open. `replay` precedes filming."""
+        folder = self._library.folder(recording_id)
+        timeline = await self.timeline(folder)
+        scrubber.add(*await asyncio.to_thread(caller.project_secrets))
+        self._require_resumable(caller, asked, timeline)
+        with self._starting_for(caller.session, asked, scrubber):
+            recording = await asyncio.to_thread(
+                reopen, self._library, folder, timeline, scrubber, self._announcer
+            )
+            recording.sessions |= {each for each in timeline.sessions if not self.is_taken(each)}
+            if caller.cwd:
+                recording.work_tree = WorkTree(caller.cwd, recording.note, resumed=True)
+            try:
+                await asyncio.to_thread(find_source, recording, open_source)
+                result = await replay(recording)
+                await asyncio.to_thread(film_on, recording, timeline)
+                await asyncio.to_thread(self._library.index, folder)
+            except BaseException:
+                self._stopping[recording.id] = asyncio.create_task(
+                    self._cut(recording, _NOT_RESUMED)
+                )
+                raise
+        self._open(recording, "resumed")
+        return result
+
+    def keep_ended(self, caller: Caller, recording_id: str | None) -> None:
+        """Someone has asked to stop a recording that was not open. It must not resume either."""
+        self._late_stops.append((caller, recording_id))
+
+    def _require_resumable(self, caller: Caller, asked: RecStart, timeline: Timeline) -> None:
+        header = timeline.header
+        claimed = (caller.name, caller.session, asked.target["kind"])
+        if (header.creator, header.session, header.target) != claimed or not header.span_id:
+            raise GapreelError(
+                "forbidden",
+                f"{header.recording_id} is not the recording of this run.",
+                "Start a new run.",
+            )
+        was_stopped = any(
+            (who.is_owner or who.name == header.creator)
+            and (named == header.recording_id if named else who.session in timeline.sessions)
+            for who, named in self._late_stops
+        )
+        if was_stopped or not was_never_closed(timeline):
+            raise GapreelError(
+                "not_recording", "The recording was stopped.", "What came before is kept."
+            )
+
+    @contextmanager
+    def _starting_for(self, claim: str, asked: RecStart, scrubber: Scrubber) -> Iterator[None]:
+        self._require_free(claim)
+        if len(self.open) + len(self._starting) >= MOST_OPEN_RECORDINGS:
+            raise GapreelError(
+                "too_large",
+                f"{MOST_OPEN_RECORDINGS} recordings are open already.",
+                "Stop one; `gapreel status` lists them.",
+            )
+        for veto in self.vetoes:
+            veto(asked)
+        self._starting.add(claim)
+        self._scrubbers.append(scrubber)
+        try:
+            yield
+        finally:
+            self._starting.discard(claim)
+
+    def _open(self, recording: Recording, how: str) -> None:
+        self.open[recording.id] = recording
+        log.info("%s %s (%s)", recording.id, how, recording.header.target)
+        recording.announce("recording.started")
+        self._keep_up(recording)
+        if recording.header.target in ("screen", "window", "app"):
+            recording.pulse = Pulse(recording.clock, recording.note)
+        self._tell(recording)
+
+    def attach(self, session: str, recording: Recording) -> None:
+        if recording.fed_by == "hooks":
+            raise GapreelError(
+                "invalid_request",
+                f"{recording.id} is kept by `--always` hooks and ends with its agent's session.",
+                "Start a recording of your own with rec_start.",
+            )
+        if session not in recording.sessions:
+            self._require_free(session)
+            recording.join(session)
+            self._tell(recording)
+
+    async def stop(self, recording: Recording, interrupted: str | None = None) -> None:
+        """Does nothing more to a recording that has been stopped."""
+        self._catch_up()
+        if self.open.pop(recording.id, None):
+            self._tell(recording)
+            recording.is_open = False
+            if recording.pulse:
+                recording.pulse.stop()
+            if recording.fed_by != "hooks":
+                self._ended.appendleft((recording.id, recording.sessions, interrupted))
+            self._stopping[recording.id] = asyncio.create_task(self._cut(recording, interrupted))
+        await self.settled(recording.id)
+
+    async def settled(self, recording_id: str) -> None:
+        if stopping := self._stopping.get(recording_id):
+            await asyncio.shield(stopping)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.open or self._starting or self._stopping)
+
+    async def stop_all(self, reason: str) -> None:
+        while self.is_busy:
+            stops = [self.stop(recording, reason) for recording in list(self.open.values())]
+            await asyncio.gather(*stops, asyncio.sleep(0.01))
+
+    async def _cut(self, recording: Recording, interrupted: str | None) -> None:
+        try:
+            await asyncio.to_thread(recording.cut, interrupted)
+        except Exception:
+            log.exception("%s did not close cleanly", recording.id)
+        await asyncio.to_thread(self._remove_late_secrets, recording)
+        await asyncio.to_thread(self._library.release, recording.folder)
+        del self._stopping[recording.id]
+        log.info("%s ended%s", recording.id, f": {interrupted}" if interrupted else "")
+        recording.announce("recording.stopped")
+
+    def _keep_up(self, recording: Recording) -> None:
+        """What an open recording needs now and then, so that a crash costs little."""
+        if recording.is_open:
+            loop = asyncio.get_running_loop()
+            recording.show_life()
+            if recording.late_secrets.are_due:
+                loop.run_in_executor(None, self._remove_late_secrets, recording)
+            loop.call_later(QUIET_MS / 1000, self._keep_up, recording)
+
+    def _remove_late_secrets(self, recording: Recording) -> None:
+        if recording.late_secrets.remove():
+            recording.folder.drop_exports()
+            self._library.index(recording.folder, leave_no_trace=True)
+
+    def _why_it_ended(self, session: str, recording_id: str | None) -> str:
+        """For a caller whose recording was stopped behind its back."""
+        for ended_id, sessions, interrupted in self._ended:
+            if session in sessions and recording_id in (None, ended_id):
+                return f" {ended_id} was interrupted: {interrupted}." if interrupted else ""
+        return ""
+
+    def _tell(self, recording: Recording) -> None:
+        for watcher in self.watchers:
+            watcher(recording)
+
+    def _catch_up(self) -> None:
+        for catch_up in self.catch_ups:
+            catch_up()
+        for recording in self.open.values():
+            recording.take_stock()
+
+    def _require_free(self, session: str) -> None:
+        if self.is_taken(session):
+            held = self.of_session(session)
+            raise GapreelError(
+                "already_recording",
+                f"The session {session!r} is already recording{f' {held.id}' if held else ''}.",
+                "Go on with that recording, stop it with rec_stop, or use another session.",
+            )
+
+    def _roll(
+        self,
+        caller: Caller,
+        asked: RecStart,
+        scrubber: Scrubber,
+        open_source: Callable[[], Source | None],
+        has_span: bool,
+        under: Traceparent | None,
+    ) -> Recording:
+        scrubber.add(*caller.project_secrets())
+        source = open_source()
+        folder = recording = None
+        try:
+            folder = self._library.create()
+            clock = Clock()
+            project = asked.project or caller.project
+            given = caller.given_session
+            header = Header(
+                recording_id=folder.id,
+                started_at=clock.started_at,
+                label=scrubber.text(asked.label or "Untitled recording"),
+                project=project and scrubber.text(project),
+                target=asked.target["kind"],
+                profile=asked.profile,
+                session=caller.session,
+                given_session=None if given == caller.session else given,
+                creator=caller.name,
+                cwd=caller.cwd and scrubber.text(caller.cwd),
+                trace_id=under.trace_id if under else derived_id(folder.id, 32),
+                span_id=derived_id(f"span of {folder.id}", 16) if has_span else None,
+                parent_span_id=under.span_id if under else None,
+                gapreel_version=__version__,
+            )
+            recording = Recording(folder, header, clock, scrubber, self._announcer)
+            if caller.cwd:
+                recording.work_tree = WorkTree(caller.cwd, recording.note)
+            if source:
+                recording.roll(source)
+            if recording.work_tree:
+                recording.work_tree.settle()
+        except BaseException:
+            if recording:
+                recording.cut()
+            elif source:
+                source.stop()
+            if folder:
+                self._library.delete(folder)
+            raise
+        self._library.index(folder)
+        return recording

@@ -1,1 +1,0 @@
-"""What else a recording can become."""

@@ -1,0 +1,139 @@
+"""An element is recorded on one page and sought on another, which tempts a replay to guess.
+
+In both, the one that is meant has the attribute `it`, which no locator uses.
+"""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+from playwright.async_api import async_playwright
+
+from gapreel.browser.acts.element import Element
+from gapreel.features.replay.look import Sighting, glance, healed, look
+from gapreel.features.replay.spec.steps import StepMaker
+from gapreel.features.replay.verdict import Sought
+from gapreel.timeline.events import BrowserAct
+from gapreel.timeline.scrub import Scrubber
+from tests.support.chromium import launch_options
+
+STYLE = "<style>b, i, td { display: inline-block; width: 90px } button { height: 22px }</style>"
+REMOVE = "<li><b>{name}</b><button {it}>Remove</button></li>"
+NUMBERED = "<div><b>{name}</b><button id=remove-{n} {it}>Remove</button></div>"
+SPANS = "<li><b>{name}</b><span id=x{name} {it}>Remove</span></li>"
+ICONS = "<li><b>{name}</b><button><svg width=9 height=9 /></button><button {it}></button></li>"
+FLAT = "<b>{name}</b><button {it}>Remove</button><br>"
+ITEMS = "<li {it}>{name}</li>"
+ORDERS = "<tr><td>{name}<td>{note}<td><a href=# {it}>Cancel</a>"
+RANKED = "<tr><td>{n}<td>{name}<td><a href=# {it}>Cancel</a>"
+BADGED = "<li>{note}<b>{name}</b><button {it}>Remove</button></li>"
+SAVE = "<main><h1>{}</h1><button id={} it>Save</button></main>"
+EDITOR = "<p id={0}><input {1} id=in-{0} it>"
+FOOTER = "<footer>Or <button>Save</button></footer>"
+
+
+def rows(row, names, meant="Mug", notes=("", "")):
+    made = (
+        row.format(name=name, n=n, it="it" * (name == meant), note=notes[n % 2])
+        for n, name in enumerate(names.split())
+    )
+    return ("<table>{}</table>" if "<tr>" in row else "<ul>{}</ul>").format("".join(made))
+
+
+def change(row, before, after, **options):
+    return rows(row, before, **options), rows(row, after, **options)
+
+
+FOLLOWED = {
+    "rows are reordered": change(REMOVE, "Mug Tent", "Tent Mug"),
+    "only its row is left": change(REMOVE, "Tent Mug", "Mug"),
+    "ids are row numbers": change(NUMBERED, "Mug Tent", "Tent Mug"),
+    "it has no role": change(SPANS.replace("id=x{name}", ""), "Mug Tent", "Tent Mug"),
+    "a status passes on": change(ORDERS, "A417 A418", "A418 A417", meant="A417", notes="XY"),
+    "rows are ranked": change(RANKED, "Mug Tent", "Tent Mug"),
+    "a badge passes on": change(BADGED, "Mug Tent", "Tent Mug", notes=("<i>New</i>", "")),
+    "a list's item stays": change(ITEMS, "Tent Mug", "Tent Mug"),
+    "an icon stays": change(ICONS, "Tent Mug", "Tent Mug Lamp"),
+    "it has a hidden twin": ("<p hidden>Go</p><p>Or</p><p it>Go</p>",) * 2,
+    "its id outlasts a heading": (SAVE.format("A", "s") + FOOTER, SAVE.format("B", "s") + FOOTER),
+    "a namesake comes elsewhere": (SAVE.format("A", "old"), SAVE.format("A", "new") + FOOTER),
+    "the only field has a new id": (EDITOR.format("a1", ""), EDITOR.format("b2", "")),
+}
+REFUSED = {
+    "a named field has its place": (EDITOR.format("a1", ""), EDITOR.format("b2", "title=Search")),
+    "its row is gone": change(REMOVE, "Mug Tent Lamp", "Tent Lamp"),
+    "only another row is left": change(REMOVE, "Mug Tent", "Tent"),
+    "the last row has its number": change(NUMBERED, "Mug Tent", "Tent"),
+    "a namesake with no role is left": change(SPANS, "Mug Tent", "Tent"),
+    "icons' rows are reordered": change(ICONS, "Mug Tent", "Tent Mug"),
+    "a new row takes its place": change(REMOVE, "Mug", "Tent Mug"),
+    "a new row takes its number": change(NUMBERED, "Mug", "Tent Mug"),
+    "a new line takes its place": change(FLAT, "Mug", "Tent Mug"),
+    "a new row takes its position": [
+        f"{page}<p><button>Pay</button>".replace("</ul>", "<li><button>Clear</button></ul>")
+        for page in change(REMOVE, "Mug", "Tent Mug")
+    ],
+    "the only icon gives way to a word": ("<button it></button>", "<button>Erase</button>"),
+}
+IN_CI = {
+    "rows are reordered",
+    "the only field has a new id",
+    "the last row has its number",
+    "a namesake with no role is left",
+    "icons' rows are reordered",
+    "a new row takes its place",
+}
+
+
+def each_of(cases):
+    marked = [pytest.param(each, marks=() if each in IN_CI else pytest.mark.long) for each in cases]
+    return pytest.mark.parametrize("case", marked)
+
+
+async def _recorded(page, html):
+    await page.evaluate("html => document.body.innerHTML = html", STYLE + html)
+    found = (await Element.of(page.locator("[it]"))).locators
+    act = BrowserAct(operation="browser_click", tab="tb_1", url="", element=found)
+    return StepMaker(Path(), Path()).make("click", act, []).element
+
+
+async def _sought(page, named):
+    """Whether the right one is taken, or None if none is; and what `--update` would write."""
+    sought = Sought.model_validate(named.model_dump())
+    if not (element := await glance(page, sought)):
+        sighting = await look(page, sought, Scrubber())
+        if not isinstance(sighting, Sighting):
+            return None, named
+        element = await sighting.element(sought)
+    return await element.target.get_attribute("it") is not None, healed(sought, element)
+
+
+@pytest.fixture(scope="module")
+def taken(request):
+    """For each chosen case: on the recorded page, on the changed one, and after an update."""
+
+    async def trial(page, before, after):
+        named = await _recorded(page, before)
+        unchanged, _ = await _sought(page, named)
+        await page.evaluate("html => document.body.innerHTML = html", STYLE + after)
+        changed, updated = await _sought(page, named)
+        return unchanged, changed, changed and (await _sought(page, updated))[0]
+
+    async def trials():
+        async with async_playwright() as playwright:
+            page = await (await playwright.chromium.launch(**launch_options())).new_page()
+            return {name: await trial(page, *(FOLLOWED | REFUSED)[name]) for name in chosen}
+
+    items = request.session.items
+    chosen = [each.callspec.params["case"] for each in items if each.path == request.path]
+    return asyncio.run(trials())
+
+
+@each_of(FOLLOWED)
+def test_an_element_is_followed_where_its_row_tells_which_it_is(taken, case):
+    assert taken[case] == (True, True, True)
+
+
+@each_of(REFUSED)
+def test_a_look_alike_is_never_taken_in_its_stead(taken, case):
+    assert taken[case] == (True, None, None)

@@ -1,0 +1,78 @@
+"""Journals of runs, written by hand, and the tape verbs in this process."""
+
+import contextlib
+import io
+import json
+from itertools import count
+from types import SimpleNamespace
+
+from gapreel.agents.labels import label
+from gapreel.agents.node import Node
+from gapreel.cli.door import Door
+from gapreel.cli.main import app
+from gapreel.features.tapes.making import make_tape
+from gapreel.recording.folder import Folder
+from gapreel.timeline import events as e
+from gapreel.timeline.journal import Journal
+from gapreel.timeline.model import read_timeline
+from gapreel_sdk import GapreelError
+from tests.support.staged import header
+
+_IDS = count(1)
+
+
+def sh(command, code=0, output=""):
+    return {"tool": "Bash", "input": {"command": command}, "code": code, "output": output}
+
+
+def use(tool, code=0, **arguments):
+    return {"tool": tool, "input": arguments, "code": code, "output": ""}
+
+
+def write_run(root, *steps, code=0, agent="codex", **fields):
+    """As `gapreel run` would. A step is a call, or a line of the journal."""
+    number = next(_IDS)
+    folder = Folder(root / f"rec_{number:016x}")
+    folder.path.mkdir(parents=True)
+    journal = Journal(folder.journal)
+    began = header().started_at.replace(microsecond=0, year=2000 + number % 7000)
+    journal.append(header(folder.id, **{"span_id": "2" * 16, "started_at": began} | fields))
+    if agent:
+        journal.append(e.AgentRecognised(at_ms=0, name=agent))
+    for at_ms, step in enumerate(steps, 1):
+        if isinstance(step, e.Line):
+            journal.append(step)
+            continue
+        ids = {"id": f"evt-{at_ms:03}", "at_ms": at_ms}
+        title = label(step["tool"], Node(step["input"]), "")
+        given = {"tool": step["tool"], "input": step["input"], "parent_id": step.get("parent")}
+        origin = {"source": "stream", "trace_id": "", "span_id": ""}
+        journal.append(e.ActionBegan(**ids, label=title, **origin, **given))
+        if step["code"] is not None:
+            status, exit_code = ("failed", step["code"]) if step["code"] else ("ok", None)
+            ended = e.ActionEnded(**ids, status=status, output=step["output"], exit_code=exit_code)
+            journal.append(ended)
+    end = {"at_ms": len(steps) + 1}
+    if code is not None:
+        note, severity = f"{agent} exited with code {code}", "critical" if code else "info"
+        journal.append(e.Marked(**end, id="exit", note=note, severity=severity, source="stream"))
+    if not any(isinstance(step, e.Closed) for step in steps):
+        journal.append(e.Closed(**end))
+    journal.close()
+    return folder
+
+
+def tape_of(folder):
+    return make_tape(read_timeline(folder.journal), folder.journal).tape
+
+
+def gapreel(*words):
+    """Standard output, the exit code, and the refusal if there was one."""
+    out, error = io.StringIO(), None
+    with contextlib.redirect_stdout(out):
+        try:
+            code = app([*map(str, words)], obj=Door(), standalone_mode=False) or 0
+        except GapreelError as refusal:
+            code, error = refusal.kind.exit_code, refusal
+    data = json.loads(out.getvalue())["data"] if "--json" in words and not error else None
+    return SimpleNamespace(code=code, out=out.getvalue(), error=error, data=data)

@@ -1,0 +1,165 @@
+"""Each assertion holds where it should and fails where it should, the suggested ones too."""
+
+import pytest
+
+from gapreel.features.tapes.suggesting import usual_expectation, with_assertions
+from gapreel_sdk.tapes.assertions import TYPES
+from gapreel_sdk.tapes.checking import check_fresh, check_saved
+from gapreel_sdk.tapes.file import parse_assertions
+from tests.features.tapes.runs import sh, tape_of, use, write_run
+from tests.support.refusals import refused
+
+VERDICTS = {
+    "final_status=failed": "holds",
+    "final_status=ok": "the run failed at event 9",
+    "min_confidence=medium": "holds",
+    "min_confidence=high": "the run was seen less well",
+    "field_equals=run.exit_code=0": "holds",
+    "field_equals=run.failures=0": "the value differs",
+    "field_equals=run.agent=codex": "holds",
+    "field_equals=first_failure.exit_code=1": "holds",
+    "field_equals=first_failure=null": "the value differs",
+    "field_equals=shell:npm test=exit_code=0": "holds",
+    "field_equals=shell:git=status=ok": "the value differs at event 9",
+    "field_equals=fetch=status=ok": "there is no such call",
+    "tool_present=shell:git": "holds",
+    "tool_present=mcp:db": "holds",
+    "tool_present=shell:gi": "there is no such call",
+    "tool_present=shell:git push@ok": "there is no such call",
+    "tool_absent=delete": "holds",
+    "tool_absent=shell:npm test@unresolved": "holds",
+    "tool_absent=shell:npm test@failed": "found at events 2, 4",
+    "tool_absent=any@unresolved": "found at event 9",
+    "tool_absent=any@permission_denied": "found at event 9",
+    "tool_order=edit,shell:npm test@ok,shell:git add,shell:git commit,shell:git push": "holds",
+    "tool_order=shell:git commit,shell:git add": "there is no shell:git add after event 6",
+    "tool_order=edit,edit": "there is no edit after event 3",
+    "tool_order=shell:git add,shell@ok": "there is no shell@ok after event 6",
+    "max_retries=2": "holds",
+    "max_retries=shell:git push=0": "holds",
+    "max_retries=shell:npm test=1": "2 retries, up to event 5",
+    "max_retries=0": "2 retries, up to event 5",
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    steps = [
+        sh("cd web && npm test", 1),
+        use("Edit", file_path="a"),
+        sh("npm test", 1),
+        sh("npm test -- -u"),
+        sh("git add . && git commit"),
+        use("mcp__db__query"),
+        sh("serve", None),
+        sh("git push", 128, "Permission denied (publickey)"),
+    ]
+    return tape_of(write_run(tmp_path_factory.mktemp("runs"), *steps))
+
+
+def test_every_kind_is_seen_to_hold_and_to_fail():
+    for holds in (True, False):
+        kinds = {
+            text.split("=")[0] for text, said in VERDICTS.items() if (said == "holds") == holds
+        }
+        assert kinds == set(TYPES)
+
+
+@pytest.mark.parametrize("text", VERDICTS)
+def test_an_assertions_verdict(run, text):
+    [verdict] = check_fresh(run, parse_assertions([text]))
+    assert verdict.message == f"{text}: {VERDICTS[text]}"
+    assert verdict.passed == (VERDICTS[text] == "holds")
+
+
+def test_an_mcp_server_is_found_however_its_punctuation_is_spelt(taped):
+    run = taped(use("mcp__my-db__query"), use("mcp__my_db__query"))
+    [verdict] = check_fresh(run, parse_assertions(["tool_absent=mcp:my-db query"]))
+    assert verdict.message.endswith("found at events 2, 3")
+
+
+def test_a_run_whose_calls_were_not_seen_cannot_show_that_one_is_absent(taped):
+    assertions = parse_assertions(["tool_absent=shell:rm", "max_retries=0", "final_status=ok"])
+    assert [each.passed for each in check_fresh(taped(), assertions)] == [True, True, True]
+    blind = check_fresh(taped(agent=None), assertions)
+    assert [each.passed for each in blind] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ("tool_absent=Bash", "a tool is one of any, shell"),
+        ("tool_absent=git push", "as in shell:git push"),
+        ("tool_absent=shell:rm -rf", "without folder, options or arguments"),
+        ("tool_absent=shell:git push origin", "without folder, options or arguments"),
+        ("tool_absent=shell:./deploy.sh", "without folder, options or arguments"),
+        ("tool_absent=edit:app.py", "write edit alone"),
+        ("tool_absent=mcp:db/query", "mcp:SERVER TOOL"),
+        ("tool_absent=shell@broken", "after @ comes"),
+        ("tool_absent", "is written tool_absent=TOOL"),
+        ("tools_absent=edit", "its type is one of"),
+        ("tool_order=edit", "at least 2"),
+        ("max_retries=-1", "greater than or equal to 0"),
+        ("max_retries=shell@failed=1", "leave out the @"),
+        ("field_equals=run.date=2026-01-02", "the field is one of run.agent"),
+        ("field_equals=run.failures=few", "valid integer"),
+        ({"type": "field_equals", "field": "run.failures", "value": [1]}, "a whole number"),
+        ({"type": "max_retries", "max": True}, "a number goes here"),
+        ({"type": "final_status", "status": "ok", "catchs": True}, 'is it "catches"?'),
+        ({"type": "final_status"}, 'the key "status" is missing'),
+        ({"type": "tool_absent", "tool": "edit", "name": "a"}, '"name" is not known.'),
+        (7, "an object goes here"),
+    ],
+)
+def test_an_assertion_that_could_mislead_is_refused(given, cause):
+    error = refused("invalid_request", parse_assertions, ["final_status=ok", given])
+    assert "assertion 2" in error.message
+    assert cause in error.message
+
+
+def test_an_assertion_may_be_typed_loosely():
+    typed = [" Tool_Absent = Shell: git  push @ Failed ", {"type": "MAX_RETRIES", "max": "2"}]
+    clean = ["tool_absent=shell:git push@failed", "max_retries=2"]
+    assert parse_assertions(typed) == parse_assertions(clean)
+
+
+def suggested(tape):
+    return with_assertions(tape, usual_expectation(tape))
+
+
+def passes(fresh, tape):
+    return all(each.passed for each in check_fresh(fresh, tape.assertions))
+
+
+def test_a_failed_runs_tape_fails_until_the_agent_is_mended_in_any_way(taped):
+    look, bad, good = sh("ls"), sh("cd web && npm test", 1), sh("npm test")
+    tape = suggested(taped(look, sh("grep x y", 1), bad, bad, bad))
+    assert [(str(each), each.catches) for each in tape.assertions] == [
+        ("final_status=ok", True),
+        ("tool_absent=shell:npm test@unresolved", True),
+        ("max_retries=shell:npm test=1", True),
+        ("tool_present=any@ok", False),
+        ("min_confidence=medium", False),
+    ]
+    assert all(each.passed for each in check_saved(tape))
+    for mended in ([good], [bad, use("Edit"), good], [look, sh("grep x y", 1), sh("make")]):
+        assert passes(taped(*mended), tape)
+    for still in ([look, bad], [bad, sh("echo done")], [bad, bad, good], []):
+        assert not passes(taped(*still), tape)
+    assert not passes(taped(good, code=1), tape)
+
+
+def test_a_good_runs_tape_holds_a_fresh_run_to_its_work_and_not_to_its_looking(taped):
+    edit, test = use("Edit"), sh("pytest -q | tail")
+    tape = suggested(taped(sh("ls"), test, use("Read"), edit, test, sh("git status")))
+    assert "tool_order=edit@ok,shell:pytest@ok" in map(str, tape.assertions)
+    assert not any(each.catches for each in tape.assertions)
+    assert passes(tape, tape)
+    assert passes(taped(sh("rg x"), edit, sh("python -m pytest tests")), tape)
+    assert not passes(taped(test, edit), tape)
+
+
+def test_a_plain_commands_tape_asks_only_what_can_be_seen_of_one(taped):
+    tape = suggested(taped(agent=None, code=2))
+    assert [*map(str, tape.assertions)] == ["final_status=ok"]
+    assert passes(taped(agent=None), tape)
