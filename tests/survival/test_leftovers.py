@@ -32,7 +32,7 @@ KILLED_WRITERS = """
 import asyncio, os, sys
 from pathlib import Path
 from PIL import Image
-from gapreel.export.voice import download, endpoint
+from gapreel.features.narration import download, endpoint
 from gapreel.media.stills import save_still
 from gapreel_sdk.home import write_atomically
 

@@ -98,7 +98,7 @@ def _stores(folders: Iterable[Path]) -> Iterator[Path]:
         if folder in seen:
             continue
         seen.add(folder)
-        with suppress(OSError), os.scandir(folder) as entries:
+        with suppress(OSError, ValueError), os.scandir(folder) as entries:
             descends = depth < _DEEPEST and (depth or (folder / ".git").exists())
             for entry in islice(entries, room):
                 room -= 1
