@@ -1,4 +1,4 @@
-"""`python -m tests.reference` writes docs/reference.md from the product's own tables."""
+"""`python -m tests.reference` writes the generated pages of docs/reference/ from the source."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,8 @@ from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.operations import OPERATIONS, OWNER
 from gapreel_sdk.settings import SETTINGS
 
-PATH = Path(__file__).parents[1] / "docs" / "reference.md"
+FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+GENERATED = "<!-- Generated from the source by `python -m tests.reference`. -->"
 
 
 def table(headings, rows):
@@ -21,18 +22,27 @@ def table(headings, rows):
 
 
 def verbs(command, path):
+    if not hasattr(command, "commands"):
+        yield path, command
     for name, child in getattr(command, "commands", {}).items():
-        if hasattr(child, "commands"):
-            yield from verbs(child, [*path, name])
+        yield from verbs(child, [*path, name])
+
+
+def verb_entry(path, verb):
+    """One item of a list: the verb's usage, what it does, and each parameter that has help."""
+    words, notes = [], []
+    for parameter in verb.params:
+        if parameter.name in ("as_json", "session"):
             continue
-        words = []
-        for parameter in child.params:
-            if parameter.param_type_name == "argument":
-                word = parameter.name.upper() + "…" * (parameter.nargs == -1)
-                words.append(word if parameter.required else f"[{word}]")
-            elif parameter.name not in ("as_json", "session"):
-                words.append(f"[{parameter.opts[0]}]")
-        yield f"`{' '.join([*path, name, *words])}`", child.help
+        if parameter.param_type_name == "argument":
+            names = [parameter.name.upper() + "…" * (parameter.nargs == -1)]
+        else:
+            names = [*parameter.opts, *parameter.secondary_opts]
+        words.append(names[0] if parameter.required else f"[{'|'.join(names)}]")
+        if parameter.help:
+            notes.append(f"  - `{'`, `'.join(names)}`: {' '.join(parameter.help.split())}")
+    usage = " ".join(["gapreel", *path, *words])
+    return "\n".join([f"- **`{usage}`**<br>{' '.join(verb.help.split())}", *notes])
 
 
 def type_of(schema, definitions):
@@ -67,39 +77,77 @@ def operation_section(operation):
     needs = {None: "No scope", OWNER: "Owner only"}.get(operation.scope, f"`{operation.scope}`")
     listed = ", ".join(["all", *operation.profiles]) if operation.is_tool else ""
     facts = f"{needs}; {operation.effect}." + (f" MCP: {listed}." if listed else "")
-    parts = [f"### `{operation.name}`", f"{operation.summary} {facts}"]
+    parts = [f"## `{operation.name}`", f"{operation.summary} {facts}"]
     if rows:
         parts.append(table(("Argument", "Type", "Default", "Notes"), rows))
     parts.append("Gives " + ", ".join(f"`{name}`" for name in operation.result.model_fields) + ".")
     return "\n\n".join(parts)
 
 
-def render():
-    errors = [(f"`{c}`", k.http_status, k.exit_code, k.retry, k.meaning) for c, k in ERRORS.items()]
-    settings = [
+def verbs_page():
+    root = typer.main.get_command(app)
+    groups = {name: each for name, each in root.commands.items() if hasattr(each, "commands")}
+    alone = [verb_entry([n], each) for n, each in root.commands.items() if n not in groups]
+    yield "Every verb also takes `--json`, `--session KEY` and `--help`."
+    yield from ("## Single verbs", "\n".join(alone))
+    for name, group in sorted(groups.items()):
+        yield from (f"## `gapreel {name}`", group.help)
+        yield "\n".join(verb_entry(*each) for each in verbs(group, [name]))
+
+
+def operations_page():
+    yield (
+        "An operation has the same name and arguments as an MCP tool, a Python method, an HTTP "
+        "route and `gapreel call NAME`. Python takes the arguments by name, or by position in the "
+        "order shown. Each entry names the [scope](scopes.md) that the caller needs, and the MCP "
+        "profiles that list it."
+    )
+    yield from map(operation_section, OPERATIONS.values())
+
+
+def scopes_page():
+    yield (
+        "A scope is one thing that you allow an agent or a script to do. "
+        "A dangerous scope is given only when you name it."
+    )
+    rows = [(f"`{n}`", s.allows, s.data, "yes" * s.dangerous) for n, s in SCOPES.items()]
+    yield table(("Scope", "Allows", "Where the data goes", "Dangerous"), rows)
+
+
+def errors_page():
+    yield (
+        "Every error has a `code`, a `message` that names the cause, a `next` step and a `retry` "
+        "hint. The table gives each code's HTTP status and the exit code of a verb that meets it."
+    )
+    rows = [(f"`{c}`", k.http_status, k.exit_code, k.retry, k.meaning) for c, k in ERRORS.items()]
+    yield table(("Code", "HTTP", "Exit", "Retry", "Meaning"), rows)
+
+
+def settings_page():
+    yield (
+        "`gapreel config set NAME VALUE` keeps a setting in `settings.toml` in the data folder. "
+        "An environment variable wins over the file."
+    )
+    rows = [
         (f"`{name}`", s.variable and f"`{s.variable}`", json.dumps(s.default), s.about)
         for name, s in SETTINGS.items()
     ]
-    scopes = [(f"`{n}`", s.allows, s.data, "yes" * s.dangerous) for n, s in SCOPES.items()]
-    parts = [
-        "# Reference",
-        "Generated from the source by `python -m tests.reference`.",
-        "## Verbs",
-        "Every verb also takes `--json`, `--session KEY` and `--help`.",
-        table(("Verb", "What it does"), list(verbs(typer.main.get_command(app), ["gapreel"]))),
-        "## Operations",
-        "Python takes the arguments by name, or by position in the order shown.",
-        *map(operation_section, OPERATIONS.values()),
-        "## Scopes",
-        table(("Scope", "Allows", "Where the data goes", "Dangerous"), scopes),
-        "## Errors",
-        table(("Code", "HTTP", "Exit", "Retry", "Meaning"), errors),
-        "## Settings",
-        "`gapreel config` keeps them in `settings.toml`. A variable wins over the file.",
-        table(("Setting", "Variable", "Default", "Meaning"), settings),
-    ]
-    return "\n\n".join(parts) + "\n"
+    yield table(("Setting", "Variable", "Default", "Meaning"), rows)
+
+
+PAGES = {
+    "verbs": verbs_page,
+    "operations": operations_page,
+    "scopes": scopes_page,
+    "errors": errors_page,
+    "settings": settings_page,
+}
+
+
+def render(name):
+    return "\n\n".join([f"# {name.title()}", GENERATED, *PAGES[name]()]) + "\n"
 
 
 if __name__ == "__main__":
-    PATH.write_text(render(), encoding="utf-8")
+    for page in PAGES:
+        (FOLDER / f"{page}.md").write_text(render(page), encoding="utf-8")

@@ -5,12 +5,13 @@ import pytest
 from gapreel_sdk.errors import ERRORS
 from tests import reference
 
-ROOT = reference.PATH.parents[1]
+ROOT = reference.FOLDER.parents[1]
 
 
-def test_the_reference_is_current():
-    written = reference.PATH.read_text(encoding="utf-8")
-    assert written.splitlines() == reference.render().splitlines(), "python -m tests.reference"
+@pytest.mark.parametrize("page", reference.PAGES)
+def test_the_reference_is_current(page):
+    written = (reference.FOLDER / f"{page}.md").read_text(encoding="utf-8")
+    assert written.splitlines() == reference.render(page).splitlines(), "python -m tests.reference"
 
 
 def test_every_error_that_the_source_raises_is_declared():
