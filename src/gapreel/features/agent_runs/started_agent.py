@@ -64,9 +64,11 @@ class StartedAgent:
         """Returns when none of its processes is left."""
         cursor = announcer.cursor
         try:
-            keeper = await self._start_keeper()
-            gone = asyncio.create_task(self._read_stderr(keeper))
-            recorded = asyncio.create_task(self._follow(keeper, open_recordings, announcer, cursor))
+            supervisor = await self._start_supervisor()
+            gone = asyncio.create_task(self._read_stderr(supervisor))
+            recorded = asyncio.create_task(
+                self._follow(supervisor, open_recordings, announcer, cursor)
+            )
             halted = asyncio.create_task(self.halted.wait())
             refused = asyncio.create_task(self._refused.wait())
             ends = (gone, halted, recorded, refused)
@@ -80,7 +82,7 @@ class StartedAgent:
             ):
                 with suppress(GapreelError, OSError):
                     recording.mark("Gapreel was told to end this run", "warning", OBSERVED)
-            await _dismiss(keeper, gone)
+            await _dismiss(supervisor, gone)
             if self.recording_id:
                 await asyncio.wait([recorded], timeout=_END_S)
             recorded.cancel()
@@ -90,10 +92,10 @@ class StartedAgent:
             self.begun.set()
             self.ended.set()
 
-    async def _start_keeper(self) -> Process:
+    async def _start_supervisor(self) -> Process:
         options = (f"--session={self._session}", "--target=terminal", f"--label={self._label()}")
         return await asyncio.create_subprocess_exec(
-            *(*_PYTHON, "gapreel.agents.keeper"),
+            *(*_PYTHON, "gapreel.processes.supervisor"),
             *(*_PYTHON, "gapreel", "run", *options, "--", *self._client),
             cwd=self._cwd,
             env=self._environment,
@@ -112,10 +114,14 @@ class StartedAgent:
         return shortened(line, _LONGEST_LABEL)
 
     async def _follow(
-        self, keeper: Process, open_recordings: OpenRecordings, announcer: Announcer, cursor: int
+        self,
+        supervisor: Process,
+        open_recordings: OpenRecordings,
+        announcer: Announcer,
+        cursor: int,
     ) -> None:
         """Returns when the recording has ended, or has failed to begin."""
-        assert keeper.stdin
+        assert supervisor.stdin
         while True:
             patience_s = None if self.recording_id else _START_S
             news = await announcer.since(cursor, self._session, patience_s)
@@ -127,8 +133,8 @@ class StartedAgent:
                     self.recording_id = event.recording_id
                     self.begun.set()
                     # Only now, because `gapreel run` also runs a command that it cannot record.
-                    if not keeper.stdin.is_closing():
-                        keeper.stdin.write(json.dumps(self._asked.prompt).encode() + b"\n")
+                    if not supervisor.stdin.is_closing():
+                        supervisor.stdin.write(json.dumps(self._asked.prompt).encode() + b"\n")
                 elif event.type == "recording.stopped":
                     with suppress(GapreelError, OSError):
                         await self._read_outcome(open_recordings)
@@ -144,26 +150,26 @@ class StartedAgent:
             self.exit_code, self._failure = int(exited[1]), "".join(failures[-1:])
             self.ended.set()
 
-    async def _read_stderr(self, keeper: Process) -> None:
-        assert keeper.stderr
-        while more := await keeper.stderr.read(_TAIL_BYTES):
+    async def _read_stderr(self, supervisor: Process) -> None:
+        assert supervisor.stderr
+        while more := await supervisor.stderr.read(_TAIL_BYTES):
             if not self.ended.is_set():
                 self._stderr = (self._stderr + more)[-_TAIL_BYTES:]
             if not self.recording_id and (refusal := _UNRECORDED.search(self._stderr)):
                 self._failure = refusal[1].decode(errors="replace")
                 self._refused.set()
-        await keeper.wait()
+        await supervisor.wait()
 
 
-async def _dismiss(keeper: Process, gone: asyncio.Task[None]) -> None:
-    assert keeper.stdin
-    keeper.stdin.close()
+async def _dismiss(supervisor: Process, gone: asyncio.Task[None]) -> None:
+    assert supervisor.stdin
+    supervisor.stdin.close()
     await asyncio.wait([gone], timeout=_END_S)
-    if not gone.done():  # Something has killed or frozen the keeper itself.
+    if not gone.done():  # Something has killed or frozen the supervisor itself.
         with suppress(OSError):
             if sys.platform == "win32":
-                keeper.kill()
+                supervisor.kill()
             else:
-                os.killpg(keeper.pid, signal.SIGKILL)
+                os.killpg(supervisor.pid, signal.SIGKILL)
         await asyncio.wait([gone], timeout=1)
         gone.cancel()

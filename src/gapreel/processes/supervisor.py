@@ -1,4 +1,4 @@
-"""`python -m gapreel.agents.keeper COMMAND…`: run a command, and leave nothing of it behind.
+"""`python -m gapreel.processes.supervisor COMMAND…`: run a command, and leave nothing of it behind.
 
 The first line of input is a JSON string, which becomes the command's whole input. The end of
 input, which is also what the daemon's death looks like, ends the command and all that it started.
@@ -25,7 +25,7 @@ GRACE_S = 3.0
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def keep(command: list[str]) -> None:
+def supervise(command: list[str]) -> None:
     if sys.platform == "linux":
         # A process whose parent has gone becomes our child, so it can still be found.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
@@ -85,5 +85,5 @@ def _in_background(work: Callable[..., None], *arguments: object) -> None:
 
 
 if __name__ == "__main__":
-    keep(sys.argv[1:])
+    supervise(sys.argv[1:])
     os._exit(0)  # A thread that still reads our input would make an ordinary exit abort.

@@ -1,0 +1,1 @@
+"""Starting a child process so that it ends with the process that started it."""
