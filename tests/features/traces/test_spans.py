@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from gapreel.features.traces import Spans, otlp_json, outline, page, to_batches, to_json
-from gapreel.features.traces.encoding import BATCH_BYTES
+from gapreel.features.traces.encoding import BATCH_BYTES, to_batches, to_json
+from gapreel.features.traces.outline import outline, page
+from gapreel.features.traces.spans import Spans, otlp_json
 from gapreel.recording.folder import Folder
 from gapreel.recording.traceparent import read_traceparent
 from gapreel.timeline import events as e

@@ -6,8 +6,8 @@ import asyncio
 
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.features.core import Core
-from gapreel.features.narration import Speaker
 from gapreel.features.narration.local import Piper
+from gapreel.features.narration.speech import Speaker
 from gapreel.recording.caller import Caller
 from gapreel_sdk import operations as o
 from gapreel_sdk.settings import SPEECH_ENDPOINT, VOICE

@@ -8,6 +8,8 @@ from importlib import import_module
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.features.core import Core, handles
 from gapreel.features.exports.finished import all_shelved
+from gapreel.features.traces.frames import save_frames
+from gapreel.features.traces.outline import outline, page, trace_ids
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -26,7 +28,8 @@ async def spans(core: Core, caller: Caller, asked: a.SessOtlp) -> r.Otlp:
     timeline = await core.open_recordings.timeline(folder, until_now=True)
 
     def build() -> r.Otlp:
-        from gapreel.features.traces import Spans, outline, page, save_frames, to_json, trace_ids
+        from gapreel.features.traces.encoding import to_json
+        from gapreel.features.traces.spans import Spans
 
         everything = outline(folder, timeline)
         nodes, next_offset = page(everything, asked.offset, asked.limit)
@@ -45,9 +48,11 @@ async def spans(core: Core, caller: Caller, asked: a.SessOtlp) -> r.Otlp:
 
 @handles(o.REC_OTLP_SEND)
 async def send(core: Core, caller: Caller, asked: a.RecOtlpSend) -> r.OtlpSent:
-    await asyncio.to_thread(import_module, "gapreel.features.traces.attempt")
-    from gapreel.features.traces import Spans, outline, save_frames, to_batches, trace_ids
+    for slow in ("attempt", "spans"):
+        await asyncio.to_thread(import_module, f"gapreel.features.traces.{slow}")
     from gapreel.features.traces.attempt import Attempt
+    from gapreel.features.traces.encoding import to_batches
+    from gapreel.features.traces.spans import Spans
 
     def heed() -> None:
         if core.stopping.is_set():

@@ -10,15 +10,16 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode
 
+from gapreel.features.traces.encoding import to_json
 from gapreel.features.traces.frames import frame_paths
-from gapreel.features.traces.outline import Node, first_line
+from gapreel.features.traces.outline import Node, first_line, outline
 from gapreel.recording.account import outcome
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
@@ -195,3 +196,15 @@ def _present(attributes: Attributes) -> dict[str, str | int | bool]:
 
 def _json(value: object) -> str | None:
     return None if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def otlp_json(
+    folder: Folder,
+    timeline: Timeline,
+    exports: Sequence[Export],
+    plan: Plan | None = None,
+    details: bool = False,
+) -> dict[str, Any]:
+    """With a `plan` it is a package's: its steps, its window, and the frames that it holds."""
+    spans = Spans(folder, timeline, exports, plan, details)
+    return to_json(spans.of(outline(folder, timeline, plan)))

@@ -1,0 +1,28 @@
+"""Names that a feature's package offers to others, each loaded when it is first asked for.
+
+The command line imports every feature's verbs, and so every `__init__`, which must therefore
+load nothing. An `__init__` lists its imports once, under `if TYPE_CHECKING:`, where type checkers
+and import-linter see them too.
+"""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+
+def on_first_use(package: str) -> Callable[[str], object]:
+    """The `__getattr__` for a package."""
+
+    def load(name: str) -> object:
+        module = sys.modules[package]
+        if name in module.__all__:
+            import ast
+            import inspect
+
+            for node in ast.walk(ast.parse(inspect.getsource(module))):
+                if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+                    setattr(module, name, getattr(import_module(str(node.module)), name))
+                    return getattr(module, name)
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+    return load
