@@ -80,6 +80,7 @@ class Calls:
                 tool=step.tool,
                 call_id=step.call_id or None,
                 input=step.input,
+                shape=step.shape,
                 parent_id=parent.action_id if parent else None,
             )
             call.action_id, call.span_id = line.id, line.span_id

@@ -11,7 +11,7 @@ from gapreel.agents.content import content_text
 from gapreel.agents.folders import folders_entered
 from gapreel.agents.happenings import Happening, Located, Said, Trouble
 from gapreel.agents.harness import Harness, Status, StepKeys, Steps
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 AGENT_TOOLS = ("Agent", "Task")
 _EXIT_CODE = re.compile(r"Exit code (\d{1,10})\b")

@@ -16,7 +16,7 @@ from gapreel.agents.content import content_text
 from gapreel.agents.happenings import Happening, Said, Trouble
 from gapreel.agents.harness import Harness, Status
 from gapreel.agents.labels import label
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 KILLED_AT_EXIT = -1
 """The exit code of a command that was still running when Codex ended."""

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from gapreel.agents.content import content_text
 from gapreel.agents.happenings import Happening, Said, Trouble
 from gapreel.agents.harness import Harness, StepKeys
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 _FAILURES = ("tool_denied", "tool_hook_blocked", "tool_errored", "tool_error", "tool_failed")
 

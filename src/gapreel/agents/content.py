@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 _IMAGE_URL = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]*+(?:\n\[\.\.\.\]\n[\w+/=]++)?")
 

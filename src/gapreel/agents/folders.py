@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from pydantic import JsonValue
 
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 _CD = re.compile(
     r"""(?:^|[;&|(\n])[ \t]{0,40}(?:cd|pushd)[ \t]+(?:--[ \t]+)?"""

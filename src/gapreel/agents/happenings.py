@@ -7,6 +7,8 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from gapreel.timeline.events import ToolShape
+
 
 @dataclass(frozen=True)
 class SessionNamed:
@@ -47,6 +49,7 @@ class StepBegan:
     """The agent's working folder as it made the call."""
     alias: str = field(default="", compare=False)
     """The tool as a hook named it."""
+    shape: ToolShape | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

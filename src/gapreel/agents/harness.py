@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar, Literal
 
 from gapreel.agents.happenings import Happening, SessionNamed, StepBegan, StepEnded
-from gapreel.agents.labels import is_own_tool, label
-from gapreel.agents.node import Node
+from gapreel.agents.labels import is_own_tool, label, shape_of
+from gapreel.timeline.json_node import Node
 
 Status = Literal["ok", "failed", "unfinished"]
 Likeness = Callable[[str, str, Node], str]
@@ -57,7 +57,10 @@ class Steps:
             # Codex's stream numbers its items itself.
             call_id = "" if step_id.startswith("item_") else step_id
             cwd = self.moved_to or self.cwd
-            yield StepBegan(key, title, tool, arguments.value, parent, likeness, call_id, cwd)
+            shape = shape_of(tool, arguments)
+            yield StepBegan(
+                key, title, tool, arguments.value, parent, likeness, call_id, cwd, shape=shape
+            )
 
     def end(
         self, step_id: str, status: Status, output: str = "", exit_code: int | None = None

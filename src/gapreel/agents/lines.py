@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gapreel.agents.node import Node
 from gapreel.agents.shorten import Shortener
+from gapreel.timeline.json_node import Node
 
 _LONGEST_WHOLE_LINE = 1024 * 1024
 _LONGEST_LEAD = 256

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from gapreel.agents.content import content_text
 from gapreel.agents.happenings import Happening, Said, Trouble
 from gapreel.agents.harness import Harness, Status, StepKeys
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 _FAMILIES = ("runtime.", "session.", "turn.", "run.", "task.", "tool.")
 _STATUSES: dict[str, Status] = {

@@ -136,6 +136,7 @@ class Recording:
         tool: str | None = None,
         call_id: str | None = None,
         input: JsonValue = None,
+        shape: e.ToolShape | None = None,
         parent_id: str | None = None,
     ) -> e.ActionBegan:
         """`key` is the reporter's own id for the action, which then determines its span.
@@ -161,6 +162,7 @@ class Recording:
             call_id=call_id and self.scrubber.identifier(call_id),
             parent_id=parent_id,
             input=input,
+            shape=shape,
             trace_id=trace_id,
             span_id=derived_id(f"{self.id}:{key or action_id}", 16),
             parent_span_id=parent.span_id if parent else origin.parent_span_id,

@@ -107,6 +107,21 @@ class BrowserAct(BaseModel):
     error: str | None = None
 
 
+ToolKind = Literal[
+    "shell", "read", "write", "edit", "delete", "search", "fetch", "agent", "plan",
+    "mcp", "browser", "other",
+]  # fmt: skip
+
+
+class ToolShape(BaseModel):
+    """What a tool does, by which `tool_call.ToolCall` reads its arguments."""
+
+    kind: ToolKind
+    names: dict[str, str] | None = None
+    """For a part of the call, such as `path` or `old`, its argument's name if that is unusual."""
+    bookkeeping: bool | None = None
+
+
 class ActionBegan(Line):
     kind: Literal["action_begin"] = "action_begin"
     id: str
@@ -116,6 +131,7 @@ class ActionBegan(Line):
     call_id: str | None = None
     parent_id: str | None = None
     input: JsonValue = None
+    shape: ToolShape | None = None
     trace_id: str
     span_id: str
     parent_span_id: str | None = None

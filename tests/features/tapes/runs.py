@@ -7,13 +7,13 @@ from itertools import count
 from types import SimpleNamespace
 
 from gapreel.agents.labels import label
-from gapreel.agents.node import Node
 from gapreel.cli.door import Door
 from gapreel.cli.main import app
 from gapreel.features.tapes.making import make_tape
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
+from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk import GapreelError
 from tests.support.staged import header

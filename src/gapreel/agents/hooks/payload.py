@@ -14,8 +14,8 @@ from pydantic import JsonValue
 from gapreel.agents import claude, codex
 from gapreel.agents.content import content_text
 from gapreel.agents.happenings import StepBegan
-from gapreel.agents.labels import label
-from gapreel.agents.node import Node
+from gapreel.agents.labels import label, shape_of
+from gapreel.timeline.json_node import Node
 from gapreel_sdk.errors import GapreelError
 
 CLIENTS = {"claude-code": "Claude Code", "codex": "Codex"}
@@ -113,7 +113,18 @@ class Payload:
             likeness = claude.likeness(self.key, call_id, tool, arguments)
         title = label(tool, arguments, self.cwd)
         key = f"{self.key} {call_id}"
-        step = StepBegan(key, title, tool, given.value, None, likeness, call_id, self.cwd, name)
+        step = StepBegan(
+            key,
+            title,
+            tool,
+            given.value,
+            None,
+            likeness,
+            call_id,
+            self.cwd,
+            name,
+            shape_of(tool, arguments),
+        )
         return ToolCall(call_id, step)
 
 

@@ -15,10 +15,10 @@ from gapreel.agents.hooks.narrator import Narrator
 from gapreel.agents.hooks.payload import Payload, ToolCall, response_text
 from gapreel.agents.hooks.transcripts import Outcome, claude_launcher, codex_outcomes
 from gapreel.agents.labels import is_own_tool
-from gapreel.agents.node import Node
 from gapreel.agents.policy import Policy
 from gapreel.recording.live import Origin, Recording
 from gapreel.timeline.events import Missed
+from gapreel.timeline.json_node import Node
 from gapreel_sdk.settings import DENY_CWD_PREFIXES
 
 _BROKEN = "settings.toml cannot be read, so hooks recorded nothing; see `gapreel config list`"

@@ -13,7 +13,7 @@ from pathlib import PurePath
 from gapreel.agents.codex import KILLED_AT_EXIT, item_output, item_status
 from gapreel.agents.content import content_text
 from gapreel.agents.happenings import StepEnded
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 TAIL_BYTES = 4 << 20
 _STILL_RUNNING = "\nProcess running with session ID "

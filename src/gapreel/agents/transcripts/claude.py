@@ -13,7 +13,6 @@ from gapreel.agents.content import content_text
 from gapreel.agents.happenings import Said, StepEnded, Trouble
 from gapreel.agents.harness import Status, StepKeys, Steps
 from gapreel.agents.hooks.transcripts import claude_launcher
-from gapreel.agents.node import Node
 from gapreel.agents.transcripts.lines import read_lines
 from gapreel.agents.transcripts.transcript import (
     INTERRUPTED,
@@ -29,6 +28,7 @@ from gapreel.agents.transcripts.transcript import (
     at,
     stamp_of,
 )
+from gapreel.timeline.json_node import Node
 
 _ROLES = ("user", "assistant")
 _INTERRUPTION = "[Request interrupted by user"

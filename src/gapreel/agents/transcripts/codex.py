@@ -15,7 +15,6 @@ from gapreel.agents.codex import KILLED_AT_EXIT, error_text, item_output, item_s
 from gapreel.agents.content import content_text
 from gapreel.agents.happenings import Said, Trouble
 from gapreel.agents.harness import Status, StepKeys, Steps
-from gapreel.agents.node import Node
 from gapreel.agents.transcripts.codex_calls import asked_call, item_call, mcp_name, told_of
 from gapreel.agents.transcripts.transcript import (
     INTERRUPTED,
@@ -31,6 +30,7 @@ from gapreel.agents.transcripts.transcript import (
     believable,
     stamp_of,
 )
+from gapreel.timeline.json_node import Node
 
 _STEPS = ("Bash", "apply_patch", "spawn_agent", "send_input", "resume_agent", "wait", "close_agent")
 _OLDER = ("write_stdin", "exec", "web_search")

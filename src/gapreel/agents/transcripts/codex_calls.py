@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from gapreel.agents.codex import unwrapped
 from gapreel.agents.hooks.payload import as_codex_streams_it
-from gapreel.agents.node import Node
+from gapreel.timeline.json_node import Node
 
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)

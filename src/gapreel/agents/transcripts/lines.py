@@ -6,8 +6,8 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from gapreel.agents.node import Node
 from gapreel.agents.shorten import Shortener
+from gapreel.timeline.json_node import Node
 
 _LONGEST_WHOLE_LINE = 1024 * 1024
 

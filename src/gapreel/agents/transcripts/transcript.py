@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from gapreel.agents.happenings import Located, Said, StepBegan, StepEnded, Trouble
-from gapreel.agents.node import Node
 from gapreel.agents.transcripts.lines import read_lines
+from gapreel.timeline.json_node import Node
 
 MID_TURN = "the transcript ends in the middle of a turn"
 INTERRUPTED = "the user interrupted the last turn"

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Literal
 
 from gapreel.agents.labels import command_of, is_own_tool, path_of
-from gapreel.agents.node import Node
 from gapreel.features.replay.spec.doubts import only_reads
 from gapreel.features.skills import shell
 from gapreel.features.skills.dead_ends import without_dead_ends
@@ -19,6 +18,7 @@ from gapreel.features.skills.folders import Folders
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
+from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import JOURNAL_DAMAGED
 
 Kind = Literal[
