@@ -29,11 +29,14 @@ _WITH_SUBCOMMANDS = """apt apt-get aws az brew bun bundle cargo composer conda d
     yarn"""
 WITH_SUBCOMMANDS = frozenset(_WITH_SUBCOMMANDS.split())
 """Of any other program the second word is an argument, which a tape does not keep."""
-_ASIDES = """cd pwd ls cat head tail wc sort uniq tee sed awk tr cut echo printf true false exit set
-    export source sleep test which command find grep rg diff stat file mkdir"""
-_GIT_ASIDES = ("git status", "git diff", "git log", "git show")
+_LOOKING = "cd pwd ls tree cat nl head tail wc sed which find grep rg diff stat file"
+LOOKING = frozenset([*_LOOKING.split(), "git status", "git diff", "git log", "git show"])
+"""The programs that only look, unless an option or a redirection makes them write."""
+_ASIDES = """sort uniq tee awk tr cut echo printf true false exit set export source sleep test
+    command mkdir"""
 _OWN_ASIDES = ("gapreel", "gapreel status", "gapreel doctor", "gapreel rec", "gapreel shot")
-ASIDE = frozenset([*_ASIDES.split(), *_GIT_ASIDES, *_OWN_ASIDES])
+# Saved tapes were made with `tree` and `nl` as work, and must keep their meaning.
+ASIDE = frozenset([*LOOKING, *_ASIDES.split(), *_OWN_ASIDES]) - {"tree", "nl"}
 """An agent uses these to look around or to record itself, differently in each run, and their
 failing is an answer."""
 
