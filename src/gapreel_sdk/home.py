@@ -60,20 +60,3 @@ class Home:
         if not isinstance(address, dict) or address.get("folder", own) != own:
             raise ValueError(f"{self.address} is not this folder's")
         return address
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """Replace a file, or what its symlink points to, with one that only its owner can read."""
-    from gapreel_sdk.partials import partial_in
-
-    path = path.resolve()
-    partial = partial_in(path.parent)
-    partial.touch(0o600, exist_ok=False)
-    try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

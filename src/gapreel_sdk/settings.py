@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home, write_atomically
+from gapreel_sdk.home import Home
 
 SETTINGS_VERSION = 1
 T = TypeVar("T")
@@ -45,6 +45,8 @@ class Setting(Generic[T]):
 
     def write(self, home: Home, text: str) -> T:
         """Store a value, keeping the file's comments and everything else in it."""
+        from gapreel_sdk.files import write_private
+
         value = self._checked(text, f"`{self.name}`")
         place = document = _document(home, _bytes(home))
         document.setdefault("version", SETTINGS_VERSION)
@@ -55,7 +57,7 @@ class Setting(Generic[T]):
             place = document[table]
         place[self.name if place is document else key] = value
         home.create()
-        write_atomically(home.settings, document.as_string())
+        write_private(home.settings, document.as_string())
         return value
 
     def _checked(self, text: str, place: str) -> T:

@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gapreel import storage
 from gapreel.consent import ledger
 from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
 from tests.support.consent import agent, holding, listening, script
 from tests.support.install import eventually
+from tests.support.loops import finish
 from tests.support.refusals import refused
 
 NONE = {"kind": "none"}
@@ -204,12 +206,12 @@ def test_a_revocation_is_stored_with_no_room_for_a_second_file(tmp_path, monkeyp
         raise OSError(28, "No space left on device")
 
     grants = ledger.Ledger(tmp_path / "grants.json")
-    grants.add("codex", ["rec:read", "rec:write"], None)
-    monkeypatch.setattr(ledger, "write_atomically", full)
+    finish(grants.add("codex", ["rec:read", "rec:write"], None))
+    monkeypatch.setattr(storage, "write_private", full)
     with pytest.raises(OSError, match="No space"):
-        grants.add("codex", ["agent:run"], None)
+        finish(grants.add("codex", ["agent:run"], None))
     grants.switch_off("codex", ["rec:write"])
-    grants.save()
+    finish(grants.save())
     assert ledger.Ledger(tmp_path / "grants.json").scopes("codex") == {"rec:read"}
 
 

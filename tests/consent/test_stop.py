@@ -15,6 +15,7 @@ from gapreel_sdk.wire import Wire
 from tests.consent.test_matrix import ARGUMENTS
 from tests.support.consent import agent, holding, listening, script
 from tests.support.install import Install
+from tests.support.loops import finish
 from tests.support.mcp import McpClient
 from tests.support.refusals import refused
 
@@ -178,8 +179,8 @@ def test_a_denied_plea_leaves_the_grant_for_the_owner_to_resume(user, owner):
 def test_time_runs_on_while_a_grant_is_suspended(tmp_path):
     now = datetime(2030, 5, 1, tzinfo=UTC)
     grants = ledger.Ledger(tmp_path / "grants.json", lambda: now)
-    grants.add("codex", ["rec:read"], 60)
-    grants.add("codex", ["rec:write"], 600)
+    finish(grants.add("codex", ["rec:read"], 60))
+    finish(grants.add("codex", ["rec:write"], 600))
     grants.suspend_all()
     now += timedelta(seconds=61)
     assert grants.drop_lapsed() == {"codex": ["rec:read"]}
@@ -188,7 +189,7 @@ def test_time_runs_on_while_a_grant_is_suspended(tmp_path):
 
 def test_a_stop_holds_for_grants_that_are_mended_afterwards(tmp_path):
     path = tmp_path / "grants.json"
-    ledger.Ledger(path).add("codex", ["rec:read"], None)
+    finish(ledger.Ledger(path).add("codex", ["rec:read"], None))
     whole = path.read_text()
     path.write_text(whole[:-9])
     grants = ledger.Ledger(path)

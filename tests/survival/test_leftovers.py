@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from gapreel.daemon.leftovers import clear_leftovers
+from gapreel_sdk.files import clear_abandoned
 from gapreel_sdk.home import Home
-from gapreel_sdk.partials import clear_abandoned
 from tests.support.install import eventually
 from tests.support.refusals import refused
 from tests.support.staged import Staged
@@ -32,9 +32,9 @@ KILLED_WRITERS = """
 import asyncio, os, sys
 from pathlib import Path
 from PIL import Image
-from gapreel.features.narration import download, endpoint
+from gapreel.features.narration import download
 from gapreel.media.stills import save_still
-from gapreel_sdk.home import write_atomically
+from gapreel_sdk.files import write_atomically, write_private
 
 def die(*_):
     os._exit(0)
@@ -42,8 +42,8 @@ def die(*_):
 Path.replace = download._fetch = die
 writers = {
     ".jpg": lambda path: save_still(Image.new("RGB", (8, 8)), path),
-    ".json": lambda path: write_atomically(path, "{}"),
-    ".s16-24k": lambda path: endpoint._keep(path, b"speech"),
+    ".json": lambda path: write_private(path, "{}"),
+    ".s16-24k": lambda path: write_atomically(path, b"speech"),
     ".onnx": lambda path: asyncio.run(download.download(path)),
 }
 for path in map(Path, sys.argv[1:]):

@@ -14,6 +14,7 @@ from gapreel.consent.passes import PASS_S, Passes
 from gapreel.consent.sign_ins import BEARER_S, CODE_S, SignIns
 from tests.support.consent import agent
 from tests.support.install import eventually
+from tests.support.loops import finish
 from tests.support.pages import pages
 from tests.support.refusals import refused
 from tests.window.looking import button, expect_picture, go, sign_in, step, tab
@@ -88,13 +89,13 @@ def test_signing_out_ends_every_window_until_a_new_link_is_opened(user, window):
 
 def test_codes_bearers_and_media_urls_run_out(tmp_path, monkeypatch):
     windows, passes, now = SignIns(tmp_path / "windows.json"), Passes(), time.time()
-    code, bearer = windows.code(), windows.sign_in(windows.code())
+    code, bearer = windows.code(), finish(windows.sign_in(windows.code()))
     until, signature = passes.issue(RUN, "reel.mp4").split("/")[2:4]
     assert passes.admits(until, signature, RUN, "reel.mp4")
     assert not passes.admits(until, signature, RUN, "journal.jsonl")
     assert not passes.admits(f"{until}0", signature, RUN, "reel.mp4")
     monkeypatch.setattr(time, "time", lambda: now + max(CODE_S, PASS_S) + 60)
-    refused("unauthorized", windows.sign_in, code)
+    refused("unauthorized", finish, windows.sign_in(code))
     assert not passes.admits(until, signature, RUN, "reel.mp4")
     assert windows.knows(bearer)
     monkeypatch.setattr(time, "time", lambda: now + BEARER_S + 60)

@@ -16,9 +16,11 @@ import psutil
 
 from gapreel.browser.connection import Connection
 from gapreel.capture.desktop import Desktop
+from gapreel.storage import in_turn
 from gapreel_sdk.cdp.sessions import Json
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home, write_atomically
+from gapreel_sdk.files import write_private
+from gapreel_sdk.home import Home
 from gapreel_sdk.settings import BROWSER_PATH
 
 _PROGRAMS = (
@@ -92,7 +94,7 @@ def _block_third_party_cookies(profile: Path) -> None:
     except (FileNotFoundError, ValueError):
         preferences = {}
     preferences.setdefault("profile", {})["cookie_controls_mode"] = 1
-    write_atomically(path, json.dumps(preferences))
+    write_private(path, json.dumps(preferences))
 
 
 async def _next_message(pipe: asyncio.StreamReader) -> bytes:
@@ -156,7 +158,7 @@ class Process:
             environment |= {"DISPLAY": desktop.display, "XAUTHORITY": desktop.xauthority or ""}
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             words.append("--no-sandbox")
-        _block_third_party_cookies(home.browser_profile)
+        await in_turn(_block_third_party_cookies, home.browser_profile)
         output = home.path / "browser.out"
         with output.open("wb") as said:
             process = await asyncio.create_subprocess_exec(

@@ -8,12 +8,9 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel
 
 from gapreel.consent.sites import covers, site_of, site_pattern
-from gapreel.consent.stored import Versioned, read_stored
+from gapreel.storage import Versioned
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import write_atomically
 from gapreel_sdk.results import StoredSecret
-
-SECRETS_VERSION = 1
 
 
 class _Secret(BaseModel):
@@ -23,6 +20,7 @@ class _Secret(BaseModel):
 
 class _File(Versioned):
     format: str = "gapreel-secrets"
+    version: int = 1
     secrets: dict[str, _Secret]
 
 
@@ -45,14 +43,14 @@ class Secrets:
                 f"A secret named {name} is stored already, for {old.site}.",
                 "Choose another name, or give --replace (`replace`) to destroy the old one.",
             )
-        self._write(secrets | {name: new})
+        _File(secrets=secrets | {name: new}).write(self._path)
         return StoredSecret(name=name, site=site)
 
     def forget(self, name: str) -> None:
         secrets = self._read()
         self._named(secrets, name)
         del secrets[name]
-        self._write(secrets)
+        _File(secrets=secrets).write(self._path)
 
     def for_page(self, name: str, url: str) -> str:
         """The value, if the document at `url` is on its site and nobody can listen in."""
@@ -81,9 +79,5 @@ class Secrets:
         return secrets[name]
 
     def _read(self) -> dict[str, _Secret]:
-        stored = read_stored(self._path, _File, SECRETS_VERSION, "store the secrets again")
+        stored = _File.read(self._path, "store the secrets again")
         return stored.secrets if stored else {}
-
-    def _write(self, secrets: dict[str, _Secret]) -> None:
-        stored = _File(version=SECRETS_VERSION, secrets=secrets)
-        write_atomically(self._path, stored.text())

@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import clear_abandoned, partial_in
 from gapreel_sdk.hashes import compare
-from gapreel_sdk.partials import clear_abandoned, partial_in
 
 _FILE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".mp4", ".gif", ".html")
 
@@ -40,8 +40,7 @@ def copy_package(package: Path, destination: Path) -> None:
     # Again, because an export can take minutes.
     prepare_folder(destination).mkdir(exist_ok=True)
     earlier = list(destination.iterdir())
-    partial = partial_in(destination)
-    try:
+    with partial_in(destination) as partial:
         shutil.copytree(package, partial, copy_function=shutil.copyfile)
         for path in earlier:
             if path.is_dir() and not path.is_symlink():
@@ -50,8 +49,6 @@ def copy_package(package: Path, destination: Path) -> None:
                 path.unlink()
         for path in list(partial.iterdir()):
             path.rename(destination / path.name)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _is_replaceable(folder: Path) -> bool:

@@ -15,7 +15,7 @@ import typer
 from gapreel.cli.door import Door, to_stderr
 from gapreel.cli.package_copy import copy_package
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.partials import clear_abandoned, partial_in
+from gapreel_sdk.files import replacing
 
 OutputOption = Annotated[
     Path | None,
@@ -122,14 +122,8 @@ def _copy(reel: Path, destination: Path) -> None:
         with reel.open("rb") as source, destination.open("wb") as sink:
             shutil.copyfileobj(source, sink)
         return
-    destination = destination.resolve()
-    clear_abandoned(destination.parent)
-    partial = partial_in(destination.parent)
-    try:
+    with replacing(destination.resolve()) as partial:
         shutil.copyfile(reel, partial)
-        partial.replace(destination)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def show_progress(text: str) -> None:

@@ -46,6 +46,8 @@ class Approvals:
         """Tries to get the owner's attention when nobody listens."""
         self.heard = 0
         """How many listeners there have been."""
+        self.deciding = asyncio.Lock()
+        """Held while an answer's grant is stored, so that a question gets only one answer."""
         self._home = home
         self._announcer = announcer
         self._audit = audit

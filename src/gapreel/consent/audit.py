@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import os
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,19 +11,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gapreel.recording.account import rfc3339
+from gapreel.storage import append_line
 from gapreel_sdk.results import Decision
 
 log = logging.getLogger(__name__)
 
 AUDIT_VERSION = 1
-
-
-def append_line(path: Path, line: str) -> None:
-    """On a line of its own, even if the last one was torn."""
-    with path.open("a+b") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-        torn = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * torn + line.encode() + b"\n")
 
 
 class Audit:

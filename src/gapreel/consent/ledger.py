@@ -5,6 +5,7 @@ Version 2 adds a holder's `suspended` and `limits`. A version 1 file reads as on
 
 from __future__ import annotations
 
+import asyncio
 import hmac
 import secrets
 from collections.abc import Callable, Iterable
@@ -14,11 +15,12 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic_core import to_json
 
-from gapreel.consent.stored import Versioned, digest, read_stored
-from gapreel_sdk.home import write_atomically
+from gapreel.consent.credentials import digest
+from gapreel.storage import Versioned, in_turn
+from gapreel_sdk.errors import GapreelError
 
-GRANTS_VERSION = 2
 SCRIPT_TOKEN_PREFIX = "gpr_"
 
 Term = int | datetime | Literal["until_revoked"] | None
@@ -47,11 +49,17 @@ class Holder(BaseModel):
 
 class _File(Versioned):
     format: str = "gapreel-grants"
+    version: int = 2
     holders: dict[str, Holder]
 
 
-def _file(holders: dict[str, Holder]) -> _File:
-    return _File(version=GRANTS_VERSION, holders=holders)
+def _store(path: Path, stored: _File) -> None:
+    try:
+        stored.write(path)
+    except OSError:
+        # Written tightly, it fits where it was. If this tears, the file allows nothing.
+        tight = {"version": stored.version, **stored.model_dump(mode="json", exclude_defaults=True)}
+        path.write_bytes(to_json(tight))
 
 
 def _suspend(holders: dict[str, Holder]) -> None:
@@ -60,20 +68,26 @@ def _suspend(holders: dict[str, Holder]) -> None:
 
 
 class Ledger:
-    """A grant counts once it is on disk. A revocation counts at once, even if the disk is full."""
+    """A grant counts once it is on disk. A revocation counts at once, even if the disk is full.
+
+    So a revocation can overtake a grant that is still being stored. That grant is then refused.
+    """
 
     def __init__(self, path: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)):
         self._path = path
         self.now = clock
         self._owes_stop = False
+        self._storing = asyncio.Lock()
+        self._entering: dict[object, str] = {}
+        """Whose grants are on their way to the disk, and have not been overtaken."""
 
     @cached_property
     def holders(self) -> dict[str, Holder]:
-        stored = read_stored(self._path, _File, GRANTS_VERSION, "grant everything again")
+        stored = _File.read(self._path, "grant everything again")
         holders = stored.holders if stored else {}
         if self._owes_stop and holders:
             _suspend(holders)
-            self._store(holders)
+            _store(self._path, _File(holders=holders))
         return holders
 
     def scopes(self, name: str) -> set[str]:
@@ -114,31 +128,52 @@ class Ledger:
                 return None if self._is_over(holder.expires_at) else name
         return None
 
-    def add(self, name: str, scopes: Iterable[str], term: Term, sites: Iterable[str] = ()) -> None:
+    async def add(
+        self, name: str, scopes: Iterable[str], term: Term, sites: Iterable[str] = ()
+    ) -> None:
         """These scopes can be used at once. Any others that are suspended stay so."""
-        holder = (self.holders.get(name) or Holder(since=self.now())).model_copy(deep=True)
-        for place, named in ((holder.scopes, scopes), (holder.sites, sites)):
-            for each in named:
-                place[each] = self.limit(name, each) if term is None else self._until(term)
-                holder.suspended.pop(each, None)
-                holder.limits.pop(each, None)
-        self._enter(name, holder)
+
+        def widened() -> Holder:
+            holder = (self.holders.get(name) or Holder(since=self.now())).model_copy(deep=True)
+            for place, named in ((holder.scopes, scopes), (holder.sites, sites)):
+                for each in named:
+                    place[each] = self.limit(name, each) if term is None else self._until(term)
+                    holder.suspended.pop(each, None)
+                    holder.limits.pop(each, None)
+            return holder
+
+        await self._enter(name, widened)
 
     def suspend_all(self) -> None:
         """Until `save`, only in memory. If the file cannot be read now, as soon as it can."""
+        self._entering.clear()
         self._owes_stop = True
         _suspend(self.holders)
         self._owes_stop = False
 
-    def mint(self, name: str, scopes: Iterable[str], lifetime_s: int | None) -> str:
+    async def mint(self, name: str, scopes: Iterable[str], lifetime_s: int | None) -> str:
         token = SCRIPT_TOKEN_PREFIX + secrets.token_hex(32)
-        holder = Holder(since=self.now(), scopes=dict.fromkeys(scopes), token_sha256=digest(token))
-        holder.expires_at = self._until(lifetime_s) if lifetime_s else None
-        self._enter(name, holder)
+
+        def new() -> Holder:
+            if name in self.holders:
+                raise GapreelError(
+                    "invalid_request",
+                    f"There is a token named {name.partition(':')[2]} already.",
+                    "Choose another name, or revoke that token first.",
+                )
+            return Holder(
+                since=self.now(),
+                scopes=dict.fromkeys(scopes),
+                token_sha256=digest(token),
+                expires_at=self._until(lifetime_s or None),
+            )
+
+        await self._enter(name, new)
         return token
 
     def switch_off(self, name: str, named: Iterable[str]) -> None:
         """Drop these scopes and sites, but not their time limits. Until `save`, only in memory."""
+        self._overtake(name)
         limits = {each: self.limit(name, each) for each in named}
         holder = self.holders[name]
         self._drop(holder, limits)
@@ -147,12 +182,14 @@ class Ledger:
 
     def clear(self, name: str) -> None:
         """A script keeps its token. Until `save`, only in memory."""
+        self._overtake(name)
         for terms in self.holders[name].terms:
             terms.clear()
         self._remove_if_empty(name)
 
     def remove(self, name: str) -> None:
         """Until `save`, only in memory."""
+        self._overtake(name)
         del self.holders[name]
 
     def drop_lapsed(self) -> dict[str, list[str]]:
@@ -175,20 +212,31 @@ class Ledger:
         ends += [at for each in self.holders.values() for one in each.terms for at in one.values()]
         return min(((at - self.now()).total_seconds() for at in ends if at), default=None)
 
-    def save(self) -> None:
-        self._store(self.holders)
+    async def save(self) -> None:
+        async with self._storing:
+            await in_turn(_store, self._path, _File(holders=self.holders).model_copy(deep=True))
 
-    def _store(self, holders: dict[str, Holder]) -> None:
+    async def _enter(self, name: str, make: Callable[[], Holder]) -> None:
+        ticket = object()
+        self._entering[ticket] = name
         try:
-            write_atomically(self._path, _file(holders).text())
-        except OSError:
-            # Written tightly, it fits where it was. If this tears, the file allows nothing.
-            tight = _file(holders).model_dump_json(exclude_defaults=True)
-            self._path.write_text(tight, encoding="utf-8")
+            async with self._storing:
+                if ticket in self._entering:
+                    holder = make()
+                    stored = _File(holders=self.holders | {name: holder}).model_copy(deep=True)
+                    await in_turn(stored.write, self._path)
+                if ticket not in self._entering:  # What overtook it saves the file next.
+                    raise GapreelError(
+                        "control_stopped",
+                        f"{name} was stopped or revoked while this was being granted.",
+                        "Grant it again if you still want to.",
+                    )
+                self.holders[name] = holder
+        finally:
+            self._entering.pop(ticket, None)
 
-    def _enter(self, name: str, holder: Holder) -> None:
-        write_atomically(self._path, _file(self.holders | {name: holder}).text())
-        self.holders[name] = holder
+    def _overtake(self, name: str) -> None:
+        self._entering = {ticket: who for ticket, who in self._entering.items() if who != name}
 
     def _holder(self, name: str) -> Holder | None:
         holder = self.holders.get(name)
@@ -201,7 +249,7 @@ class Ledger:
 
     def _remove_if_empty(self, name: str) -> None:
         if not (any(self.holders[name].terms) or self.holders[name].token_sha256):
-            self.remove(name)
+            del self.holders[name]
 
     def _current(self, terms: dict[str, datetime | None]) -> set[str]:
         return {each for each, until in terms.items() if not self._is_over(until)}

@@ -11,14 +11,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gapreel.consent.stored import digest
+from gapreel.consent.credentials import digest
+from gapreel.storage import Versioned, in_turn
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import write_atomically
 from gapreel_sdk.wire import identity_proof
 
 log = logging.getLogger(__name__)
 
-WINDOWS_VERSION = 1
 WINDOW_TOKEN_PREFIX = "gpw_"
 CODE_S = 300
 BEARER_S = 30 * 86_400
@@ -31,9 +30,9 @@ class _Bearer(BaseModel):
     expires_at: float
 
 
-class _File(BaseModel):
+class _File(Versioned):
     format: str = "gapreel-windows"
-    version: int
+    version: int = 1
     bearers: dict[str, _Bearer]
 
 
@@ -51,7 +50,7 @@ class SignIns:
         )
         return code
 
-    def sign_in(self, code: str) -> str:
+    async def sign_in(self, code: str) -> str:
         if self._codes.pop(digest(code), 0) < time.time():
             raise GapreelError(
                 "unauthorized",
@@ -61,13 +60,18 @@ class SignIns:
         window_id = secrets.token_hex(_ID_DIGITS // 2)
         token = WINDOW_TOKEN_PREFIX + window_id + secrets.token_hex(32)
         bearer = _Bearer(sha256=digest(token), expires_at=time.time() + BEARER_S)
-        self._store(dict([*self._bearers.items(), (window_id, bearer)][-_MOST_KEPT:]))
+        self._bearers = dict([*self._bearers.items(), (window_id, bearer)][-_MOST_KEPT:])
+        try:
+            await in_turn(_File(bearers=self._bearers).write, self._path)
+        except OSError as error:
+            # The window is where a full disk gets emptied.
+            log.warning("A window is signed in only until the daemon stops: %s", error)
         return token
 
-    def sign_out(self) -> None:
+    async def sign_out(self) -> None:
         self._codes.clear()
         self._bearers.clear()
-        self._path.unlink(missing_ok=True)
+        await in_turn(self._path.unlink, missing_ok=True)
 
     def knows(self, token: str) -> bool:
         stored = self._digest_of(token.removeprefix(WINDOW_TOKEN_PREFIX)[:_ID_DIGITS])
@@ -85,17 +89,5 @@ class SignIns:
 
     @cached_property
     def _bearers(self) -> dict[str, _Bearer]:
-        try:
-            stored = _File.model_validate_json(self._path.read_bytes())
-        except (OSError, ValueError):
-            return {}
-        return stored.bearers if stored.version == WINDOWS_VERSION else {}
-
-    def _store(self, bearers: dict[str, _Bearer]) -> None:
-        self._bearers = bearers
-        try:
-            stored = _File(version=WINDOWS_VERSION, bearers=bearers)
-            write_atomically(self._path, stored.model_dump_json())
-        except OSError as error:
-            # The window is where a full disk gets emptied.
-            log.warning("A window is signed in only until the daemon stops: %s", error)
+        stored = _File.read_if_sound(self._path)
+        return stored.bearers if stored else {}

@@ -16,6 +16,7 @@ from gapreel.daemon.routes import Access, Routes
 from gapreel.features.core import Core
 from gapreel.features.permissions import grants
 from gapreel.recording.caller import Caller
+from gapreel.storage import in_turn
 from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.cdp.sessions import Json, Tasks
 from gapreel_sdk.errors import GapreelError
@@ -48,7 +49,7 @@ def add_extension_routes(routes: Routes, core: Core, key: str) -> None:
                 await socket.send_json({"proof": identity_proof(key, nonce, core.port)})
                 async with asyncio.timeout(_GREETING_S):
                     introduction = await _introduction(socket)
-                name, credential = _admit(core, introduction)
+                name, credential = await _admit(core, introduction)
             except (GapreelError, OSError) as error:
                 refused = GapreelError.from_exception(error).envelope()
                 await socket.send_json({"type": "refused", **refused})
@@ -74,11 +75,13 @@ async def _introduction(socket: WebSocket) -> _Introduction:
     )
 
 
-def _admit(core: Core, introduction: _Introduction) -> tuple[str, str]:
+async def _admit(core: Core, introduction: _Introduction) -> tuple[str, str]:
     pairings = core.extensions.pairings
     if introduction.code is None:
         return pairings.identify(introduction.credential), introduction.credential
-    name, credential = pairings.redeem(introduction.code, introduction.brand, introduction.product)
+    name, credential = await in_turn(
+        pairings.redeem, introduction.code, introduction.brand, introduction.product
+    )
     core.audit.note("paired", cause=name)
     return name, credential
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from gapreel.features.exports.finished import unfinished
 from gapreel.recording.folder import RECORDING_ID, Folder
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import clear_abandoned, names_in, remove
 from gapreel_sdk.home import Home
-from gapreel_sdk.partials import clear_abandoned, names_in, remove
 from gapreel_sdk.settings import VOICE_DIR
 
 _OF_THE_FIRST_RELEASE = re.compile(

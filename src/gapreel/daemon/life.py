@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 
 from gapreel.setup.otel_variables import drop_otel_variables
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home, write_atomically
+from gapreel_sdk.files import write_private
+from gapreel_sdk.home import Home
 from gapreel_sdk.settings import PORT
 from gapreel_sdk.version import __version__
 from gapreel_sdk.wire import HOST
@@ -69,7 +70,7 @@ def serve(home: Home, *, detached: bool) -> None:
             token=_owner_token(home),
             key=key,
             detached=detached,
-            ready=lambda: write_atomically(home.address, json.dumps(address)),
+            ready=lambda: write_private(home.address, json.dumps(address)),
         )
     finally:
         # If the folder was removed meanwhile, the address is a later daemon's.
@@ -105,5 +106,5 @@ def _owner_token(home: Home) -> str:
         if token and not token.startswith("gpr_"):
             return token
     token = f"gpo_{secrets.token_hex(32)}"
-    write_atomically(home.token, token)
+    write_private(home.token, token)
     return token

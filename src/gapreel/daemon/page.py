@@ -38,7 +38,7 @@ def add_page_routes(routes: Routes, core: Core) -> None:
 
     @routes.http("/sign-in", Access.ANYONE, "POST")
     async def sign_in(request: Request) -> Response:
-        token = core.sign_ins.sign_in((await request.body()).decode(errors="replace"))
+        token = await core.sign_ins.sign_in((await request.body()).decode(errors="replace"))
         core.audit.note("window_signed_in")
         return success(_SignedIn(token=token))
 

@@ -13,7 +13,7 @@ from gapreel.media.canvas import Canvas
 from gapreel.media.jpeg import JpegMasker
 from gapreel.media.picture import MaskedJpeg
 from gapreel.media.video import Video
-from gapreel_sdk.partials import partial_in
+from gapreel_sdk.files import replacing
 
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
@@ -33,13 +33,9 @@ def jpeg_image(picture: MaskedJpeg) -> Image.Image:
 def save_still(image: Image.Image, path: Path) -> None:
     """Write a JPEG or PNG, by the path's suffix, that no reader can find half written."""
     path.parent.mkdir(exist_ok=True)
-    partial = partial_in(path.parent)
-    try:
+    with replacing(path) as partial:
         kind = "PNG" if path.suffix == ".png" else "JPEG"
         image.save(partial, kind, quality=90, subsampling=0, compress_level=3)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def jpeg_of(image: Image.Image, width: int | None = None) -> bytes:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import logging
+import os
 import time
 from contextlib import suppress
-from typing import Literal, NamedTuple
-
-from pydantic import BaseModel, ValidationError
+from typing import NamedTuple
 
 from gapreel.recording.caller import Caller
 from gapreel.recording.folder import Folder
+from gapreel.storage import Versioned
 from gapreel.timeline.events import Header
 from gapreel.timeline.journal import read_header
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +25,11 @@ class Maker(NamedTuple):
     """In seconds since 1970."""
 
 
-class _Imports(BaseModel):
+class _Imports(Versioned):
     """Kept beside the journal, which an import of an unchanged transcript must leave as it is."""
 
-    version: Literal[1] = 1
-    imports: list[Maker] = []
+    version: int = 1
+    imports: list[Maker]
 
 
 def makers(folder: Folder, header: Header, sessions: list[str]) -> list[Maker]:
@@ -51,14 +50,12 @@ def makers_of_unreadable(folder: Folder) -> list[Maker]:
 def note_import(folder: Folder, caller: Caller) -> None:
     now = Maker(caller.name, caller.session, time.time())
     others = [each for each in _imports(folder) if each[:2] != now[:2]]
-    write_atomically(folder.imports, _Imports(imports=[*others, now]).model_dump_json())
+    _Imports(imports=[*others, now]).write(folder.imports)
 
 
 def _imports(folder: Folder) -> list[Maker]:
-    try:
-        return _Imports.model_validate_json(folder.imports.read_bytes()).imports
-    except FileNotFoundError:
-        return []
-    except (OSError, ValidationError):
+    if stored := _Imports.read_if_sound(folder.imports):
+        return stored.imports
+    if os.path.lexists(folder.imports):
         log.warning("%s cannot be read, so `last` ignores its imports.", folder.imports)
-        return []
+    return []

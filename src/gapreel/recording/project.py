@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gapreel.recording.caller import Caller
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import partial_in, write_atomically
 
 
 def place(caller: Caller, given: str | Path, *, confined: bool = False) -> Path:
@@ -30,11 +31,16 @@ def taken(caller: Caller, path: Path, verb: str) -> GapreelError:
 
 
 def write_new(path: Path, text: str) -> None:
-    """Blocks."""
+    """Blocks. It appears whole, and never takes the place of another."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with path.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with partial_in(path.parent) as partial:
+            write_atomically(partial, text.encode())
+            try:
+                path.hardlink_to(partial)
+            except OSError:  # The name is taken, or this file system has no links.
+                path.touch(exist_ok=False)
+                partial.replace(path)
     except FileExistsError:
         raise GapreelError(
             "invalid_request", f"{path} exists already.", "Choose another name."

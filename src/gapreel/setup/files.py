@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import errno
 import os
-import secrets
-import shutil
 import stat
-from contextlib import suppress
 from pathlib import Path
 
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import write_atomically
 
 BOM = "\ufeff"
 
@@ -84,22 +82,4 @@ def replace(
 ) -> None:
     """Put a file at exactly this name in one step. The umask applies to `mode`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    # Settings can hold keys, so a draft is never more readable than the file it replaces.
-    draft.touch(0o600 if like else mode, exist_ok=False)
-    try:
-        with draft.open("wb") as file:
-            if like:
-                made = draft.stat()
-                if (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
-                    os.chown(draft, like.st_uid, like.st_gid)
-                with suppress(OSError):
-                    shutil.copystat(path, draft)  # For Linux's access lists and other attributes.
-                    os.utime(draft)
-                draft.chmod(stat.S_IMODE(like.st_mode))
-            file.write(text.encode(encoding, "surrogateescape"))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, text.encode(encoding, "surrogateescape"), mode=mode, like=like)

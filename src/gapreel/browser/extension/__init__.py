@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from gapreel.browser.browsers import Browsers
 from gapreel.browser.extension.pairings import Pairings
+from gapreel.storage import in_turn
 from gapreel_sdk.home import Home
 from gapreel_sdk.results import Pairing
 
@@ -32,6 +33,6 @@ class Extensions:
         if dismissal := self.dismissals.pop(name, None):
             dismissal(why)
 
-    def revoke(self, name: str) -> None:
-        self.pairings.revoke(name)
+    async def revoke(self, name: str) -> None:
+        await in_turn(self.pairings.revoke, name)
         self.dismiss(name, "revoked")

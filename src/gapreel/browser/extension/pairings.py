@@ -14,12 +14,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gapreel.browser.browser import MANAGED
-from gapreel.consent.stored import Versioned, digest, read_stored
+from gapreel.consent.credentials import digest
 from gapreel.recording.account import rfc3339
+from gapreel.storage import Versioned
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import write_atomically
 
-PAIRINGS_VERSION = 1
 CODE_S = 300
 TRIES = 5
 _UNMISTAKABLE = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
@@ -33,6 +32,7 @@ class Paired(BaseModel):
 
 class _File(Versioned):
     format: str = "gapreel-pairings"
+    version: int = 1
     pairings: dict[str, Paired]
 
 
@@ -69,7 +69,7 @@ class Pairings:
         name = next(name for name in names if name not in known and name != MANAGED)
         now = rfc3339(datetime.now(UTC))
         known[name] = Paired(product=product, paired_at=now, sha256=digest(credential))
-        self._write(known)
+        _File(pairings=known).write(self._path)
         return name, credential
 
     def identify(self, credential: str) -> str:
@@ -88,12 +88,8 @@ class Pairings:
                 f"No browser is paired as {name!r}.",
                 f"Use one of {', '.join(known)}." if known else "None is paired.",
             )
-        self._write(known)
+        _File(pairings=known).write(self._path)
 
     def all(self) -> dict[str, Paired]:
-        stored = read_stored(self._path, _File, PAIRINGS_VERSION, "pair again")
+        stored = _File.read(self._path, "pair again")
         return stored.pairings if stored else {}
-
-    def _write(self, pairings: dict[str, Paired]) -> None:
-        stored = _File(version=PAIRINGS_VERSION, pairings=pairings)
-        write_atomically(self._path, stored.text())

@@ -7,6 +7,7 @@ from typing import Any
 
 from gapreel.features.core import Core, handles
 from gapreel.recording.caller import Caller
+from gapreel.storage import in_turn
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -21,7 +22,7 @@ async def listing(core: Core, caller: Caller, _: a.Nothing) -> r.SettingValues:
 @handles(o.SETTING_SET)
 async def store(core: Core, caller: Caller, asked: a.SettingSet) -> r.SettingValue:
     setting = find_setting(asked.name)
-    setting.write(core.home, asked.value)
+    await in_turn(setting.write, core.home, asked.value)
     core.follow_settings()
     return _value(core, setting)
 

@@ -85,7 +85,7 @@ async def link(core: Core, caller: Caller, asked: a.OneRecording) -> r.WindowLin
 
 @handles(o.WINDOW_SIGN_OUT)
 async def sign_out(core: Core, caller: Caller, _: a.Nothing) -> r.Result:
-    core.sign_ins.sign_out()
+    await core.sign_ins.sign_out()
     core.audit.note("windows_signed_out")
     core.announcer.tell_owner("windows.signed_out")
     return r.Result()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gapreel.features.core import Core, handles
 from gapreel.recording.caller import Caller
+from gapreel.storage import in_turn
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -33,7 +34,9 @@ async def stop(core: Core, caller: Caller, _: a.Nothing) -> r.Result:
 
 @handles(o.SECRET_SET)
 async def store(core: Core, caller: Caller, asked: a.SecretSet) -> r.StoredSecret:
-    stored = core.secrets.store(asked.name, asked.site, asked.value, replace=asked.replace)
+    stored = await in_turn(
+        core.secrets.store, asked.name, asked.site, asked.value, replace=asked.replace
+    )
     core.audit.note("secret_stored", cause=f"{stored.name} for {stored.site}")
     core.announcer.tell_owner("secrets.changed")
     return stored
@@ -46,7 +49,7 @@ async def listing(core: Core, caller: Caller, _: a.Nothing) -> r.StoredSecrets:
 
 @handles(o.SECRET_DELETE)
 async def forget(core: Core, caller: Caller, asked: a.SecretDelete) -> r.Result:
-    core.secrets.forget(asked.name)
+    await in_turn(core.secrets.forget, asked.name)
     core.audit.note("secret_deleted", cause=asked.name)
     core.announcer.tell_owner("secrets.changed")
     return r.Result()

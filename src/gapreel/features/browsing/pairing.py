@@ -22,7 +22,7 @@ async def listing(core: Core, caller: Caller, _: a.Nothing) -> r.Pairings:
 
 @handles(o.PAIRING_REVOKE)
 async def revoke(core: Core, caller: Caller, asked: a.PairingRevoke) -> r.Result:
-    core.extensions.revoke(asked.browser)
+    await core.extensions.revoke(asked.browser)
     core.audit.note("unpaired", cause=asked.browser)
     core.announcer.tell_owner("pairings.changed")
     return r.Result()

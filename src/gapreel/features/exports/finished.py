@@ -8,26 +8,26 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from gapreel.recording.folder import Folder
-from gapreel_sdk.home import write_atomically
-from gapreel_sdk.partials import names_in
+from gapreel.storage import Versioned
+from gapreel_sdk.files import names_in
 from gapreel_sdk.results import Export, Placement
 
-EXPORT_VERSION = 1
 _EXPORT_ID = re.compile(r"exp_([0-9a-f]{16})_[0-9a-f]{10}")
 _RECORD = "export.json"
 _PATHS = ("package_path", "poster_path", "contact_sheet_path")
 
 
-class _Record(BaseModel):
+class _Record(Versioned):
     """Paths are relative to the record, so a data folder can be moved."""
 
     model_config = ConfigDict(cache_strings="keys")
+    indent = None
 
     format: str = "gapreel-export"
-    version: int = EXPORT_VERSION
+    version: int = 1
     export: Export
 
 
@@ -55,20 +55,19 @@ def recording_of(export_id: str) -> str | None:
 
 
 def keep(place: Path, export: Export) -> None:
-    write_atomically(place / _RECORD, _Record(export=_moved(export, Path())).model_dump_json())
+    _Record(export=_moved(export, Path())).write(place / _RECORD)
 
 
 def find(folder: Folder, export_id: str, *, brief: bool = False) -> Export | None:
     """The export, unless its record or a file is gone or damaged: it can be made again."""
     place = folder.exports / export_id
+    if not (record := (_BriefRecord if brief else _Record).read_if_sound(place / _RECORD)):
+        return None
     try:
-        kind = _BriefRecord if brief else _Record
-        record = kind.model_validate_json((place / _RECORD).read_bytes())
         export = _moved(record.export, place)
         artifact = export.artifact
         whole = (
-            record.version == EXPORT_VERSION
-            and (artifact or export.package_path)
+            (artifact or export.package_path)
             and (not artifact or Path(artifact.path).stat().st_size == artifact.size_bytes)
             and all(Path(path).exists() for name in _PATHS if (path := getattr(export, name)))
         )

@@ -6,6 +6,7 @@ import asyncio
 
 from gapreel.features.core import Core, handles
 from gapreel.recording.caller import Caller
+from gapreel.storage import in_turn
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -14,8 +15,8 @@ from gapreel_sdk import results as r
 
 @handles(o.REPORT_ISSUE)
 async def report(core: Core, caller: Caller, asked: a.ReportIssue) -> r.Reported:
-    issue = core.reports.report(
-        caller.name, asked, Scrubber.of_all(core.open_recordings.scrubbers())
+    issue = await in_turn(
+        core.reports.report, caller.name, asked, Scrubber.of_all(core.open_recordings.scrubbers())
     )
     core.announcer.tell_owner("issue.reported", id=issue.issue_id)
     return r.Reported(
@@ -35,13 +36,13 @@ async def listing(core: Core, caller: Caller, asked: a.IssueList) -> r.Issues:
 
 @handles(o.ISSUE_RESOLVE)
 async def resolve(core: Core, caller: Caller, asked: a.IssueResolve) -> r.Issue:
-    issue = core.reports.set_state(asked.issue_id, "resolved")
+    issue = await in_turn(core.reports.set_state, asked.issue_id, "resolved")
     core.announcer.tell_owner("issue.resolved", id=issue.issue_id)
     return issue
 
 
 @handles(o.ISSUE_REOPEN)
 async def reopen(core: Core, caller: Caller, asked: a.IssueReopen) -> r.Issue:
-    issue = core.reports.set_state(asked.issue_id, "open")
+    issue = await in_turn(core.reports.set_state, asked.issue_id, "open")
     core.announcer.tell_owner("issue.reopened", id=issue.issue_id)
     return issue

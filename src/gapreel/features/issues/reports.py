@@ -13,24 +13,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
+from gapreel.storage import Versioned
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import ReportIssue
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import write_atomically
 from gapreel_sdk.results import Issue
 
 log = logging.getLogger(__name__)
 
-ISSUE_VERSION = 1
 PER_HOUR = 30
 _ISSUE_ID = re.compile(r"iss_[0-9a-f]{16}")
 
 
-class _Record(BaseModel):
+class _Record(Versioned):
     format: str = "gapreel-issue"
-    version: int = ISSUE_VERSION
+    version: int = 1
     issue: Issue
 
 
@@ -103,20 +100,11 @@ class Reports:
         return issue
 
     def _read(self, issue_id: str) -> Issue | None:
-        path = self._folder / f"{issue_id}.json"
-        if not (_ISSUE_ID.fullmatch(issue_id) and path.exists()):
+        if not _ISSUE_ID.fullmatch(issue_id):
             return None
-        try:
-            record = _Record.model_validate_json(path.read_bytes())
-            if record.version <= ISSUE_VERSION:
-                return record.issue
-        except ValueError:
-            pass
-        raise GapreelError(
-            "unreadable", f"{path} is damaged or from a later release.", "Upgrade, or delete it."
-        )
+        record = _Record.read(self._folder / f"{issue_id}.json", "lose its report")
+        return record.issue if record else None
 
     def _write(self, issue: Issue) -> None:
         self._folder.mkdir(exist_ok=True)
-        path = self._folder / f"{issue.issue_id}.json"
-        write_atomically(path, _Record(issue=issue).model_dump_json())
+        _Record(issue=issue).write(self._folder / f"{issue.issue_id}.json")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import json
 import os
@@ -13,7 +14,7 @@ import httpx
 
 from gapreel.features.narration.local import DEFAULT_VOICE, config_path
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.partials import partial_in, remove
+from gapreel_sdk.files import partial_in
 
 _NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 _MOST_MODEL_BYTES = 500 * 2**20
@@ -34,9 +35,8 @@ async def download(model: Path) -> None:
     """Both files arrive whole, or neither does."""
     url, config = _folder_url(model.stem), config_path(model)
     model.parent.mkdir(parents=True, exist_ok=True)
-    scratch = partial_in(model.parent)
-    scratch.mkdir()
-    try:
+    with partial_in(model.parent) as scratch:
+        scratch.mkdir()
         async with httpx.AsyncClient(follow_redirects=True, timeout=_SILENCE_S) as http:
             with (scratch / config.name).open("w+b") as file:
                 await _fetch(http, f"{url}/{config.name}", file, _MOST_CONFIG_BYTES)
@@ -45,8 +45,6 @@ async def download(model: Path) -> None:
                 await _fetch(http, f"{url}/{model.name}", file, _MOST_MODEL_BYTES)
         for path in (config, model):
             (scratch / path.name).replace(path)
-    finally:
-        remove(scratch)
 
 
 async def _fetch(http: httpx.AsyncClient, url: str, file: BinaryIO, most_bytes: int) -> None:
@@ -75,7 +73,7 @@ async def _fetch(http: httpx.AsyncClient, url: str, file: BinaryIO, most_bytes: 
         if len(promised) == 64 and promised != digest.hexdigest():
             raise _refused(f"{name} does not have the SHA-256 that the hub gave for it.")
     file.flush()
-    os.fsync(file.fileno())
+    await asyncio.to_thread(os.fsync, file.fileno())
 
 
 def _require_config(file: BinaryIO) -> None:

@@ -17,9 +17,10 @@ from gapreel.features.narration.engine import LONGEST_LINE_MS, Quote
 from gapreel.features.narration.spending import MICRO, Spending
 from gapreel.media.sound import read_speech
 from gapreel.recording.folder import Folder
+from gapreel.storage import in_turn
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import write_atomically
 from gapreel_sdk.home import Home
-from gapreel_sdk.partials import partial_in
 from gapreel_sdk.settings import SPEECH_ENDPOINT, SPEECH_MODEL, SPEECH_PRICE
 
 KEY_VARIABLE = "GAPREEL_SPEECH_API_KEY"
@@ -73,7 +74,7 @@ class Endpoint:
                 kept = self._kept(recording_id, text)
                 if not kept.exists():
                     kept.parent.mkdir(parents=True, exist_ok=True)
-                    _keep(kept, await self._buy(http, recording_id, text))
+                    await in_turn(write_atomically, kept, await self._buy(http, recording_id, text))
                 hear(kept.read_bytes())
 
     def _cost(self, text: str) -> int:
@@ -89,12 +90,12 @@ class Endpoint:
 
     async def _buy(self, http: httpx.AsyncClient, recording_id: str, text: str) -> bytes:
         await self._permit()
-        charge = self._spending.charge(recording_id, len(text), self._cost(text))
+        charge = await in_turn(self._spending.charge, recording_id, len(text), self._cost(text))
         try:
             async with asyncio.timeout(LINE_S):
                 return read_speech(await self._post(http, text), LONGEST_LINE_MS)
         except _NotSpoken as refusal:
-            self._spending.take_back(charge)
+            await in_turn(self._spending.take_back, charge)
             raise refusal.error from None
         except TimeoutError:
             raise GapreelError(
@@ -145,12 +146,3 @@ def _authorization() -> dict[str, str]:
             "Set it to the key alone, and restart the daemon with it.",
         )
     return {"Authorization": f"Bearer {key}"} if key else {}
-
-
-def _keep(path: Path, samples: bytes) -> None:
-    partial = partial_in(path.parent)
-    with partial.open("wb") as file:
-        file.write(samples)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)

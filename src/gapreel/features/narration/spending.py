@@ -9,18 +9,18 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 from filelock import FileLock
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime
 
+from gapreel.storage import Versioned, append_line
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SPEECH_BUDGET
 
-SPENDING_VERSION = 1
 MICRO = 1_000_000
 
 
-class Entry(BaseModel):
-    version: int
+class Entry(Versioned):
+    version: int = 1
     at: AwareDatetime
     recording_id: str
     characters: int
@@ -50,7 +50,6 @@ class Spending:
         with self._up_to_date():
             self._require(micro_usd)
             entry = Entry(
-                version=SPENDING_VERSION,
                 at=self._now(),
                 recording_id=recording_id,
                 characters=characters,
@@ -91,10 +90,8 @@ class Spending:
             yield
 
     def _entry(self, line: bytes) -> Entry:
-        with suppress(ValueError):
-            entry = Entry.model_validate_json(line)
-            if entry.version == SPENDING_VERSION:
-                return entry
+        if entry := Entry.parse(line):
+            return entry
         raise GapreelError(
             "unreadable",
             f"{self._home.spending} is damaged or from a later release, so what has been spent "
@@ -103,12 +100,9 @@ class Spending:
         )
 
     def _append(self, entry: Entry) -> None:
-        with self._home.spending.open("ab") as file:
-            if file.tell() > self._read_to:
-                file.truncate(self._read_to)
-            file.write(entry.model_dump_json().encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            os.truncate(self._home.spending, self._read_to)
+        append_line(self._home.spending, entry.model_dump_json(), durable=True)
 
 
 def _month(at: datetime) -> str:

@@ -39,6 +39,11 @@ async def wait(core: Core, caller: Caller, asked: a.ApprovalWait) -> r.Approval:
 
 @handles(o.APPROVAL_DECIDE)
 async def decide(core: Core, caller: Caller, asked: a.ApprovalDecide) -> r.Approval:
+    async with core.approvals.deciding:
+        return await _decide(core, caller, asked)
+
+
+async def _decide(core: Core, caller: Caller, asked: a.ApprovalDecide) -> r.Approval:
     request = core.approvals.find(asked.approval_id, caller)
     question = request.asked
     if question.state != "pending":
@@ -58,10 +63,10 @@ async def decide(core: Core, caller: Caller, asked: a.ApprovalDecide) -> r.Appro
                 "A grant is resumed with the time limits that it had.",
                 "Name no time here, and change it afterwards with `gapreel grants add`.",
             )
-        restore(core, question.agent, set(scopes))
+        await restore(core, question.agent, set(scopes))
     elif scopes or sites:
         until = datetime.fromisoformat(question.until) if question.until else None
-        give(core, question.agent, scopes, sites, term or until)
+        await give(core, question.agent, scopes, sites, term or until)
     core.approvals.settle(request, "allowed" if asked.allow else "denied", scopes + sites)
     if scopes or sites:
         core.approvals.use(request)

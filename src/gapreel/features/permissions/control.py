@@ -56,12 +56,13 @@ async def enforce(core: Core, names: Iterable[str], reason: str) -> Halted:
 
 
 async def take_away(core: Core, names: Iterable[str], reason: str) -> Halted:
-    """Store what the ledger has dropped, and act on it even if it cannot be stored."""
+    """Store what the ledger has dropped, and act on it without waiting to see if it can be."""
+    saving = asyncio.create_task(core.ledger.save())
     try:
-        core.ledger.save()
-    finally:
         core.grants_changed()
         halted = await enforce(core, names, reason)
+    finally:
+        await asyncio.shield(saving)
     return halted
 
 

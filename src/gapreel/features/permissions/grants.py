@@ -29,17 +29,17 @@ def term_of(asked: a.GrantAdd | a.ApprovalDecide) -> Term:
     return "until_revoked" if asked.until_revoked else asked.expires_in_s
 
 
-def give(core: Core, name: str, scopes: list[str], sites: list[str], term: Term) -> None:
+async def give(core: Core, name: str, scopes: list[str], sites: list[str], term: Term) -> None:
     if name.startswith(SCRIPT):
         _holder(core, name)
-    core.ledger.add(name, scopes, term, sites)
+    await core.ledger.add(name, scopes, term, sites)
     core.grants_changed()
 
 
-def restore(core: Core, name: str, scopes: set[str]) -> None:
+async def restore(core: Core, name: str, scopes: set[str]) -> None:
     """Those of these scopes that are still suspended, each with the expiry that it had."""
     if still := sorted(scopes & core.ledger.suspended(name)):
-        give(core, name, still, [], None)
+        await give(core, name, still, [], None)
         core.audit.note("resumed", name, still)
         core.announcer.tell_owner("control.resumed")
 
@@ -77,7 +77,7 @@ async def add(core: Core, caller: Caller, asked: a.GrantAdd) -> r.Grant:
             "No scope and no site was named.",
             "Add one, as in --scope rec:read; `gapreel grants scopes` lists them.",
         )
-    give(core, name, scopes, sites, term_of(asked))
+    await give(core, name, scopes, sites, term_of(asked))
     core.approvals.pardon(name)
     core.audit.note("granted", name, scopes + sites)
     settle_satisfied(core, name)
@@ -104,13 +104,7 @@ async def revoke(core: Core, caller: Caller, asked: a.GrantRevoke) -> r.Halted:
 @handles(o.TOKEN_MINT)
 async def mint(core: Core, caller: Caller, asked: a.TokenMint) -> r.MintedToken:
     name, scopes = script_name(asked.name), expand(asked.scopes)
-    if name in core.ledger.holders:
-        raise GapreelError(
-            "invalid_request",
-            f"There is a token named {name.removeprefix(SCRIPT)} already.",
-            "Choose another name, or revoke that token first.",
-        )
-    token = core.ledger.mint(name, scopes, asked.expires_in_s)
+    token = await core.ledger.mint(name, scopes, asked.expires_in_s)
     core.audit.note("minted", name, scopes)
     core.grants_changed()
     return r.MintedToken(**dict(_token(core, name)), token=token)
@@ -157,7 +151,7 @@ async def resume(core: Core, caller: Caller, asked: a.ControlResume) -> r.Resume
         _holder(core, chosen := holder_name(asked.agent))
         names = [name for name in names if name == chosen]
     for name in names:
-        restore(core, name, core.ledger.suspended(name))
+        await restore(core, name, core.ledger.suspended(name))
         core.approvals.pardon(name, "resume")
         settle_satisfied(core, name)
     return r.Resumed(agents=names)

@@ -9,7 +9,7 @@ from pathlib import Path
 from gapreel.features.replay.spec.model import Spec
 from gapreel.recording.project import write_new
 from gapreel_sdk import results as r
-from gapreel_sdk.partials import partial_in
+from gapreel_sdk.files import write_atomically
 
 VERSION = 1
 
@@ -38,13 +38,8 @@ def write_compare(spec: Spec, replayed: r.Replayed, *, replace: bool) -> Path:
         "replayed_at": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     text = json.dumps(content, indent=2) + "\n"
-    if not replace:
+    if replace:
+        write_atomically(path, text.encode())
+    else:
         write_new(path, text)
-        return path
-    partial = partial_in(path.parent)
-    try:
-        write_new(partial, text)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
     return path

@@ -8,12 +8,12 @@ from pathlib import Path
 from gapreel.features.core import Core, handles
 from gapreel.recording import project
 from gapreel.recording.caller import Caller
-from gapreel.setup import files
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import write_atomically
 
 _ENDINGS = {"yaml": (".yaml", ".yml"), "playwright": (".py",)}
 
@@ -77,6 +77,6 @@ def _save(caller: Caller, path: Path, text: str, overwrite: bool) -> None:
     if not path.exists():
         project.write_new(path, text)
     elif overwrite:
-        files.replace(path, text, like=path.stat())
+        write_atomically(path, text.encode(), like=path.stat())
     else:
         raise project.taken(caller, path, "transpile")

@@ -10,21 +10,19 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from gapreel.consent.stored import Versioned, read_stored
 from gapreel.features.sharing.place import Place
 from gapreel.recording.account import masking_notices, rfc3339
+from gapreel.storage import Versioned
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import write_atomically
 from gapreel_sdk.results import Share
 
-SHARE_VERSION = 1
 _SHARE_ID = re.compile(r"shr_[0-9a-f]{16}")
 
 
 class Record(Versioned):
     format: str = "gapreel-share"
-    version: int = SHARE_VERSION
+    version: int = 1
     share_id: str
     recording_id: str
     label: str
@@ -105,7 +103,7 @@ class Records:
 
     def save(self, record: Record) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        write_atomically(self._folder / f"{record.share_id}.json", record.text())
+        record.write(self._folder / f"{record.share_id}.json")
 
     def holds(self, share_id: str) -> bool:
         return (self._folder / f"{share_id}.json").exists()
@@ -136,5 +134,4 @@ class Records:
         return found, faults
 
     def _read(self, name: str) -> Record | None:
-        cost = "remove its folder from the bucket by hand"
-        return read_stored(self._folder / name, Record, SHARE_VERSION, cost)
+        return Record.read(self._folder / name, "remove its folder from the bucket by hand")

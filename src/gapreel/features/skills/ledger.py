@@ -18,8 +18,8 @@ from typing import Generic, Literal, Protocol, TypeVar
 from pydantic import BaseModel, Field, NonNegativeInt
 from pydantic_core import from_json
 
-from gapreel.consent.audit import append_line
 from gapreel.recording.account import rfc3339
+from gapreel.storage import append_line
 from gapreel_sdk.arguments import UseOutcome
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home

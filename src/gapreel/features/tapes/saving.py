@@ -11,9 +11,9 @@ from gapreel.features.skills.folders import HOME
 from gapreel.features.tapes.suggesting import culprit
 from gapreel.recording import project
 from gapreel.recording.caller import Caller
-from gapreel.setup import files
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import write_atomically
 from gapreel_sdk.tapes.assertions import AnyAssertion
 from gapreel_sdk.tapes.file import FOLDER, LARGEST, SUFFIX, tape_text
 from gapreel_sdk.tapes.model import Tape
@@ -56,7 +56,7 @@ def save(caller: Caller, tape: Tape, path: Path, *, overwrite: bool) -> None:
     if not os.path.lexists(path):
         project.write_new(path, text)
     elif overwrite:
-        files.replace(path, text)
+        write_atomically(path, text.encode())
     else:
         raise project.taken(caller, path, "tape save")
 

@@ -14,6 +14,7 @@ from gapreel.features.replay.spec.reader import SpecFile, parse_spec
 from gapreel.features.replay.spec.writer import inline, written
 from gapreel.setup import files
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import write_atomically
 
 _REST_OF_LINE = re.compile(r"([^\r\n]*)(\r\n?|\n|)")
 _COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+(, *)")
@@ -151,6 +152,6 @@ def _replace(file: SpecFile, text: str) -> None:
             if not os.access(target, os.W_OK):
                 message = f"{file.path} was not updated: it is read-only."
                 raise GapreelError("storage_failed", message, "Make it writable.")
-            files.replace(target, text, like=like)
+            write_atomically(target, text.encode(), like=like)
     except OSError as error:
         raise GapreelError.from_os_error(error) from None
