@@ -6,16 +6,15 @@ import asyncio
 import json
 import os
 import shutil
-import signal
 import sys
-import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-
-import psutil
 
 from gapreel.browser.connection import Connection
 from gapreel.capture.desktop import Desktop
+from gapreel.processes.ending import end_all, in_group, kill_group
+from gapreel.processes.starting import plain_environment
 from gapreel.storage import in_turn
 from gapreel_sdk.cdp.sessions import Json
 from gapreel_sdk.errors import GapreelError
@@ -112,26 +111,6 @@ async def _next_message(pipe: asyncio.StreamReader) -> bytes:
             skipping = False
 
 
-def _end_group(group: int) -> None:
-    """The browser's helpers outlive it for a moment, and write to the profile as they end."""
-    began = time.monotonic()
-    while (waited_s := time.monotonic() - began) < 2 * _HELPERS_S:
-        if not any(_runs_in(pid, group) for pid in psutil.pids()):
-            return
-        if waited_s > _HELPERS_S:
-            with suppress(OSError):
-                os.killpg(group, signal.SIGKILL)
-        time.sleep(0.02)
-
-
-def _runs_in(pid: int, group: int) -> bool:
-    with suppress(OSError, psutil.Error):
-        if os.getpgid(pid) == group:
-            process = psutil.Process(pid)
-            return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
-    return False
-
-
 class Process:
     """The browser ends by itself when its pipe closes, so not even kill -9 leaves it behind."""
 
@@ -146,7 +125,7 @@ class Process:
         """With no desktop it is headless. Nothing in it can reach `port`, on any host."""
         words = [find_browser(home), *_FLAGS, f"--user-data-dir={home.browser_profile}"]
         words.append(f"--host-resolver-rules=MAP *:{port} ~NOTFOUND")
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("GAPREEL_")}
+        environment = plain_environment()
         if not desktop:
             words += ["--headless", "--mute-audio", "--screen-info={1920x1080}"]
             # What a popup gets: with the window's own bars, about a viewport of 1280 by 720.
@@ -189,7 +168,10 @@ class Process:
         await asyncio.wait([self._reading], timeout=_GRACE_S)
         self._kill()
         await asyncio.wait([self._reading], timeout=_GRACE_S)
-        await asyncio.to_thread(_end_group, self._process.pid)
+        # Its helpers outlive it for a moment, and write to the profile as they end.
+        await asyncio.to_thread(
+            end_all, partial(in_group, self._process.pid), _HELPERS_S, ask=False
+        )
 
     def _write(self, message: Json) -> None:
         stdin = self._process.stdin
@@ -210,5 +192,4 @@ class Process:
 
     def _kill(self) -> None:
         if self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            kill_group(self._process)

@@ -6,19 +6,22 @@ its crash is only an error, and neither the picture nor the unscrubbed text touc
 
 from __future__ import annotations
 
-import io
 import os
-import subprocess
 import sys
 import threading
+from contextlib import closing
 from functools import reduce
 from importlib.util import find_spec
 from pathlib import Path
 
 from PIL import Image, ImageChops, ImageFilter
 
+from gapreel.processes.worker import Worker, WorkerFailed
 from gapreel_sdk.errors import GapreelError
 
+_READ = f"{__name__}:_read_in_worker"
+_ONE_THREAD = {"OMP_THREAD_LIMIT": "1"}
+"""Its threads spin while they wait, which is slower on a busy machine."""
 _PATIENCE_S = 90
 _MOST_ENLARGED_PIXELS = 2560 * 1600
 _SYSTEM_DATA = (
@@ -34,30 +37,22 @@ _turns = threading.BoundedSemaphore(2)
 def read_text(image: Image.Image, language: str) -> str:
     """Blocks. `language` is one of Tesseract's names, or several joined by `+`."""
     data = _language_data(language)
-    picture = io.BytesIO()
-    image.save(picture, "PPM")
     try:
-        with _turns:
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", __name__, str(data), language],
-                input=picture.getvalue(),
-                capture_output=True,
-                # Its threads spin while they wait, which is slower on a busy machine.
-                env={**os.environ, "OMP_THREAD_LIMIT": "1"},
-                timeout=_PATIENCE_S,
-            )
-    except subprocess.TimeoutExpired:
+        with (
+            _turns,
+            closing(Worker(_READ, image, data, language, environment=_ONE_THREAD)) as engine,
+        ):
+            lines = engine.receive(_PATIENCE_S).splitlines()
+    except TimeoutError:
         raise GapreelError(
             "too_large", f"The text was not read within {_PATIENCE_S} s.", "Read one window."
         ) from None
-    if done.returncode:
-        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    except WorkerFailed as failure:
         raise GapreelError(
             "not_installed",
-            f"Tesseract ended with code {done.returncode}. {last}",
+            f"Tesseract {failure.cause}.",
             f"Install `gapreel[ocr]` and the language data in {data} again.",
-        )
-    lines = done.stdout.decode(errors="replace").splitlines()
+        ) from None
     return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
@@ -97,18 +92,14 @@ def _as_print(image: Image.Image) -> Image.Image:
     return ink.point(lambda level: max(0, 255 - level * 3 // 2))
 
 
-def _read_standard_input(data: str, language: str) -> str:
+def _read_in_worker(image: Image.Image, data: Path, language: str, _send: object) -> str:
     import tesserocr  # type: ignore[import-untyped]
 
-    image = _as_print(Image.open(sys.stdin.buffer))
+    image = _as_print(image.convert("RGB"))
     # Tesseract is trained on print, whose letters are larger than those of an ordinary screen.
     if image.width * image.height <= _MOST_ENLARGED_PIXELS:
         image = image.resize((2 * image.width, 2 * image.height), Image.Resampling.BICUBIC)
     # As one block, a row stays a line, so the scrubber sees a secret beside its name.
-    with tesserocr.PyTessBaseAPI(data, language, tesserocr.PSM.SINGLE_BLOCK) as engine:
+    with tesserocr.PyTessBaseAPI(str(data), language, tesserocr.PSM.SINGLE_BLOCK) as engine:
         engine.SetImageBytes(image.tobytes(), image.width, image.height, 1, image.width)
         return str(engine.GetUTF8Text())
-
-
-if __name__ == "__main__":
-    sys.stdout.buffer.write(_read_standard_input(*sys.argv[1:]).encode())

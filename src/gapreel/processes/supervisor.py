@@ -14,12 +14,13 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
 import psutil
+
+from gapreel.processes.ending import end_all
 
 GRACE_S = 3.0
 _PR_SET_CHILD_SUBREAPER = 36
@@ -35,7 +36,7 @@ def supervise(command: list[str]) -> None:
     _in_background(_reap, child, over)
     _in_background(_listen, child.stdin, over)
     over.wait()
-    _end_descendants()
+    end_all(lambda: psutil.Process().children(recursive=True), GRACE_S, ask=True)
 
 
 def _listen(inlet: IO[bytes], over: threading.Event) -> None:
@@ -60,24 +61,6 @@ def _reap(child: subprocess.Popen[bytes], over: threading.Event) -> None:
                 if os.wait()[0] == child.pid:
                     over.set()
     over.set()
-
-
-def _end_descendants() -> None:
-    """Ask, then insist. The tree is read afresh each time, since it may still be growing."""
-    began = time.monotonic()
-    known: set[psutil.Process] = set()
-    while (waited_s := time.monotonic() - began) < 2 * GRACE_S:
-        fresh = set(psutil.Process().children(recursive=True)) - known
-        known = {process for process in known | fresh if process.is_running()}
-        if not known:
-            return
-        for process in known:
-            with suppress(psutil.Error):
-                if waited_s > GRACE_S:
-                    process.kill()
-                elif process in fresh:
-                    process.terminate()
-        time.sleep(0.05)
 
 
 def _in_background(work: Callable[..., None], *arguments: object) -> None:

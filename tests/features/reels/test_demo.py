@@ -265,7 +265,7 @@ def test_waits_are_said_in_round_figures(ms, said):
 
 def drawing_processes():
     children = psutil.Process().children()
-    return [each for each in children if "gapreel.features.reels.demo.program" in each.cmdline()]
+    return [each for each in children if "draw_demo" in "".join(each.cmdline())]
 
 
 def test_drawing_runs_at_low_priority_and_ends_when_cancelled(checkout, tmp_path):

@@ -6,14 +6,14 @@ import asyncio
 import json
 import os
 import re
-import signal
-import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from pathlib import Path
 
 from gapreel.agents.headless import client_command, client_environment
 from gapreel.agents.run import OBSERVED
+from gapreel.processes.ending import kill_group
+from gapreel.processes.starting import PYTHON_MODULE
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.open_recordings import OpenRecordings
@@ -28,7 +28,6 @@ _START_S = 30
 _END_S = 10
 _TAIL_BYTES = 65_536
 _LONGEST_LABEL = 200
-_PYTHON = (sys.executable, "-P", "-m")
 _UNRECORDED = re.compile(rb"Running the command without recording it\. (.*)\n")
 """What `gapreel run` says when the daemon refuses it. Nothing is announced then."""
 _EXIT_MARK = re.compile(r".* exited with code (\d+)")
@@ -95,8 +94,8 @@ class StartedAgent:
     async def _start_supervisor(self) -> Process:
         options = (f"--session={self._session}", "--target=terminal", f"--label={self._label()}")
         return await asyncio.create_subprocess_exec(
-            *(*_PYTHON, "gapreel.processes.supervisor"),
-            *(*_PYTHON, "gapreel", "run", *options, "--", *self._client),
+            *(*PYTHON_MODULE, "gapreel.processes.supervisor"),
+            *(*PYTHON_MODULE, "gapreel", "run", *options, "--", *self._client),
             cwd=self._cwd,
             env=self._environment,
             stdin=PIPE,
@@ -166,10 +165,6 @@ async def _dismiss(supervisor: Process, gone: asyncio.Task[None]) -> None:
     supervisor.stdin.close()
     await asyncio.wait([gone], timeout=_END_S)
     if not gone.done():  # Something has killed or frozen the supervisor itself.
-        with suppress(OSError):
-            if sys.platform == "win32":
-                supervisor.kill()
-            else:
-                os.killpg(supervisor.pid, signal.SIGKILL)
+        kill_group(supervisor)
         await asyncio.wait([gone], timeout=1)
         gone.cancel()

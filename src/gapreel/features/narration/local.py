@@ -7,10 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import re
-import sys
-from asyncio.subprocess import PIPE
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
@@ -18,13 +15,15 @@ from pathlib import Path
 
 from gapreel.features.narration.engine import LONGEST_LINE_MS, Quote
 from gapreel.media.sound import read_speech
+from gapreel.processes.worker import Worker, WorkerFailed
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import VOICE_DIR
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 
-_PROGRAM = Path(__file__).with_name("piper_program.py")
+_SPEAK = f"{__package__}.piper_worker:speak"
+_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
 _LINE_S = 180
 _SELF_CONTAINED = ("espeak", "text")
 """Piper's other ways to find phonemes need more packages, and some fetch models as they run."""
@@ -91,28 +90,15 @@ class Piper:
     async def speak(
         self, recording_id: str, texts: Sequence[str], hear: Callable[[bytes], None]
     ) -> None:
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("GAPREEL_")}
-        piper = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", _PROGRAM, self._model),
-            stdin=PIPE,
-            stdout=PIPE,
-            env=environment | {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"},
-        )
-        assert piper.stdin and piper.stdout
+        piper = Worker(_SPEAK, str(self._model), list(texts), nice=10, environment=_ENVIRONMENT)
         try:
-            piper.stdin.write(json.dumps(list(texts)).encode() + b"\n")
             for _ in texts:
-                async with asyncio.timeout(_LINE_S):
-                    size = int.from_bytes(await piper.stdout.readexactly(4))
-                    wav = await piper.stdout.readexactly(size)
+                wav = await asyncio.to_thread(piper.receive, _LINE_S)
                 hear(read_speech(wav, LONGEST_LINE_MS))
-        except (asyncio.IncompleteReadError, TimeoutError, ValueError):
+        except (WorkerFailed, TimeoutError, ValueError):
             raise self._damaged() from None
         finally:
-            with suppress(ProcessLookupError):
-                piper.kill()
-            piper.stdin.close()
-            await piper.communicate()
+            await asyncio.to_thread(piper.close)
 
     def _damaged(self) -> GapreelError:
         return GapreelError(

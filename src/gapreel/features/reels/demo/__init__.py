@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gapreel.media.picture import Size
+from gapreel.processes.worker import Worker, WorkerFailed
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Placed, Plan, ReelMs
 from gapreel.timeline.model import Timeline
@@ -38,38 +39,19 @@ def write_demo(
     folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
 ) -> Size:
     """Draws in a process of low priority. A thread would hold the GIL against live recordings."""
-    command = [sys.executable, "-P", "-m", f"{__name__}.program"]
-    part = 0.0
-    outcome: Size | GapreelError | None = None
-
-    def converse(child: subprocess.Popen[bytes]) -> None:
-        nonlocal part, outcome
-        assert child.stdin
-        assert child.stdout
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            pickle.dump((folder, timeline, plan, path), child.stdin)
-            child.stdin.flush()
-            while isinstance(told := pickle.load(child.stdout), float):
-                part = told
-            outcome = told
-
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-        talk = threading.Thread(target=converse, args=(child,), name="demo")
-        talk.start()
-        try:
-            while talk.is_alive():
-                progress(part)
-                talk.join(_REPORT_EVERY_S)
-        finally:
-            child.kill()
-            talk.join()
-            with suppress(OSError):  # It may have died before it had read everything.
-                assert child.stdin
-                child.stdin.close()
-    if isinstance(outcome, Size):
-        return outcome
-    raise outcome or GapreelError(
-        "export_failed",
-        f"The process that draws the demo reel ended early, with code {child.returncode}.",
-        "Try again; daemon.log in the data folder may say why.",
-    )
+    drawing = Worker(f"{__name__}.drawing:draw_demo", folder, timeline, plan, path, nice=5)
+    told: float | Size = 0.0
+    try:
+        while not isinstance(told, Size):
+            progress(told)
+            with suppress(TimeoutError):
+                told = drawing.receive(_REPORT_EVERY_S)
+    except WorkerFailed as failure:
+        raise failure.error or GapreelError(
+            "export_failed",
+            f"The process that draws the demo reel {failure.cause}.",
+            "Try again; daemon.log in the data folder may say why.",
+        ) from None
+    finally:
+        drawing.close()
+    return told

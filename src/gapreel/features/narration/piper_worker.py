@@ -1,28 +1,17 @@
-"""A program, never imported. Reads a JSON list of texts; writes each as a size and a WAV file."""
+"""Speaking with Piper. Only a worker process imports this."""
 
 import io
 import json
-import os
-import sys
-import threading
 import wave
+from collections.abc import Callable
 from pathlib import Path
 
-
-def end_with_the_daemon() -> None:
-    os.read(0, 1)
-    os._exit(1)
+import onnxruntime  # type: ignore[import-untyped]
+from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 
-def main(model: str) -> None:
-    texts = json.loads(sys.stdin.buffer.readline())
-    if sys.platform != "win32":  # There a read that waits can block the loading of a library.
-        threading.Thread(target=end_with_the_daemon, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(10)
-    import onnxruntime  # type: ignore[import-untyped]
-    from piper import PiperConfig, PiperVoice, SynthesisConfig
-
+def speak(model: str, texts: list[str], send: Callable[[bytes], None]) -> None:
+    """Sends each text as a WAV file."""
     onnxruntime.disable_telemetry_events()
     # The model draws noise. Seeded, a script sounds the same and lasts as long each time.
     onnxruntime.set_seed(0)
@@ -42,9 +31,4 @@ def main(model: str) -> None:
                 file.writeframes(
                     sentence.audio_int16_bytes + bytes(voice.config.sample_rate // 8 * 2)
                 )
-        sys.stdout.buffer.write(wav.tell().to_bytes(4) + wav.getvalue())
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+        send(wav.getvalue())
