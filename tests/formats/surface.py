@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import typer
+from typing_extensions import is_typeddict
 
 import gapreel_sdk
 from gapreel.cli.main import app
@@ -126,7 +127,9 @@ def python_names():
                 yield from members(owner, kind)
     for module in (arguments, results):
         for name, kind in inspect.getmembers(module, inspect.isclass):
-            if kind.__module__.startswith(module.__name__):
+            takes_it = is_typeddict(kind) or arguments.Arguments in kind.__mro__[1:]
+            is_its = takes_it if module is arguments else issubclass(kind, results.Result)
+            if is_its and kind.__module__.startswith("gapreel_sdk."):
                 yield f"python {module.__name__}.{name}"
 
 

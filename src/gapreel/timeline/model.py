@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
-from gapreel_sdk.arguments.recording import Severity, Status
+from gapreel_sdk.arguments import Severity, Status
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Event
 

@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from gapreel.timeline import events as e
-from gapreel_sdk.arguments.tapes import InjectedFault
+from gapreel_sdk.arguments import InjectedFault
 from gapreel_sdk.tapes.file import read_tape
 from tests.features.tapes.runs import gapreel, sh, use, write_run
 from tests.formats.test_tape import FROZEN

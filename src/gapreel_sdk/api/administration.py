@@ -1,0 +1,183 @@
+"""The daemon, its window, its settings and its installers."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from gapreel_sdk.api.common import (
+    Arguments,
+    Artifact,
+    BrowserInfo,
+    Name,
+    Nothing,
+    OneRecording,
+    Placement,
+    Profile,
+    Result,
+)
+from gapreel_sdk.api.skills import SkillsReindexed
+from gapreel_sdk.api.table import OWNER, PROFILES, Operation
+
+
+class RecPlayback(Arguments):
+    recording_id: Name
+    profile: Profile = "clips_only"
+
+
+class SettingSet(Arguments):
+    name: Name
+    value: Annotated[str, Field(max_length=10_000)]
+    """As `gapreel config set` takes it."""
+
+
+class SetupChange(Arguments):
+    part: Literal["connect", "hooks", "skill", "launcher"]
+    client: Literal["claude-code", "codex"] | None = None
+    remove: bool = False
+
+
+class Reindexed(Result):
+    recordings: int
+    unreadable: list[str]
+    skills: SkillsReindexed | None = None
+    """None if their logs cannot be read."""
+    notices: list[str] = []
+
+
+class CaptureState(Result):
+    state: str
+    """idle or recording."""
+    recording_ids: list[str]
+
+
+class Permissions(Result):
+    screen: str
+    """granted or unavailable, for the caller's display."""
+    reason: str | None = None
+    scopes: list[str] | None = None
+    """Those that the caller holds, unless it is the owner."""
+
+
+class Browsers(Result):
+    browsers: list[BrowserInfo]
+
+
+class DaemonStatus(Result):
+    version: str
+    port: int
+    pid: int
+    home: str
+    capture: CaptureState
+    permissions: Permissions
+    browser: Browsers
+    notices: list[str]
+    stopped: list[str] = []
+    """The agents and scripts that Stop has suspended. Each is told only of itself."""
+
+
+class DaemonStopping(Result):
+    pid: int
+
+
+class WindowLink(Result):
+    url: str
+    expires_in_s: int
+
+
+class ReelClip(Result):
+    """From `reel_at`, the reel plays `start_ms` to `end_ms`, then holds for `freeze_ms`."""
+
+    start_ms: int
+    end_ms: int
+    reel_at: int
+    freeze_ms: int
+
+
+class Playback(Result):
+    url: str
+    """On the daemon. It needs no token, and lasts five minutes."""
+    artifact: Artifact
+    clips: list[ReelClip]
+    placements: list[Placement]
+
+
+class Overview(Result):
+    recordings: int
+    size_bytes: int
+    free_bytes: int
+    projects: list[str]
+    agents: list[str]
+
+
+class SettingValue(Result):
+    name: str
+    value: JsonValue
+    about: str
+    overridden_by: str | None
+    """A variable in the daemon's environment that wins over the file."""
+
+
+class SettingValues(Result):
+    items: list[SettingValue]
+
+
+class SetupPart(Result):
+    part: str
+    client: str | None
+    label: str | None
+    """The client's."""
+    state: str
+    detail: str | None
+
+
+class SetupParts(Result):
+    items: list[SetupPart]
+
+
+# fmt: off
+GAPREEL_STATUS = Operation(
+    "gapreel_status", Nothing, DaemonStatus, None, "reads",
+    "The daemon's version and port, what is recording and what can be.",
+    profiles=PROFILES,
+)
+WINDOW_LINK = Operation(
+    "window_link", OneRecording, WindowLink, OWNER, "writes",
+    "A link that signs a browser in to the window, once.", begins_work=True,
+)
+WINDOW_SIGN_OUT = Operation(
+    "window_sign_out", Nothing, Result, OWNER, "destroys",
+    "Sign every window out.", begins_work=True,
+)
+REC_PLAYBACK = Operation(
+    "rec_playback", RecPlayback, Playback, OWNER, "writes",
+    "Make a reel, and give its short-lived URL and how its time maps to the recording's.",
+)
+LIBRARY_OVERVIEW = Operation(
+    "library_overview", Nothing, Overview, OWNER, "reads",
+    "The library's disk use, projects and agents.",
+)
+SETTING_LIST = Operation(
+    "setting_list", Nothing, SettingValues, OWNER, "reads",
+    "Every setting and its value.",
+)
+SETTING_SET = Operation(
+    "setting_set", SettingSet, SettingValue, OWNER, "writes",
+    "Store a setting.",
+)
+SETUP_STATUS = Operation(
+    "setup_status", Nothing, SetupParts, OWNER, "reads",
+    "The state of each client's MCP entry and user hooks, the skill and the launcher.",
+)
+SETUP_CHANGE = Operation(
+    "setup_change", SetupChange, Result, OWNER, "writes",
+    "Install one of those for the daemon's user, or remove it.",
+)
+CATALOG_REINDEX = Operation(
+    "catalog_reindex", Nothing, Reindexed, OWNER, "writes",
+    "Rebuild the catalog from the journals, and skills' evaluations and outcomes from their logs.",
+)
+DAEMON_STOP = Operation(
+    "daemon_stop", Nothing, DaemonStopping, OWNER, "writes",
+    "Close open recordings and end the daemon.",
+)
+# fmt: on

@@ -1,0 +1,39 @@
+"""Importing a past session from its transcript."""
+
+from typing import Literal
+
+from gapreel_sdk.api.common import Arguments, Health, Name, Summary, Text
+from gapreel_sdk.api.table import OWNER, Operation
+
+
+class RecImport(Arguments):
+    path: Text | None = None
+    """A transcript of Claude Code or Codex."""
+    last: bool = False
+    """In place of a path: the project's newest transcript, or else the newest of all."""
+    client: Literal["claude-code", "codex"] | None = None
+    """With `last`, only this client's."""
+    label: Text | None = None
+    project: Name | None = None
+    environment: dict[str, str] | None = None
+    """Says which values are secret and where the clients' folders are. It is never stored.
+
+    The client adds its own. Without one, the daemon's is used.
+    """
+
+
+class Imported(Summary):
+    change: str
+    """created; updated, if the transcript has grown since an earlier import; or unchanged."""
+    transcript_path: str
+    health: Health
+    notices: list[str] = []
+
+
+# fmt: off
+REC_IMPORT = Operation(
+    "rec_import", RecImport, Imported, OWNER, "writes",
+    "Make a recording of a past Claude Code or Codex session, from its transcript.",
+    begins_work=True, attended=True,
+)
+# fmt: on

@@ -1,0 +1,324 @@
+"""Recording by hand, and reading the library."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import AfterValidator, JsonValue, StringConstraints, with_config
+from typing_extensions import TypedDict
+
+from gapreel_sdk.api.common import (
+    EXACT,
+    Arguments,
+    Artifact,
+    Count,
+    Health,
+    Limit,
+    Masking,
+    Name,
+    Nothing,
+    OneRecording,
+    Profile,
+    Result,
+    Summary,
+    Text,
+)
+from gapreel_sdk.api.table import EVIDENCE, FILMING, PROFILES, Operation
+
+
+def _not_zero(digits: str) -> str:
+    if not digits.strip("0"):
+        raise ValueError("an id of all zeros is not valid in a trace")
+    return digits
+
+
+_NOT_ZERO = AfterValidator(_not_zero)
+TraceId = Annotated[str, StringConstraints(to_lower=True, pattern="^[0-9a-fA-F]{32}$"), _NOT_ZERO]
+SpanId = Annotated[str, StringConstraints(to_lower=True, pattern="^[0-9a-fA-F]{16}$"), _NOT_ZERO]
+Severity = Literal["info", "warning", "critical"]
+Status = Literal["ok", "failed", "unfinished"]
+TargetKind = Literal["screen", "window", "app", "browser_tab", "terminal", "none"]
+
+
+@with_config(EXACT)
+class Target(TypedDict):
+    kind: TargetKind
+    ref: NotRequired[Name | None]
+    """From capture_targets."""
+
+
+class RecStart(Arguments):
+    target: Target
+    """terminal draws your steps. none keeps only a timeline. Film a desktop only if asked to."""
+    profile: Profile = "clips_only"
+    """Of its exports. padded: video time is wall time. clips_only: waits are cut."""
+    label: Text | None = None
+    project: Name | None = None
+    """Default: the name of the caller's repository or folder."""
+
+
+class RecActionBegin(Arguments):
+    label: Text
+    trace_id: TraceId | None = None
+    span_id: SpanId | None = None
+    """The caller's span, which becomes the action's parent."""
+    recording_id: Name | None = None
+
+
+class RecActionEnd(Arguments):
+    label: Text | None = None
+    """Ends the newest open action with this label. With no label or id: the newest of all."""
+    id: Name | None = None
+    """From rec_action_begin."""
+    status: Status = "ok"
+    recording_id: Name | None = None
+
+
+class RecMark(Arguments):
+    note: Text
+    severity: Severity = "info"
+    trace_id: TraceId | None = None
+    span_id: SpanId | None = None
+    recording_id: Name | None = None
+
+
+class RecScreenshot(Arguments):
+    note: Text | None = None
+    recording_id: Name | None = None
+
+
+class RecStop(Arguments):
+    export: bool = False
+    """Also make the video, and return it as artifact."""
+    recording_id: Name | None = None
+
+
+class RecList(Arguments):
+    query: Name | None = None
+    """Words that must all occur in the recording's labels and notes."""
+    project: Name | None = None
+    limit: Limit = 50
+    offset: Count = 0
+    agent: Name | None = None
+    outcome: Literal["ok", "failed", "damaged", "interrupted", "recording"] | None = None
+
+
+class RecGet(Arguments):
+    recording_id: Name | None = None
+    offset: Count = 0
+    limit: Limit = 200
+    details: bool = True
+    """Include each action's input, output and trace context."""
+
+
+class RecFrames(Arguments):
+    recording_id: Name | None = None
+    action_id: Name | None = None
+    """Gives the pictures before and after this action or mark."""
+    at_ms: Count | None = None
+    """Gives the picture at this time."""
+
+
+class Started(Result):
+    recording_id: str
+    target: str
+    masking: Masking
+    notices: list[str]
+
+
+class Logged(Result):
+    id: str
+    at_ms: int
+
+
+class Screenshot(Logged):
+    path: str
+    notices: list[str] = []
+
+
+class Feed(Result):
+    frames: int
+    dropped: int
+
+
+class OpenAction(Result):
+    id: str
+    label: str
+
+
+class RecordingStatus(Result):
+    state: str
+    """recording, or idle when the session has no open recording."""
+    recording_id: str | None
+    feed: Feed
+    label: str | None = None
+    duration_ms: int | None = None
+    open_actions: list[OpenAction] = []
+
+
+class Stopped(Result):
+    recording_id: str
+    duration_ms: int
+    health: Health
+    masking: Masking
+    artifact: Artifact | None = None
+    notices: list[str] = []
+
+
+class Listing(Result):
+    items: list[Summary]
+    total: int
+    next_offset: int | None
+
+
+class Event(Result):
+    """An action, a mark, a gap or a diagnostic. Fields of the other kinds are None."""
+
+    kind: str
+    id: str | None = None
+    label: str | None = None
+    start_ms: int | None = None
+    end_ms: int | None = None
+    status: str | None = None
+    source: str | None = None
+    """stream, hook and browser were observed; agent and sdk were claimed; import was imported."""
+    tool: str | None = None
+    parent_id: str | None = None
+    at_ms: int | None = None
+    note: str | None = None
+    severity: str | None = None
+    still: str | None = None
+    problem: str | None = None
+    """console_error, page_error, request_failed or crash."""
+    message: str | None = None
+    url: str | None = None
+    input: JsonValue = None
+    output: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    parent_span_id: str | None = None
+
+
+class ExportLink(Result):
+    export_id: str
+    status: str
+    profile: str
+    track_url: str | None
+    purpose: str = "evidence"
+    format: str = "mp4"
+    progress: float = 1.0
+    package_path: str | None = None
+
+
+class Recording(Summary):
+    path: str
+    size_bytes: int | None = None
+    profile: str
+    health: Health
+    masking: Masking
+    events: list[Event]
+    next_offset: int | None
+    exports: list[ExportLink]
+
+
+class Frame(Result):
+    path: str
+    at_ms: int
+
+
+class Frames(Result):
+    frames: list[Frame]
+
+
+class TabStarted(Started):
+    joined: bool
+
+
+class RunStarted(Started):
+    traceparent: str
+    """For the command: the recording's own span."""
+    joined_trace: bool
+
+
+class RunEnded(Stopped):
+    actions: int
+    stream: str
+
+
+class CaptureTarget(Result):
+    kind: str
+    ref: str
+    title: str
+    width: int
+    height: int
+    app: str | None = None
+
+
+class CaptureTargets(Result):
+    screens: list[CaptureTarget]
+    windows: list[CaptureTarget]
+    apps: list[CaptureTarget]
+    tabs: list[CaptureTarget]
+    notices: list[str]
+
+
+# fmt: off
+CAPTURE_TARGETS = Operation(
+    "capture_targets", Nothing, CaptureTargets, "rec:read", "reads",
+    "The screens, windows, apps and tabs that can be filmed.",
+    profiles=EVIDENCE,
+)
+REC_START = Operation(
+    "rec_start", RecStart, Started, "rec:write", "writes",
+    "Start recording this session's work. End it with rec_stop.", begins_work=True,
+    profiles=FILMING,
+)
+REC_ACTION_BEGIN = Operation(
+    "rec_action_begin", RecActionBegin, Logged, "rec:write", "writes",
+    "Begin a labelled step, until rec_action_end. Steps may overlap and nest.",
+    profiles=EVIDENCE,
+)
+REC_ACTION_END = Operation(
+    "rec_action_end", RecActionEnd, Logged, "rec:write", "writes",
+    "End an open action.",
+    profiles=EVIDENCE,
+)
+REC_MARK = Operation(
+    "rec_mark", RecMark, Logged, "rec:write", "writes",
+    "Note a moment, which the video keeps.",
+    profiles=FILMING,
+)
+REC_SCREENSHOT = Operation(
+    "rec_screenshot", RecScreenshot, Screenshot, "rec:write", "writes",
+    "Save the open recording's present picture as a still, with a mark.",
+    profiles=EVIDENCE,
+)
+REC_STATUS = Operation(
+    "rec_status", OneRecording, RecordingStatus, "rec:read", "reads",
+    "This session's open recording, if any.",
+    profiles=FILMING,
+)
+REC_STOP = Operation(
+    "rec_stop", RecStop, Stopped, "rec:write", "writes",
+    "Stop the recording. With export, also make its video.",
+    profiles=FILMING,
+)
+REC_ATTACH = Operation(
+    "rec_attach", OneRecording, RecordingStatus, "rec:write", "writes",
+    "Take an open recording back after the caller restarted.",
+    profiles=FILMING,
+)
+REC_LIST = Operation(
+    "rec_list", RecList, Listing, "rec:read", "reads",
+    "List or search recordings, newest first.",
+    profiles=PROFILES,
+)
+REC_GET = Operation(
+    "rec_get", RecGet, Recording, "rec:read", "reads",
+    "A recording's actions, marks, gaps, health and exports, a page at a time.",
+    profiles=PROFILES,
+)
+REC_FRAMES = Operation(
+    "rec_frames", RecFrames, Frames, "rec:read", "reads",
+    "Paths of JPEGs from before and after an action, or from one time.",
+    profiles=EVIDENCE,
+)
+# fmt: on

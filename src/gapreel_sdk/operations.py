@@ -1,0 +1,3 @@
+"""The operations table, and each operation in it."""
+
+from gapreel_sdk.api import *  # noqa: F403
