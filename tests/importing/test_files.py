@@ -8,6 +8,7 @@ import pytest
 from gapreel.agents.transcripts import draft, drawing
 from gapreel.agents.transcripts.finding import latest_transcript
 from gapreel.media.video import losses
+from gapreel.recording.account import health
 from gapreel.setup.user import User
 from gapreel_sdk import GapreelError
 from tests.agents import reading
@@ -175,3 +176,17 @@ def test_the_last_is_the_projects_newest_session_of_either_client(tmp_path):
     assert last("shop", "claude-code") == (1, True)
     assert last("shop", "claude-code", CLAUDE_CONFIG_DIR=str(tmp_path / "elsewhere")) == (0, True)
     assert last("blog") == (3, False)
+
+
+@pytest.mark.parametrize("name", ["journal.jsonl", "video.flv"])
+@pytest.mark.parametrize("how", ["cut short", "overwritten"])
+def test_importing_again_mends_a_damaged_recording(filming, name, how):
+    filming(FIRST + LATER)
+    path = filming.folder.path / name
+    whole = path.read_bytes()
+    at = len(whole) * 3 // 4
+    path.write_bytes(whole[:at] + (b"####" + whole[at + 4 :]) * (how == "overwritten"))
+    assert health(filming.folder, filming(FIRST + LATER)).complete
+    assert filming.change == "updated"
+    filming(FIRST + LATER)
+    assert filming.change == "unchanged"

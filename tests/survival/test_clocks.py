@@ -13,7 +13,7 @@ import pytest
 from gapreel.capture.desktop import Desktop
 from gapreel.capture.tab import TabSource
 from gapreel.media.picture import Size
-from gapreel.recording import account, open_recordings, tab_feed
+from gapreel.recording import account, open_recordings, starting, tab_feed
 from gapreel.recording import tab_messages as m
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
@@ -57,7 +57,7 @@ class Machine:
 @pytest.fixture
 def machine(monkeypatch):
     machine = Machine()
-    monkeypatch.setattr(open_recordings, "Clock", machine.clock)
+    monkeypatch.setattr(starting, "Clock", machine.clock)
     monkeypatch.setattr(tab_feed, "time", machine)
     return machine
 

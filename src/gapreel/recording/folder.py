@@ -51,6 +51,11 @@ class Folder:
         return self.path.name
 
     @property
+    def created_s(self) -> int:
+        """The second since 1970 in which it began, which its id holds."""
+        return int(self.id[4:12], 16)
+
+    @property
     def journal(self) -> Path:
         return self.path / "journal.jsonl"
 

@@ -12,10 +12,10 @@ from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from gapreel.recording.account import rfc3339, summary
 from gapreel.recording.catalog import Catalog, DamagedCatalog
-from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recording_id, stamp
 from gapreel.recording.makers import makers, makers_of_unreadable
 from gapreel.recording.recovery import NEVER_CLOSED, recover
@@ -23,6 +23,7 @@ from gapreel.recording.reserve import Reserve
 from gapreel.timeline.model import Hole, Timeline, read_timeline
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import remove
 from gapreel_sdk.home import Home
 from gapreel_sdk.results import Listing, Overview, Reindexed, Summary
 
@@ -36,13 +37,21 @@ _MOST_BYTES_CHECKED_AT_START = 1 << 20
 
 
 class Library:
+    """Starting or stopping one recording never waits while another's journal is read.
+
+    Each recording has a lock of its own for that. The catalog's lock keeps questions from being
+    answered by half a catalog. It is taken before a recording's lock, and never within one.
+    """
+
     def __init__(self, home: Home) -> None:
         self._root = home.recordings
         self._root.mkdir(exist_ok=True)
         self._reserve = Reserve(home.path / "reserve")
         self._reserve.release_if_needed()
         self._catalog = Catalog(home.catalog)
-        self._lock = threading.RLock()
+        self._catalog_lock = threading.RLock()
+        self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+        self._making_lock = threading.Lock()
         self._live: dict[str, int] = {}
         """The recordings that this daemon is writing, and how much of each the catalog knows."""
         self._staged: set[Path] = set()
@@ -64,44 +73,43 @@ class Library:
     def reopen(self, folder: Folder) -> None:
         """It will be written again, until it is released."""
         self._reserve.keep()
-        with self._lock:
+        with self._lock(folder.id):
             self._live[folder.id] = 0
-        _remove(folder.path / "frames")
+        remove(folder.path / "frames")
 
     def release(self, folder: Folder) -> None:
         """The recording is no longer being written."""
-        _read_ahead(folder)
-        with self._lock:
+        with self._lock(folder.id):
             self._live.pop(folder.id, None)
-            self._reserve.release_if_needed()
-            self.index(folder)
+        self._reserve.release_if_needed()
+        self.index(folder)
 
     @contextmanager
     def staging(self, recording_id: str) -> Iterator[Folder]:
         """A folder out of sight, removed unless it is admitted. One at a time for an id."""
         path = self._root / f"{recording_id}{_STAGED}"
-        with self._lock:
+        with self._lock(recording_id):
             self._staged.add(path)
         try:
-            _remove(path)
+            remove(path)
             path.mkdir(parents=True)
             yield Folder(path)
         finally:
-            _remove(path)
+            remove(path)
             self._staged.discard(path)
 
     def admit(self, staged: Folder, recording_id: str) -> None:
         """Make it the recording of this id. The exports of an earlier one stay."""
         folder = Folder(self._root / recording_id)
-        with self._lock:
+        with self._lock(recording_id):
             if folder.path.is_dir():
                 # The journal goes last, so that after a crash the same import is done again.
                 staged.video.replace(folder.video)
-                _remove(folder.path / "frames")
+                remove(folder.path / "frames")
                 staged.journal.replace(folder.journal)
             else:
                 staged.path.rename(folder.path)
-            self.index(folder)
+        self.index(folder)
 
     def is_live(self, folder: Folder) -> bool:
         return folder.id in self._live
@@ -133,12 +141,12 @@ class Library:
         """The id of the last that was made or imported. None stands for any caller or session."""
 
         def last() -> str | None:
-            self._index_live()
             if (found := self._catalog.last(caller, session)) and not self.find(found):
                 self._reconcile()
                 return self._catalog.last(caller, session)
             return found
 
+        self._index_live()
         return self._healing(last)
 
     def timeline(self, folder: Folder) -> Timeline:
@@ -152,13 +160,13 @@ class Library:
 
     def search(self, asked: RecList) -> Listing:
         def search() -> Listing:
-            self._index_live()
             listing = self._catalog.search(asked)
             if any(not (self._root / item.recording_id).is_dir() for item in listing.items):
                 self._reconcile()
                 listing = self._catalog.search(asked)
             return listing
 
+        self._index_live()
         self._refresh(self._healing(self._catalog.states) if asked.outcome == "damaged" else ())
         listing, seen = self._healing(search), set[str]()
         while self._refresh(unseen := {item.recording_id for item in listing.items} - seen):
@@ -181,20 +189,20 @@ class Library:
         try:
             if leave_no_trace:
                 forget_timelines()
-            self._healing(lambda: self._index(folder))
+            self._writing(lambda: self._index(folder))
             if leave_no_trace:
-                self._healing(self._catalog.empty_log)
+                self._writing(self._catalog.empty_log)
         except GapreelError as error:
             log.error("%s is not in the catalog: %s", folder.id, error)
 
     def delete(self, folder: Folder) -> None:
         # The rename is atomic, so a crash leaves either the whole recording or none of it.
-        with self._lock:
+        with self._lock(folder.id):
             doomed = folder.path.rename(folder.path.with_suffix(_DOOMED))
             self._live.pop(folder.id, None)
-        _remove(doomed)
+        remove(doomed)
         forget_timelines()
-        self._healing(lambda: self._catalog.remove(folder.id))
+        self._writing(lambda: self._unlist_if_gone(folder.id))
 
     def reconcile(self) -> None:
         """Make the catalog agree with the folders, closing what a dead daemon left open."""
@@ -204,16 +212,27 @@ class Library:
             log.error("The catalog is out of date: %s", error)
 
     def reindex(self) -> Reindexed:
-        with self._lock:
+        with self._catalog_lock:
             self._catalog.reset()
             self._reconcile()
             states = self._catalog.states()
         unreadable = [name for name, state in states.items() if state == "unreadable"]
         return Reindexed(recordings=len(states), unreadable=unreadable)
 
+    def _lock(self, recording_id: str) -> threading.RLock:
+        with self._making_lock:
+            return self._locks.setdefault(recording_id, threading.RLock())
+
+    def _writing(self, change: Callable[[], None]) -> None:
+        """A change need not wait for a rebuild: each goes by the folders as they are."""
+        try:
+            change()
+        except DamagedCatalog:
+            self._healing(change)
+
     def _healing(self, use: Callable[[], T]) -> T:
         """Use the catalog with nobody rebuilding it, and rebuild it if it proves damaged."""
-        with self._lock:
+        with self._catalog_lock:
             try:
                 return use()
             except DamagedCatalog as error:
@@ -228,7 +247,6 @@ class Library:
             folder = Folder(self._root / recording_id)
             known = self._healing(partial(self._catalog.stamp, recording_id))
             if known != stamp(folder.journal, folder.video) and not self.is_live(folder):
-                _read_ahead(folder)
                 self.index(folder)
                 changed = True
         return changed
@@ -242,18 +260,25 @@ class Library:
     def _reconcile(self) -> None:
         states = self._catalog.states()
         for path in sorted(self._root.glob("rec_*")):
-            if path.suffix in (_DOOMED, _STAGED) and path not in self._staged:
-                _remove(path)
+            if path.suffix in (_DOOMED, _STAGED):
+                with self._lock(path.stem):
+                    if path not in self._staged:
+                        remove(path)
             elif RECORDING_ID.fullmatch(path.name) and path.is_dir():
                 settled = states.pop(path.name, None) in ("stopped", "interrupted")
                 if not settled and self._live.get(path.name) != 0:
                     folder = Folder(path)
                     self._index(folder, _size(folder.video) <= _MOST_BYTES_CHECKED_AT_START)
         for gone in states:
-            self._catalog.remove(gone)
+            self._unlist_if_gone(gone)
+
+    def _unlist_if_gone(self, recording_id: str) -> None:
+        with self._lock(recording_id):
+            if not self.find(recording_id):
+                self._catalog.remove(recording_id)
 
     def _recovered(self, folder: Folder) -> Timeline:
-        with self._lock:
+        with self._lock(folder.id):
             timeline = _timeline(folder)
             if timeline.state != "recording" or self.is_live(folder):
                 return timeline
@@ -266,33 +291,30 @@ class Library:
             return _timeline(folder)
 
     def _index(self, folder: Folder, check_video: bool = True) -> None:
-        known = stamp(folder.journal, folder.video) if check_video else ""
-        try:
-            timeline = self._recovered(folder)
-            listed = summary(
-                folder, timeline if check_video else replace(timeline, video_checked=True)
+        with self._lock(folder.id):
+            known = stamp(folder.journal, folder.video) if check_video else ""
+            try:
+                timeline = self._recovered(folder)
+                listed = summary(
+                    folder, timeline if check_video else replace(timeline, video_checked=True)
+                )
+            except Exception as error:  # Whatever is wrong with one must not hide the others.
+                log.warning("%s cannot be read: %s", folder.id, error)
+                if self.find(folder.id):
+                    self._catalog.put(_unreadable(folder), [], makers_of_unreadable(folder), known)
+                else:
+                    self._catalog.remove(folder.id)
+                return
+            if folder.id in self._live:
+                self._live[folder.id] = timeline.journal_bytes
+            words = [timeline.header.label, *(step.label for step in timeline.steps)]
+            self._catalog.put(
+                listed, words, makers(folder, timeline.header, timeline.sessions), known
             )
-        except Exception as error:  # Whatever is wrong with one must not hide the others.
-            log.warning("%s cannot be read: %s", folder.id, error)
-            if self.find(folder.id):
-                self._catalog.put(_unreadable(folder), [], makers_of_unreadable(folder), known)
-            else:
-                self._catalog.remove(folder.id)
-            return
-        if folder.id in self._live:
-            self._live[folder.id] = timeline.journal_bytes
-        words = [timeline.header.label, *(step.label for step in timeline.steps)]
-        self._catalog.put(listed, words, makers(folder, timeline.header, timeline.sessions), known)
 
 
 def forget_timelines() -> None:
     _cached_timeline.cache_clear()
-
-
-def _read_ahead(folder: Folder) -> None:
-    """Fill the caches, so that the lock is not held while a long video is checked."""
-    with suppress(Exception):  # `_index` meets it again, and deals with it.
-        with_video_holes(folder, _timeline(folder))
 
 
 def _timeline(folder: Folder) -> Timeline:
@@ -312,15 +334,8 @@ def _size(path: Path) -> int:
         return 0
 
 
-def _remove(path: Path) -> None:
-    if path.is_symlink():
-        path.unlink()
-    else:
-        shutil.rmtree(path, ignore_errors=True)
-
-
 def _unreadable(folder: Folder) -> Summary:
-    created = datetime.fromtimestamp(int(folder.id[4:12], 16), UTC)
+    created = datetime.fromtimestamp(folder.created_s, UTC)
     return Summary(
         recording_id=folder.id,
         label="(unreadable)",

@@ -44,7 +44,7 @@ def makers_of_unreadable(folder: Folder) -> list[Maker]:
         header = read_header(file)
         return makers(folder, header, [header.session])
     # The id holds the second in which it began, so it is counted from that second's end.
-    return [Maker("owner", "", int(folder.id[4:12], 16) + 1), *_imports(folder)]
+    return [Maker("owner", "", folder.created_s + 1), *_imports(folder)]
 
 
 def note_import(folder: Folder, caller: Caller) -> None:

@@ -13,21 +13,20 @@ from typing import TypeVar
 from gapreel.capture.source import Source
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
-from gapreel.recording.clock import Clock
+from gapreel.recording.endings import Endings
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
-from gapreel.recording.live import QUIET_MS, Recording, derived_id
+from gapreel.recording.live import Recording
 from gapreel.recording.pulse import Pulse
-from gapreel.recording.recovery import was_never_closed
 from gapreel.recording.resuming import film_on, find_source, reopen
+from gapreel.recording.starting import begin
 from gapreel.recording.traceparent import Traceparent
+from gapreel.recording.upkeep import keep_up, remove_late_secrets
 from gapreel.recording.work_tree import WorkTree
-from gapreel.timeline.events import Header
 from gapreel.timeline.model import Timeline
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.version import __version__
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -48,10 +47,8 @@ class OpenRecordings:
         self.vetoes: list[Callable[[RecStart], None]] = []
         """Each raises if a recording is not to start."""
         self._starting: set[str] = set()
-        self._ended: deque[tuple[str, set[str], str | None]] = deque(maxlen=MOST_OPEN_RECORDINGS)
-        """The latest first: its id, its sessions, and why it was interrupted, if it was."""
+        self.endings = Endings(MOST_OPEN_RECORDINGS)
         self._stopping: dict[str, asyncio.Future[None]] = {}
-        self._late_stops: deque[tuple[Caller, str | None]] = deque(maxlen=MOST_OPEN_RECORDINGS)
         self._scrubbers: deque[Scrubber] = deque(maxlen=2 * MOST_OPEN_RECORDINGS)
 
     def scrubbers(self) -> list[Scrubber]:
@@ -100,7 +97,7 @@ class OpenRecordings:
         )
         raise GapreelError(
             "not_recording",
-            fact + self._why_it_ended(caller.session, recording_id),
+            fact + self.endings.why(caller.session, recording_id),
             "Start one with rec_start (`gapreel rec start`).",
         )
 
@@ -120,7 +117,7 @@ class OpenRecordings:
         if recording and recording.film:
             await asyncio.wrap_future(recording.film.catch_up())
         if recording and recording.late_secrets.are_pending:
-            await asyncio.to_thread(self._remove_late_secrets, recording)
+            await asyncio.to_thread(remove_late_secrets, recording, self._library)
         timeline = await asyncio.to_thread(self._library.timeline, folder)
         if recording and (hole := recording.unjournalled()):
             timeline = replace(timeline, holes=[*timeline.holes, hole])
@@ -147,7 +144,15 @@ class OpenRecordings:
         claim = f" {caller.session}" if aside else caller.session
         with self._starting_for(claim, asked, scrubber):
             recording = await asyncio.to_thread(
-                self._roll, caller, asked, scrubber, open_source, has_span, under
+                begin,
+                self._library,
+                self._announcer,
+                caller,
+                asked,
+                scrubber,
+                open_source,
+                has_span,
+                under,
             )
         recording.fed_by = "hooks" if aside else None
         self._open(recording, "started")
@@ -166,7 +171,7 @@ class OpenRecordings:
         folder = self._library.folder(recording_id)
         timeline = await self.timeline(folder)
         scrubber.add(*await asyncio.to_thread(caller.project_secrets))
-        self._require_resumable(caller, asked, timeline)
+        self.endings.require_resumable(caller, asked, timeline)
         with self._starting_for(caller.session, asked, scrubber):
             recording = await asyncio.to_thread(
                 reopen, self._library, folder, timeline, scrubber, self._announcer
@@ -186,29 +191,6 @@ class OpenRecordings:
                 raise
         self._open(recording, "resumed")
         return result
-
-    def keep_ended(self, caller: Caller, recording_id: str | None) -> None:
-        """Someone has asked to stop a recording that was not open. It must not resume either."""
-        self._late_stops.append((caller, recording_id))
-
-    def _require_resumable(self, caller: Caller, asked: RecStart, timeline: Timeline) -> None:
-        header = timeline.header
-        claimed = (caller.name, caller.session, asked.target["kind"])
-        if (header.creator, header.session, header.target) != claimed or not header.span_id:
-            raise GapreelError(
-                "forbidden",
-                f"{header.recording_id} is not the recording of this run.",
-                "Start a new run.",
-            )
-        was_stopped = any(
-            (who.is_owner or who.name == header.creator)
-            and (named == header.recording_id if named else who.session in timeline.sessions)
-            for who, named in self._late_stops
-        )
-        if was_stopped or not was_never_closed(timeline):
-            raise GapreelError(
-                "not_recording", "The recording was stopped.", "What came before is kept."
-            )
 
     @contextmanager
     def _starting_for(self, claim: str, asked: RecStart, scrubber: Scrubber) -> Iterator[None]:
@@ -232,7 +214,7 @@ class OpenRecordings:
         self.open[recording.id] = recording
         log.info("%s %s (%s)", recording.id, how, recording.header.target)
         recording.announce("recording.started")
-        self._keep_up(recording)
+        keep_up(recording, self._library)
         if recording.header.target in ("screen", "window", "app"):
             recording.pulse = Pulse(recording.clock, recording.note)
         self._tell(recording)
@@ -257,8 +239,7 @@ class OpenRecordings:
             recording.is_open = False
             if recording.pulse:
                 recording.pulse.stop()
-            if recording.fed_by != "hooks":
-                self._ended.appendleft((recording.id, recording.sessions, interrupted))
+            self.endings.note(recording, interrupted)
             self._stopping[recording.id] = asyncio.create_task(self._cut(recording, interrupted))
         await self.settled(recording.id)
 
@@ -276,36 +257,20 @@ class OpenRecordings:
             await asyncio.gather(*stops, asyncio.sleep(0.01))
 
     async def _cut(self, recording: Recording, interrupted: str | None) -> None:
-        try:
-            await asyncio.to_thread(recording.cut, interrupted)
-        except Exception:
-            log.exception("%s did not close cleanly", recording.id)
-        await asyncio.to_thread(self._remove_late_secrets, recording)
-        await asyncio.to_thread(self._library.release, recording.folder)
+        """Whichever step fails, the rest are taken, and the recording counts as ended."""
+        steps: tuple[Callable[[], None], ...] = (
+            lambda: recording.cut(interrupted),
+            lambda: remove_late_secrets(recording, self._library),
+            lambda: self._library.release(recording.folder),
+        )
+        for step in steps:
+            try:
+                await asyncio.to_thread(step)
+            except Exception:
+                log.exception("%s did not close cleanly", recording.id)
         del self._stopping[recording.id]
         log.info("%s ended%s", recording.id, f": {interrupted}" if interrupted else "")
         recording.announce("recording.stopped")
-
-    def _keep_up(self, recording: Recording) -> None:
-        """What an open recording needs now and then, so that a crash costs little."""
-        if recording.is_open:
-            loop = asyncio.get_running_loop()
-            recording.show_life()
-            if recording.late_secrets.are_due:
-                loop.run_in_executor(None, self._remove_late_secrets, recording)
-            loop.call_later(QUIET_MS / 1000, self._keep_up, recording)
-
-    def _remove_late_secrets(self, recording: Recording) -> None:
-        if recording.late_secrets.remove():
-            recording.folder.drop_exports()
-            self._library.index(recording.folder, leave_no_trace=True)
-
-    def _why_it_ended(self, session: str, recording_id: str | None) -> str:
-        """For a caller whose recording was stopped behind its back."""
-        for ended_id, sessions, interrupted in self._ended:
-            if session in sessions and recording_id in (None, ended_id):
-                return f" {ended_id} was interrupted: {interrupted}." if interrupted else ""
-        return ""
 
     def _tell(self, recording: Recording) -> None:
         for watcher in self.watchers:
@@ -325,54 +290,3 @@ class OpenRecordings:
                 f"The session {session!r} is already recording{f' {held.id}' if held else ''}.",
                 "Go on with that recording, stop it with rec_stop, or use another session.",
             )
-
-    def _roll(
-        self,
-        caller: Caller,
-        asked: RecStart,
-        scrubber: Scrubber,
-        open_source: Callable[[], Source | None],
-        has_span: bool,
-        under: Traceparent | None,
-    ) -> Recording:
-        scrubber.add(*caller.project_secrets())
-        source = open_source()
-        folder = recording = None
-        try:
-            folder = self._library.create()
-            clock = Clock()
-            project = asked.project or caller.project
-            given = caller.given_session
-            header = Header(
-                recording_id=folder.id,
-                started_at=clock.started_at,
-                label=scrubber.text(asked.label or "Untitled recording"),
-                project=project and scrubber.text(project),
-                target=asked.target["kind"],
-                profile=asked.profile,
-                session=caller.session,
-                given_session=None if given == caller.session else given,
-                creator=caller.name,
-                cwd=caller.cwd and scrubber.text(caller.cwd),
-                trace_id=under.trace_id if under else derived_id(folder.id, 32),
-                span_id=derived_id(f"span of {folder.id}", 16) if has_span else None,
-                parent_span_id=under.span_id if under else None,
-                gapreel_version=__version__,
-            )
-            recording = Recording(folder, header, clock, scrubber, self._announcer)
-            if caller.cwd:
-                recording.work_tree = WorkTree(caller.cwd, recording.note)
-            if source:
-                recording.roll(source)
-            if recording.work_tree:
-                recording.work_tree.settle()
-        except BaseException:
-            if recording:
-                recording.cut()
-            elif source:
-                source.stop()
-            if folder:
-                self._library.delete(folder)
-            raise
-        self._library.index(folder)
-        return recording

@@ -157,7 +157,7 @@ class Retention:
                 with suppress(OSError):
                     dated = folder.journal if folder.journal.exists() else path
                     # An archive may have lost its files' times; the id holds that of the start.
-                    written_at = max(dated.stat().st_mtime, int(folder.id[4:12], 16))
+                    written_at = max(dated.stat().st_mtime, folder.created_s)
                     stored.append(_Stored(written_at, bytes_in(path) if sized else 0, folder))
         return sorted(stored, key=lambda each: (each.written_at, each.folder.id))
 

@@ -19,9 +19,11 @@ from gapreel.capture.terminal.layout import DEFAULT_GRID
 from gapreel.capture.terminal.stage import Stage
 from gapreel.consent.identity import agent_name
 from gapreel.recording.caller import Caller
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
 from gapreel.recording.live import derived_id
+from gapreel.recording.recovery import was_never_closed
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal, read_header, read_line_at
 from gapreel.timeline.scrub import Scrubber
@@ -67,7 +69,7 @@ class Import:
             if earlier and self.transcript.messages < known:
                 return "outdated"
             is_same = earlier and self.transcript.messages == known
-            if is_same and _leaves_out_the_same(library, self.recording_id, gist):
+            if is_same and _is_up_to_date(library, self.recording_id, gist):
                 return "unchanged"
             name = CLIENTS[agent_name(self.transcript.kind)]
             title = f"{name}: {gist.first_prompt}" if gist.first_prompt else f"{name} session"
@@ -144,9 +146,12 @@ class Import:
             )
 
 
-def _leaves_out_the_same(library: Library, recording_id: str, gist: Gist) -> bool:
-    """False if the settings have changed, since the earlier import, in a way that touches it."""
-    earlier = library.timeline(library.folder(recording_id))
+def _is_up_to_date(library: Library, recording_id: str, gist: Gist) -> bool:
+    """False if the earlier import is damaged, or settings that touch it have changed since."""
+    folder = library.folder(recording_id)
+    earlier = with_video_holes(folder, library.timeline(folder))
+    if earlier.damage or was_never_closed(earlier):
+        return False
     omissions = {hole.reason for hole in earlier.holes if LEFT_OUT in hole.reason}
     same_steps = not omissions or len(earlier.actions) == gist.kept_actions
     return omissions == gist.omissions and same_steps

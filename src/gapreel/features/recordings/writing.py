@@ -102,7 +102,7 @@ async def stop(core: Core, caller: Caller, asked: a.RecStop) -> r.Stopped:
     try:
         recording = core.open_recordings.writable(caller, asked.recording_id)
     except GapreelError:
-        core.open_recordings.keep_ended(caller, asked.recording_id)
+        core.open_recordings.endings.note_late_stop(caller, asked.recording_id)
         raise
     if asked.export:
         core.consent.require(caller, o.REC_STOP, o.REC_EXPORT.scope)

@@ -1,0 +1,71 @@
+"""Beginning a recording: its folder, its header and its first picture. It blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gapreel.capture.source import Source
+from gapreel.recording.announcements import Announcer
+from gapreel.recording.caller import Caller
+from gapreel.recording.clock import Clock
+from gapreel.recording.library import Library
+from gapreel.recording.live import Recording, derived_id
+from gapreel.recording.traceparent import Traceparent
+from gapreel.recording.work_tree import WorkTree
+from gapreel.timeline.events import Header
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.arguments import RecStart
+from gapreel_sdk.version import __version__
+
+
+def begin(
+    library: Library,
+    announcer: Announcer,
+    caller: Caller,
+    asked: RecStart,
+    scrubber: Scrubber,
+    open_source: Callable[[], Source | None],
+    has_span: bool,
+    under: Traceparent | None,
+) -> Recording:
+    scrubber.add(*caller.project_secrets())
+    source = open_source()
+    folder = recording = None
+    try:
+        folder = library.create()
+        clock = Clock()
+        project = asked.project or caller.project
+        given = caller.given_session
+        header = Header(
+            recording_id=folder.id,
+            started_at=clock.started_at,
+            label=scrubber.text(asked.label or "Untitled recording"),
+            project=project and scrubber.text(project),
+            target=asked.target["kind"],
+            profile=asked.profile,
+            session=caller.session,
+            given_session=None if given == caller.session else given,
+            creator=caller.name,
+            cwd=caller.cwd and scrubber.text(caller.cwd),
+            trace_id=under.trace_id if under else derived_id(folder.id, 32),
+            span_id=derived_id(f"span of {folder.id}", 16) if has_span else None,
+            parent_span_id=under.span_id if under else None,
+            gapreel_version=__version__,
+        )
+        recording = Recording(folder, header, clock, scrubber, announcer)
+        if caller.cwd:
+            recording.work_tree = WorkTree(caller.cwd, recording.note)
+        if source:
+            recording.roll(source)
+        if recording.work_tree:
+            recording.work_tree.settle()
+    except BaseException:
+        if recording:
+            recording.cut()
+        elif source:
+            source.stop()
+        if folder:
+            library.delete(folder)
+        raise
+    library.index(folder)
+    return recording
