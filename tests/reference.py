@@ -5,7 +5,8 @@ from pathlib import Path
 
 import typer
 
-from gapreel.cli.main import app
+from gapreel.cli.describing import index_text
+from gapreel.cli.main import INDEX, app
 from gapreel.consent.scopes import SCOPES
 from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.operations import OPERATIONS, OWNER
@@ -149,5 +150,6 @@ def render(name):
 
 
 if __name__ == "__main__":
+    INDEX.write_text(index_text(), encoding="utf-8", newline="\n")
     for page in PAGES:
         (FOLDER / f"{page}.md").write_text(render(page), encoding="utf-8")

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from gapreel.cli.describing import describe_verbs, index_text
+from gapreel.cli.door import PRESENTERS, PROGRAMS
+from gapreel.cli.main import INDEX
 from gapreel_sdk import __version__
 from tests.support import ffmpeg
 
@@ -17,10 +20,36 @@ def test_help_and_version_start_nothing(fresh):
     assert not fresh.home.exists()
 
 
+def loaded_to_build(expression):
+    script = (
+        "import sys, typer, gapreel.cli.main\n"
+        "root = typer.main.get_command(gapreel.cli.main.app).commands\n"
+        f"{expression}; print(*sys.modules)"
+    )
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
 def test_the_command_line_imports_nothing_heavy():
-    script = "import sys, gapreel.cli.main; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"pydantic", "numpy", "av", "fastapi", "websockets", "asyncio"} & set(loaded)
+    loaded = loaded_to_build("[[*getattr(c, 'commands', {}).values()] for c in root.values()]")
+    assert "gapreel.features.tapes.verbs" in loaded
+    assert not {"pydantic", "numpy", "av", "fastapi", "websockets", "asyncio"} & loaded
+
+
+def test_a_verb_loads_no_other_features_verbs():
+    loaded = loaded_to_build("root['rec'].commands['list']")
+    assert {name for name in loaded if name.endswith(".verbs")} == {
+        "gapreel.features.recordings.verbs"
+    }
+    assert "gapreel.cli.run" not in loaded
+
+
+def test_the_stored_description_of_the_verbs_is_that_of_the_table():
+    assert INDEX.read_text("utf-8") == index_text(), "python -m tests.reference"
+
+
+def test_every_presenter_belongs_to_an_operation_with_a_plain_verb():
+    plain = {each.get("operation") for w, each in describe_verbs().items() if w not in PROGRAMS}
+    assert set(PRESENTERS) - plain == set()
 
 
 def test_a_recording_made_by_hand_is_listed_shown_exported_and_deleted(fresh):

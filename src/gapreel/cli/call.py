@@ -11,10 +11,8 @@ import typer
 from gapreel.cli.door import Door, verb
 from gapreel_sdk.errors import GapreelError
 
-verbs = typer.Typer()
 
-
-@verb(verbs)
+@verb("call")
 def call(
     door: Door,
     name: Annotated[str, typer.Argument(help="An operation, such as rec_get.")],

@@ -14,19 +14,17 @@ from gapreel.cli.door import Door, verb
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.settings import SETTINGS, find_setting, unknown_settings
 
-verbs = typer.Typer(help="Read and write settings.")
-
 NameArgument = Annotated[str, typer.Argument(help="A setting from `gapreel config list`.")]
 
 
-@verb(verbs)
+@verb("config get")
 def get(door: Door, name: NameArgument) -> None:
     """Print a setting's value."""
     value = find_setting(name).read(door.home)
     door.answer({"name": name, "value": value}, lambda _: print(_written(value)))
 
 
-@verb(verbs, "set")
+@verb("config set")
 def store(door: Door, name: NameArgument, value: str) -> None:
     """Store a setting."""
     setting = find_setting(name)
@@ -40,7 +38,7 @@ def store(door: Door, name: NameArgument, value: str) -> None:
     door.answer(data, lambda _: print(f"{name} = {_written(stored)}"))
 
 
-@verb(verbs, "list")
+@verb("config list")
 def everything(door: Door) -> None:
     """Show every setting."""
     values = {name: setting.read(door.home) for name, setting in SETTINGS.items()}

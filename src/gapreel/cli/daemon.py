@@ -1,4 +1,4 @@
-"""`gapreel daemon`, `status` and `reindex`."""
+"""`gapreel daemon` and `status`."""
 
 from __future__ import annotations
 
@@ -11,44 +11,38 @@ from contextlib import suppress
 
 import typer
 
-from gapreel.cli import show
-from gapreel.cli.door import Door, verb
+from gapreel.cli.door import Data, Door, presents, printable, verb
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
-
-verbs = typer.Typer()
-life = typer.Typer(help="Start, stop or run the daemon.")
 
 _GRACE_S = 20
 
 
-@verb(verbs)
-@verb(life)
-def status(door: Door) -> None:
-    """Say whether the daemon runs, and what it is doing."""
-    door.answer(door.call("gapreel_status"), show.status)
+@presents("gapreel_status")
+def status(data: Data) -> None:
+    permissions, capture = data["permissions"], data["capture"]
+    print(f"Gapreel {data['version']} on 127.0.0.1:{data['port']}, process {data['pid']}")
+    print(f"data     {data['home']}")
+    print(f"capture  {' '.join([capture['state'], *capture['recording_ids']])}")
+    if stopped := data.get("stopped"):
+        print(f"control  stopped for {', '.join(stopped)}, until `gapreel resume`")
+    print(f"screen   {printable(permissions['reason'] or permissions['screen'])}")
+    for each in data["browser"]["browsers"]:
+        tabs = f"{each['tabs']} tab{'' if each['tabs'] == 1 else 's'}"
+        facts = [each["product"], *(["headless"] if each["headless"] else []), tabs]
+        print(printable(f"browser  {each['browser']}: {', '.join(facts)}"))
 
 
-@verb(verbs)
-def reindex(door: Door) -> None:
-    """Rebuild the catalog of recordings, and skills' evaluations and outcomes."""
-    data = door.call("catalog_reindex", start=True)
-    lines = [f"unreadable: {recording_id}" for recording_id in data["unreadable"]]
-    if (skills := data.get("skills")) and any(skills.values()):
-        lines.append(f"skills: {', '.join(f'{name} {n:,}' for name, n in skills.items())}")
-    door.answer(data, lambda _: print(f"{data['recordings']} indexed", *lines, sep="\n"))
-
-
-@verb(life)
+@verb("daemon start")
 def start(door: Door) -> None:
     """Start the daemon in the background, unless it is running."""
     from gapreel_sdk.launch import start_daemon
 
     start_daemon(door.home, door.wire.answers)
-    status(door)
+    door.answer(door.call("gapreel_status"), status)
 
 
-@verb(life)
+@verb("daemon stop")
 def stop(door: Door) -> None:
     """Close open recordings and end the daemon."""
     from gapreel_sdk.launch import daemon_lives
@@ -72,7 +66,7 @@ def stop(door: Door) -> None:
     door.answer({"stopped": lived}, lambda _: print("stopped" if lived else "not running"))
 
 
-@verb(life)
+@verb("daemon serve")
 def serve(door: Door) -> None:
     """Run the daemon in the foreground, for a service manager or a container."""
     from gapreel_sdk.launch import DAEMON_COMMAND

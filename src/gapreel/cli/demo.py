@@ -7,17 +7,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Door, verb
 from gapreel.cli.reel import OutputOption, reel_path
 from gapreel.cli.run import conclude, dying_of_ctrl_c, leave, record
 
-verbs = typer.Typer()
 
-
-@verb(verbs)
+@verb("demo")
 def demo(door: Door, output: OutputOption = None) -> None:
     """Record a bundled script that fixes a failing test, and print its reel's path."""
     # Without a daemon there is nothing to show, so this fails where `run` would go on.

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from gapreel.setup.skill_links import Harness
     from gapreel.setup.user import User
 
-verbs = typer.Typer()
 
 _SIGNS = {"ok": ("✓", "green"), "unavailable": ("!", "yellow"), "broken": ("✗", "red")}
 
@@ -38,7 +37,7 @@ class Finding(NamedTuple):
     next: str | None = None
 
 
-@verb(verbs)
+@verb("doctor")
 def doctor(door: Door) -> None:
     """Check this machine. Exits with 1 if Gapreel cannot record here at all."""
     checks: dict[str, Callable[[Door], Finding]] = {

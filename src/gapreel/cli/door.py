@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Any, Concatenate
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -17,6 +16,7 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
 
+Data = dict[str, Any]
 JsonOption = Annotated[bool, typer.Option("--json", help="Answer with one line of JSON.")]
 SessionOption = Annotated[
     str | None, typer.Option(metavar="KEY", help="Whose recording; default: GAPREEL_SESSION.")
@@ -77,30 +77,31 @@ class Door:
         return error.kind.exit_code
 
 
-Verb = Callable[Concatenate[Door, ...], None]
+Program = TypeVar("Program", bound=Callable[..., None])
+Presenter = Callable[[Data], None]
+PROGRAMS: dict[str, tuple[Callable[..., None], dict[str, Any]]] = {}
+PRESENTERS: dict[str, Presenter] = {}
 
 
-def verb(group: typer.Typer, name: str | None = None, **settings: Any) -> Callable[[Verb], Verb]:
-    """Register a function whose first parameter is the `Door`, with the shared options added."""
+def verb(words: str, **settings: Any) -> Callable[[Program], Program]:
+    """Register a verb that does more than make one call. Its first parameter is the `Door`.
 
-    def register(function: Verb) -> Verb:
-        def command(context: typer.Context, as_json: bool, session: str | None, **own: Any) -> None:
-            door: Door = context.obj
-            door.as_json = as_json or context.find_root().params["as_json"]
-            door.session = session or context.find_root().params["session"]
-            function(door, **own)
+    If an operation declares a verb of these words, that verb's arguments arrive as keywords: in
+    keyword-only parameters or in `**asked`. Its other parameters add to them, or replace them.
+    """
 
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters = [
-            *list(inspect.signature(function, eval_str=True).parameters.values())[1:],
-            inspect.Parameter("context", keyword, annotation=typer.Context),
-            inspect.Parameter("as_json", keyword, annotation=JsonOption, default=False),
-            inspect.Parameter("session", keyword, annotation=SessionOption, default=None),
-        ]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        command.__doc__ = function.__doc__
-        group.command(name or function.__name__, context_settings=settings)(command)
+    def register(function: Program) -> Program:
+        PROGRAMS[words] = function, settings
+        return function
+
+    return register
+
+
+def presents(*operations: str) -> Callable[[Presenter], Presenter]:
+    """Register how the plain verbs of these operations print their result for a person."""
+
+    def register(function: Presenter) -> Presenter:
+        PRESENTERS.update(dict.fromkeys(operations, function))
         return function
 
     return register

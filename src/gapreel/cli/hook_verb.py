@@ -8,10 +8,8 @@ import typer
 
 from gapreel.cli.door import Door, verb
 
-verbs = typer.Typer()
 
-
-@verb(verbs, allow_extra_args=True, ignore_unknown_options=True)
+@verb("hook", allow_extra_args=True, ignore_unknown_options=True)
 def hook(
     door: Door,
     client: Annotated[str, typer.Argument(help="claude-code or codex.")] = "",

@@ -12,10 +12,8 @@ import typer
 from gapreel.cli.door import Door, verb
 from gapreel.setup.otel_variables import drop_otel_variables
 
-verbs = typer.Typer()
 
-
-@verb(verbs)
+@verb("mcp")
 def mcp(
     door: Door,
     profile: Annotated[

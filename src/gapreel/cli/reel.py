@@ -40,11 +40,6 @@ def parse_bytes(text: str) -> int:
     )
 
 
-def range_of(from_action: str | None, to_action: str | None) -> dict[str, str | None] | None:
-    ends = {"from_action": from_action, "to_action": to_action}
-    return ends if from_action or to_action else None
-
-
 def prepare_destination(path: Path, format: str | None = None) -> Path:
     """Find out now, not after an hour's run, that the reel cannot go there."""
     path = path.expanduser().absolute()

@@ -8,14 +8,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, NoReturn
 
 import typer
 
 from gapreel.cli import show, tape_test
 from gapreel.cli.door import Door, tell, to_stderr, verb
-from gapreel.cli.rec import TARGET_HELP, LabelOption, ProfileOption, ProjectOption, parse_target
 from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path
+from gapreel.cli.spellings import TARGET_HELP, parse_target
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from gapreel.cli.tee import Tee
     from gapreel_sdk.tapes.model import Tape
 
-verbs = typer.Typer()
 
 _USERS_OWN_MISTAKES = ("invalid_request", "capture_unavailable", "not_found", "already_recording")
 """These stop `run` before its command begins. After any other failure the command runs."""
@@ -39,14 +38,17 @@ class Outcome(NamedTuple):
     """The verdict of the tapes that the run was held to."""
 
 
-@verb(verbs, allow_interspersed_args=False)
+@verb("run", allow_interspersed_args=False)
 def run(
     door: Door,
     command: Annotated[list[str], typer.Argument(help="The command and its arguments, after --.")],
     target: Annotated[str, typer.Option(help=TARGET_HELP)] = "terminal",
-    label: LabelOption = None,
-    profile: ProfileOption = None,
-    project: ProjectOption = None,
+    label: Annotated[str | None, typer.Option(help="A title for the recording.")] = None,
+    profile: Annotated[
+        Literal["padded", "clips_only"] | None,
+        typer.Option(help="clips_only cuts the waits; padded keeps wall time."),
+    ] = None,
+    project: Annotated[str | None, typer.Option(help="The project's name in the library.")] = None,
     output: OutputOption = None,
     expect: Annotated[
         list[Path] | None,

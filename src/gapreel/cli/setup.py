@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gapreel.cli import show
-from gapreel.cli.door import Door, printable, verb
+from gapreel.cli.door import Data, Door, printable, verb
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -21,15 +21,6 @@ if TYPE_CHECKING:
 
     from gapreel.setup.user import User
 
-hooks = typer.Typer(help="Have a client's tool calls recorded as steps.")
-connect = typer.Typer(help="Give the clients Gapreel's MCP server.")
-launcher = typer.Typer(help="Keep a `gapreel` script at a stable path.")
-skill = typer.Typer(help="Make skills from recordings, and install Gapreel's own.")
-verbs = typer.Typer()
-verbs.add_typer(connect, name="connect")
-verbs.add_typer(hooks, name="hooks")
-verbs.add_typer(launcher, name="launcher")
-verbs.add_typer(skill, name="skill")
 
 ClientArgument = Annotated[str, typer.Argument(help="claude-code or codex.")]
 ClientOption = Annotated[str | None, typer.Option(metavar="NAME", help="claude-code or codex.")]
@@ -39,7 +30,7 @@ UserOption = Annotated[
 ]
 
 
-@verb(hooks, "install")
+@verb("hooks install")
 def install_hooks(
     door: Door,
     client: ClientArgument,
@@ -57,7 +48,7 @@ def install_hooks(
     _say(door, asdict(done), f"{len(done.events)} hooks {said} {done.path}", f"{done.command}")
 
 
-@verb(hooks, "uninstall")
+@verb("hooks uninstall")
 def uninstall_hooks(door: Door, client: ClientArgument, user: UserOption = False) -> None:
     """Remove Gapreel's hooks, and no others."""
     from gapreel.setup.hooks import uninstall
@@ -67,7 +58,7 @@ def uninstall_hooks(door: Door, client: ClientArgument, user: UserOption = False
     _say(door, asdict(done), f"{said} {done.path}")
 
 
-@verb(hooks, "doctor")
+@verb("hooks doctor")
 def examine_hooks(door: Door, client: ClientArgument, user: UserOption = False) -> None:
     """Check that a client would run the hooks here, and show Codex's trust in each."""
     from gapreel.setup.hooks_doctor import examine
@@ -85,14 +76,14 @@ def examine_hooks(door: Door, client: ClientArgument, user: UserOption = False) 
             " ".join(dict.fromkeys(problem.next for problem in report.problems)),
         )
 
-    def table(_: show.Data) -> None:
+    def table(_: Data) -> None:
         if rows:
             show.table(("event", "from", "trust", "detail"), rows)
 
     conclude(door, asdict(report), table, failure)
 
 
-@verb(connect, "status")
+@verb("connect status")
 def show_connections(door: Door, client: ClientOption = None, every: AllOption = False) -> None:
     """Show whether each client has the MCP server."""
     from gapreel.setup.connect import status
@@ -100,7 +91,7 @@ def show_connections(door: Door, client: ClientOption = None, every: AllOption =
     door.answer(asdict(status(own_user(), _chosen(client, every))), _connections)
 
 
-@verb(connect, "install")
+@verb("connect install")
 def add_connections(door: Door, client: ClientOption = None, every: AllOption = False) -> None:
     """Add the MCP server to the clients' user settings, or bring it up to date."""
     from gapreel.setup.connect import install
@@ -109,7 +100,7 @@ def add_connections(door: Door, client: ClientOption = None, every: AllOption = 
     conclude(door, data, _connections, _unconnected(data, "failed", "foreign"))
 
 
-@verb(connect, "uninstall")
+@verb("connect uninstall")
 def remove_connections(door: Door, client: ClientOption = None, every: AllOption = False) -> None:
     """Remove the MCP server from the clients."""
     from gapreel.setup.connect import uninstall
@@ -118,7 +109,7 @@ def remove_connections(door: Door, client: ClientOption = None, every: AllOption
     conclude(door, data, _connections, _unconnected(data, "failed"))
 
 
-@verb(launcher, "install")
+@verb("launcher install")
 def install_launcher(
     door: Door,
     folder: Annotated[
@@ -135,7 +126,7 @@ def install_launcher(
     )
 
 
-@verb(launcher, "uninstall")
+@verb("launcher uninstall")
 def uninstall_launcher(
     door: Door,
     folder: Annotated[
@@ -150,7 +141,7 @@ def uninstall_launcher(
     _say(door, asdict(done), said if done.changed else "There is no launcher.")
 
 
-@verb(skill, "install")
+@verb("skill install")
 def install_skill(door: Door) -> None:
     """Copy Gapreel's skill to where Claude Code, Codex and other agents look."""
     from gapreel.setup.skill import install
@@ -165,7 +156,7 @@ def install_skill(door: Door) -> None:
     conclude(door, asdict(done), _copies, failure)
 
 
-@verb(skill, "uninstall")
+@verb("skill uninstall")
 def uninstall_skill(door: Door) -> None:
     """Remove the copies of Gapreel's own skill that nobody has edited."""
     from gapreel.setup.removal import remove_skill
@@ -173,7 +164,7 @@ def uninstall_skill(door: Door) -> None:
     door.answer(asdict(remove_skill(own_user())), _copies)
 
 
-@verb(skill, "status")
+@verb("skill status")
 def show_skill(door: Door) -> None:
     """Show the state of each copy of Gapreel's skill."""
     from gapreel.setup.skill import status
@@ -193,7 +184,7 @@ def _chosen(client: str | None, every: bool) -> str | None:
     return client
 
 
-def _unconnected(data: show.Data, *bad_states: str) -> GapreelError | None:
+def _unconnected(data: Data, *bad_states: str) -> GapreelError | None:
     code, step = "setup_refused", "Mend or remove what is named, and run this again."
     bad = [client for client in data["clients"] if client["state"] in bad_states]
     if all(client["state"] == "not_installed" for client in data["clients"]):
@@ -203,7 +194,7 @@ def _unconnected(data: show.Data, *bad_states: str) -> GapreelError | None:
 
 
 def conclude(
-    door: Door, data: show.Data, table: Callable[[show.Data], None], failure: GapreelError | None
+    door: Door, data: Data, table: Callable[[Data], None], failure: GapreelError | None
 ) -> None:
     """A failure carries the whole answer, since part of the work may have been done."""
     if not failure or not door.as_json:
@@ -213,16 +204,16 @@ def conclude(
         raise failure
 
 
-def _say(door: Door, data: show.Data, *lines: str) -> None:
+def _say(door: Door, data: Data, *lines: str) -> None:
     door.answer(data, lambda _: print(*map(printable, lines), sep="\n"))
 
 
-def _connections(data: show.Data) -> None:
+def _connections(data: Data) -> None:
     rows = [((c["label"], c["state"], c["detail"] or ""), "") for c in data["clients"]]
     show.table(("client", "state", "detail"), rows)
     print(printable(f"server: {data['command']} {' '.join(data['args'])}"))
 
 
-def _copies(data: show.Data) -> None:
+def _copies(data: Data) -> None:
     rows = [((c["path"], c["state"], c["detail"] or ""), "") for c in data["copies"]]
     show.table(("folder", "state", "detail"), rows)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gapreel.cli import junit
-from gapreel.cli.door import Door, printable
-from gapreel.cli.show import Data, short_path
+from gapreel.cli.door import Data, Door, printable, verb
+from gapreel.cli.show import short_path
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ _HOW_TO_CATCH = 'If the saved run is meant to break an assertion, give that one 
 _ONLY_SAVED = "No fresh run was checked; --against and `gapreel run --expect` do that."
 
 
+@verb("tape test")
 def test(
     door: Door,
     paths: Annotated[

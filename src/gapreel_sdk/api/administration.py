@@ -16,7 +16,7 @@ from gapreel_sdk.api.common import (
     Result,
 )
 from gapreel_sdk.api.skills import SkillsReindexed
-from gapreel_sdk.api.table import OWNER, PROFILES, Operation
+from gapreel_sdk.api.table import OWNER, PROFILES, Operation, Verb
 
 
 class RecPlayback(Arguments):
@@ -134,15 +134,19 @@ class SetupParts(Result):
     items: list[SetupPart]
 
 
+_STATUS = "Say whether the daemon runs, and what it is doing."
+
 # fmt: off
 GAPREEL_STATUS = Operation(
     "gapreel_status", Nothing, DaemonStatus, None, "reads",
     "The daemon's version and port, what is recording and what can be.",
     profiles=PROFILES,
+    verbs=[Verb("status", _STATUS), Verb("daemon status", _STATUS)],
 )
 WINDOW_LINK = Operation(
     "window_link", OneRecording, WindowLink, OWNER, "writes",
     "A link that signs a browser in to the window, once.", begins_work=True,
+    verbs=[Verb("open [RECORDING_ID]", recording_id="Open it at this one.")],
 )
 WINDOW_SIGN_OUT = Operation(
     "window_sign_out", Nothing, Result, OWNER, "destroys",
@@ -175,6 +179,10 @@ SETUP_CHANGE = Operation(
 CATALOG_REINDEX = Operation(
     "catalog_reindex", Nothing, Reindexed, OWNER, "writes",
     "Rebuild the catalog from the journals, and skills' evaluations and outcomes from their logs.",
+    verbs=[Verb(
+        "reindex", "Rebuild the catalog of recordings, and skills' evaluations and outcomes.",
+        starts=True,
+    )],
 )
 DAEMON_STOP = Operation(
     "daemon_stop", Nothing, DaemonStopping, OWNER, "writes",

@@ -18,7 +18,7 @@ from gapreel_sdk.api.common import (
     Text,
     Timeout,
 )
-from gapreel_sdk.api.table import OWNER, Operation
+from gapreel_sdk.api.table import OWNER, Operation, Verb
 
 Pixels = Annotated[int, Field(ge=-(10**7), le=10**7)]
 _BROWSER = ("browser",)
@@ -285,150 +285,219 @@ class Pairings(Result):
     items: list[Pairing]
 
 
+_TAB = "{ref} {url} {title}"
+
+
+def _going(way: str, about: str) -> Verb:
+    """There is no page to leave without a daemon, so it starts none."""
+    return Verb(
+        f"browser {way}", about, without="url", fixed={"go": way}, starts=False, prints=_TAB
+    )
+
+
 # fmt: off
 BROWSER_TAB_NEW = Operation(
     "browser_tab_new", BrowserTabNew, Acted, "browser:browse", "writes",
     "Open a tab, which becomes the current one.",
     profiles=_BROWSER, open_world=True, begins_work=True,
+    verbs=[Verb("browser tab-new [URL]", prints=_TAB, browser="From `gapreel status`.")],
 )
 BROWSER_TAB_LIST = Operation(
     "browser_tab_list", Nothing, TabList, "browser:browse", "reads",
     "This session's tabs, and those of the user that can be claimed.",
     profiles=_BROWSER,
+    verbs=[Verb("browser tab-list")],
 )
 BROWSER_TAB_CLAIM = Operation(
     "browser_tab_claim", BrowserTabClaim, Acted, "browser:browse", "writes",
     "Make a tab the current one. The user confirms one of their own.",
     profiles=_BROWSER,
+    verbs=[Verb("browser tab-claim TAB", "Make a tab the current one.", prints=_TAB)],
 )
 BROWSER_TAB_CLOSE = Operation(
     "browser_tab_close", BrowserTabClose, TabClosed, "browser:browse", "destroys",
     "Close a tab, or give back one that was claimed from the user.",
     profiles=_BROWSER,
+    verbs=[Verb("browser tab-close [TAB]", without="intent", prints="{closed} closed")],
 )
 BROWSER_NAVIGATE = Operation(
     "browser_navigate", BrowserNavigate, Acted, "browser:browse", "writes",
     "Go to a URL, opening a tab if there is none; or go back, forward or reload.",
     profiles=_BROWSER, open_world=True, begins_work=True,
+    verbs=[
+        Verb(
+            "browser navigate URL", "Go to a URL, opening a tab if there is none.", without="go",
+            prints=_TAB,
+        ),
+        _going("back", "Go back a page."),
+        _going("forward", "Go forward a page."),
+        _going("reload", "Load the page again."),
+    ],
 )
 BROWSER_SNAPSHOT = Operation(
     "browser_snapshot", BrowserSnapshot, Snapshot, "browser:observe", "reads",
     "The page as an accessibility tree, with a ref for each element.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser snapshot [ELEMENT]", without="offset")],
 )
 BROWSER_SCREENSHOT = Operation(
     "browser_screenshot", BrowserScreenshot, TabShot, "browser:observe", "reads",
     "Save a picture of the tab, with secure fields blacked out.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser screenshot")],
 )
 BROWSER_CLICK = Operation(
     "browser_click", BrowserClick, Acted, "browser:act", "writes",
     "Click an element, and wait for what that causes. "
     "Every tool names an element by a snapshot's ref, a selector, or role with text.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb(
+        "browser click ELEMENT", without="button", prints=_TAB, checked="--check/--uncheck",
+    )],
 )
 BROWSER_FILL = Operation(
     "browser_fill", BrowserFill, Acted, "browser:act", "writes",
     "Replace a field's text with a value, or with a secret that the user has stored.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb(
+        "browser fill ELEMENT [VALUE]", "Replace a field's text.", prints=_TAB,
+        secret="NAME  A stored one.",
+    )],
 )
 BROWSER_SELECT = Operation(
     "browser_select", BrowserSelect, Acted, "browser:act", "writes",
     "Choose options of a select.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser select ELEMENT VALUES", prints=_TAB)],
 )
 BROWSER_PRESS = Operation(
     "browser_press", BrowserPress, Acted, "browser:act", "writes",
     "Press a key, such as Enter or Control+a.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser press KEY [ELEMENT]", prints=_TAB)],
 )
 BROWSER_HOVER = Operation(
     "browser_hover", BrowserHover, Acted, "browser:act", "writes",
     "Move the pointer over an element.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser hover ELEMENT", prints=_TAB)],
 )
 BROWSER_SCROLL = Operation(
     "browser_scroll", BrowserScroll, Acted, "browser:act", "writes",
     "Scroll the page or an element, or bring an element into view.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser scroll [ELEMENT]", prints=_TAB, dy="PIXELS", dx="PIXELS")],
 )
 BROWSER_UPLOAD = Operation(
     "browser_upload", BrowserUpload, Acted, "browser:act", "writes",
     "Give files to a file input, or to a button that asks for them. The user confirms each upload.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb(
+        "browser upload ELEMENT PATHS",
+        "Give files to a file input, or to a button that asks for them.", prints=_TAB,
+    )],
 )
 BROWSER_DIALOG = Operation(
     "browser_dialog", BrowserDialog, Acted, "browser:act", "writes",
     "Answer the open alert, confirm or prompt.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser dialog [TEXT]", prints=_TAB, accept="--accept/--dismiss")],
 )
 BROWSER_EVALUATE = Operation(
     "browser_evaluate", BrowserEvaluate, Evaluated, "browser:act", "destroys",
     "Run JavaScript in the page. Without browser:js, the user confirms each call.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb(
+        "browser evaluate EXPRESSION", "Run JavaScript in the page, and print its value as JSON.",
+    )],
 )
 BROWSER_CLEAR_COOKIES = Operation(
     "browser_clear_cookies", BrowserClearCookies, CookiesCleared, "browser:act", "destroys",
     "Delete cookies by name.",
     profiles=_BROWSER,
+    verbs=[Verb("browser clear-cookies PATTERNS", prints="{cleared} cleared")],
 )
 BROWSER_WAIT_FOR_REQUEST = Operation(
     "browser_wait_for_request", BrowserWaitForRequest, RequestSeen, "browser:observe", "reads",
     "Wait for a request, which may have been made already.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser wait-for-request URL_PATTERN")],
 )
 BROWSER_EXPECT = Operation(
     "browser_expect", BrowserExpect, Expected, "browser:observe", "reads",
     "Wait for text or a URL, and mark the recording with the outcome.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb(
+        "browser expect [TEXT]", "Wait for text or a URL, and exit 1 if it does not come.",
+        prints="met", url_pattern="GLOB",
+    )],
 )
 BROWSER_CONSOLE = Operation(
     "browser_console", BrowserConsole, ConsoleLines, "browser:observe", "reads",
     "The tab's latest console messages and errors.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser console", limit="N")],
 )
 BROWSER_REQUESTS = Operation(
     "browser_requests", BrowserRequests, RequestList, "browser:observe", "reads",
     "The tab's latest requests.",
     profiles=_BROWSER, open_world=True,
+    verbs=[Verb("browser requests [URL_PATTERN]", limit="N")],
 )
 BROWSER_LAUNCH = Operation(
     "browser_launch", BrowserLaunch, BrowserInfo, OWNER, "writes",
     "Start the managed browser, unless it is running.",
     begins_work=True,
+    verbs=[Verb(
+        "browser launch", "Start the managed browser. Opening a tab does so too.",
+        headless="--headless/--headed  Default: by your display.",
+    )],
 )
 BROWSER_STOP = Operation(
     "browser_stop", Nothing, Result, OWNER, "destroys",
     "End the managed browser and its tabs.",
+    verbs=[Verb("browser stop", prints="stopped")],
 )
 SECRET_SET = Operation(
     "secret_set", SecretSet, StoredSecret, OWNER, "writes",
     "Store a secret that agents can fill in on one site, and never see.",
     begins_work=True,
+    verbs=[Verb(
+        "secrets set NAME", without="value", name="What browser_fill will call it.",
+        replace="Destroy a secret of that name without asking.",
+    )],
 )
 SECRET_LIST = Operation(
     "secret_list", Nothing, StoredSecrets, OWNER, "reads",
     "The stored secrets' names and sites.",
     begins_work=True,
+    verbs=[Verb("secrets list")],
 )
 SECRET_DELETE = Operation(
     "secret_delete", SecretDelete, Result, OWNER, "destroys",
     "Forget a stored secret.",
     begins_work=True,
+    verbs=[Verb("secrets delete NAME", prints="deleted")],
 )
 PAIRING_BEGIN = Operation(
     "pairing_begin", Nothing, PairingCode, OWNER, "writes",
     "A one-time code to type on the extension's options page.",
     begins_work=True,
+    verbs=[Verb("browser pair")],
 )
 PAIRING_LIST = Operation(
     "pairing_list", Nothing, Pairings, OWNER, "reads",
     "The paired extensions.",
     begins_work=True,
+    verbs=[Verb("browser pairings", "Show the paired browsers.")],
 )
 PAIRING_REVOKE = Operation(
     "pairing_revoke", PairingRevoke, Result, OWNER, "destroys",
     "Unpair an extension.",
     begins_work=True,
+    verbs=[Verb(
+        "browser unpair BROWSER", "Disconnect a browser at once, and forget it.", prints="unpaired",
+        browser="From `pairings`.",
+    )],
 )
 # fmt: on

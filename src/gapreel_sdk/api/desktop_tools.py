@@ -6,7 +6,7 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from gapreel_sdk.api.common import EXACT, Arguments, Limit, Name, Nothing, Result
-from gapreel_sdk.api.table import EVIDENCE, Operation
+from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
 
 
 @with_config(EXACT)
@@ -72,6 +72,9 @@ SHOT_TAKE = Operation(
     "shot_take", ShotTake, Shot, "shot:take", "writes",
     "Save an unmasked picture of a screen or window.", begins_work=True,
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "shot", target="screen, window or app, each with an optional :REF. [default: screen]",
+    )],
 )
 SHOT_TEXT = Operation(
     "shot_text", ShotText, ShotWords, "shot:take", "reads",
@@ -80,13 +83,18 @@ SHOT_TEXT = Operation(
 CLIP_GET = Operation(
     "clip_get", Nothing, Clip, "clip:read", "reads",
     "The clipboard's text.", begins_work=True,
+    verbs=[Verb("clip get", "Print the clipboard's text.")],
 )
 CLIP_SET = Operation(
     "clip_set", ClipSet, ClipStored, "clip:write", "destroys",
     "Replace the clipboard's text.", begins_work=True,
+    verbs=[Verb("clip set [TEXT]", text="Default: standard input, as UTF-8.")],
 )
 CLIP_HISTORY = Operation(
     "clip_history", ClipHistory, Clips, "clip:read", "reads",
     "What was copied lately, newest first, if the user has turned history on.",
+    verbs=[Verb(
+        "clip list", "List what was copied lately, newest first. Needs the setting clip.history.",
+    )],
 )
 # fmt: on

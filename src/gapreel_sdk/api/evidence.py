@@ -2,7 +2,7 @@
 
 from gapreel_sdk.api.common import Health, OneRecording, Result
 from gapreel_sdk.api.recordings import Event, Frame
-from gapreel_sdk.api.table import EVIDENCE, PROFILES, Operation
+from gapreel_sdk.api.table import EVIDENCE, PROFILES, Operation, Verb
 
 
 class Context(Result):
@@ -60,10 +60,18 @@ REC_CONTEXT = Operation(
     "rec_context", OneRecording, Context, "rec:read", "reads",
     "A short account of a recording: steps, failures with their output, and key frames.",
     profiles=PROFILES,
+    verbs=[Verb(
+        "rec context [RECORDING_ID]",
+        "Print a short account of a recording, in Markdown, with the paths of its key pictures.",
+    )],
 )
 REC_EVIDENCE = Operation(
     "rec_evidence", OneRecording, Evidence, "rec:read", "reads",
     "What to check work against: marks, failures, stills, console and network errors, hashes.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "rec evidence [RECORDING_ID]",
+        "Show a recording's marks, failures, stills, errors and hashes.",
+    )],
 )
 # fmt: on

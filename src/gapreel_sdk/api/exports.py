@@ -16,7 +16,7 @@ from gapreel_sdk.api.common import (
     Result,
     Wait,
 )
-from gapreel_sdk.api.table import EVIDENCE, FILMING, Operation
+from gapreel_sdk.api.table import EVIDENCE, FILMING, Operation, Verb
 
 
 class RecExport(Arguments):
@@ -109,11 +109,16 @@ REC_EXPORT = Operation(
     "rec_export", RecExport, Export, "rec:read", "writes",
     "Make a recording's video, at artifact.path. While it is rendering, repeat the call.",
     profiles=FILMING,
+    verbs=[Verb(
+        "rec export [RECORDING_ID]", without="wait_ms",
+        package="Make a folder of evidence, and print its path.",
+    )],
 )
 REC_DELETE = Operation(
     "rec_delete", RecDelete, Deleted, "rec:delete", "destroys",
     "Delete a recording and its exports for good.",
     profiles=EVIDENCE,
+    verbs=[Verb("rec delete RECORDING_ID", recording_id="ID  A recording's id, or `last`.")],
 )
 EXPORT_GET = Operation(
     "export_get", ExportGet, Export, "rec:read", "reads",

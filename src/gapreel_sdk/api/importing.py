@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gapreel_sdk.api.common import Arguments, Health, Name, Summary, Text
-from gapreel_sdk.api.table import OWNER, Operation
+from gapreel_sdk.api.table import OWNER, Operation, Verb
 
 
 class RecImport(Arguments):
@@ -35,5 +35,9 @@ REC_IMPORT = Operation(
     "rec_import", RecImport, Imported, OWNER, "writes",
     "Make a recording of a past Claude Code or Codex session, from its transcript.",
     begins_work=True, attended=True,
+    verbs=[Verb(
+        "rec import [PATH]", without="environment", last="Take this project's newest transcript.",
+        client="With --last, only this one's.",
+    )],
 )
 # fmt: on

@@ -2,7 +2,7 @@
 
 from gapreel_sdk.api.common import Arguments, Name, Profile, Purpose, Range, Result, Wait
 from gapreel_sdk.api.exports import Export
-from gapreel_sdk.api.table import EVIDENCE, OWNER, Operation
+from gapreel_sdk.api.table import EVIDENCE, OWNER, Operation, Verb
 
 
 class NarratePreflight(Arguments):
@@ -64,14 +64,23 @@ NARRATE_PREFLIGHT = Operation(
     "narrate_preflight", NarratePreflight, Preflight, "rec:read", "reads",
     "The script, voice, length and cost of a narration, without speaking it.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "narrate preflight [RECORDING_ID]",
+        "Show the script, voice, length and cost, without speaking or spending.",
+    )],
 )
 NARRATE_TIMELINE = Operation(
     "narrate_timeline", NarrateTimeline, Export, "rec:read", "writes",
     "Make a video in which each step is spoken. While it is rendering, repeat the call.",
     profiles=EVIDENCE, open_world=True,
+    verbs=[Verb("narrate speak [RECORDING_ID]", without="wait_ms")],
 )
 VOICE_DOWNLOAD = Operation(
     "voice_download", VoiceDownload, VoiceReady, OWNER, "writes",
     "Download a local voice.", begins_work=True, open_world=True,
+    verbs=[Verb(
+        "narrate download [VOICE]", "Download a local voice from Hugging Face (about 60 MB).",
+        fixed={"wait_ms": VoiceDownload.wait_ms},
+    )],
 )
 # fmt: on

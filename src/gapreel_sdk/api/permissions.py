@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, JsonValue
 
 from gapreel_sdk.api.common import Arguments, Limit, Name, Nothing, Result, Wait
-from gapreel_sdk.api.table import OWNER, Operation
+from gapreel_sdk.api.table import OWNER, Operation, Verb
 
 Scopes = Annotated[list[Name], Field(min_length=1, max_length=100)]
 Lifetime = Annotated[int, Field(ge=1, le=10 * 366 * 86_400)]
@@ -196,6 +196,8 @@ class Decisions(Result):
     items: list[Decision]
 
 
+_SITE = "--site HOST  Such as example.com, '*.example.com' or 'localhost:*'."
+
 # fmt: off
 AGENT_TOKEN = Operation(
     "agent_token", AgentToken, AgentIdentity, OWNER, "reads",
@@ -204,38 +206,64 @@ AGENT_TOKEN = Operation(
 GRANT_LIST = Operation(
     "grant_list", Nothing, Grants, OWNER, "reads",
     "Who holds which scopes, and what each scope allows.", begins_work=True,
+    verbs=[Verb("grants list", "Show who holds which scopes.")],
 )
 GRANT_ADD = Operation(
     "grant_add", GrantAdd, Grant, OWNER, "writes",
     "Give an agent scopes without its asking.", begins_work=True,
+    verbs=[Verb("grants add AGENT", without="expires_in_s until_revoked", sites=_SITE)],
 )
 GRANT_REVOKE = Operation(
     "grant_revoke", GrantRevoke, Halted, OWNER, "destroys",
     "Take scopes away, and stop what depended on them.", begins_work=True,
+    verbs=[Verb(
+        "grants revoke AGENT", agent="Such as claude-code, codex or script:NAME.", sites=_SITE,
+    )],
 )
 TOKEN_MINT = Operation(
     "token_mint", TokenMint, MintedToken, OWNER, "writes",
     "Make a token for a script, with these scopes.", begins_work=True,
+    verbs=[Verb(
+        "tokens mint NAME", without="expires_in_s",
+        name="What the token is for, such as nightly.",
+    )],
 )
 TOKEN_LIST = Operation(
     "token_list", Nothing, ScriptTokens, OWNER, "reads",
     "The script tokens, without their values.", begins_work=True,
+    verbs=[Verb("tokens list")],
 )
 TOKEN_REVOKE = Operation(
     "token_revoke", TokenRevoke, Halted, OWNER, "destroys",
     "End a script token, and stop its recordings.", begins_work=True,
+    verbs=[Verb("tokens revoke NAME")],
 )
 APPROVAL_LIST = Operation(
     "approval_list", Nothing, Approvals, OWNER, "reads",
     "The questions that wait for an answer, oldest first, and the denials that hold.",
+    verbs=[Verb("approvals list")],
 )
 APPROVAL_DECIDE = Operation(
     "approval_decide", ApprovalDecide, Approval, OWNER, "writes",
     "Allow or deny a request.",
+    verbs=[
+        Verb(
+            "approvals allow APPROVAL_ID",
+            "Allow a request. A first request gets the scopes that are not dangerous, "
+            "or those named.",
+            without="expires_in_s until_revoked", fixed={"allow": True}, prints="{state}",
+        ),
+        Verb(
+            "approvals deny APPROVAL_ID", "Deny a request.",
+            without="scopes expires_in_s always until_revoked", fixed={"allow": False},
+            prints="{state}",
+        ),
+    ],
 )
 APPROVAL_LIFT = Operation(
     "approval_lift", ApprovalLift, Approval, OWNER, "writes",
     "Take a denial back, so that its caller may ask again at once.",
+    verbs=[Verb("approvals lift APPROVAL_ID", prints="{state}")],
 )
 APPROVAL_WAIT = Operation(
     "approval_wait", ApprovalWait, Approval, None, "reads",
@@ -246,13 +274,16 @@ CONTROL_STOP = Operation(
     "control_stop", Nothing, Halted, OWNER, "destroys",
     "Stop all control: end agents' recordings, calls and tabs, and suspend all that they hold.",
     begins_work=True,
+    verbs=[Verb("stop-all")],
 )
 CONTROL_RESUME = Operation(
     "control_resume", ControlResume, Resumed, OWNER, "writes",
     "Give a stopped agent or script, or all of them, its grant back as it was.", begins_work=True,
+    verbs=[Verb("resume [AGENT]")],
 )
 AUDIT_LIST = Operation(
     "audit_list", AuditList, Decisions, OWNER, "reads",
     "The latest requests and decisions, newest first.", begins_work=True,
+    verbs=[Verb("grants log")],
 )
 # fmt: on

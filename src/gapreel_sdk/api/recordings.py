@@ -21,7 +21,7 @@ from gapreel_sdk.api.common import (
     Summary,
     Text,
 )
-from gapreel_sdk.api.table import EVIDENCE, FILMING, PROFILES, Operation
+from gapreel_sdk.api.table import EVIDENCE, FILMING, PROFILES, Operation, Verb
 
 
 def _not_zero(digits: str) -> str:
@@ -265,60 +265,89 @@ CAPTURE_TARGETS = Operation(
     "capture_targets", Nothing, CaptureTargets, "rec:read", "reads",
     "The screens, windows, apps and tabs that can be filmed.",
     profiles=EVIDENCE,
+    verbs=[Verb("rec targets", "List what can be filmed.")],
 )
 REC_START = Operation(
     "rec_start", RecStart, Started, "rec:write", "writes",
     "Start recording this session's work. End it with rec_stop.", begins_work=True,
     profiles=FILMING,
+    verbs=[Verb(
+        "rec start", "Start this session's recording, and print its id.", prints="{recording_id}",
+    )],
 )
 REC_ACTION_BEGIN = Operation(
     "rec_action_begin", RecActionBegin, Logged, "rec:write", "writes",
     "Begin a labelled step, until rec_action_end. Steps may overlap and nest.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "rec begin LABEL", "Begin an action, and print its id.", prints="{id}",
+        label="What the step does.",
+    )],
 )
 REC_ACTION_END = Operation(
     "rec_action_end", RecActionEnd, Logged, "rec:write", "writes",
     "End an open action.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "rec end [LABEL]", prints="{id}", label="Default: the newest open action.",
+        id="The action's id, in place of a label.",
+    )],
 )
 REC_MARK = Operation(
     "rec_mark", RecMark, Logged, "rec:write", "writes",
     "Note a moment, which the video keeps.",
     profiles=FILMING,
+    verbs=[Verb(
+        "rec mark NOTE", "Note a moment, which the reel keeps.", prints="{id}",
+        note="What happened.",
+    )],
 )
 REC_SCREENSHOT = Operation(
     "rec_screenshot", RecScreenshot, Screenshot, "rec:write", "writes",
     "Save the open recording's present picture as a still, with a mark.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "rec screenshot [NOTE]", "Save the present picture as a still, and print its path.",
+        prints="{path}", note="What it shows.",
+    )],
 )
 REC_STATUS = Operation(
     "rec_status", OneRecording, RecordingStatus, "rec:read", "reads",
     "This session's open recording, if any.",
     profiles=FILMING,
+    verbs=[Verb("rec status [RECORDING_ID]", "Say whether this session is recording.")],
 )
 REC_STOP = Operation(
     "rec_stop", RecStop, Stopped, "rec:write", "writes",
     "Stop the recording. With export, also make its video.",
     profiles=FILMING,
+    verbs=[Verb("rec stop [RECORDING_ID]", "Stop recording.", export="Also make the reel.")],
 )
 REC_ATTACH = Operation(
     "rec_attach", OneRecording, RecordingStatus, "rec:write", "writes",
     "Take an open recording back after the caller restarted.",
     profiles=FILMING,
+    verbs=[Verb("rec attach [RECORDING_ID]", "Make an open recording this session's.")],
 )
 REC_LIST = Operation(
     "rec_list", RecList, Listing, "rec:read", "reads",
     "List or search recordings, newest first.",
     profiles=PROFILES,
+    verbs=[Verb("rec list", without="agent outcome", query="--query -q")],
 )
 REC_GET = Operation(
     "rec_get", RecGet, Recording, "rec:read", "reads",
     "A recording's actions, marks, gaps, health and exports, a page at a time.",
     profiles=PROFILES,
+    verbs=[Verb("rec get [RECORDING_ID]", "Show a recording's timeline.", without="details")],
 )
 REC_FRAMES = Operation(
     "rec_frames", RecFrames, Frames, "rec:read", "reads",
     "Paths of JPEGs from before and after an action, or from one time.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "rec frames [RECORDING_ID]", "Save pictures from a recording, and print their paths.",
+        action_id="--action --action-id",
+    )],
 )
 # fmt: on

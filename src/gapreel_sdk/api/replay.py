@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gapreel_sdk.api.common import Arguments, Name, Result, Text, Timeout
-from gapreel_sdk.api.table import Operation
+from gapreel_sdk.api.table import Operation, Verb
 
 Values = Annotated[dict[Name, Annotated[str, Field(max_length=100_000)]], Field(max_length=200)]
 _Side = Annotated[int, Field(ge=100, le=4096)]
@@ -104,10 +104,17 @@ REC_TRANSPILE = Operation(
     "rec_transpile", RecTranspile, Transpiled, "rec:read", "writes",
     "Turn a recording's browser steps into a YAML spec, or a Playwright test.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "transpile [RECORDING_ID]", without="path",
+        overwrite="--force  Replace the file if it exists.",
+    )],
 )
 SPEC_REPLAY = Operation(
     "spec_replay", SpecReplay, Replays, "browser:browse", "writes",
     "Run specs as tests, each in a fresh browser context.",
     begins_work=True, profiles=("reuse",), open_world=True, attended=True,
+    verbs=[Verb(
+        "replay PATHS", without="params env_params", base_url="URL  Replay on this site instead.",
+    )],
 )
 # fmt: on

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from gapreel_sdk.api.common import Arguments, Name, Profile, Purpose, Range, Result, Wait
-from gapreel_sdk.api.table import EVIDENCE, Operation
+from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
 
 
 class ShareCreate(Arguments):
@@ -66,14 +66,24 @@ SHARE_CREATE = Operation(
     "share_create", ShareCreate, Share, "share:create", "writes",
     "Upload a recording to the user's bucket for an expiring link. While uploading, repeat it.",
     profiles=EVIDENCE, open_world=True,
+    verbs=[Verb("share create [RECORDING_ID]", without="expires_s wait_ms")],
 )
 SHARE_LIST = Operation(
     "share_list", ShareList, Shares, "share:create", "reads",
     "The links that have been made and not revoked.",
+    verbs=[Verb(
+        "share list [RECORDING_ID]",
+        "List the shares that have not been revoked, newest first. --json has their links.",
+        recording_id="ID  Only this recording's, or `last`.",
+    )],
 )
 SHARE_REVOKE = Operation(
     "share_revoke", ShareRevoke, ShareRevoked, "share:create", "destroys",
     "Remove a shared package from the bucket, which ends its link.",
     profiles=EVIDENCE, open_world=True,
+    verbs=[Verb(
+        "share revoke SHARE_ID", prints="revoked {share_id}; objects removed: {removed}",
+        share_id="SHARE  A share's id.",
+    )],
 )
 # fmt: on

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gapreel_sdk.api.common import Arguments, Name, Range, Result
-from gapreel_sdk.api.table import OWNER, Operation
+from gapreel_sdk.api.table import OWNER, Operation, Verb
 
 UseOutcome = Literal["success", "partial", "failure"]
 _Times = Annotated[int, Field(ge=0, le=10_000)]
@@ -274,37 +274,62 @@ class SkillSuggestions(Result):
     notices: list[str] = []
 
 
+_RUN = "A recording's id or `last`; ID:FROM..TO for a part."
+_ONE = "NAME  One skill, in full."
+_DRAFT = "Print it, and install nothing."
+_FORCE = "--force  Replace an earlier one."
+
 # fmt: off
 SKILL_DISTILL = Operation(
     "skill_distill", SkillDistill, DistilledSkill, "rec:read", "writes",
     "Turn a good run into an Agent Skill. The user confirms each install.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "skill distill [RECORDING_ID]", without="text", name="Default: from the run's task.",
+        draft=_DRAFT, auto="Have a local model reword it.", overwrite=_FORCE,
+    )],
 )
 SKILL_LIST = Operation(
     "skill_list", OneSkill, SkillListing, OWNER, "reads",
     "The installed skills, each with its origin, status and explained readiness.",
+    verbs=[Verb("skill list [NAME]", name=_ONE)],
 )
 SKILL_OUTCOME = Operation(
     "skill_outcome", SkillOutcome, LoggedOutcome, OWNER, "writes",
     "Log how one use of a skill went, or label the skill.", begins_work=True,
+    verbs=[Verb(
+        "skill outcome NAME [OUTCOME]", name="The skill.", note="At most 1,000 characters.",
+        recording_id="--recording ID  That of the use, or `last`.",
+        labels="--label  Put this label on the skill.",
+        remove_labels="--remove-label  Take this one off.",
+    )],
 )
 SKILL_BENCH = Operation(
     "skill_bench", OneSkill, SkillBench, OWNER, "reads",
     "Each skill's hit rate over its logged uses, with the sample size.",
+    verbs=[Verb("skill bench [NAME]", name=_ONE)],
 )
 SKILL_SUGGEST = Operation(
     "skill_suggest", SkillSuggest, SkillSuggestions, "rec:read", "reads",
     "Find step sequences that recur across recordings and have no skill yet.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "skill suggest", project="Only its recordings.", min_runs="In how many runs it must recur.",
+    )],
 )
 SKILL_DIFF = Operation(
     "skill_diff", SkillDiff, ComparedRuns, "rec:read", "reads",
     "Align two runs into constants and parameters.",
     unlisted=True,
+    verbs=[Verb("skill diff A B", without="range_a range_b", a=_RUN, b=_RUN)],
 )
 SKILL_PARAMETRIZE = Operation(
     "skill_parametrize", SkillParametrize, ParametrizedSkill, "rec:read", "writes",
     "Make a skill of the steps that two runs share, with an input for each difference.",
     unlisted=True,
+    verbs=[Verb(
+        "skill parametrize A B", without="range_a range_b", a=_RUN, b=_RUN,
+        name="Default: from the first run's task.", draft=_DRAFT, overwrite=_FORCE,
+    )],
 )
 # fmt: on

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Literal, ParamSpec, TypeVar, cast
@@ -22,6 +22,36 @@ EVIDENCE = ("evidence",)
 FILMING = ("evidence", "browser")
 
 OPERATIONS: dict[str, Operation[..., Any, Any]] = {}
+
+
+class Verb:
+    """An operation on the command line, as in `Verb("rec end [LABEL]", prints="{id}")`.
+
+    `usage` is the verb's words, then its positional arguments in capitals. Every other argument is
+    an option, unless it is named in `without` or has a value in `fixed`. `about` replaces the
+    operation's summary, and `starts` its `begins_work`. `prints` is filled in from the result.
+
+    A note on an argument gives its flags and the name of its value, its help, or both with two
+    spaces between them: `site="--site HOST  Such as example.com."`. It may end in `[default: x]`.
+    """
+
+    def __init__(
+        self,
+        usage: str,
+        about: str | None = None,
+        /,
+        *,
+        without: str = "",
+        fixed: Mapping[str, Any] | None = None,
+        starts: bool | None = None,
+        prints: str | None = None,
+        **notes: str,
+    ) -> None:
+        self.words = " ".join(filter(str.islower, usage.split()))
+        self.positionals = [word for word in usage.split() if word.isupper()]
+        self.fixed = fixed or {}
+        self.left_out = {*without.split(), *self.fixed}
+        self.about, self.starts, self.prints, self.notes = about, starts, prints, notes
 
 
 @dataclass(frozen=True)
@@ -45,6 +75,7 @@ class Operation(Generic[P, A, R]):
     """Left out of MCP's tools, though an agent's token may call it."""
     attended: bool = False
     """Whether it takes as long as it takes, and ends if its caller hangs up."""
+    verbs: Sequence[Verb] = ()
 
     def __post_init__(self) -> None:
         OPERATIONS[self.name] = self

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, WithJsonSchema
 
 from gapreel_sdk.api.common import Arguments, Count, Limit, Name, Result, Text
-from gapreel_sdk.api.table import Operation
+from gapreel_sdk.api.table import Operation, Verb
 
 InjectedFault = Literal[
     "permission_denied", "timeout", "rate_limited", "malformed_json", "truncated_response"
@@ -150,26 +150,49 @@ class CheckedRun(Result):
     """If it did not pass: what limits the run's confidence."""
 
 
+_RUN = "ID  A recording's id, or `last`. Default: this session's, else the first of `tape list`."
+
 # fmt: off
 LIST_TAPES = Operation(
     "list_tapes", ListTapes, TapeListing, "rec:read", "reads",
     "List the project's runs as tapes, failed ones first.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "tape list", "List this project's runs, failed ones first.",
+        project="Default: the one you are in.", all_projects="--all  Of every project.",
+    )],
 )
 INSPECT_TAPE = Operation(
     "inspect_tape", InspectTape, InspectedTape, "rec:read", "reads",
     "Give a run's tape: its events, first failure, confidence and suggested assertions.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "tape inspect [RECORDING_ID]",
+        "Show a run's events, first failure, confidence and suggested assertions.",
+        recording_id=_RUN,
+    )],
 )
 FORK_RUN = Operation(
     "fork_run", ForkRun, ForkedRun, "rec:read", "reads",
     "Replace one tool result with a fault, stop there and compare. Nothing is run again.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "tape fork [RECORDING_ID]", recording_id=_RUN, fault="What replaces the result.",
+        boundary="SEQ",
+    )],
 )
 SAVE_REGRESSION = Operation(
     "save_regression", SaveRegression, SavedRegression, "rec:read", "writes",
     "Save a run's structure, with assertions, in the project's tests/gapreel/.",
     profiles=("reuse",),
+    verbs=[Verb(
+        "tape save [RECORDING_ID]", recording_id=_RUN,
+        name="Default: from the agent and the fault.", assertions="--assert TYPE=…",
+        expect="What a fresh run should be. Default: the same if this one was ok.",
+        fault="Save this fork of the run.",
+        boundary="SEQ  The call. Default: the first that failed, else the last.",
+        overwrite="--force  Replace the file if it exists.",
+    )],
 )
 CHECK_RUN = Operation(
     "check_run", CheckRun, CheckedRun, "rec:read", "reads",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gapreel_sdk.api.common import Arguments, Count, Limit, Name, Result
-from gapreel_sdk.api.table import EVIDENCE, Operation
+from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
 
 
 class SessOtlp(Arguments):
@@ -50,10 +50,14 @@ SESS_OTLP = Operation(
     "sess_otlp", SessOtlp, Otlp, "rec:read", "reads",
     "A recording as OpenTelemetry spans, in OTLP/JSON.",
     profiles=EVIDENCE,
+    verbs=[Verb(
+        "otlp get [RECORDING_ID]", "Print the spans as OTLP/JSON.", without="offset limit",
+    )],
 )
 REC_OTLP_SEND = Operation(
     "rec_otlp_send", RecOtlpSend, OtlpSent, "rec:send", "writes",
     "Send a recording's spans to the user's trace collector.",
     profiles=EVIDENCE, open_world=True,
+    verbs=[Verb("otlp send [RECORDING_ID]", "Send the spans to `otlp.endpoint`.")],
 )
 # fmt: on

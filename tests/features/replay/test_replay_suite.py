@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from gapreel.cli import junit
-from gapreel.cli.replay import parse_params, parse_viewport
 from gapreel.features.replay.side_by_side import counterpart, save
 from gapreel.features.replay.spec import model as m
+from gapreel.features.replay.verbs import parse_params, parse_viewport
 from gapreel_sdk import GapreelError
 from gapreel_sdk.results import ReplayFailure
 from tests.support.consent import agent

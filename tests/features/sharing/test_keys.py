@@ -9,11 +9,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gapreel.cli.share import parse_lifetime
 from gapreel.features.sharing.bucket import Bucket
 from gapreel.features.sharing.place import Place, with_present_keys
 from gapreel.features.sharing.records import Record, Records
 from gapreel.features.sharing.shares import Shares
+from gapreel.features.sharing.verbs import parse_lifetime
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SHARE_ENDPOINT, SHARE_PROFILE
 from tests.support.refusals import refused

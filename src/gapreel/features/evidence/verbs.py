@@ -1,4 +1,4 @@
-"""`gapreel verify`: whether a package still holds what it was made with."""
+"""`gapreel rec evidence`, `rec context` and `verify`."""
 
 from __future__ import annotations
 
@@ -8,15 +8,54 @@ from typing import Annotated
 
 import typer
 
-from gapreel.cli.door import Door, verb
+from gapreel.cli import show
+from gapreel.cli.door import Data, Door, presents, verb
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.hashes import HASHES, SHA256, Comparison, compare
 from gapreel_sdk.package_files import unwrapped
 
-verbs = typer.Typer()
+
+@presents("rec_context")
+def show_context(data: Data) -> None:
+    show.lines(data["text"].splitlines())
 
 
-@verb(verbs)
+@presents("rec_evidence")
+def show_evidence(data: Data) -> None:
+    show.lines(_lines(data))
+
+
+def _lines(data: Data) -> Iterator[str]:
+    yield f"{data['recording_id']}: {data['outcome']}, {show.length(data['duration_ms'])}"
+    yield from show.holes(data)
+    sections = {
+        "failures": [line for event in data["failures"] for line in _step(event)],
+        "marks": [line for event in data["marks"] for line in _step(event)],
+        "diagnostics": [
+            f"{each['count']}× {each['problem']}: {each['message']} {each['url'] or ''}".rstrip()
+            for each in data["diagnostics"]
+        ],
+        "stills": [f"{each['sha256']}  {each['path']}" for each in data["stills"]],
+        "hashes": [f"{each['sha256']}  {each['path']}" for each in data["hashes"]],
+        "contact sheet": list(filter(None, [data["contact_sheet_path"]])),
+    }
+    for name, lines in sections.items():
+        if lines:
+            more = data["omitted"].get(name)
+            yield f"{name} ({more} more in `gapreel rec get`):" if more else f"{name}:"
+            yield from (f"  {line}" for line in lines)
+
+
+def _step(event: Data) -> Iterator[str]:
+    if event["kind"] == "mark":
+        at_ms, standing, text = event["at_ms"], event["severity"], event["note"]
+    else:
+        at_ms, standing, text = event["start_ms"], event["status"], event["label"]
+    yield f"{event['id']} at {show.length(at_ms)}, {standing} ({event['source']}): {text}"
+    yield from (f"    {line}" for line in (event.get("output") or "").splitlines())
+
+
+@verb("verify")
 def verify(
     door: Door,
     package: Annotated[Path, typer.Argument(help="The package's folder or zip, or a file in it.")],

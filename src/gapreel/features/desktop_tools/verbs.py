@@ -4,37 +4,30 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from gapreel.cli import show
-from gapreel.cli.door import Door, printable, verb
-from gapreel.cli.rec import parse_target
+from gapreel.cli.door import Data, Door, presents, verb
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import MAX_BODY_BYTES, too_large
-
-verbs = typer.Typer()
-clip = typer.Typer(help="The clipboard and its history.")
-verbs.add_typer(clip, name="clip")
 
 _LISTED_CHARACTERS = 200
 
 
-@verb(verbs)
+@verb("shot")
 def shot(
     door: Door,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Also write the PNG or the text here."),
     ] = None,
-    target: Annotated[
-        str, typer.Option(help="screen, window or app, each with an optional :REF.")
-    ] = "screen",
     text: Annotated[bool, typer.Option("--text", help="Print its text instead, by OCR.")] = False,
     language: Annotated[
         str | None, typer.Option(help="With --text: Tesseract's name, such as deu+eng.")
     ] = None,
+    **asked: Any,
 ) -> None:
     """Save an unmasked picture of a screen or window, and print its path."""
     if language and not text:
@@ -46,7 +39,7 @@ def shot(
             "invalid_request", f"{output} is not a name for a PNG.", "Give -o one such as shot.png."
         )
     operation = "shot_text" if text else "shot_take"
-    data = door.call(operation, start=True, target=parse_target(target), language=language)
+    data = door.call(operation, start=True, language=language, **asked)
     if output:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(
@@ -56,44 +49,27 @@ def shot(
     door.answer(data, lambda _: print(data["text"] if text else output or data["path"]))
 
 
-@verb(clip)
-def get(door: Door) -> None:
-    """Print the clipboard's text."""
-    data = door.call("clip_get", start=True)
-    door.answer(data, lambda _: _paste(data["text"]))
-
-
-@verb(clip, "set")
-def store(
-    door: Door,
-    text: Annotated[str | None, typer.Argument(help="Default: standard input, as UTF-8.")] = None,
-) -> None:
+@verb("clip set")
+def store(door: Door, *, text: str | None) -> None:
     """Put text on the clipboard."""
     data = door.call("clip_set", start=True, text=_standard_input() if text is None else text)
     door.answer(data, lambda _: None)
 
 
-@verb(clip, "list")
-def listing(
-    door: Door, limit: Annotated[int | None, typer.Option(help="How many; default 20.")] = None
-) -> None:
-    """List what was copied lately, newest first. Needs the setting clip.history."""
-    data = door.call("clip_history", limit=limit)
-    rows = [((item["copied_at"], _glimpse(item["text"])), "") for item in data["items"]]
-    door.answer(data, lambda _: show.table(("copied", "text"), rows) if rows else None)
+@presents("clip_history")
+def _listing(data: Data) -> None:
+    if items := data["items"]:
+        rows = [(each["copied_at"], show.cut(each["text"], _LISTED_CHARACTERS)) for each in items]
+        show.rows(("copied", "text"), rows)
 
 
-def _glimpse(text: str) -> str:
-    return text if len(text) <= _LISTED_CHARACTERS else text[: _LISTED_CHARACTERS - 1] + "…"
-
-
-def _paste(text: str) -> None:
+@presents("clip_get")
+def _paste(data: Data) -> None:
     """Exactly as it is, except to a terminal, which copied text must not steer."""
     if sys.stdout.isatty():
-        for line in text.splitlines():
-            print(printable(line.expandtabs()))
+        show.lines(line.expandtabs() for line in data["text"].splitlines())
     else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.write(data["text"].encode(errors="replace"))
 
 
 def _standard_input() -> str:

@@ -1,51 +1,99 @@
-"""`gapreel replay`: specs as tests."""
+"""`gapreel transpile` and `replay`: recordings as specs, and specs as tests."""
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
+import sys
 from functools import partial
+from importlib import resources
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 from gapreel.cli import junit
-from gapreel.cli.door import Door, printable, verb
-from gapreel.cli.reel import show_progress
-from gapreel.cli.show import Data, length, short_path
+from gapreel.cli.door import Data, Door, printable, tell, verb
+from gapreel.cli.reel import (
+    show_progress,
+)
+from gapreel.cli.show import length, short_path
 from gapreel_sdk.errors import GapreelError
 
-verbs = typer.Typer()
+
+@verb("transpile")
+def transpile(
+    door: Door,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print it.")
+    ] = None,
+    format: Annotated[
+        Literal["yaml", "playwright"] | None,
+        typer.Option(help="Default: playwright for -o NAME.py, else yaml."),
+    ] = None,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="Print the JSON Schema of specs instead.")
+    ] = False,
+    *,
+    recording_id: str | None,
+    overwrite: bool,
+) -> None:
+    """Turn a recording's browser steps into a spec for `gapreel replay`, or a Playwright test."""
+    if schema:
+        if recording_id or output or format:
+            raise typer.BadParameter("it goes alone; save it with > FILE", param_hint="--schema")
+        text = (resources.files("gapreel") / "features/replay/spec/spec.schema.json").read_text(
+            "utf-8"
+        )
+        return door.answer(json.loads(text), lambda _: _put(text))
+    data = door.call(
+        "rec_transpile",
+        recording_id=recording_id,
+        format=format or ("playwright" if (output or "").endswith(".py") else "yaml"),
+        path=None if output == "-" else output,
+        overwrite=overwrite,
+    )
+    return door.answer(data, _show)
 
 
-@verb(verbs)
+def _put(text: str) -> None:
+    """It is a file's content, so UTF-8 whatever the terminal's encoding."""
+    sys.stdout.buffer.write(text.encode())
+
+
+def _show(data: Data) -> None:
+    if path := data.get("path"):
+        print(printable(path))
+    else:
+        _put(data["text"])
+    sys.stdout.flush()
+    tell(f"Steps: {data['steps']:,}. Left out: {data['dropped']:,}.")
+    for name in data.get("params", ()):
+        tell(f"It needs a value for {name}: set GAPREEL_PARAM_{name.upper()}.")
+    for review in data.get("reviews", ()):
+        tell(f"Review step {review['step']}: {review['reason']}")
+
+
+@verb("replay")
 def replay(
     door: Door,
     paths: Annotated[list[Path], typer.Argument(metavar="SPEC...", help="Specs, or folders.")],
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Replay on this site instead.")
-    ] = None,
     param: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A parameter; or set GAPREEL_PARAM_<NAME>."),
     ] = None,
     viewport: Annotated[str | None, typer.Option(metavar="WxH", help="Such as 390x844.")] = None,
-    timeout_ms: Annotated[
-        int | None, typer.Option(metavar="MS", help="For each step that has none of its own.")
-    ] = None,
-    update: Annotated[
-        bool, typer.Option("--update", help="Write fallbacks back to the specs that pass.")
-    ] = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Only read the specs and check the parameters.")
-    ] = False,
     report: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML here.")
     ] = None,
     artifacts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Copy failures' reels and pictures here.")
     ] = None,
+    *,
+    update: bool,
+    check: bool,
+    **asked: Any,
 ) -> None:
     """Run specs as tests, each in a fresh browser context."""
     report = report and junit.prepare(report)
@@ -55,8 +103,7 @@ def replay(
     try:
         values, finished = parse_params(param or []), artifacts and _Artifacts(artifacts)
         size = None if viewport is None else parse_viewport(viewport)
-        call = partial(door.call, "spec_replay", start=True, base_url=base_url)
-        call = partial(call, viewport=size, timeout_ms=timeout_ms)
+        call = partial(door.call, "spec_replay", start=True, viewport=size, **asked)
         named = [str(path.expanduser()) for path in paths]
         planned = call(paths=named, params=values, check=True)["items"]
         # A call for each, so that its result is shown at once and outlasts an interruption.

@@ -1,4 +1,4 @@
-"""`gapreel open`."""
+"""`gapreel open` and `reindex`."""
 
 from __future__ import annotations
 
@@ -7,18 +7,17 @@ from typing import Annotated
 
 import typer
 
-from gapreel.cli.door import Door, tell, verb
-
-verbs = typer.Typer()
+from gapreel.cli.door import Data, Door, presents, tell, verb
 
 _TIME_TO_FAIL_S = 3
 
 
-@verb(verbs, "open")
+@verb("open")
 def open_window(
     door: Door,
-    recording_id: Annotated[str | None, typer.Argument(help="Open it at this one.")] = None,
     link: Annotated[bool, typer.Option("--link", help="Only print the one-time link.")] = False,
+    *,
+    recording_id: str | None,
 ) -> None:
     """Open the window in your browser, signed in."""
     data = door.call("window_link", start=True, recording_id=recording_id)
@@ -40,3 +39,11 @@ def _shown(url: str) -> bool:
         return not open_in_browser(url, os.environ).wait(_TIME_TO_FAIL_S)
     except subprocess.TimeoutExpired:
         return True
+
+
+@presents("catalog_reindex")
+def _reindexed(data: Data) -> None:
+    lines = [f"unreadable: {recording_id}" for recording_id in data["unreadable"]]
+    if (skills := data.get("skills")) and any(skills.values()):
+        lines.append(f"skills: {', '.join(f'{name} {n:,}' for name, n in skills.items())}")
+    print(f"{data['recordings']} indexed", *lines, sep="\n")

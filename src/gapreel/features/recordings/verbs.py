@@ -1,0 +1,164 @@
+"""`gapreel rec`: recording by hand, reading the library, and importing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gapreel.cli import show
+from gapreel.cli.door import Data, Door, presents, printable, tell, verb
+from gapreel.cli.reel import (
+    OutputOption,
+    fetch_reel,
+    prepare_destination,
+    reel_path,
+    show_progress,
+)
+
+_LONGEST_UNASKED_REEL_MS = 3600 * 1000
+
+_SIGNS = {
+    "ok": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "unfinished": ("…", "yellow"),
+    "info": ("◆", "blue"),
+    "warning": ("◆", "yellow"),
+    "critical": ("◆", "red"),
+}
+_WITNESSES = dict.fromkeys(("stream", "hook", "browser"), "observed") | {"import": "imported"}
+
+
+@verb("rec list")
+def search(door: Door, *, query: str | None, **asked: Any) -> None:
+    """List recordings, newest first, or search their labels and notes."""
+    door.answer(door.call("rec_list", query=query or None, **asked), _listing)
+
+
+@verb("rec import")
+def import_transcript(
+    door: Door,
+    path: Annotated[
+        Path | None, typer.Argument(help="A .jsonl file of Claude Code or Codex.", readable=False)
+    ] = None,
+    output: OutputOption = None,
+    **asked: Any,
+) -> None:
+    """Make a recording and a reel of a past session, and print the recording's id."""
+    destination = output and prepare_destination(output)
+    show_progress("importing (Ctrl-C cancels)")
+    try:
+        data = door.call("rec_import", start=True, path=path and str(path.expanduser()), **asked)
+    finally:
+        show_progress("")
+    recording_id, reel = data["recording_id"], None
+    if not door.as_json:
+        for line in _imported(data):
+            tell(line)
+    if destination or data["reel_ms"] <= _LONGEST_UNASKED_REEL_MS:
+        reel = fetch_reel(door, destination, recording_id=recording_id)
+        if not door.as_json:
+            tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
+    else:
+        data["notices"].append(
+            f"Its reel would last {show.length(data['reel_ms'])}. Make it, or a part, with "
+            f"`gapreel rec export {recording_id} [--from-action ID --to-action ID]`."
+        )
+    door.answer({**data, "artifact": reel and reel["artifact"]}, lambda _: print(recording_id))
+
+
+@presents("capture_targets")
+def targets(data: Data) -> None:
+    found = [each for kind in ("screens", "windows", "apps", "tabs") for each in data[kind]]
+    show.table(
+        ("--target", "size", "title"),
+        [
+            *(
+                ((f"{t['kind']}:{t['ref']}", f"{t['width']}x{t['height']}", t["title"]), "")
+                for t in found
+            ),
+            (("terminal", "", "Drawn by the daemon; needs no display"), ""),
+            (("none", "", "A timeline without pictures"), ""),
+        ],
+    )
+
+
+@presents("rec_status", "rec_attach")
+def recording_status(data: Data) -> None:
+    if data["state"] == "idle":
+        print("idle")
+        return
+    feed = data["feed"]
+    print(
+        f"recording {data['recording_id']} for {show.length(data['duration_ms'])}: "
+        f"{feed['frames']} frames, {feed['dropped']} dropped"
+    )
+    for action in data["open_actions"]:
+        print(f"  open: {action['id']} {printable(action['label'])}")
+
+
+@presents("rec_stop")
+def stopped(data: Data) -> None:
+    print(
+        f"stopped {data['recording_id']} after {show.length(data['duration_ms'])}",
+        *show.holes(data),
+        sep="\n",
+    )
+    if data.get("artifact"):
+        print(data["artifact"]["path"])
+
+
+def _imported(data: Data) -> list[str]:
+    said = {"created": "imported", "updated": "imported again, since it has grown:"}
+    actions = f"{data['actions']:,} action{'' if data['actions'] == 1 else 's'}"
+    return [
+        f"{said.get(data['change'], 'already imported:')} {data['transcript_path']}",
+        f"{data['label']} ({actions} in {show.length(data['duration_ms'])}, "
+        f"{show.moment(data['started_at'])}, project {data['project'] or 'unknown'})",
+        *show.holes(data),
+    ]
+
+
+def _listing(data: Data) -> None:
+    if not data["items"]:
+        print("No recordings match. Make one with `gapreel demo` or `gapreel run -- <command>`.")
+        return
+
+    def row(item: Data) -> tuple[Sequence[object], str]:
+        state = "damaged" if item.get("damaged") else item["state"]
+        facts = (show.length(item["duration_ms"]), state, item["actions"], item["failures"])
+        return (item["recording_id"], show.moment(item["started_at"]), *facts, item["label"]), ""
+
+    headings = ("id", "started", "length", "state", "actions", "failures", "label")
+    show.table(headings, map(row, data["items"]))
+    show.more(data)
+
+
+@presents("rec_get")
+def recording(data: Data) -> None:
+    def row(event: Data) -> tuple[Sequence[object], str]:
+        at = show.length(event.get("start_ms") or event.get("at_ms") or 0)
+        took = show.length(event["end_ms"] - event["start_ms"]) if "end_ms" in event else ""
+        if event["kind"] == "gap":
+            return ("", at, "", "", f"  waited {took}"), "dim"
+        if event["kind"] == "diagnostic":
+            text = f"! {event['message']} {event['url'] or ''}"
+            return ("", at, "", "observed", text), "yellow"
+        sign, colour = _SIGNS.get(event.get("status") or event.get("severity", ""), ("·", ""))
+        text = event.get("label") or event.get("note", "")
+        known = _WITNESSES.get(event.get("source", ""), "claimed")
+        return (event.get("id", ""), at, took, known, f"{sign} {text}"), colour
+
+    print(printable(data["label"]))
+    facts = (data["recording_id"], data["target"], data["state"], show.length(data["duration_ms"]))
+    print(*facts, sep=", ")
+    print(data["path"], *show.holes(data), "", sep="\n")
+    show.table(("id", "at", "took", "source", "  step"), map(row, data["events"]))
+    show.more(data)
+
+
+@presents("rec_frames")
+def frames(data: Data) -> None:
+    print(*(frame["path"] for frame in data["frames"]), sep="\n")

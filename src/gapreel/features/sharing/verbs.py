@@ -1,0 +1,72 @@
+"""`gapreel share`: links to packages in the user's own bucket."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any
+
+import typer
+
+from gapreel.cli import show
+from gapreel.cli.door import Data, Door, presents, printable, tell, verb
+from gapreel.cli.reel import (
+    show_progress,
+)
+from gapreel_sdk.errors import GapreelError
+
+_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+def parse_lifetime(text: str) -> int:
+    if match := re.fullmatch(r"([0-9]{1,9}) ?([smhd]?)", text.strip().lower()):
+        seconds = int(match[1]) * _UNITS_S[match[2]]
+        if 0 < seconds <= 7 * _UNITS_S["d"]:
+            return seconds
+    raise GapreelError(
+        "invalid_request",
+        f"--expires cannot be {text!r}.",
+        "Give a time from 1s to 7d, such as 90s, 30m, 12h or 2d.",
+    )
+
+
+@verb("share create")
+def create(
+    door: Door,
+    expires: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Such as 30m, 12h or 2d; at most 7d.")
+    ] = None,
+    **asked: Any,
+) -> None:
+    """Upload a recording's package, and print a link that plays it."""
+    asked["expires_s"] = None if expires is None else parse_lifetime(expires)
+    # Without waiting, so that there is an id to revoke from the first moment.
+    share = door.call("share_create", wait_ms=0, **asked)
+    try:
+        while share["status"] == "uploading":
+            show_progress(f"sharing: {share['progress']:.0%} (Ctrl-C cancels)")
+            asked["recording_id"] = share["recording_id"]
+            share = door.call("share_create", wait_ms=300, **asked)
+    except KeyboardInterrupt:
+        door.call("share_revoke", share_id=share["share_id"])
+        raise
+    finally:
+        show_progress("")
+    door.answer(share, _show_link)
+
+
+@presents("share_list")
+def _listing(data: Data) -> None:
+    rows = [
+        (each["share_id"], each["status"], _until(each), each["recording_id"], each["label"])
+        for each in data["items"]
+    ]
+    show.rows(("id", "status", "until", "recording", "label"), rows, "No shares.")
+
+
+def _show_link(share: Data) -> None:
+    print(printable(share["url"] or share["status"]), flush=True)
+    tell(f"it plays until {_until(share)}, or `gapreel share revoke {share['share_id']}`")
+
+
+def _until(share: Data) -> str:
+    return show.moment(share["expires_at"]) if share["expires_at"] else ""
