@@ -85,12 +85,12 @@ def _serve(width, height):
 
     def stand_in(*arguments):
         """Not before the daemon has set up its process, as it does ahead of its own imports."""
-        from gapreel.features.recordings import writing as recording
+        from gapreel.features.recordings import sources
         from gapreel.recording import clock, open_recordings
 
         page = _Page(width, height)
         open_recordings.Clock = lambda: clock.Clock(page.monotonic, page.wall)
-        recording.open_source = lambda *_: page
+        sources.open_source = lambda *_: page
         threading.Thread(target=_obey, args=[page], daemon=True).start()
         return listen(*arguments)
 

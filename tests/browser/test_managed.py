@@ -7,11 +7,14 @@ from types import SimpleNamespace
 import psutil
 
 from gapreel.browser import browsers
+from gapreel.browser.browsers import Browsers
 from gapreel.browser.launch import Process
 from gapreel.browser.tab import Hold
+from gapreel.browser.tabs import Tabs
 from gapreel.capture.desktop import Desktop
-from gapreel.features.core import Core
+from gapreel.daemon.assembly import assemble, wind_down
 from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
 from gapreel_sdk.home import Home
 from tests.support.components import require_program
 from tests.support.install import eventually, has_ended
@@ -78,20 +81,22 @@ def test_it_ends_once_it_has_had_no_tab_for_a_while(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
 
     async def use():
-        core = Core(Home(tmp_path), 1, [], "token")
+        services = assemble(Home(tmp_path), 1, [], "token")
         caller = Caller("owner", "s", None, Desktop(None, None, False))
         try:
-            tab = await core.tabs.open(await core.browsers.managed(caller.desktop), Hold(caller))
-            await core.tabs.page(tab)
+            tab = await services[Tabs].open(
+                await services[Browsers].managed(caller.desktop), Hold(caller)
+            )
+            await services[Tabs].page(tab)
             await asyncio.sleep(0.4)
-            assert core.browsers.connected
+            assert services[Browsers].connected
             ended = asyncio.Event()
             tab.browser.root.on("close", lambda _: ended.set())
-            core.tabs.close(tab)
+            services[Tabs].close(tab)
             await asyncio.wait_for(ended.wait(), 60)
         finally:
-            await core.wind_down()
-            core.library.close()
+            await wind_down(services)
+            services[Library].close()
 
     with ThreadPoolExecutor() as apart:  # Another test's Playwright may have this thread's loop.
         apart.submit(asyncio.run, use()).result()

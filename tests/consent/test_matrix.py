@@ -5,8 +5,14 @@ import asyncio
 import httpx
 import pytest
 
+from gapreel.consent.approvals import Approvals
+from gapreel.consent.identity import Tokens
+from gapreel.consent.ledger import Ledger
 from gapreel.daemon.app import build_app
-from gapreel.features.core import HANDLERS, Core
+from gapreel.daemon.assembly import assemble
+from gapreel.features.handlers import HANDLERS
+from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS
 from gapreel_sdk.results import Result
@@ -95,21 +101,21 @@ ARGUMENTS = {
 
 
 @pytest.fixture
-def core(tmp_path):
-    core = Core(Home(tmp_path), 1, [], "owner-token")
-    yield core
-    core.library.close()
+def services(tmp_path):
+    services = assemble(Home(tmp_path), 1, [], "owner-token")
+    yield services
+    services[Library].close()
 
 
-def tokens(core, scope):
+async def tokens(services, scope):
     """A token for each kind of caller, where `scope` is the one in question."""
     found = {"owner": "owner-token", "stranger": "gpr_" + "0" * 64}
     holdings = {"only it": [scope], "all others": [each for each in SCOPES if each != scope]}
     for number, (holding, scopes) in enumerate(holdings.items()):
-        core.ledger.add(f"a{number}", scopes, None)
-        found[f"agent, {holding}"] = core.tokens.for_agent(f"a{number}")
-        found[f"script, {holding}"] = core.ledger.mint(f"script:s{number}", scopes, None)
-    found["new agent"] = core.tokens.for_agent("new")
+        await services[Ledger].add(f"a{number}", scopes, None)
+        found[f"agent, {holding}"] = services[Tokens].for_agent(f"a{number}")
+        found[f"script, {holding}"] = await services[Ledger].mint(f"script:s{number}", scopes, None)
+    found["new agent"] = services[Tokens].for_agent("new")
     found["forged agent"] = found["new agent"].replace(".new", ".a0")
     return found
 
@@ -133,16 +139,16 @@ def test_the_expectations_cover_every_operation():
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_nothing_runs_without_its_scope(core, monkeypatch, name):
+def test_nothing_runs_without_its_scope(services, monkeypatch, name):
     ran = []
 
-    async def handler(core, caller, arguments):
+    async def handler(arguments, caller: Caller):
         ran.append(caller)
         return Result()
 
     async def call(token):
         ran.clear()
-        transport = httpx.ASGITransport(build_app(core, "key"))
+        transport = httpx.ASGITransport(build_app(services, "key"))
         headers = {"Authorization": f"Bearer {token}"}
         async with httpx.AsyncClient(transport=transport, headers=headers) as http:
             url = f"http://127.0.0.1:1/tools/{name}"
@@ -151,8 +157,11 @@ def test_nothing_runs_without_its_scope(core, monkeypatch, name):
         return "ran" if ran else answer["code"]
 
     async def everyone():
-        with core.approvals.listening():
-            return {who: await call(token) for who, token in tokens(core, EXPECTED[name]).items()}
+        with services[Approvals].listening():
+            return {
+                who: await call(token)
+                for who, token in (await tokens(services, EXPECTED[name])).items()
+            }
 
     monkeypatch.setitem(HANDLERS, name, handler)
     assert asyncio.run(everyone()) == outcomes(EXPECTED[name])

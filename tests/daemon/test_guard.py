@@ -6,9 +6,11 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from gapreel.daemon.app import build_app
+from gapreel.daemon.assembly import assemble
 from gapreel.daemon.guard import Bucket
 from gapreel.daemon.routes import Access
-from gapreel.features.core import HANDLERS, Core
+from gapreel.features.handlers import HANDLERS
+from gapreel.recording.library import Library
 from gapreel.setup.native_host import EXTENSION_ORIGIN
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS
@@ -20,9 +22,9 @@ OPEN = ["/hello", "/", "/window/{name:path}", "/sign-in"]
 
 @pytest.fixture
 def guard(tmp_path):
-    core = Core(Home(tmp_path), 1, [], "token")
-    yield build_app(core, "key")
-    core.library.close()
+    services = assemble(Home(tmp_path), 1, [], "token")
+    yield build_app(services, "key")
+    services[Library].close()
 
 
 def socket(shared, path, **options):

@@ -25,23 +25,21 @@ def test_a_timeline_is_kept_while_anything_is_made_and_let_go_once_that_ends(tmp
     staged = Staged(tmp_path / "recordings")
     staged.mark(5, "Kept on disk")
     staged.stop(10)
-    core = SimpleNamespace(
-        announcements=Announcer(), open_recordings=SimpleNamespace(open={"rec": "open"})
-    )
-    core.exports = SimpleNamespace(is_busy=False)
+    announcer, recordings = Announcer(), SimpleNamespace(open={"rec": "open"})
+    exports = SimpleNamespace(is_busy=False)
 
     async def kept_after(announcement):
         timeline = weakref.ref(library.timeline(staged.folder))
-        core.announcer.announce(announcement, "rec", [])
+        announcer.announce(announcement, "rec", [])
         await asyncio.sleep(0.001)  # Timers go off in order.
         return timeline() is not None
 
-    memory.Tidying(core)
+    memory.Tidying(announcer, recordings, exports)
     assert asyncio.run(kept_after("mark.added"))
-    core.open_recordings.open.clear()
-    core.exports.is_busy = True
+    recordings.open.clear()
+    exports.is_busy = True
     assert asyncio.run(kept_after("recording.stopped"))
-    core.exports.is_busy = False
+    exports.is_busy = False
     assert not asyncio.run(kept_after("export.ready"))
     assert [step.label for step in library.timeline(staged.folder).steps] == ["Kept on disk"]
     library.close()
@@ -49,10 +47,8 @@ def test_a_timeline_is_kept_while_anything_is_made_and_let_go_once_that_ends(tmp
 
 def test_an_ended_recording_is_let_go_while_another_stays_open(monkeypatch):
     monkeypatch.setattr(memory, "_SWEEP_S", 0)
-    core = SimpleNamespace(
-        announcements=Announcer(), open_recordings=SimpleNamespace(open={"rec": "open"})
-    )
-    memory.Tidying(core)
+    announcer, recordings = Announcer(), SimpleNamespace(open={"rec": "open"})
+    memory.Tidying(announcer, recordings, exports=None)
 
     class Ended:
         def __init__(self):
@@ -62,7 +58,7 @@ def test_an_ended_recording_is_let_go_while_another_stays_open(monkeypatch):
         ended = Ended()
         gc.collect()  # Now it is old, and only a full collection finds it.
         ended = weakref.ref(ended)
-        core.announcer.announce(announcement, "other", [])
+        announcer.announce(announcement, "other", [])
         await asyncio.sleep(0.001)
         return ended() is not None
 

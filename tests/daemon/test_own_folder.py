@@ -11,8 +11,10 @@ import pytest
 
 import gapreel
 import gapreel_sdk
+from gapreel.daemon.assembly import assemble
 from gapreel.daemon.fitness import Fitness
-from gapreel.features.core import Core
+from gapreel.features.daemon_state import DaemonState
+from gapreel.recording.library import Library
 from gapreel.setup.host_program import describe
 from gapreel_sdk.home import Home
 from tests.hooks.rig import call
@@ -114,14 +116,14 @@ def test_a_change_that_the_kernel_did_not_tell_of_is_met_at_the_next_greeting(tm
         for file in ("daemon.lock", "daemon.json"):
             (tmp_path / name / file).touch()
     (link := tmp_path / "link").symlink_to("first")
-    core = Core(Home(link), 0, [], "")
-    fitness = Fitness(core, replaceable=True)
+    services = assemble(Home(link), 0, [], "")
+    fitness = Fitness(services, replaceable=True)
     fitness.require_serving()
     link.unlink()
     link.symlink_to("second")
     refused("daemon_unreachable", fitness.require_serving)
-    assert core.stopping.is_set()
-    core.library.close()
+    assert services[DaemonState].stopping.is_set()
+    services[Library].close()
 
 
 @pytest.fixture

@@ -18,7 +18,8 @@ import gapreel_sdk
 from gapreel.cli.main import app
 from gapreel.consent.scopes import SCOPES
 from gapreel.daemon.app import build_app
-from gapreel.features.core import Core
+from gapreel.daemon.assembly import assemble
+from gapreel.recording.library import Library
 from gapreel_sdk import arguments, cdp, results
 from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.home import Home
@@ -79,9 +80,9 @@ def operations():
 
 def routes():
     with tempfile.TemporaryDirectory() as scratch:
-        core = Core(Home(scratch), 1, [], "token")
-        core.library.close()
-        for route in build_app(core, "key").routes:
+        services = assemble(Home(scratch), 1, [], "token")
+        services[Library].close()
+        for route in build_app(services, "key").routes:
             for method in getattr(route, "methods", {"WebSocket"}) - {"HEAD"}:
                 yield f"route {method} {re.sub('{.*?}', '{}', route.path)}"
 

@@ -2,20 +2,21 @@ import asyncio
 
 import pytest
 
-import gapreel.features.handlers  # noqa: F401
 from gapreel.capture.desktop import Desktop
-from gapreel.features.core import HANDLERS, Core
+from gapreel.daemon.assembly import assemble, wind_down
+from gapreel.features.handlers import HANDLERS
 from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS
 
 
 class Inside:
-    """A daemon's core in this process, whose loop runs only while a test waits for something."""
+    """A daemon's services in this process. Their loop runs only while a test waits for them."""
 
     def __init__(self, folder):
         self.home = Home(folder)
-        self.core = Core(self.home, 1, [], "token")
+        self.services = assemble(self.home, 1, [], "token")
         self.runner = asyncio.Runner()
         self.wait = self.runner.run
 
@@ -24,7 +25,9 @@ class Inside:
 
     def call(self, operation, /, session="test", **arguments):
         asked = OPERATIONS[operation].adapter.validate_python(arguments)
-        return self.wait(HANDLERS[operation](self.core, self.caller(session), asked))
+        return self.wait(
+            self.services.call(HANDLERS[operation], asked, caller=self.caller(session))
+        )
 
     def set(self, name, value):
         self.call("setting_set", name=name, value=str(value))
@@ -37,6 +40,6 @@ class Inside:
 def inside(tmp_path):
     inside = Inside(tmp_path)
     yield inside
-    inside.wait(inside.core.wind_down())
+    inside.wait(wind_down(inside.services))
     inside.runner.close()
-    inside.core.library.close()
+    inside.services[Library].close()

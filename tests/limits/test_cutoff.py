@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 from gapreel.recording import cutoff
+from gapreel.recording.cutoff import Cutoff
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.settings import least_free_bytes
 from tests.support import ffmpeg
 from tests.support.install import eventually
@@ -15,13 +17,13 @@ HOUR_S = 3600
 
 def start(inside, kind, hours_ago=0, session="test"):
     recording_id = inside.call("rec_start", session, target={"kind": kind}).recording_id
-    inside.core.open_recordings.open[recording_id].clock._origin -= hours_ago * HOUR_S
+    inside.services[OpenRecordings].open[recording_id].clock._origin -= hours_ago * HOUR_S
     return recording_id
 
 
 def still_open(inside):
-    inside.wait(inside.core.cutoff.look())
-    return set(inside.core.open_recordings.open)
+    inside.wait(inside.services[Cutoff].look())
+    return set(inside.services[OpenRecordings].open)
 
 
 def more_than_is_free_gb(path):
@@ -52,7 +54,7 @@ def test_no_limit_on_length_stays_none_when_the_settings_are_then_broken(inside)
 
 def test_what_hooks_keep_has_no_limit_on_its_length(inside):
     recording_id = start(inside, "none", 1000)
-    inside.core.open_recordings.open[recording_id].fed_by = "hooks"
+    inside.services[OpenRecordings].open[recording_id].fed_by = "hooks"
     assert still_open(inside) == {recording_id}
 
 
@@ -81,8 +83,8 @@ def test_it_looks_by_itself_and_not_once_nothing_is_open(inside, monkeypatch):
     monkeypatch.setattr(cutoff, "_LOOK_S", 0.01)
     for _ in range(2):
         start(inside, "none", 25)
-        inside.wait(asyncio.wait_for(inside.core.cutoff._watching, 60))
-        assert not inside.core.open_recordings.open
+        inside.wait(asyncio.wait_for(inside.services[Cutoff]._watching, 60))
+        assert not inside.services[OpenRecordings].open
 
 
 @pytest.mark.long

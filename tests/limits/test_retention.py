@@ -6,8 +6,11 @@ import time
 
 import pytest
 
+from gapreel.features.administration.owner import Owner
 from gapreel.features.exports import jobs
-from gapreel.recording.retention import GRACE_S
+from gapreel.recording.announcements import Announcer
+from gapreel.recording.library import Library
+from gapreel.recording.retention import GRACE_S, Retention
 from tests.support.install import eventually
 from tests.support.refusals import refused
 from tests.support.staged import Staged
@@ -28,30 +31,30 @@ def store(recordings, days_old, megabytes=0):
 
 
 def kept(inside):
-    inside.wait(inside.core.retention.sweep())
+    inside.wait(inside.services[Retention].sweep())
     return {path.name for path in inside.home.recordings.iterdir()}
 
 
 def later(inside, monkeypatch, seconds):
-    monkeypatch.setattr(inside.core.retention, "_clock", lambda: time.time() + seconds)
+    monkeypatch.setattr(inside.services[Retention], "_clock", lambda: time.time() + seconds)
 
 
 def test_by_default_nothing_is_deleted_and_no_sweep_is_ever_due(inside):
     old = store(inside.home.recordings, 3000, 1000)
     new = inside.call("rec_start", target={"kind": "none"}).recording_id
     inside.call("rec_stop")
-    assert inside.core.retention.due_at == math.inf
+    assert inside.services[Retention].due_at == math.inf
     assert kept(inside) == {old, new}
     assert inside.notices() == ""
 
 
 def test_what_is_too_old_goes_and_the_next_sweep_is_when_the_next_one_expires(inside):
     old, *young = (store(inside.home.recordings, days) for days in (31, 29, 1))
-    inside.core.library.reconcile()
+    inside.services[Library].reconcile()
     inside.set("retention.max_days", 30)
     assert kept(inside) == set(young)
     assert {item.recording_id for item in inside.call("rec_list").items} == set(young)
-    assert inside.core.retention.due_at == pytest.approx(time.time() + DAY_S, abs=600)
+    assert inside.services[Retention].due_at == pytest.approx(time.time() + DAY_S, abs=600)
     (told,) = inside.call("events_poll", all_sessions=True).events
     assert (told.type, told.recording_id) == ("recording.deleted", old)
     assert "deleted 1 recording since" in inside.notices()
@@ -61,7 +64,7 @@ def test_the_oldest_go_until_the_rest_fit_and_then_no_sweep_is_due(inside):
     ids = [store(inside.home.recordings, days, 4) for days in (4, 3, 2, 1)]
     inside.set("retention.max_gb", 0.01)
     assert kept(inside) == set(ids[2:])
-    assert inside.core.retention.due_at == math.inf
+    assert inside.services[Retention].due_at == math.inf
 
 
 def test_size_takes_neither_the_newest_nor_an_open_one_and_status_says_so(inside):
@@ -80,7 +83,7 @@ def test_an_open_recording_outlasts_any_age_and_one_just_stopped_stays_a_minute(
     later(inside, monkeypatch, DAY_S)
     assert kept(inside) == {recording_id}
     inside.call("rec_stop")
-    assert inside.core.retention.due_at < math.inf
+    assert inside.services[Retention].due_at < math.inf
     later(inside, monkeypatch, 1)
     assert kept(inside) == {recording_id}
     later(inside, monkeypatch, GRACE_S + 1)
@@ -142,11 +145,11 @@ def test_a_call_after_the_machine_slept_brings_on_the_sweep_that_was_due(inside,
     assert kept(inside)
 
     async def sleep_and_wake():
-        keeping = asyncio.create_task(inside.core.retention.keep())
+        keeping = asyncio.create_task(inside.services[Retention].keep())
         await asyncio.sleep(0)
         later(inside, monkeypatch, 2 * DAY_S)
-        inside.core.meet(inside.caller())
-        news = await inside.core.announcer.since(0, None, 60)
+        inside.services[Owner].meet(inside.caller())
+        news = await inside.services[Announcer].since(0, None, 60)
         keeping.cancel()
         return [each.type for each in news.events]
 

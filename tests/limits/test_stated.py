@@ -153,7 +153,7 @@ def test_a_picture_of_over_8192_by_8192_pixels_is_left_out_and_health_says_so(sh
     ],
 )
 def test_each_kind_of_caller_has_its_own_rate(inside, headers, path, rate):
-    guard = build_app(inside.core, "key")
+    guard = build_app(inside.services, "key")
     for bucket in (*guard._calls.values(), guard._stranger_calls, guard._extension_calls):
         bucket._clock, bucket._filled_at = lambda: 0, 0
     tokens = {

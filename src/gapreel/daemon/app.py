@@ -7,11 +7,12 @@ from functools import partial
 from fastapi import Request
 from starlette.responses import JSONResponse, Response
 
-import gapreel.features.handlers  # noqa: F401
+from gapreel.agents.hooks import Hooks
+from gapreel.consent.sign_ins import SignIns
 from gapreel.daemon.answers import success
 from gapreel.daemon.events import serve_events
-from gapreel.daemon.extension import add_extension_routes
-from gapreel.daemon.feed import serve_feed
+from gapreel.daemon.extension import ExtensionSockets
+from gapreel.daemon.feed import Feeds
 from gapreel.daemon.files import add_file_routes
 from gapreel.daemon.fitness import Fitness
 from gapreel.daemon.guard import Guard
@@ -21,7 +22,9 @@ from gapreel.daemon.perform import perform
 from gapreel.daemon.relay import serve_relay
 from gapreel.daemon.routes import Access, Routes
 from gapreel.daemon.traces import add_trace_routes
-from gapreel.features.core import Core
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.services import Services
+from gapreel.recording.caller import Caller
 from gapreel_sdk.operations import GAPREEL_STATUS, REPORT_ISSUE, find
 from gapreel_sdk.results import Result
 from gapreel_sdk.wire import identity_proof
@@ -32,19 +35,19 @@ class _Greeting(Result):
     outdated: str | None = None
 
 
-def build_app(core: Core, key: str, fitness: Fitness | None = None) -> Guard:
-    routes = Routes()
+def build_app(services: Services, key: str, fitness: Fitness | None = None) -> Guard:
+    routes = Routes(services)
 
     @routes.http("/hello", Access.ANYONE, "GET")
-    async def hello(request: Request) -> Response:
+    async def hello(request: Request, daemon: DaemonState, sign_ins: SignIns) -> Response:
         nonce = request.query_params.get("nonce", "")
         if fitness:
             if "replace" in request.query_params:
                 fitness.make_way()
             fitness.require_serving()
         if window_id := request.query_params.get("window"):
-            return success(_Greeting(proof=core.sign_ins.proof(window_id, nonce, core.port)))
-        greeting = _Greeting(proof=identity_proof(key, nonce, core.port))
+            return success(_Greeting(proof=sign_ins.proof(window_id, nonce, daemon.port)))
+        greeting = _Greeting(proof=identity_proof(key, nonce, daemon.port))
         # A hook has nobody to tell, and no time to spare.
         if fitness and "hook" not in request.query_params and (notice := fitness.check_install()):
             greeting.outdated = notice
@@ -55,27 +58,29 @@ def build_app(core: Core, key: str, fitness: Fitness | None = None) -> Guard:
         operation = find(request.path_params["name"])
         if fitness and operation is GAPREEL_STATUS:
             fitness.check_install(thorough=True)
-        return await perform(core, operation, request)
+        return await perform(services, operation, request)
 
     @routes.http("/issues", Access.TOKEN, "POST")
     async def issue(request: Request) -> Response:
-        return await perform(core, REPORT_ISSUE, request)
+        return await perform(services, REPORT_ISSUE, request)
 
     @routes.http("/hooks/{client}", Access.OWNER, "POST")
-    async def hook(request: Request) -> Response:
+    async def hook(request: Request, caller: Caller, hooks: Hooks) -> Response:
         client, query = request.path_params["client"], dict(request.query_params)
-        await core.hooks.hear(request.scope["caller"], client, query, await request.body())
+        await hooks.hear(caller, client, query, await request.body())
         return success(Result())
 
     @routes.http("/openapi.json", Access.TOKEN, "GET")
     async def openapi(request: Request) -> Response:
         return JSONResponse(describe())
 
-    routes.socket("/events", Access.OWNER, partial(serve_events, core))
-    routes.socket("/feed", Access.TOKEN, partial(serve_feed, core))
-    routes.socket("/cdp", Access.TOKEN, partial(serve_relay, core))
-    add_extension_routes(routes, core, key)
-    add_file_routes(routes, core)
-    add_trace_routes(routes, core)
-    add_page_routes(routes, core)
-    return Guard(routes, core)
+    routes.socket("/events", Access.OWNER, serve_events)
+    routes.socket("/feed", Access.TOKEN, services[Feeds].serve)
+    routes.socket("/cdp", Access.TOKEN, serve_relay)
+    routes.socket(
+        "/extension", Access.EXTENSION, partial(services[ExtensionSockets].serve, key=key)
+    )
+    add_file_routes(routes)
+    add_trace_routes(routes)
+    add_page_routes(routes)
+    return Guard(routes)

@@ -9,6 +9,7 @@ import asyncio
 import json
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gapreel_sdk.errors import GapreelError
@@ -27,23 +28,25 @@ def _desktop() -> Desktop:
 
 
 def _terminal() -> str:
-    from gapreel.features.core import Core
-    from gapreel.features.recordings import writing as recording
+    from gapreel.daemon.assembly import assemble
+    from gapreel.features.handlers import HANDLERS
+    from gapreel.features.services import Services
     from gapreel.recording.caller import Caller
+    from gapreel.recording.library import Library
     from gapreel_sdk import arguments as a
 
-    async def film(core: Core) -> str:
-        caller = Caller("owner", "doctor", None, _desktop())
-        await recording.start(core, caller, a.RecStart({"kind": "terminal"}))
-        await recording.mark(core, caller, a.RecMark("Checking"))
-        stopped = await recording.stop(core, caller, a.RecStop(export=True))
-        core.library.close()
+    async def film(services: Services) -> str:
+        call = partial(services.call, caller=Caller("owner", "doctor", None, _desktop()))
+        await call(HANDLERS["rec_start"], a.RecStart({"kind": "terminal"}))
+        await call(HANDLERS["rec_mark"], a.RecMark("Checking"))
+        stopped = await call(HANDLERS["rec_stop"], a.RecStop(export=True))
+        services[Library].close()
         if not stopped.artifact:
             raise RuntimeError(" ".join(stopped.notices))
         return f"drew, encoded and cut a {stopped.artifact.width}x{stopped.artifact.height} reel"
 
     with tempfile.TemporaryDirectory() as scratch:
-        return asyncio.run(film(Core(Home(scratch), 0, [], "")))
+        return asyncio.run(film(assemble(Home(scratch), 0, [], "")))
 
 
 def _screen() -> str:

@@ -7,26 +7,30 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gapreel.features.core import Core
+from gapreel.consent.approvals import Approvals
+from gapreel.consent.identity import Tokens
+from gapreel.recording.announcements import Announcer
 
 
-async def serve_events(core: Core, socket: WebSocket) -> None:
+async def serve_events(
+    socket: WebSocket, announcer: Announcer, tokens: Tokens, approvals: Approvals
+) -> None:
     """Every session's announcements, one to a message, from now or from `?after=<cursor>`."""
     after = socket.query_params.get("after", "")
-    cursor = int(after) if after.isdecimal() and len(after) < 20 else core.announcer.cursor
+    cursor = int(after) if after.isdecimal() and len(after) < 20 else announcer.cursor
     protocol, *token = socket.scope["subprotocols"] or [None]
 
     async def relay(cursor: int) -> None:
         with suppress(WebSocketDisconnect):
-            while (news := await core.announcer.since(cursor, None, None)).events:
-                if token and protocol == "bearer" and not core.tokens.identify(token[0]):
+            while (news := await announcer.since(cursor, None, None)).events:
+                if token and protocol == "bearer" and not tokens.identify(token[0]):
                     await socket.close()
                     return
                 for item in news.events:
                     await socket.send_text(item.model_dump_json(exclude_unset=True))
                 cursor = news.cursor
 
-    with core.approvals.listening():
+    with approvals.listening():
         await socket.accept(protocol if protocol == "bearer" else None)
         relaying = asyncio.create_task(relay(cursor))
         try:

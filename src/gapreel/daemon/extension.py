@@ -6,21 +6,23 @@ import asyncio
 import json
 import logging
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from gapreel.browser.browsers import Browsers
+from gapreel.browser.extension import Extensions
 from gapreel.browser.extension.bridge import Bridge
-from gapreel.consent.identity import OWNER
-from gapreel.daemon.routes import Access, Routes
-from gapreel.features.core import Core
-from gapreel.features.permissions import grants
-from gapreel.recording.caller import Caller
+from gapreel.browser.tabs import Tabs
+from gapreel.consent.audit import Audit
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.permissions import Control
+from gapreel.recording.announcements import Announcer
 from gapreel.storage import in_turn
-from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.cdp.sessions import Json, Tasks
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.wire import DEFAULT_SESSION, identity_proof
+from gapreel_sdk.wire import identity_proof
 
 log = logging.getLogger(__name__)
 
@@ -35,29 +37,6 @@ class _Introduction(BaseModel):
     brand: str = Field(max_length=100)
     product: str = Field(pattern=r"^[A-Za-z]{1,30}/\d[\d.]{0,30}$")
     user_agent: str = Field(max_length=500)
-
-
-def add_extension_routes(routes: Routes, core: Core, key: str) -> None:
-    # Stop must run to its end even if the browser goes meanwhile.
-    stops = Tasks()
-
-    async def serve(socket: WebSocket) -> None:
-        await socket.accept()
-        with suppress(WebSocketDisconnect, TimeoutError):
-            try:
-                nonce = socket.query_params.get("nonce", "")
-                await socket.send_json({"proof": identity_proof(key, nonce, core.port)})
-                async with asyncio.timeout(_GREETING_S):
-                    introduction = await _introduction(socket)
-                name, credential = await _admit(core, introduction)
-            except (GapreelError, OSError) as error:
-                refused = GapreelError.from_exception(error).envelope()
-                await socket.send_json({"type": "refused", **refused})
-                await socket.close()
-            else:
-                await _converse(core, socket, name, credential, introduction, stops)
-
-    routes.socket("/extension", Access.EXTENSION, serve)
 
 
 async def _introduction(socket: WebSocket) -> _Introduction:
@@ -75,64 +54,85 @@ async def _introduction(socket: WebSocket) -> _Introduction:
     )
 
 
-async def _admit(core: Core, introduction: _Introduction) -> tuple[str, str]:
-    pairings = core.extensions.pairings
-    if introduction.code is None:
-        return pairings.identify(introduction.credential), introduction.credential
-    name, credential = await in_turn(
-        pairings.redeem, introduction.code, introduction.brand, introduction.product
-    )
-    core.audit.note("paired", cause=name)
-    return name, credential
+@dataclass
+class ExtensionSockets:
+    daemon: DaemonState
+    announcer: Announcer
+    audit: Audit
+    tabs: Tabs
+    browsers: Browsers
+    extensions: Extensions
+    control: Control
+    _stops: Tasks = field(default_factory=Tasks, init=False)
+    """Stop must run to its end even if the browser goes meanwhile."""
 
-
-async def _converse(
-    core: Core,
-    socket: WebSocket,
-    name: str,
-    credential: str,
-    introduction: _Introduction,
-    stops: Tasks,
-) -> None:
-    outbox: asyncio.Queue[Json] = asyncio.Queue()
-    version = {"product": introduction.product, "userAgent": introduction.user_agent}
-    bridge = Bridge(name, version, core.tabs, outbox.put_nowait)
-
-    def dismiss(why: str) -> None:
-        bridge.close()
-        outbox.put_nowait({"type": "dismissed", "why": why})
-
-    async def speak() -> None:
-        while True:
-            await socket.send_text(json.dumps(message := await outbox.get()))
-            if message["type"] == "dismissed":
-                return await socket.close()
-
-    async def listen() -> None:
-        await core.browsers.add(bridge.browser)
-        core.announcer.tell_owner("pairings.changed")
-        async for text in socket.iter_text():
-            if bridge.browser.root.ended:
-                continue
-            if (message := json.loads(text))["type"] == "stop":
-                owner = Caller(OWNER.name, DEFAULT_SESSION, None, core.desktop, OWNER.kind)
-                stops.spawn(grants.stop(core, owner, Nothing()))
+    async def serve(self, socket: WebSocket, key: str) -> None:
+        await socket.accept()
+        with suppress(WebSocketDisconnect, TimeoutError):
+            try:
+                nonce = socket.query_params.get("nonce", "")
+                await socket.send_json({"proof": identity_proof(key, nonce, self.daemon.port)})
+                async with asyncio.timeout(_GREETING_S):
+                    introduction = await _introduction(socket)
+                name, credential = await self._admit(introduction)
+            except (GapreelError, OSError) as error:
+                refused = GapreelError.from_exception(error).envelope()
+                await socket.send_json({"type": "refused", **refused})
+                await socket.close()
             else:
-                bridge.hear(message)
+                await self._converse(socket, name, credential, introduction)
 
-    core.extensions.dismiss(name, "replaced")
-    core.extensions.dismissals[name] = dismiss
-    outbox.put_nowait({"type": "welcome", "browser": name, "credential": credential})
-    sides = [asyncio.create_task(speak()), asyncio.create_task(listen())]
-    try:
-        done, _ = await asyncio.wait(sides, return_when=asyncio.FIRST_COMPLETED)
-        for error in (side.exception() for side in done):
-            if error and not isinstance(error, WebSocketDisconnect):
-                log.error("The connection with %s failed", name, exc_info=error)
-    finally:
-        for side in sides:
-            side.cancel()
-        bridge.close()
-        if core.extensions.dismissals.get(name) is dismiss:
-            del core.extensions.dismissals[name]
-        core.announcer.tell_owner("pairings.changed")
+    async def _admit(self, introduction: _Introduction) -> tuple[str, str]:
+        pairings = self.extensions.pairings
+        if introduction.code is None:
+            return pairings.identify(introduction.credential), introduction.credential
+        name, credential = await in_turn(
+            pairings.redeem, introduction.code, introduction.brand, introduction.product
+        )
+        self.audit.note("paired", cause=name)
+        return name, credential
+
+    async def _converse(
+        self, socket: WebSocket, name: str, credential: str, introduction: _Introduction
+    ) -> None:
+        outbox: asyncio.Queue[Json] = asyncio.Queue()
+        version = {"product": introduction.product, "userAgent": introduction.user_agent}
+        bridge = Bridge(name, version, self.tabs, outbox.put_nowait)
+
+        def dismiss(why: str) -> None:
+            bridge.close()
+            outbox.put_nowait({"type": "dismissed", "why": why})
+
+        async def speak() -> None:
+            while True:
+                await socket.send_text(json.dumps(message := await outbox.get()))
+                if message["type"] == "dismissed":
+                    return await socket.close()
+
+        async def listen() -> None:
+            await self.browsers.add(bridge.browser)
+            self.announcer.tell_owner("pairings.changed")
+            async for text in socket.iter_text():
+                if bridge.browser.root.ended:
+                    continue
+                if (message := json.loads(text))["type"] == "stop":
+                    self._stops.spawn(self.control.stop_all())
+                else:
+                    bridge.hear(message)
+
+        self.extensions.dismiss(name, "replaced")
+        self.extensions.dismissals[name] = dismiss
+        outbox.put_nowait({"type": "welcome", "browser": name, "credential": credential})
+        sides = [asyncio.create_task(speak()), asyncio.create_task(listen())]
+        try:
+            done, _ = await asyncio.wait(sides, return_when=asyncio.FIRST_COMPLETED)
+            for error in (side.exception() for side in done):
+                if error and not isinstance(error, WebSocketDisconnect):
+                    log.error("The connection with %s failed", name, exc_info=error)
+        finally:
+            for side in sides:
+                side.cancel()
+            bridge.close()
+            if self.extensions.dismissals.get(name) is dismiss:
+                del self.extensions.dismissals[name]
+            self.announcer.tell_owner("pairings.changed")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -12,20 +13,17 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from gapreel.agents.run import Run
+from gapreel.consent.gate import Gate
 from gapreel.daemon.answers import failure_text, success_text
-from gapreel.features.core import Core
-from gapreel.features.permissions.control import stoppable
-from gapreel.features.recordings.run_feed import (
+from gapreel.features.permissions import Control
+from gapreel.features.recordings import (
+    RunFeeds,
     RunOpening,
     RunResumption,
-    abandon_run,
-    begin_run,
-    end_run,
-    resume_run,
+    TabFeeds,
     run_started,
+    started,
 )
-from gapreel.features.recordings.tab_feed import abandon_tab, begin_tab, end_tab
-from gapreel.features.recordings.writing import started
 from gapreel.recording import tab_messages as tab
 from gapreel.recording.caller import Caller
 from gapreel.recording.tab_feed import TabFeed
@@ -69,50 +67,69 @@ _CONTROL: TypeAdapter[_Resized | _Skipped | _Exited | _Replayed] = TypeAdapter(
 )
 
 
-async def serve_feed(core: Core, socket: WebSocket) -> None:
-    """Answers the opening, and answers once more: at the end, or to refuse a message."""
-    await socket.accept()
-    caller = socket.scope["caller"]
-    try:
-        core.consent.require(caller, REC_START)
-        opening = _OPENING.validate_json(await _while_allowed(core, caller, _next_message(socket)))
-        if isinstance(opening, RunOpening):
-            answer = success_text(await _serve_run(core, caller, socket, opening))
+@dataclass
+class Feeds:
+    consent: Gate
+    control: Control
+    runs: RunFeeds
+    tab_feeds: TabFeeds
+
+    async def serve(self, socket: WebSocket, caller: Caller) -> None:
+        """Answers the opening, and answers once more: at the end, or to refuse a message."""
+        await socket.accept()
+        try:
+            self.consent.require(caller, REC_START)
+            opening = _OPENING.validate_json(
+                await self._while_allowed(caller, _next_message(socket))
+            )
+            if isinstance(opening, RunOpening):
+                answer = success_text(await self._serve_run(caller, socket, opening))
+            else:
+                answer = success_text(await self._serve_tab(caller, socket, opening))
+        except WebSocketDisconnect:
+            return
+        except ValidationError as error:
+            answer = failure_text(_refused(faults(error)))
+        except Exception as error:
+            answer = failure_text(error)
+        with suppress(WebSocketDisconnect):
+            await socket.send_text(answer)
+            await socket.close()
+
+    def _while_allowed(self, caller: Caller, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        return self.control.stoppable(caller, REC_START.scope, work, cancel=True)
+
+    async def _serve_run(self, caller: Caller, socket: WebSocket, opening: RunOpening) -> Result:
+        if isinstance(opening, RunResumption):
+            replay = partial(_replay, await self._while_allowed(caller, _read_replay(socket)))
+            run = await self.runs.resume(caller, opening, replay)
         else:
-            answer = success_text(await _serve_tab(core, caller, socket, opening))
-    except WebSocketDisconnect:
-        return
-    except ValidationError as error:
-        answer = failure_text(_refused(faults(error)))
-    except Exception as error:
-        answer = failure_text(error)
-    with suppress(WebSocketDisconnect):
-        await socket.send_text(answer)
-        await socket.close()
+            run = await self.runs.begin(caller, opening)
+        try:
+            await socket.send_text(success_text(run_started(run, opening)))
+            exited = await self._while_allowed(caller, _follow_run(socket, run))
+        except BaseException:
+            await self.runs.abandon(run)
+            raise
+        return await self.runs.end(caller, run, exited.code, _age_ms(run, exited.at))
+
+    async def _serve_tab(
+        self, caller: Caller, socket: WebSocket, opening: tab.TabOpening
+    ) -> Result:
+        feed = await self.tab_feeds.begin(caller, opening)
+        try:
+            begun = TabStarted(**dict(started(feed.recording)), joined=feed.joined)
+            await socket.send_text(success_text(begun))
+            await self._while_allowed(caller, _follow_tab(socket, feed))
+        except BaseException:
+            await self.tab_feeds.abandon(feed)
+            raise
+        return await self.tab_feeds.end(caller, feed)
 
 
 def _refused(fault: str) -> GapreelError:
     message = f"The feed refused a message. {fault}."
     return GapreelError("invalid_request", message, "Correct the message.")
-
-
-def _while_allowed(core: Core, caller: Caller, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
-    return stoppable(core, caller, REC_START.scope, work, cancel=True)
-
-
-async def _serve_run(core: Core, caller: Caller, socket: WebSocket, opening: RunOpening) -> Result:
-    if isinstance(opening, RunResumption):
-        replay = partial(_replay, await _while_allowed(core, caller, _read_replay(socket)))
-        run = await resume_run(core, caller, opening, replay)
-    else:
-        run = await begin_run(core, caller, opening)
-    try:
-        await socket.send_text(success_text(run_started(run, opening)))
-        exited = await _while_allowed(core, caller, _follow_run(socket, run))
-    except BaseException:
-        await abandon_run(core, run)
-        raise
-    return await end_run(core, caller, run, exited.code, _age_ms(run, exited.at))
 
 
 async def _follow_run(socket: WebSocket, run: Run) -> _Exited:
@@ -169,20 +186,6 @@ def _pass_on(run: Run, message: str | bytes) -> _Exited | None:
         case _Exited() as exited:
             return exited
     return None
-
-
-async def _serve_tab(
-    core: Core, caller: Caller, socket: WebSocket, opening: tab.TabOpening
-) -> Result:
-    feed = await begin_tab(core, caller, opening)
-    try:
-        begun = TabStarted(**dict(started(feed.recording)), joined=feed.joined)
-        await socket.send_text(success_text(begun))
-        await _while_allowed(core, caller, _follow_tab(socket, feed))
-    except BaseException:
-        await abandon_tab(core, feed)
-        raise
-    return await end_tab(core, caller, feed)
 
 
 async def _follow_tab(socket: WebSocket, feed: TabFeed) -> None:

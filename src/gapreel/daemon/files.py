@@ -10,17 +10,18 @@ from fastapi import Request
 from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from gapreel.consent.gate import Gate
 from gapreel.consent.passes import PASS_ROUTE
 from gapreel.daemon.answers import failure
 from gapreel.daemon.routes import Access, Routes
-from gapreel.features.core import Core
-from gapreel.features.evidence.zipping import zipped
-from gapreel.features.exports.finished import recording_of
-from gapreel.features.exports.jobs import no_such_export
-from gapreel.features.permissions.control import stoppable
-from gapreel.features.recordings.library import FILE_ROUTE
-from gapreel.features.reels.frames import THUMBNAIL_WIDTH, frames_of_step, thumbnail
+from gapreel.features.evidence import zipped
+from gapreel.features.exports import Exports, no_such_export, recording_of
+from gapreel.features.permissions import Control
+from gapreel.features.reels import THUMBNAIL_WIDTH, frames_of_step, thumbnail
 from gapreel.media.stills import jpeg_of
+from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import REC_GET
 
@@ -36,8 +37,8 @@ _INERT = {
 class _WhileAllowed(Response):
     """A download that breaks off when its caller is stopped or loses the scope."""
 
-    def __init__(self, core: Core, download: Response) -> None:
-        self._core = core
+    def __init__(self, control: Control, download: Response) -> None:
+        self._control = control
         self._download = download
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -50,56 +51,57 @@ class _WhileAllowed(Response):
 
         sending = self._download(scope, receive, noting)
         try:
-            await stoppable(self._core, scope["caller"], REC_GET.scope, sending, cancel=True)
+            await self._control.stoppable(scope["caller"], REC_GET.scope, sending, cancel=True)
         except GapreelError as error:
             if not has_begun:
                 await failure(error)(scope, receive, send)
 
 
-def add_file_routes(routes: Routes, core: Core) -> None:
-    async def stored(request: Request) -> Response:
-        folder = core.library.folder(request.path_params["recording_id"])
-        path = request.path_params["path"]
-        if (frame := _STEP_FRAME.fullmatch(path)) and not (folder.path / path).exists():
-            timeline = await core.open_recordings.timeline(folder, until_now=True)
-            await asyncio.to_thread(frames_of_step, folder, timeline, frame[1])
-        return FileResponse(folder.file(path), headers=_INERT)
-
-    @routes.http(FILE_ROUTE.replace("{path}", "{path:path}"), Access.TOKEN, "GET")
-    async def file(request: Request) -> Response:
-        core.consent.require(request.scope["caller"], REC_GET)
-        return _WhileAllowed(core, await stored(request))
+def add_file_routes(routes: Routes) -> None:
+    @routes.http("/library/recordings/{recording_id}/files/{path:path}", Access.TOKEN, "GET")
+    async def file(
+        request: Request,
+        caller: Caller,
+        library: Library,
+        recordings: OpenRecordings,
+        consent: Gate,
+        control: Control,
+    ) -> Response:
+        consent.require(caller, REC_GET)
+        return _WhileAllowed(control, await _stored(library, recordings, request))
 
     @routes.http(PASS_ROUTE, Access.PASS, "GET")
-    async def media(request: Request) -> Response:
-        return await stored(request)
+    async def media(request: Request, library: Library, recordings: OpenRecordings) -> Response:
+        return await _stored(library, recordings, request)
 
     @routes.http("/library/recordings/{recording_id}/thumbnail", Access.OWNER, "GET")
-    async def poster(request: Request) -> Response:
-        folder = core.library.folder(request.path_params["recording_id"])
-        if folder.id in core.open_recordings.open:
-            return await _live(core, folder.id, THUMBNAIL_WIDTH)
-        await core.open_recordings.settled(folder.id)
-        jpeg = await asyncio.to_thread(thumbnail, folder, lambda: core.library.timeline(folder))
+    async def poster(request: Request, library: Library, recordings: OpenRecordings) -> Response:
+        folder = library.folder(request.path_params["recording_id"])
+        if folder.id in recordings.open:
+            return await _live(recordings, folder.id, THUMBNAIL_WIDTH)
+        await recordings.settled(folder.id)
+        jpeg = await asyncio.to_thread(thumbnail, folder, lambda: library.timeline(folder))
         return Response(jpeg, headers=_INERT, media_type="image/jpeg")
 
     @routes.http("/library/recordings/{recording_id}/packages/{export_id}", Access.OWNER, "GET")
-    async def package(request: Request) -> Response:
-        folder = core.library.folder(request.path_params["recording_id"])
+    async def package(request: Request, library: Library, exports: Exports) -> Response:
+        folder = library.folder(request.path_params["recording_id"])
         export_id = request.path_params["export_id"]
-        export = recording_of(export_id) and await core.exports.get(folder, export_id)
+        export = recording_of(export_id) and await exports.get(folder, export_id)
         if not (export and export.package_path):
             raise no_such_export(export_id)
         blocks = zipped(Path(export.package_path))
         return StreamingResponse(blocks, headers=_INERT, media_type="application/zip")
 
     @routes.http("/library/recordings/{recording_id}/live", Access.OWNER, "GET")
-    async def live(request: Request) -> Response:
-        return await _live(core, request.path_params["recording_id"])
+    async def live(request: Request, recordings: OpenRecordings) -> Response:
+        return await _live(recordings, request.path_params["recording_id"])
 
 
-async def _live(core: Core, recording_id: str, width: int | None = None) -> Response:
-    recording = core.open_recordings.open.get(recording_id)
+async def _live(
+    recordings: OpenRecordings, recording_id: str, width: int | None = None
+) -> Response:
+    recording = recordings.open.get(recording_id)
     if not (recording and recording.film):
         raise GapreelError(
             "not_recording", "That recording is not being filmed now.", "Use rec_frames."
@@ -107,3 +109,12 @@ async def _live(core: Core, recording_id: str, width: int | None = None) -> Resp
     image = await asyncio.wrap_future(recording.film.picture())
     jpeg = await asyncio.to_thread(jpeg_of, image, width)
     return Response(jpeg, headers=_INERT, media_type="image/jpeg")
+
+
+async def _stored(library: Library, recordings: OpenRecordings, request: Request) -> Response:
+    folder = library.folder(request.path_params["recording_id"])
+    path = request.path_params["path"]
+    if (frame := _STEP_FRAME.fullmatch(path)) and not (folder.path / path).exists():
+        timeline = await recordings.timeline(folder, until_now=True)
+        await asyncio.to_thread(frames_of_step, folder, timeline, frame[1])
+    return FileResponse(folder.file(path), headers=_INERT)

@@ -6,9 +6,15 @@ import logging
 import os
 from collections.abc import Callable
 
+from gapreel.browser.browsers import Browsers
 from gapreel.daemon.install import Install
-from gapreel.features.core import Core
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.exports import Exports
+from gapreel.features.services import Services
+from gapreel.features.sharing import Shares
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -21,49 +27,48 @@ _OUTDATED = (
 
 
 class Fitness:
-    def __init__(self, core: Core, *, replaceable: bool) -> None:
+    def __init__(self, services: Services, *, replaceable: bool) -> None:
         """One that a client started is `replaceable`; one under a service manager is not."""
         self.has_lost_folder = False
         self.connections: Callable[[], int] = int
-        self._core = core
+        self._services = services
+        self._home, self._daemon = services[Home], services[DaemonState]
         self._replaceable = replaceable
         self._install = Install()
-        self._folder, self._lock = core.home.identity(), core.home.lock.stat()
+        self._folder, self._lock = self._home.identity(), self._home.lock.stat()
 
     def check_folder(self) -> None:
         """End the daemon rather than write to a path that is now another's, or nobody's."""
         if not (self.has_lost_folder or self._is_folder_in_place()):
-            log.warning("%s was moved or deleted, so the daemon ends", self._core.home.path)
+            log.warning("%s was moved or deleted, so the daemon ends", self._home.path)
             self.has_lost_folder = True
-            self._core.stopping.set()
+            self._daemon.stopping.set()
 
     def check_install(self, *, thorough: bool = False) -> str | None:
         """The notice, if it has changed. `status` gives it from then on."""
         if not self._install.has_changed(thorough=thorough):
             return None
-        if _OUTDATED not in self._core.notices:
+        if _OUTDATED not in self._daemon.notices:
             log.warning("%s", _OUTDATED)
-            self._core.notices.append(_OUTDATED)
+            self._daemon.notices.append(_OUTDATED)
         return _OUTDATED
 
     def make_way(self) -> None:
         """For a client that will start a new daemon: end, if outdated and nothing would be lost."""
-        if self._replaceable and self.check_install() and self.connections() <= 1:
-            core = self._core
-            at_work = core.open_recordings.is_busy or core.exports.is_busy or core.shares.is_busy
-            if not (at_work or core.browsers.connected):
-                core.stopping.set()
+        may_go = self._replaceable and self.check_install() and self.connections() <= 1
+        if may_go and not self._services.call(_is_at_work):
+            self._daemon.stopping.set()
 
     def require_serving(self) -> None:
         self.check_folder()
-        if self._core.stopping.is_set():
+        if self._daemon.stopping.is_set():
             raise GapreelError(
                 "daemon_unreachable", "The daemon is ending.", "Run `gapreel daemon start`."
             )
 
     def _is_folder_in_place(self) -> bool:
         """Without the lock a second daemon could start, and without the address none finds this."""
-        home = self._core.home
+        home = self._home
         try:
             home.address.stat()
             return home.identity() == self._folder and os.path.samestat(
@@ -73,3 +78,10 @@ class Fitness:
             return False
         except OSError:  # A disk that is slow or unreadable for a moment has not gone.
             return True
+
+
+def _is_at_work(
+    recordings: OpenRecordings, exports: Exports, shares: Shares, browsers: Browsers
+) -> bool:
+    is_busy = recordings.is_busy or exports.is_busy or shares.is_busy
+    return is_busy or bool(browsers.connected)

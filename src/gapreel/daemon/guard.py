@@ -14,11 +14,13 @@ from starlette.websockets import WebSocket
 
 from gapreel.capture.desktop import Desktop
 from gapreel.consent.gate import owner_only
-from gapreel.consent.identity import Identity
+from gapreel.consent.identity import Identity, Tokens
+from gapreel.consent.passes import Passes
 from gapreel.daemon.answers import failure
 from gapreel.daemon.memory import Tidying
 from gapreel.daemon.routes import Access, Routes
-from gapreel.features.core import Core
+from gapreel.features.administration import Owner
+from gapreel.features.daemon_state import DaemonState
 from gapreel.recording.caller import Caller
 from gapreel.setup.native_host import EXTENSION_ORIGIN
 from gapreel_sdk.errors import GapreelError
@@ -62,13 +64,16 @@ class _Context(BaseModel):
 class Guard:
     """Lets a request through only to a route that `access` names, and sets `scope["caller"]`."""
 
-    def __init__(self, routes: Routes, core: Core) -> None:
+    def __init__(self, routes: Routes) -> None:
         self._app = routes.app
         self.routes = routes.app.routes
         self.access = routes.access
-        self._core = core
-        self._tidying = Tidying(core)
-        self._hosts = (f"{HOST}:{core.port}", f"localhost:{core.port}")
+        self._passes = routes.services[Passes]
+        self._tokens = routes.services[Tokens]
+        self._owner = routes.services[Owner]
+        self._tidying = routes.services[Tidying]
+        port = routes.services[DaemonState].port
+        self._hosts = (f"{HOST}:{port}", f"localhost:{port}")
         # Apart, so that a flood from an agent or a stranger costs the owner nothing.
         self._calls = {kind: Bucket(CALLS_PER_SECOND) for kind in ("owner", "agent", "script")}
         self._stranger_calls = Bucket(STRANGERS_PER_SECOND)
@@ -111,7 +116,7 @@ class Guard:
         if foreign or (embedded and not followed):
             raise _forbidden("The daemon does not answer pages from another origin.")
         if route and access is Access.PASS:
-            if not self._core.passes.admits(**route.matches(scope)[1]["path_params"]):
+            if not self._passes.admits(**route.matches(scope)[1]["path_params"]):
                 self._stranger_calls.take()
                 raise GapreelError("unauthorized", "This link has expired.", "Ask for a new one.")
         elif access is not Access.ANYONE:
@@ -120,7 +125,7 @@ class Guard:
                 raise _forbidden("Only Gapreel's extension may connect here.")
             if access is Access.OWNER and identity.kind != "owner":
                 raise owner_only(scope["path"][:100])
-            scope["caller"] = self._core.meet(self._caller(identity, headers))
+            scope["caller"] = self._owner.meet(self._caller(identity, headers))
         if access is None:
             raise GapreelError(
                 "not_found",
@@ -135,7 +140,7 @@ class Guard:
         # The only header that a page can set on a WebSocket: "bearer, <token>".
         if not scheme:
             scheme, _, token = headers.get("sec-websocket-protocol", "").partition(",")
-        identity = self._core.tokens.identify(unquote(token.strip()))
+        identity = self._tokens.identify(unquote(token.strip()))
         if identity and scheme.lower() == "bearer":
             self._calls[identity.kind].take()
             return identity

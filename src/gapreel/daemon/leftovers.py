@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from gapreel.features.exports.finished import unfinished
+from gapreel.features.exports import unfinished
 from gapreel.recording.folder import RECORDING_ID, Folder
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import clear_abandoned, names_in, remove

@@ -11,9 +11,11 @@ import re
 import sys
 from pathlib import Path
 
-from gapreel.features.core import Core
+from gapreel.features.exports import Exports
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.damage import forget_scans
 from gapreel.recording.library import forget_timelines
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.secrets import catalogue
 
 _QUIET_S = 5.0
@@ -47,11 +49,12 @@ def give_back() -> None:
 class Tidying:
     """Happens once after each spell of work, so it wakes no idle daemon."""
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, announcer: Announcer, recordings: OpenRecordings, exports: Exports) -> None:
+        self._recordings = recordings
+        self._exports = exports
         self._due: asyncio.TimerHandle | None = None
         self._sweep_is_due = False
-        core.announcer.listeners.append(self._hear)
+        announcer.listeners.append(self._hear)
 
     def put_off(self) -> None:
         """Work has just been done."""
@@ -73,7 +76,7 @@ class Tidying:
 
     def _tidy(self) -> None:
         # A recording or an export must not pause for it, and announces its own end.
-        if not (self._core.open_recordings.open or self._core.exports.is_busy):
+        if not (self._recordings.open or self._exports.is_busy):
             forget_timelines()
             catalogue.forget()
             forget_scans()

@@ -5,9 +5,10 @@ from __future__ import annotations
 from fastapi import Request
 from starlette.responses import Response
 
+from gapreel.consent.audit import Audit
+from gapreel.consent.sign_ins import SignIns
 from gapreel.daemon.answers import success
 from gapreel.daemon.routes import Access, Routes
-from gapreel.features.core import Core
 from gapreel.window.assets import MEDIA_TYPES, assets
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Result
@@ -27,7 +28,7 @@ class _SignedIn(Result):
     token: str
 
 
-def add_page_routes(routes: Routes, core: Core) -> None:
+def add_page_routes(routes: Routes) -> None:
     @routes.http("/", Access.ANYONE, "GET")
     async def page(request: Request) -> Response:
         return _asset("index.html")
@@ -37,9 +38,9 @@ def add_page_routes(routes: Routes, core: Core) -> None:
         return _asset(request.path_params["name"])
 
     @routes.http("/sign-in", Access.ANYONE, "POST")
-    async def sign_in(request: Request) -> Response:
-        token = await core.sign_ins.sign_in((await request.body()).decode(errors="replace"))
-        core.audit.note("window_signed_in")
+    async def sign_in(request: Request, audit: Audit, sign_ins: SignIns) -> Response:
+        token = await sign_ins.sign_in((await request.body()).decode(errors="replace"))
+        audit.note("window_signed_in")
         return success(_SignedIn(token=token))
 
 

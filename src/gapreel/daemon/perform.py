@@ -13,13 +13,16 @@ from pydantic import ValidationError
 from starlette.responses import Response
 
 from gapreel.capture.desktop import list_targets
+from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.wording import desktop_target, purpose_of
 from gapreel.daemon.answers import success
-from gapreel.features.core import HANDLERS, Core
-from gapreel.features.permissions.control import stoppable
-from gapreel.features.recordings.last import with_last_resolved
+from gapreel.features.handlers import HANDLERS
+from gapreel.features.permissions import Control
+from gapreel.features.recordings import with_last_resolved
+from gapreel.features.services import Services
 from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import refusal
 from gapreel_sdk.errors import GapreelError
@@ -27,36 +30,34 @@ from gapreel_sdk.operations import OWNER, Operation, R
 
 
 async def perform(
-    core: Core, operation: Operation[..., Any, Any], request: Request, /, **in_address: str
+    services: Services, operation: Operation[..., Any, Any], request: Request, /, **in_address: str
 ) -> Response:
     """The arguments are the body's, and those that a route found in its address."""
-    caller = request.scope["caller"]
+    caller, consent = request.scope["caller"], services[Gate]
     body = (await request.body()).removeprefix(BOM_UTF8).strip()
     try:
         arguments = operation.adapter.validate_json(body or b"{}")
         if in_address:
             arguments = operation.adapter.validate_python(vars(arguments) | in_address)
     except ValidationError as error:
-        core.consent.require(caller, operation)
+        consent.require(caller, operation)
         raise refusal(operation.name, error) from None
-    purpose = await _purpose(core, caller, operation, arguments)
-    core.consent.require(caller, operation, purpose=purpose)
-    arguments = await with_last_resolved(core.library, caller, arguments)
-    work = HANDLERS[operation.name](core, caller, arguments)
+    purpose = await _purpose(consent, caller, operation, arguments)
+    consent.require(caller, operation, purpose=purpose)
+    arguments = await with_last_resolved(services[Library], caller, arguments)
+    work = services.call(HANDLERS[operation.name], arguments, caller=caller)
     harmless = operation.effect == "reads" or operation.name.startswith(("browser_", "spec_"))
-    work = stoppable(core, caller, operation.scope, work, cancel=harmless or operation.attended)
+    work = services[Control].stoppable(
+        caller, operation.scope, work, cancel=harmless or operation.attended
+    )
     return success(await (_while_attended(request, work) if operation.attended else work))
 
 
 async def _purpose(
-    core: Core, caller: Caller, operation: Operation[..., Any, Any], arguments: object
+    consent: Gate, caller: Caller, operation: Operation[..., Any, Any], arguments: object
 ) -> str | None:
     """A window is named by its title, since its ref means nothing to the owner."""
-    if (
-        not operation.scope
-        or operation.scope == OWNER
-        or core.consent.holds(caller, operation.scope)
-    ):
+    if not operation.scope or operation.scope == OWNER or consent.holds(caller, operation.scope):
         return None
     title = None
     if wanted := desktop_target(arguments):

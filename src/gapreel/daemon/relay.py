@@ -9,11 +9,15 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
+from gapreel.browser.observing import TabObservers
 from gapreel.browser.relay import RelayClient, tab_for
+from gapreel.browser.tabs import Tabs
+from gapreel.consent.audit import Audit
+from gapreel.consent.gate import Gate
 from gapreel.daemon.answers import failure
-from gapreel.features.core import Core
-from gapreel.features.permissions.control import stoppable
+from gapreel.features.permissions import Control
 from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import Operation
@@ -36,31 +40,39 @@ class _Door(Operation[..., Any, Any]):
 _RELAY = _Door("/cdp", Nothing, Result, "browser:cdp", "writes", "Drive a tab over DevTools.")
 
 
-async def serve_relay(core: Core, socket: WebSocket) -> None:
-    caller: Caller = socket.scope["caller"]
+async def serve_relay(
+    socket: WebSocket,
+    caller: Caller,
+    recordings: OpenRecordings,
+    audit: Audit,
+    consent: Gate,
+    tabs: Tabs,
+    observers: TabObservers,
+    control: Control,
+) -> None:
     try:
-        core.consent.require(caller, _RELAY)
-        tab, hold = tab_for(core.tabs, caller, socket.query_params.get("tab"))
+        consent.require(caller, _RELAY)
+        tab, hold = tab_for(tabs, caller, socket.query_params.get("tab"))
     except (GapreelError, OSError) as error:
         return await socket.send_denial_response(failure(error))
-    client = RelayClient(core.tabs, core.open_recordings, core.observers, tab, hold)
+    client = RelayClient(tabs, recordings, observers, tab, hold)
 
     async def converse() -> GapreelError:
         await client.open(caller)
         await socket.accept()
         recording = client.take.recording
         cause = f"{tab.ref}, recorded as {recording and recording.id}"
-        core.audit.note("relay_opened", caller.name, cause=cause)
+        audit.note("relay_opened", caller.name, cause=cause)
         return await _converse(socket, client)
 
     why = _HUNG_UP
     try:
-        why = await stoppable(core, caller, _RELAY.scope, converse(), cancel=True)
+        why = await control.stoppable(caller, _RELAY.scope, converse(), cancel=True)
     except Exception as error:
         why = _told(error)
     finally:
         client.cut(why)
-        await asyncio.gather(_part(core, caller, socket, tab.ref, why), client.tidy(why))
+        await asyncio.gather(_part(audit, caller, socket, tab.ref, why), client.tidy(why))
     return None
 
 
@@ -95,10 +107,12 @@ async def _converse(socket: WebSocket, client: RelayClient) -> GapreelError:
         speaking.cancel()
 
 
-async def _part(core: Core, caller: Caller, socket: WebSocket, ref: str, why: GapreelError) -> None:
+async def _part(
+    audit: Audit, caller: Caller, socket: WebSocket, ref: str, why: GapreelError
+) -> None:
     if socket.application_state is WebSocketState.CONNECTING:
         return await socket.send_denial_response(failure(why))
-    core.audit.note("relay_closed", caller.name, cause=f"{ref}: {why.message}")
+    audit.note("relay_closed", caller.name, cause=f"{ref}: {why.message}")
     if why is not _HUNG_UP and socket.application_state is WebSocketState.CONNECTED:
         reason = f"{why.code}: {why.message}".encode("ascii", "replace")[:_LONGEST_REASON_BYTES]
         # A client that does not read would be waited for without end.

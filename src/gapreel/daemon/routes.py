@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Awaitable, Callable
+from typing import Concatenate
 
 from fastapi import FastAPI, Request, WebSocket
 from starlette.responses import Response
 
 from gapreel.daemon.answers import failure
+from gapreel.features.services import Services
 
-Endpoint = Callable[[Request], Awaitable[Response]]
+Endpoint = Callable[Concatenate[Request, ...], Awaitable[Response]]
+SocketEndpoint = Callable[Concatenate[WebSocket, ...], Awaitable[None]]
 
 
 class Access(enum.Enum):
@@ -25,7 +28,10 @@ class Access(enum.Enum):
 
 
 class Routes:
-    def __init__(self) -> None:
+    """After the request, an endpoint takes the caller and services, as a handler does."""
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
         self.app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
         self.access: dict[str, Access] = {}
 
@@ -33,7 +39,7 @@ class Routes:
         def add(endpoint: Endpoint) -> None:
             async def answer(request: Request) -> Response:
                 try:
-                    return await endpoint(request)
+                    return await self.services.call(endpoint, request, caller=request.get("caller"))
                 except Exception as error:
                     return failure(error)
 
@@ -42,6 +48,9 @@ class Routes:
 
         return add
 
-    def socket(self, path: str, who: Access, serve: Callable[[WebSocket], Awaitable[None]]) -> None:
+    def socket(self, path: str, who: Access, endpoint: SocketEndpoint) -> None:
+        async def serve(socket: WebSocket) -> None:
+            await self.services.call(endpoint, socket, caller=socket.get("caller"))
+
         self.access[path] = who
         self.app.router.add_websocket_route(path, serve)

@@ -13,17 +13,24 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from gapreel.capture.clipboard import Clipboard
+from gapreel.consent.approvals import Approvals
 from gapreel.daemon.app import build_app
+from gapreel.daemon.assembly import assemble, wind_down
 from gapreel.daemon.fitness import FOLDER_LOST, Fitness
 from gapreel.daemon.folder_watch import watching
 from gapreel.daemon.leftovers import clear_leftovers
 from gapreel.daemon.log import start_log
 from gapreel.daemon.memory import use_one_heap
-from gapreel.features.administration.installers import daemons_user
-from gapreel.features.administration.window import Summons
-from gapreel.features.core import Core
-from gapreel.features.permissions.control import watch_expiries
+from gapreel.features.administration import Owner, Summons
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.permissions import Control
+from gapreel.features.services import Services
+from gapreel.recording.library import Library
+from gapreel.recording.open_recordings import OpenRecordings
+from gapreel.recording.retention import Retention
 from gapreel.setup import skill
+from gapreel.setup.user import User
 from gapreel_sdk.feed import MAX_MESSAGE_BYTES
 from gapreel_sdk.home import Home
 from gapreel_sdk.version import __version__
@@ -39,33 +46,41 @@ class _Server(uvicorn.Server):
     """Uvicorn's own main loop wakes ten times a second; this one sleeps until there is cause."""
 
     def __init__(
-        self, config: uvicorn.Config, core: Core, fitness: Fitness, ready: Callable[[], None]
+        self,
+        config: uvicorn.Config,
+        services: Services,
+        fitness: Fitness,
+        ready: Callable[[], None],
     ) -> None:
         super().__init__(config)
-        self._core = core
+        self._services = services
+        self._daemon = services[DaemonState]
         self._fitness = fitness
         self._ready = ready
         fitness.connections = self.server_state.connections.__len__
 
     async def main_loop(self) -> None:
         self._ready()
-        log.info("Gapreel %s is listening on port %d", __version__, self._core.port)
-        self._core.clipboard.follow(self._core.desktop)
-        expiries = asyncio.create_task(watch_expiries(self._core))
-        retention = asyncio.create_task(self._core.retention.keep())
-        with watching(self._core.home.path, self._fitness.check_folder):
+        log.info("Gapreel %s is listening on port %d", __version__, self._daemon.port)
+        services = self._services
+        services[Clipboard].follow(services[Owner].desktop)
+        expiries = asyncio.create_task(services[Control].watch_expiries())
+        retention = asyncio.create_task(services[Retention].keep())
+        with watching(services[Home].path, self._fitness.check_folder):
             self._fitness.check_folder()
-            await self._core.stopping.wait()
+            await self._daemon.stopping.wait()
         expiries.cancel()
         retention.cancel()
-        await self._core.wind_down(FOLDER_LOST if self._fitness.has_lost_folder else None)
+        await wind_down(services, FOLDER_LOST if self._fitness.has_lost_folder else None)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         loop = asyncio.get_running_loop()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if number := getattr(signal, name, None):
-                signal.signal(number, lambda *_: loop.call_soon_threadsafe(self._core.stopping.set))
+                signal.signal(
+                    number, lambda *_: loop.call_soon_threadsafe(self._daemon.stopping.set)
+                )
         yield
 
 
@@ -82,15 +97,15 @@ def run_server(
     use_one_heap()
     sys.setswitchinterval(_TURN_S)
     scrubbing = start_log(home, [token, key], to_stderr=not detached)
-    core = Core(home, listener.getsockname()[1], notices, token)
-    fitness = Fitness(core, replaceable=detached)
-    core.approvals.summon = Summons(core)
-    scrubbing.follow(core.open_recordings.scrubbers)
+    services = assemble(home, listener.getsockname()[1], notices, token)
+    fitness = Fitness(services, replaceable=detached)
+    services[Approvals].summon = services[Summons]
+    scrubbing.follow(services[OpenRecordings].scrubbers)
     clear_leftovers(home)
-    core.library.reconcile()
-    skill.refresh(daemons_user(core))
+    services[Library].reconcile()
+    skill.refresh(services[User])
     config = uvicorn.Config(
-        build_app(core, key, fitness),
+        build_app(services, key, fitness),
         http="h11",
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
@@ -108,12 +123,12 @@ def run_server(
     async def main() -> None:
         # Enough that a hung display or a long read holds up nobody else.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(32))
-        await _Server(config, core, fitness, ready).serve([listener])
+        await _Server(config, services, fitness, ready).serve([listener])
         # For a recording whose start was in flight as the daemon began to stop.
-        await core.wind_down()
+        await wind_down(services)
 
     try:
         asyncio.run(main())
     finally:
-        core.library.close()
+        services[Library].close()
     log.info("Gapreel has stopped")

@@ -1,31 +1,34 @@
-"""A handler for each declared operation. Importing a module binds those that it has."""
+"""The table that binds a handler to each operation.
 
-import gapreel.features.administration.installers
-import gapreel.features.administration.settings
-import gapreel.features.administration.status
-import gapreel.features.administration.window
-import gapreel.features.agent_runs.handlers
-import gapreel.features.browsing.acts
-import gapreel.features.browsing.looks
-import gapreel.features.browsing.managed
-import gapreel.features.browsing.pairing
-import gapreel.features.browsing.tabs
-import gapreel.features.desktop_tools.clipboard
-import gapreel.features.desktop_tools.stills
-import gapreel.features.evidence.handlers
-import gapreel.features.exports.handlers
-import gapreel.features.issues.handlers
-import gapreel.features.narration.handlers
-import gapreel.features.permissions.approvals
-import gapreel.features.permissions.grants
-import gapreel.features.recordings.importing
-import gapreel.features.recordings.library
-import gapreel.features.recordings.writing
-import gapreel.features.replay.handlers
-import gapreel.features.replay.transpile_handlers
-import gapreel.features.sharing.handlers
-import gapreel.features.skills.handlers
-import gapreel.features.skills.mining_handlers
-import gapreel.features.skills.use_handlers
-import gapreel.features.tapes.handlers
-import gapreel.features.traces.handlers  # noqa: F401
+A handler takes the operation's arguments, and then the `Caller` and the services that it uses:
+
+    @handles(o.SECRET_LIST)
+    async def listing(_: a.Nothing, secrets: Secrets) -> r.StoredSecrets: ...
+
+It stands in a feature's package, in a module whose name ends in `handlers`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Concatenate
+
+from gapreel_sdk.operations import A, Operation, R
+
+Handler = Callable[Concatenate[A, ...], Coroutine[Any, Any, R]]
+HANDLERS: dict[str, Handler[Any, Any]] = {}
+
+
+def handles(operation: Operation[..., A, R]) -> Callable[[Handler[A, R]], Handler[A, R]]:
+    def bind(handler: Handler[A, R]) -> Handler[A, R]:
+        HANDLERS[operation.name] = handler
+        return handler
+
+    return bind
+
+
+def load_handlers() -> None:
+    for path in sorted(Path(__file__).parent.glob("*/*handlers.py")):
+        import_module(f"gapreel.features.{path.parent.name}.{path.stem}")

@@ -57,6 +57,10 @@ class OpenRecordings:
             {*self._scrubbers.copy(), *(each.scrubber for each in self.open.copy().values())}
         )
 
+    def scrubber(self) -> Scrubber:
+        """One that knows what they all know."""
+        return Scrubber.of_all(self.scrubbers())
+
     def of_session(self, session: str) -> Recording | None:
         asked_for = (each for each in self.open.values() if each.fed_by != "hooks")
         return next((each for each in asked_for if session in each.sessions), None)
@@ -108,6 +112,12 @@ class OpenRecordings:
         if recording := self.of_session(caller.session):
             return recording.folder
         return await asyncio.to_thread(self._library.latest, caller.session)
+
+    async def read(
+        self, caller: Caller, recording_id: str | None, *, until_now: bool = False
+    ) -> tuple[Folder, Timeline]:
+        folder = await self.folder(caller, recording_id)
+        return folder, await self.timeline(folder, until_now=until_now)
 
     async def timeline(self, folder: Folder, *, until_now: bool = False) -> Timeline:
         """An open recording's ends at its last line or, with `until_now`, at this moment."""

@@ -4,8 +4,8 @@ import json
 import uuid
 from pathlib import Path
 
-from gapreel.features.exports.order import order_for
-from gapreel.features.exports.render import plan_for, render
+from gapreel.features.exports.render import render
+from gapreel.features.reels.order import order_for, plan_for
 from gapreel.features.reels.reel import placements
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import read_timeline

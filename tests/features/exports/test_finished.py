@@ -18,8 +18,8 @@ def test_a_brief_record_lacks_only_the_placements_and_is_checked_like_any(tmp_pa
         package_path=str(package),
     )
     finished.keep(package.parent, export)
-    (whole,), (brief,) = finished.all_shelved(folder), finished.all_shelved(folder, brief=True)
+    (whole,), (brief,) = finished.all_finished(folder), finished.all_finished(folder, brief=True)
     assert whole.model_dump() == export.model_dump()
     assert brief.model_dump() == export.model_dump() | {"placements": []}
     package.rmdir()
-    assert finished.all_shelved(folder, brief=True) == []
+    assert finished.all_finished(folder, brief=True) == []

@@ -6,8 +6,8 @@ import pytest
 
 from gapreel.cli.reel import failure_of
 from gapreel.features.exports.jobs import Exports
-from gapreel.features.exports.order import Order
 from gapreel.features.reels import fit
+from gapreel.features.reels.order import Order
 from gapreel.timeline.model import read_timeline
 from tests.support.install import PATIENCE_S, eventually
 from tests.support.staged import Staged

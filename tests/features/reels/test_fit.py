@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageSequence
 
-from gapreel.features.exports.order import Order
 from gapreel.features.reels import fit as fitting
 from gapreel.features.reels.fit import fit
+from gapreel.features.reels.order import Order
 from gapreel.features.reels.reel import copy_reel
 from gapreel.media.palette import reduced
 from gapreel.media.picture import Size

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gapreel.browser.acts.watch import Probe, Watch
 from gapreel.browser.connection import Session
+from gapreel.browser.observing import TabObservers
 from gapreel.browser.secrets import Secrets
 from gapreel.browser.tab import Hold, Tab
 from gapreel.browser.tabs import Tabs
@@ -22,8 +23,6 @@ from gapreel_sdk.home import Home
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
-
-    from gapreel.browser.observing import TabObservers
 
 
 class Acts:

@@ -9,21 +9,30 @@ from pathlib import Path
 
 from gapreel.agents.run import policy_for
 from gapreel.features.agent_runs.started_agent import StartedAgent
-from gapreel.features.core import Core, handles
+from gapreel.features.agent_runs.started_agents import StartedAgents
+from gapreel.features.handlers import handles
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 
 @handles(o.AGENT_RUN)
-async def run(core: Core, caller: Caller, asked: a.AgentRun) -> r.AgentStarted:
+async def run(
+    asked: a.AgentRun,
+    caller: Caller,
+    home: Home,
+    announcer: Announcer,
+    started_agents: StartedAgents,
+) -> r.AgentStarted:
     if not asked.prompt.strip():
         raise GapreelError("invalid_request", "The prompt is blank.", "Say what is to be done.")
     folder = _folder(caller, asked.cwd)
-    await policy_for(core.home, [asked.client], str(folder))
-    started_agent = await core.started_agents.start(caller, asked, folder, core.announcer)
+    await policy_for(home, [asked.client], str(folder))
+    started_agent = await started_agents.start(caller, asked, folder, announcer)
     with suppress(TimeoutError):
         await asyncio.wait_for(started_agent.ended.wait(), asked.wait_ms / 1000)
     state, notices = _standing(started_agent, asked.client)

@@ -1,18 +1,22 @@
-"""Opening, listing, claiming and closing tabs, and getting one ready for a call."""
+"""Opening and claiming tabs, and getting one ready for a call."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from gapreel.browser.acts import Acts
 from gapreel.browser.browser import MANAGED
+from gapreel.browser.browsers import Browsers
 from gapreel.browser.tab import Hold, Tab
+from gapreel.browser.tabs import Tabs
+from gapreel.consent.gate import Gate
 from gapreel.consent.sites import site_of
-from gapreel.features.core import Core, handles
 from gapreel.recording.caller import Caller
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
+from gapreel_sdk.cdp.sessions import CdpError
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -23,17 +27,17 @@ _DRIVEN_S = 60
 
 
 async def ready(
-    core: Core, caller: Caller, operation: o.Operation[..., Any, Any], ref: str | None
+    acts: Acts, caller: Caller, operation: o.Operation[..., Any, Any], ref: str | None
 ) -> tuple[Tab, Page]:
     """The session's tab, if the caller may see what it shows. It raises before anything is done."""
-    tab = core.tabs.find(caller, ref)
+    tab = acts.tabs.find(caller, ref)
     if tab.barrier and tab.barrier.waiting:
-        core.tabs.site_policy.admit(held(tab), tab.barrier.url, operation)
-    watch = core.acts.watch(tab)
+        acts.tabs.site_policy.admit(held(tab), tab.barrier.url, operation)
+    watch = acts.watch(tab)
     watch.require_no_dialog()
-    page = await watch.unless_blocked(tab, core.tabs.page(tab), _DRIVEN_S)
+    page = await watch.unless_blocked(tab, acts.tabs.page(tab), _DRIVEN_S)
     # A grant can end, and a service worker can show a page with no request to judge.
-    core.tabs.site_policy.admit(held(tab), page.url, operation)
+    acts.tabs.site_policy.admit(held(tab), page.url, operation)
     return tab, page
 
 
@@ -54,78 +58,74 @@ def state_of(tab: Tab) -> r.TabState:
     )
 
 
-async def new_tab(core: Core, caller: Caller, asked: a.BrowserTabNew, url: str | None) -> Tab:
+async def new_tab(
+    consent: Gate,
+    tabs: Tabs,
+    browsers: Browsers,
+    caller: Caller,
+    asked: a.BrowserTabNew,
+    url: str | None,
+) -> Tab:
     """Still empty, but only opened once the caller may go on to `url`."""
-    hold = Hold(caller)
-    if asked.browser in (None, MANAGED):
-        browser = await core.browsers.managed(caller.desktop)
-    else:
-        core.consent.require(caller, o.BROWSER_TAB_NEW, _USER_TABS)
-        if asked.private or asked.browser not in core.browsers.connected:
-            raise GapreelError(
-                "no_browser",
-                "Only the managed browser has private tabs."
-                if asked.private
-                else f"No browser named {asked.browser!r} is connected.",
-                "Leave `browser` out, or take one from gapreel_status.",
-            )
-        browser = core.browsers.connected[str(asked.browser)]
-    if url:
-        core.tabs.site_policy.admit(hold, url, o.BROWSER_TAB_NEW)
-    return await core.tabs.open(browser, hold, private=asked.private)
+    try:
+        hold = Hold(caller)
+        if asked.browser in (None, MANAGED):
+            browser = await browsers.managed(caller.desktop)
+        else:
+            consent.require(caller, o.BROWSER_TAB_NEW, _USER_TABS)
+            if asked.private or asked.browser not in browsers.connected:
+                raise GapreelError(
+                    "no_browser",
+                    "Only the managed browser has private tabs."
+                    if asked.private
+                    else f"No browser named {asked.browser!r} is connected.",
+                    "Leave `browser` out, or take one from gapreel_status.",
+                )
+            browser = browsers.connected[str(asked.browser)]
+        if url:
+            tabs.site_policy.admit(hold, url, o.BROWSER_TAB_NEW)
+        return await tabs.open(browser, hold, private=asked.private)
+    except CdpError as error:
+        raise GapreelError(
+            "browser_failed", f"No tab opened. {error}", "Try again.", "safe"
+        ) from None
 
 
-def claimable(core: Core, caller: Caller) -> list[Tab]:
+def claimable(consent: Gate, tabs: Tabs, caller: Caller) -> list[Tab]:
     """Tabs of the user's, and the caller's own from other sessions. Never Gapreel's window."""
-    own = core.tabs.of_session(caller)
+    own = tabs.of_session(caller)
 
     def offered(tab: Tab) -> bool:
         holder = tab.hold and tab.hold.caller
         if caller.is_owner or (holder and holder.name == caller.name):
             return True
         is_users = not holder or holder.is_owner
-        return is_users and bool(site_of(tab.url)) and core.consent.holds(caller, _USER_TABS)
+        return is_users and bool(site_of(tab.url)) and consent.holds(caller, _USER_TABS)
 
-    others = (tab for tab in core.tabs.all.values() if tab not in own)
-    return [tab for tab in others if offered(tab) and not core.tabs.site_policy.is_daemon(tab.url)]
+    others = (tab for tab in tabs.all.values() if tab not in own)
+    return [tab for tab in others if offered(tab) and not tabs.site_policy.is_daemon(tab.url)]
 
 
-def claim(core: Core, caller: Caller, ref: str) -> Tab:
-    tab = core.tabs.all.get(ref)
-    if tab and tab in core.tabs.of_session(caller):
-        core.tabs.make_current(tab)
+def claim(consent: Gate, tabs: Tabs, caller: Caller, ref: str) -> Tab:
+    tab = tabs.all.get(ref)
+    if tab and tab in tabs.of_session(caller):
+        tabs.make_current(tab)
         return tab
     holder = tab and tab.hold and tab.hold.caller
     is_users = not holder or holder.is_owner
     if tab and is_users:
-        core.consent.require(caller, o.BROWSER_TAB_CLAIM, _USER_TABS)
-    if not tab or tab not in claimable(core, caller):
+        consent.require(caller, o.BROWSER_TAB_CLAIM, _USER_TABS)
+    if not tab or tab not in claimable(consent, tabs, caller):
         raise GapreelError(
             "no_tab", f"There is no tab {ref} to claim.", "Take one from browser_tab_list."
         )
     shown, site = state_of(tab), site_of(tab.url)
     whose = "your tab" if is_users else "its other session's tab"
     cause = f"Take over {whose} “{shown.title}”, on {site or 'no site'}."
-    core.consent.confirm(caller, o.BROWSER_TAB_CLAIM, {"tab": ref, "site": site}, cause)
+    consent.confirm(caller, o.BROWSER_TAB_CLAIM, {"tab": ref, "site": site}, cause)
     claimed = not tab.hold or tab.hold.claimed or (is_users and not caller.is_owner)
     hold = Hold(caller, claimed, {site} if site else set())
     if tab.hold:
         hold.scrubber = tab.hold.scrubber
-    core.tabs.take(tab, hold)
+    tabs.take(tab, hold)
     return tab
-
-
-@handles(o.BROWSER_TAB_LIST)
-async def listing(core: Core, caller: Caller, _: a.Nothing) -> r.TabList:
-    await core.tabs.refresh([*core.tabs.of_session(caller), *claimable(core, caller)])
-    own = core.tabs.of_session(caller)
-    items = [
-        r.ListedTab(
-            **dict(state_of(tab)),
-            browser=tab.browser.name,
-            current=[tab] == own[-1:],
-            own=tab in own,
-        )
-        for tab in (*own, *claimable(core, caller))
-    ]
-    return r.TabList(items=items)

@@ -1,1 +1,16 @@
 """A recording's account for an agent, and its package for a person."""
+
+from typing import TYPE_CHECKING
+
+from gapreel.features.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from gapreel.features.evidence.package import write_package
+    from gapreel.features.evidence.package.contents import Contents
+    from gapreel.features.evidence.package.page import index_html
+    from gapreel.features.evidence.package.places import Places
+    from gapreel.features.evidence.zipping import zipped
+else:
+    __getattr__ = on_first_use(__name__)
+
+__all__ = ["Contents", "Places", "index_html", "write_package", "zipped"]

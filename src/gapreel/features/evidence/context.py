@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gapreel.features.evidence.excerpts import counted, ends, one_line, output_tail
-from gapreel.features.reels.frames import frame_at
-from gapreel.features.reels.sheet import contact_sheet
+from gapreel.features.reels import contact_sheet, frame_at
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from gapreel.features.evidence.excerpts import counted, ends, one_line, output_tail
-from gapreel.features.reels.sheet import contact_sheet
+from gapreel.features.reels import contact_sheet
 from gapreel.recording import account
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder

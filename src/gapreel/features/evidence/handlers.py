@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import asyncio
 
-from gapreel.features.core import Core, handles
 from gapreel.features.evidence.context import context_of
 from gapreel.features.evidence.evidence import evidence_of
+from gapreel.features.handlers import handles
 from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 
 
 @handles(o.REC_CONTEXT)
-async def context(core: Core, caller: Caller, asked: a.OneRecording) -> r.Context:
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
-    timeline = await core.open_recordings.timeline(folder, until_now=True)
+async def context(asked: a.OneRecording, caller: Caller, recordings: OpenRecordings) -> r.Context:
+    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
     return await asyncio.to_thread(context_of, folder, timeline)
 
 
 @handles(o.REC_EVIDENCE)
-async def evidence(core: Core, caller: Caller, asked: a.OneRecording) -> r.Evidence:
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
-    timeline = await core.open_recordings.timeline(folder, until_now=True)
+async def evidence(asked: a.OneRecording, caller: Caller, recordings: OpenRecordings) -> r.Evidence:
+    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
     return await asyncio.to_thread(evidence_of, folder, timeline)

@@ -98,7 +98,7 @@ def _moved(export: Export, place: Path) -> Export:
     return export
 
 
-def all_shelved(folder: Folder, *, brief: bool = False) -> list[Export]:
+def all_finished(folder: Folder, *, brief: bool = False) -> list[Export]:
     """Oldest first. `brief` ones have no placements."""
     records = sorted(folder.exports.glob(f"*/{_RECORD}"), key=lambda path: path.stat().st_mtime_ns)
     exports = (find(folder, path.parent.name, brief=brief) for path in records)

@@ -11,9 +11,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from gapreel.features.exports import finished
-from gapreel.features.exports.order import Order
-from gapreel.features.exports.render import plan_for, render
-from gapreel.features.reels.reel import placements
+from gapreel.features.exports.render import render
+from gapreel.features.reels import Order, order_for, placements, plan_for
 from gapreel.recording.account import damage_notices, masking_notices
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
@@ -22,6 +21,7 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.retention import GRACE_S
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
+from gapreel_sdk.arguments import Profile, RecExport
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Artifact, Export
 
@@ -112,6 +112,13 @@ class Exports:
             self._awaited[asked] = job
         return await self._outcome(job, wait_ms)
 
+    async def plain_reel(
+        self, folder: Folder, timeline: Timeline, caller: Caller, wait_ms: int,
+        profile: Profile | None = None,
+    ) -> Export:  # fmt: skip
+        order = order_for(timeline, RecExport(profile=profile))
+        return await self.request(folder, timeline, order, caller, wait_ms)
+
     async def get(self, folder: Folder, export_id: str, wait_ms: int = 0) -> Export:
         if job := self._jobs.get(export_id):
             return await self._outcome(job, wait_ms)
@@ -145,7 +152,7 @@ class Exports:
     async def of(self, folder: Folder) -> list[Export]:
         """For a list of links: their placements may be left out."""
         unready = [job.export for job in self._jobs.values() if job.folder == folder]
-        ready = await asyncio.to_thread(finished.all_shelved, folder, brief=True)
+        ready = await asyncio.to_thread(finished.all_finished, folder, brief=True)
         return list({export.export_id: export for export in unready + ready}.values())
 
     def _want(self, folder: Folder) -> None:

@@ -5,25 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from gapreel.features.exports.order import Order
-from gapreel.features.reels.reel import copy_reel, describe, placements
+from gapreel.features.reels import Order, copy_reel, describe, placements, plan_for
 from gapreel.recording.folder import Folder
-from gapreel.timeline.cut import Plan, plan_cut
+from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Export
 
 Progress = Callable[[float], None]
 """Told how far a stage is, from 0 to 1. It raises to abandon the export."""
-
-
-def plan_for(timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None) -> Plan:
-    """`holds` gives, by id, how long a step must stay in view before the next."""
-    plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds)
-    if order.purpose == "demo":
-        from gapreel.features.reels.demo import with_cards
-
-        return with_cards(plan)
-    return plan
 
 
 def render(
@@ -35,7 +24,7 @@ def render(
     export.notices = list(begun.notices)
     stage = _stages(order, progress)
     if order.package:
-        from gapreel.features.evidence.package.places import Places
+        from gapreel.features.evidence import Places
 
         timeline = Places(folder, timeline.header).out_of(timeline)
         plan = plan_for(timeline, order)
@@ -43,7 +32,7 @@ def render(
     if timeline.masking:
         plan = _reel(folder, timeline, plan, order, export, place, stage)
     if order.package:
-        from gapreel.features.evidence.package import write_package
+        from gapreel.features.evidence import write_package
 
         export.package_path = str(place / "package")
         write_package(folder, timeline, plan, order, export, stage["package"])
@@ -61,7 +50,7 @@ def _reel(
         export.placements = placements(timeline, plan)
         export.notices += speech.notices
     if order.purpose == "demo":
-        from gapreel.features.reels.demo import write_demo
+        from gapreel.features.reels import write_demo
 
         size = write_demo(folder, timeline, plan, path, stage["pictures"])
     else:
@@ -69,12 +58,12 @@ def _reel(
     if speech:
         speech.add_to(path, plan, stage["sound"])
     if order.stills:
-        from gapreel.features.reels.sheet import write_stills
+        from gapreel.features.reels import write_stills
 
         poster, sheet = write_stills(folder, timeline, plan, place, stage["stills"])
         export.poster_path, export.contact_sheet_path = str(poster), str(sheet)
     if order.format == "gif" or order.max_bytes:
-        from gapreel.features.reels.fit import fit
+        from gapreel.features.reels import fit
 
         path, size, notices = fit(path, size, order, stage["fit"])
         export.notices += notices

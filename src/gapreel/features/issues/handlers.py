@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import asyncio
 
-from gapreel.features.core import Core, handles
+from gapreel.features.handlers import handles
+from gapreel.features.issues.reports import Reports
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.storage import in_turn
-from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 
 
 @handles(o.REPORT_ISSUE)
-async def report(core: Core, caller: Caller, asked: a.ReportIssue) -> r.Reported:
-    issue = await in_turn(
-        core.reports.report, caller.name, asked, Scrubber.of_all(core.open_recordings.scrubbers())
-    )
-    core.announcer.tell_owner("issue.reported", id=issue.issue_id)
+async def report(
+    asked: a.ReportIssue,
+    caller: Caller,
+    announcer: Announcer,
+    recordings: OpenRecordings,
+    reports: Reports,
+) -> r.Reported:
+    issue = await in_turn(reports.report, caller.name, asked, recordings.scrubber())
+    announcer.tell_owner("issue.reported", id=issue.issue_id)
     return r.Reported(
         reported=True,
         issue_id=issue.issue_id,
@@ -29,20 +35,20 @@ async def report(core: Core, caller: Caller, asked: a.ReportIssue) -> r.Reported
 
 
 @handles(o.ISSUE_LIST)
-async def listing(core: Core, caller: Caller, asked: a.IssueList) -> r.Issues:
-    issues = await asyncio.to_thread(core.reports.all)
+async def listing(asked: a.IssueList, reports: Reports) -> r.Issues:
+    issues = await asyncio.to_thread(reports.all)
     return r.Issues(items=[issue for issue in issues if asked.all or issue.state == "open"])
 
 
 @handles(o.ISSUE_RESOLVE)
-async def resolve(core: Core, caller: Caller, asked: a.IssueResolve) -> r.Issue:
-    issue = await in_turn(core.reports.set_state, asked.issue_id, "resolved")
-    core.announcer.tell_owner("issue.resolved", id=issue.issue_id)
+async def resolve(asked: a.IssueResolve, announcer: Announcer, reports: Reports) -> r.Issue:
+    issue = await in_turn(reports.set_state, asked.issue_id, "resolved")
+    announcer.tell_owner("issue.resolved", id=issue.issue_id)
     return issue
 
 
 @handles(o.ISSUE_REOPEN)
-async def reopen(core: Core, caller: Caller, asked: a.IssueReopen) -> r.Issue:
-    issue = await in_turn(core.reports.set_state, asked.issue_id, "open")
-    core.announcer.tell_owner("issue.reopened", id=issue.issue_id)
+async def reopen(asked: a.IssueReopen, announcer: Announcer, reports: Reports) -> r.Issue:
+    issue = await in_turn(reports.set_state, asked.issue_id, "open")
+    announcer.tell_owner("issue.reopened", id=issue.issue_id)
     return issue

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from gapreel.features.narration.speech import Speaker, Speech
+    from gapreel.features.narration.speaker import Voices
+    from gapreel.features.narration.speech import Speaker
 else:
     __getattr__ = on_first_use(__name__)
 
-__all__ = ["Speaker", "Speech"]
+__all__ = ["Speaker", "Voices"]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from gapreel.features.exports.order import Order
-from gapreel.features.exports.render import plan_for
 from gapreel.features.narration.script import MOST_LINES, holds, notices, starts
 from gapreel.features.narration.speech import Speaker
+from gapreel.features.reels import Order, plan_for
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Preflight, SpokenLine

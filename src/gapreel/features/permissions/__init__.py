@@ -1,1 +1,12 @@
 """The owner's hand on questions, grants and Stop."""
+
+from typing import TYPE_CHECKING
+
+from gapreel.features.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from gapreel.features.permissions.control import Control
+else:
+    __getattr__ = on_first_use(__name__)
+
+__all__ = ["Control"]

@@ -5,25 +5,29 @@ from __future__ import annotations
 import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
+from gapreel.agents.hooks import Hooks
 from gapreel.agents.policy import Policy
 from gapreel.agents.run import Run, policy_for
 from gapreel.capture.source import Source
-from gapreel.capture.terminal import TerminalSource
-from gapreel.features.core import Core
-from gapreel.features.recordings.writing import source_for, started, stopped, tab_source
+from gapreel.features.recordings.filming import Filming
+from gapreel.features.recordings.outcomes import Outcomes, started
+from gapreel.features.recordings.sources import Sources
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.recording.traceparent import Traceparent, read_traceparent
 from gapreel.timeline.scrub import REDACTED, Scrubber, secret_values
 from gapreel.timeline.shortening import shortened
 from gapreel_sdk import arguments as a
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 _LONGEST_COMMAND = 300
 
@@ -62,74 +66,89 @@ class RunResumption(RunOpening):
     recording_id: a.Name
 
 
-async def begin_run(core: Core, caller: Caller, opening: RunOpening) -> Run:
-    policy = await policy_for(core.home, opening.command, caller.cwd or "")
-    scrubber = _scrubber_for(opening)
-    label = opening.label or _title(opening, scrubber)
-    asked = a.RecStart(opening.filmed, opening.profile, label, opening.project)
-    source = await _source_opener(core, caller, opening, opening.filmed, scrubber)
-    recording = await core.open_recordings.start(
-        caller, asked, scrubber, source, has_span=True, under=opening.traceparent
-    )
-    return _run_of(core, caller, opening, policy, recording)
+@dataclass
+class RunFeeds:
+    home: Home
+    recordings: OpenRecordings
+    hooks: Hooks
+    outcomes: Outcomes
+    sources: Sources
 
+    async def begin(self, caller: Caller, opening: RunOpening) -> Run:
+        policy = await policy_for(self.home, opening.command, caller.cwd or "")
+        scrubber = Scrubber(secret_values(opening.environment))
+        title = _title(opening, scrubber)
+        asked = a.RecStart(opening.filmed, opening.profile, opening.label or title, opening.project)
+        opener = await self.sources.prepare(
+            Filming(caller, opening.filmed, title, opening.terminal)
+        )
+        recording = await self.recordings.start(
+            caller,
+            asked,
+            scrubber,
+            lambda: opener(scrubber),
+            has_span=True,
+            under=opening.traceparent,
+        )
+        return self._run_of(caller, opening, policy, recording)
 
-async def resume_run(
-    core: Core, caller: Caller, opening: RunResumption, replay: Callable[[Run], Awaitable[None]]
-) -> Run:
-    policy = await policy_for(core.home, opening.command, caller.cwd or "")
-    scrubber = _scrubber_for(opening)
-    target = opening.filmed
-    if target["kind"] == "browser_tab":
-        target = {"kind": "browser_tab"}  # Its tabs ended with the daemon.
-    open_source = await _source_opener(core, caller, opening, target, scrubber)
+    async def resume(
+        self, caller: Caller, opening: RunResumption, replay: Callable[[Run], Awaitable[None]]
+    ) -> Run:
+        policy = await policy_for(self.home, opening.command, caller.cwd or "")
+        scrubber = Scrubber(secret_values(opening.environment))
+        target = opening.filmed
+        if target["kind"] == "browser_tab":
+            target = {"kind": "browser_tab"}  # Its tabs ended with the daemon.
+        title = _title(opening, scrubber)
+        opener = await self.sources.prepare(Filming(caller, target, title, opening.terminal))
 
-    def source() -> Source | None:
-        if target["kind"] in ("window", "app") and not target.get("ref"):
-            raise GapreelError(
-                "capture_unavailable", "another window may be the active one now", "Name one."
-            )
-        return open_source()
+        def source() -> Source | None:
+            if target["kind"] in ("window", "app") and not target.get("ref"):
+                raise GapreelError(
+                    "capture_unavailable", "another window may be the active one now", "Name one."
+                )
+            return opener(scrubber)
 
-    async def catch_up(recording: Recording) -> Run:
-        run = _run_of(core, caller, opening, policy, recording)
-        await replay(run)
-        return run
+        async def catch_up(recording: Recording) -> Run:
+            run = self._run_of(caller, opening, policy, recording)
+            await replay(run)
+            return run
 
-    return await core.open_recordings.resume(
-        caller, opening.recording_id, a.RecStart(target), scrubber, source, catch_up
-    )
+        return await self.recordings.resume(
+            caller, opening.recording_id, a.RecStart(target), scrubber, source, catch_up
+        )
 
+    async def end(self, caller: Caller, run: Run, code: int, age_ms: int) -> r.RunEnded:
+        stopped_early = not run.recording.is_open
+        run.ended(code, age_ms)
+        result = await self.outcomes.stop(caller, run.recording, export=False)
+        if stopped_early:
+            result.notices = ["The recording was stopped before the command ended."]
+        timeline = await self.recordings.timeline(run.recording.folder)
+        return r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
 
-def _scrubber_for(opening: RunOpening) -> Scrubber:
-    return Scrubber(secret_values(opening.environment))
+    async def abandon(self, run: Run) -> None:
+        run.ended(None)
+        await self.recordings.stop(
+            run.recording, "`gapreel run` went away before its command ended"
+        )
+
+    def _run_of(
+        self, caller: Caller, opening: RunOpening, policy: Policy, recording: Recording
+    ) -> Run:
+        def link(session: str) -> None:
+            # An agent that has a recording of its own keeps it.
+            with suppress(GapreelError):
+                self.recordings.attach(session, recording)
+
+        recording.fed_by = "run"
+        return Run(self.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
 
 
 def _title(opening: RunOpening, scrubber: Scrubber) -> str:
     program, *words = opening.command
     return _command_line([PurePath(program).name, *words], scrubber)
-
-
-async def _source_opener(
-    core: Core, caller: Caller, opening: RunOpening, target: a.Target, scrubber: Scrubber
-) -> Callable[[], Source | None]:
-    if target["kind"] == "terminal":
-        title = _title(opening, scrubber)
-        return lambda: TerminalSource(scrubber, title, *(opening.terminal or ()))
-    tab = await tab_source(core, caller, target)
-    return lambda: tab or source_for(caller, a.RecStart(target), scrubber)
-
-
-def _run_of(
-    core: Core, caller: Caller, opening: RunOpening, policy: Policy, recording: Recording
-) -> Run:
-    def link(session: str) -> None:
-        # An agent that has a recording of its own keeps it.
-        with suppress(GapreelError):
-            core.open_recordings.attach(session, recording)
-
-    recording.fed_by = "run"
-    return Run(core.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
 
 
 def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
@@ -147,23 +166,6 @@ def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
             "is zero, so this run has a trace of its own."
         )
     return result
-
-
-async def end_run(core: Core, caller: Caller, run: Run, code: int, age_ms: int) -> r.RunEnded:
-    stopped_early = not run.recording.is_open
-    run.ended(code, age_ms)
-    result = await stopped(core, caller, run.recording, export=False)
-    if stopped_early:
-        result.notices = ["The recording was stopped before the command ended."]
-    timeline = await core.open_recordings.timeline(run.recording.folder)
-    return r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
-
-
-async def abandon_run(core: Core, run: Run) -> None:
-    run.ended(None)
-    await core.open_recordings.stop(
-        run.recording, "`gapreel run` went away before its command ended"
-    )
 
 
 def _command_line(command: list[str], scrubber: Scrubber) -> str:

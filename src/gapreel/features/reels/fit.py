@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gapreel.features.exports.order import Order
+from gapreel.features.reels.order import Order
 from gapreel.media.gif import GifQuality, write_gif
 from gapreel.media.picture import Size
 from gapreel.media.transcode import Mp4Quality, Reading, sound_bytes, write_smaller

@@ -10,9 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from gapreel.browser.acts import Acts
+from gapreel.browser.browsers import Browsers
 from gapreel.browser.tabs import VIEWPORT
 from gapreel.capture.tab import DrivenTabSource
-from gapreel.features.core import Core
+from gapreel.consent.gate import Gate
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.outcome import Outcome
 from gapreel.features.replay.player import TIMEOUT_MS, Player, with_consent
@@ -33,7 +35,9 @@ from gapreel_sdk.errors import GapreelError
 
 
 async def replay_one(
-    core: Core,
+    consent: Gate,
+    browsers: Browsers,
+    acts: Acts,
     caller: Caller,
     spec: Spec,
     *,
@@ -53,11 +57,11 @@ async def replay_one(
         return Outcome(failure=told)
 
     async def may_film() -> None:
-        core.consent.require(caller, o.SPEC_REPLAY, o.REC_START.scope)
-        core.consent.require(caller, o.SPEC_REPLAY, "browser:observe")
+        consent.require(caller, o.SPEC_REPLAY, o.REC_START.scope)
+        consent.require(caller, o.SPEC_REPLAY, "browser:observe")
 
-    await with_consent(core.consent, caller, may_film)
-    browser = await core.browsers.managed(caller.desktop)
+    await with_consent(consent, caller, may_film)
+    browser = await browsers.managed(caller.desktop)
     began = time.monotonic()
     own = replace(caller, session=f"replay-{secrets.token_hex(8)}")
     size = viewport or spec.viewport or VIEWPORT
@@ -65,23 +69,23 @@ async def replay_one(
     for secret in script.secrets:
         learn(scrubber, secret)
     traffic = Traffic((each for each in script.steps if isinstance(each, ExpectRequest)), scrubber)
-    stage = Stage(core.acts, browser, own, scrubber, traffic, size)
+    stage = Stage(acts, browser, own, scrubber, traffic, size)
     asked = a.RecStart(target={"kind": "browser_tab"}, label=label[:500])
     source = DrivenTabSource(Size(*size), None)
     starting = asyncio.create_task(
-        core.open_recordings.start(own, asked, Scrubber.of_all([scrubber]), lambda: source)
+        acts.open_recordings.start(own, asked, Scrubber.of_all([scrubber]), lambda: source)
     )
     interrupted: str | None = "the replay was stopped"
     try:
         tab = await stage.open()
         for secret in script.secrets:
-            core.observers.learn(tab, secret)
+            acts.observers.learn(tab, secret)
         recording = await asyncio.shield(starting)
         player = Player(stage, recording, script, folder, timeout_ms or TIMEOUT_MS)
         await player.play()
         outcome = player.outcome
         outcome.replay_ms = round((time.monotonic() - began) * 1000)
-        await core.observers.last_picture(recording)
+        await acts.observers.last_picture(recording)
         if outcome.failure:
             outcome.failed_at_ms = _mark(recording, outcome.failure)
         interrupted = None
@@ -91,7 +95,7 @@ async def replay_one(
             "browser_failed", f"No tab opened. {error}", "Try again.", "safe"
         ) from None
     finally:
-        await asyncio.shield(_strike(core, stage, starting, interrupted))
+        await asyncio.shield(_strike(acts, stage, starting, interrupted))
 
 
 def _mark(recording: Recording, failure: r.ReplayFailure) -> int:
@@ -103,12 +107,12 @@ def _mark(recording: Recording, failure: r.ReplayFailure) -> int:
 
 
 async def _strike(
-    core: Core, stage: Stage, starting: asyncio.Task[Recording], interrupted: str | None
+    acts: Acts, stage: Stage, starting: asyncio.Task[Recording], interrupted: str | None
 ) -> None:
     """The recording ends first, or it would report its tabs as lost."""
     try:
         await asyncio.wait([starting])
         if not starting.exception():
-            await core.open_recordings.stop(starting.result(), interrupted)
+            await acts.open_recordings.stop(starting.result(), interrupted)
     finally:
         stage.close()

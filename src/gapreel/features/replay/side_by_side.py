@@ -8,8 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from gapreel.features.reels.sheet import LONGEST_SIDE
-from gapreel.features.reels.titles import plain_line
+from gapreel.features.reels import LONGEST_SIDE, plain_line
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.spec.transpile import origins
 from gapreel.media.lettering import line, wrapped

@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from gapreel.features.core import Core, handles
+from gapreel.consent.gate import Gate
+from gapreel.features.handlers import handles
 from gapreel.recording import project
 from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -19,17 +21,18 @@ _ENDINGS = {"yaml": (".yaml", ".yml"), "playwright": (".py",)}
 
 
 @handles(o.REC_TRANSPILE)
-async def transpile(core: Core, caller: Caller, asked: a.RecTranspile) -> r.Transpiled:
+async def transpile(
+    asked: a.RecTranspile, caller: Caller, recordings: OpenRecordings, consent: Gate
+) -> r.Transpiled:
     if asked.overwrite and not caller.is_owner:
         raise GapreelError(
             "forbidden", "Only the owner may overwrite a file.", "Give a `path` that is new."
         )
     path = await asyncio.to_thread(_destination, caller, asked)
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
-    timeline = await core.open_recordings.timeline(folder)
+    folder, timeline = await recordings.read(caller, asked.recording_id)
     made = await asyncio.to_thread(_transpiled, caller, asked, timeline, folder.journal, path)
     if path:
-        core.consent.require(caller, o.REC_TRANSPILE, "files:write")
+        consent.require(caller, o.REC_TRANSPILE, "files:write")
         await asyncio.to_thread(_save, caller, path, made.text, asked.overwrite)
         made.path = str(path)
     return made

@@ -6,44 +6,53 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from gapreel.features.core import Core, handles
-from gapreel.features.exports.order import order_for
-from gapreel.features.narration.speaker import speaker_for
+from gapreel.features.exports import Exports
+from gapreel.features.handlers import handles
+from gapreel.features.narration import Voices
+from gapreel.features.reels import order_for
 from gapreel.features.sharing.place import place_in_settings
 from gapreel.features.sharing.records import draft_for
+from gapreel.features.sharing.shares import Shares
 from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SHARE_EXPIRES_S
 
 _LOOK_MS = 200
 
 
 @handles(o.SHARE_CREATE)
-async def create(core: Core, caller: Caller, asked: a.ShareCreate) -> r.Share:
-    place = place_in_settings(core.home)
-    expires_s = _lifetime(core, caller, asked.expires_s)
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
-    timeline = await core.open_recordings.timeline(folder)
-    speaker = await speaker_for(core, caller) if asked.narrate else None
+async def create(
+    asked: a.ShareCreate,
+    caller: Caller,
+    home: Home,
+    recordings: OpenRecordings,
+    exports: Exports,
+    shares: Shares,
+    voices: Voices,
+) -> r.Share:
+    place = place_in_settings(home)
+    expires_s = _lifetime(home, caller, asked.expires_s)
+    folder, timeline = await recordings.read(caller, asked.recording_id)
+    speaker = await voices.speaker_for(caller) if asked.narrate else None
     order = order_for(timeline, _as_export(asked), speaker)
 
     async def pack(progress: Callable[[float], None]) -> r.Export:
         progress(0)
-        export = await core.exports.request(folder, timeline, order, caller, _LOOK_MS)
+        export = await exports.request(folder, timeline, order, caller, _LOOK_MS)
         try:
             while export.status == "rendering":
                 progress(export.progress)
-                export = await core.exports.get(folder, export.export_id, _LOOK_MS)
+                export = await exports.get(folder, export.export_id, _LOOK_MS)
         finally:
             if export.status == "rendering":
                 # Without the owner's rights, so that it goes on if someone else waits for it.
                 with suppress(GapreelError):
-                    await core.exports.cancel(
-                        folder, export.export_id, replace(caller, kind="script")
-                    )
+                    await exports.cancel(folder, export.export_id, replace(caller, kind="script"))
         if export.status != "ready":
             code = export.error_code or "export_failed"
             cause = (export.error or f"It was {export.status}.").removesuffix(f" [{code}]")
@@ -53,21 +62,21 @@ async def create(core: Core, caller: Caller, asked: a.ShareCreate) -> r.Share:
 
     request = (caller.name, folder.id, repr(order.identity), expires_s, place)
     draft = draft_for(timeline, caller.name, place, expires_s)
-    return await core.shares.create(request, draft, pack, asked.wait_ms)
+    return await shares.create(request, draft, pack, asked.wait_ms)
 
 
 @handles(o.SHARE_LIST)
-async def listing(core: Core, caller: Caller, asked: a.ShareList) -> r.Shares:
-    return await core.shares.listing(caller, asked.recording_id)
+async def listing(asked: a.ShareList, caller: Caller, shares: Shares) -> r.Shares:
+    return await shares.listing(caller, asked.recording_id)
 
 
 @handles(o.SHARE_REVOKE)
-async def revoke(core: Core, caller: Caller, asked: a.ShareRevoke) -> r.ShareRevoked:
-    return await core.shares.revoke(caller, asked.share_id)
+async def revoke(asked: a.ShareRevoke, caller: Caller, shares: Shares) -> r.ShareRevoked:
+    return await shares.revoke(caller, asked.share_id)
 
 
-def _lifetime(core: Core, caller: Caller, asked_s: int | None) -> int:
-    usual_s = SHARE_EXPIRES_S.read(core.home)
+def _lifetime(home: Home, caller: Caller, asked_s: int | None) -> int:
+    usual_s = SHARE_EXPIRES_S.read(home)
     if asked_s and asked_s > usual_s and not caller.is_owner:
         raise GapreelError(
             "invalid_request",
@@ -78,12 +87,5 @@ def _lifetime(core: Core, caller: Caller, asked_s: int | None) -> int:
 
 
 def _as_export(asked: a.ShareCreate) -> a.RecExport:
-    return a.RecExport(
-        asked.recording_id,
-        asked.profile,
-        asked.purpose,
-        range=asked.range,
-        package=True,
-        narrate=asked.narrate,
-        details=asked.details,
-    )
+    plain = a.RecExport(None, asked.profile, asked.purpose, range=asked.range)
+    return replace(plain, package=True, narrate=asked.narrate, details=asked.details)

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from gapreel.features.evidence.package.contents import Contents
-from gapreel.features.evidence.package.page import index_html
+from gapreel.features.evidence import Contents, index_html
 from gapreel.features.sharing.records import Record
 from gapreel.features.sharing.threads import for_each
 from gapreel_sdk.errors import GapreelError

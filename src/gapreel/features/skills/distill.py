@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from gapreel.features.replay.spec.transpile import transpile
-from gapreel.features.replay.spec.writer import spec_text
+from gapreel.features.replay import spec_text, transpile
 from gapreel.features.skills.draft import SPEC_FILE, Draft, drafted
 from gapreel.features.skills.folders import HOME
 from gapreel.features.skills.steps import Run

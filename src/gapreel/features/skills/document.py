@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from gapreel.features.replay.spec.nodes import Mistake, Node, parse
+from gapreel.features.replay import Mistake, Node, parse
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:

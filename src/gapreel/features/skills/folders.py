@@ -7,7 +7,7 @@ import re
 import shlex
 from pathlib import Path, PurePath
 
-from gapreel.features.evidence.package.places import Places
+from gapreel.features.evidence import Places
 from gapreel.features.skills import shell
 from gapreel.recording.folder import Folder
 from gapreel.timeline.events import Header

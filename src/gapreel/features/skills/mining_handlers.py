@@ -5,14 +5,17 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
-from gapreel.features.administration.installers import daemons_user
-from gapreel.features.core import Core, handles
-from gapreel.features.skills.handlers import install
+from gapreel.features.handlers import handles
+from gapreel.features.skills.installed import InstalledSkills
 from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
+from gapreel.recording.open_recordings import OpenRecordings
+from gapreel.setup.user import User
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 if TYPE_CHECKING:
     from gapreel.features.skills.steps import Run
@@ -21,34 +24,40 @@ _PAGE = 1000
 
 
 @handles(o.SKILL_DIFF)
-async def diff(core: Core, caller: Caller, asked: a.SkillDiff) -> r.ComparedRuns:
+async def diff(asked: a.SkillDiff, caller: Caller, recordings: OpenRecordings) -> r.ComparedRuns:
     from gapreel.features.skills.parameters import compare
     from gapreel.features.skills.two_runs import told
 
-    runs = await _runs(core, caller, asked)
+    runs = await _runs(recordings, caller, asked)
     return await asyncio.to_thread(lambda: told(*runs, compare(*runs)))
 
 
 @handles(o.SKILL_PARAMETRIZE)
-async def parametrize(core: Core, caller: Caller, asked: a.SkillParametrize) -> r.ParametrizedSkill:
+async def parametrize(
+    asked: a.SkillParametrize,
+    caller: Caller,
+    user: User,
+    recordings: OpenRecordings,
+    skills: InstalledSkills,
+) -> r.ParametrizedSkill:
     from gapreel.features.skills import gate, two_runs
     from gapreel.features.skills.document import check_name
     from gapreel.features.skills.parameters import compare
 
     name = asked.name and check_name(asked.name)
-    runs = await _runs(core, caller, asked)
+    runs = await _runs(recordings, caller, asked)
     comparison = await asyncio.to_thread(compare, *runs, asked.rename)
     compared = await asyncio.to_thread(two_runs.told, *runs, comparison)
     draft = await asyncio.to_thread(two_runs.skill, *runs, comparison, name)
     files = await asyncio.to_thread(lambda: draft.files)
     found = {}
     for texts in (files, *two_runs.as_they_ran(files, comparison)):
-        for each in await asyncio.to_thread(gate.findings, texts, daemons_user(core)):
+        for each in await asyncio.to_thread(gate.findings, texts, user):
             found[each.file, each.line, each.kind] = each
     if not asked.draft:
         gate.refuse(list(found.values()))
-    made = await install(
-        core, caller, o.SKILL_PARAMETRIZE, files, draft=asked.draft, overwrite=asked.overwrite
+    made = await skills.install(
+        caller, o.SKILL_PARAMETRIZE, files, draft=asked.draft, overwrite=asked.overwrite
     )
     made.findings, made.dropped = list(found.values()), sum(run.dropped for run in runs)
     left_out = await asyncio.to_thread(two_runs.left_out, comparison)
@@ -57,16 +66,17 @@ async def parametrize(core: Core, caller: Caller, asked: a.SkillParametrize) -> 
 
 
 @handles(o.SKILL_SUGGEST)
-async def suggest(core: Core, caller: Caller, asked: a.SkillSuggest) -> r.SkillSuggestions:
-    return await asyncio.to_thread(_suggestions, core, asked)
+async def suggest(
+    asked: a.SkillSuggest, home: Home, user: User, library: Library
+) -> r.SkillSuggestions:
+    return await asyncio.to_thread(_suggestions, home, user, library, asked)
 
 
-async def _runs(core: Core, caller: Caller, asked: a.SkillDiff) -> tuple[Run, Run]:
+async def _runs(recordings: OpenRecordings, caller: Caller, asked: a.SkillDiff) -> tuple[Run, Run]:
     from gapreel.features.skills.two_runs import part
 
     async def read(recording_id: str, ends: a.Range | None) -> Run:
-        folder = await core.open_recordings.folder(caller, recording_id)
-        timeline = await core.open_recordings.timeline(folder)
+        folder, timeline = await recordings.read(caller, recording_id)
         return await asyncio.to_thread(part, folder.journal, timeline, ends)
 
     runs = await read(asked.a, asked.range_a), await read(asked.b, asked.range_b)
@@ -76,16 +86,18 @@ async def _runs(core: Core, caller: Caller, asked: a.SkillDiff) -> tuple[Run, Ru
     return runs
 
 
-def _suggestions(core: Core, asked: a.SkillSuggest) -> r.SkillSuggestions:
+def _suggestions(
+    home: Home, user: User, library: Library, asked: a.SkillSuggest
+) -> r.SkillSuggestions:
     from gapreel.features.skills import store
     from gapreel.features.skills.suggestions import suggest
 
     recordings: dict[str, r.Summary] = {}
     offset: int | None = 0
     while offset is not None:
-        page = core.library.search(a.RecList(project=asked.project, limit=_PAGE, offset=offset))
+        page = library.search(a.RecList(project=asked.project, limit=_PAGE, offset=offset))
         recordings |= {item.recording_id: item for item in page.items}
         offset = page.next_offset
-    skills = {each.name: each.text for each in store.installed(daemons_user(core))}
-    root = core.home.recordings
+    skills = {each.name: each.text for each in store.installed(user)}
+    root = home.recordings
     return suggest(root, list(recordings.values()), skills, asked.min_runs, asked.limit)

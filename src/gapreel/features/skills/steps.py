@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from gapreel.agents.labels import command_of, is_own_tool, path_of
-from gapreel.features.replay.spec.doubts import only_reads
+from gapreel.features.replay import only_reads
 from gapreel.features.skills import shell
 from gapreel.features.skills.dead_ends import without_dead_ends
 from gapreel.features.skills.folders import Folders

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 
-from gapreel.features.core import Core, handles
+from gapreel.consent.gate import Gate
+from gapreel.features.handlers import handles
 from gapreel.features.tapes import forking, saving, suggesting
 from gapreel.features.tapes.making import Made, in_words, make_tape
 from gapreel.recording.caller import Caller
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -26,25 +28,27 @@ _PAGE = 10_000
 
 
 @handles(o.LIST_TAPES)
-async def list_tapes(core: Core, caller: Caller, asked: a.ListTapes) -> r.TapeListing:
+async def list_tapes(asked: a.ListTapes, caller: Caller, library: Library) -> r.TapeListing:
     if asked.project and asked.all_projects:
         raise GapreelError(
             "invalid_request", "project and all_projects exclude each other.", "Give one of them."
         )
     project = None if asked.all_projects else asked.project or caller.project
-    runs = await asyncio.to_thread(_runs, core.library, project)
+    runs = await asyncio.to_thread(_runs, library, project)
     end = asked.offset + asked.limit
     return r.TapeListing(
         project=project,
-        items=await asyncio.to_thread(_summaries, core.library, runs[asked.offset : end]),
+        items=await asyncio.to_thread(_summaries, library, runs[asked.offset : end]),
         total=len(runs),
         next_offset=end if end < len(runs) else None,
     )
 
 
 @handles(o.INSPECT_TAPE)
-async def inspect(core: Core, caller: Caller, asked: a.InspectTape) -> r.InspectedTape:
-    timeline, made = await _made(core, caller, asked.recording_id)
+async def inspect(
+    asked: a.InspectTape, caller: Caller, library: Library, recordings: OpenRecordings
+) -> r.InspectedTape:
+    timeline, made = await _made(library, recordings, caller, asked.recording_id)
     expect = suggesting.usual_expectation(made.tape)
     tape = await asyncio.to_thread(suggesting.with_assertions, made.tape, expect)
     end, total = asked.offset + asked.limit, len(tape.events)
@@ -66,8 +70,10 @@ async def inspect(core: Core, caller: Caller, asked: a.InspectTape) -> r.Inspect
 
 
 @handles(o.FORK_RUN)
-async def fork(core: Core, caller: Caller, asked: a.ForkRun) -> r.ForkedRun:
-    timeline, (tape, _) = await _made(core, caller, asked.recording_id)
+async def fork(
+    asked: a.ForkRun, caller: Caller, library: Library, recordings: OpenRecordings
+) -> r.ForkedRun:
+    timeline, (tape, _) = await _made(library, recordings, caller, asked.recording_id)
     boundary = forking.boundary_of(tape, asked.boundary)
     forked = await asyncio.to_thread(forking.fork, tape, boundary, asked.fault)
     return r.ForkedRun(
@@ -83,7 +89,13 @@ async def fork(core: Core, caller: Caller, asked: a.ForkRun) -> r.ForkedRun:
 
 
 @handles(o.SAVE_REGRESSION)
-async def save(core: Core, caller: Caller, asked: a.SaveRegression) -> r.SavedRegression:
+async def save(
+    asked: a.SaveRegression,
+    caller: Caller,
+    library: Library,
+    recordings: OpenRecordings,
+    consent: Gate,
+) -> r.SavedRegression:
     if asked.overwrite and not caller.is_owner:
         raise GapreelError(
             "forbidden", "Only the owner may overwrite a file.", "Give a `name` that is new."
@@ -92,11 +104,11 @@ async def save(core: Core, caller: Caller, asked: a.SaveRegression) -> r.SavedRe
         raise GapreelError(
             "invalid_request", "A boundary is where a fault goes.", "Give the fault as well."
         )
-    timeline, made = await _made(core, caller, asked.recording_id)
+    timeline, made = await _made(library, recordings, caller, asked.recording_id)
     tape, notices = await asyncio.to_thread(_to_save, caller, made.tape, asked)
     recorded_in = timeline.header.cwd
     path = await asyncio.to_thread(saving.destination, caller, recorded_in, tape, asked.name)
-    core.consent.require(caller, o.SAVE_REGRESSION, "files:write")
+    consent.require(caller, o.SAVE_REGRESSION, "files:write")
     await asyncio.to_thread(saving.save, caller, tape, path, overwrite=asked.overwrite)
     return r.SavedRegression(
         recording_id=timeline.header.recording_id,
@@ -108,9 +120,11 @@ async def save(core: Core, caller: Caller, asked: a.SaveRegression) -> r.SavedRe
 
 
 @handles(o.CHECK_RUN)
-async def check(core: Core, caller: Caller, asked: a.CheckRun) -> r.CheckedRun:
+async def check(
+    asked: a.CheckRun, caller: Caller, library: Library, recordings: OpenRecordings
+) -> r.CheckedRun:
     assertions = parse_assertions(asked.assertions)
-    timeline, (tape, _) = await _made(core, caller, asked.recording_id)
+    timeline, (tape, _) = await _made(library, recordings, caller, asked.recording_id)
     verdicts = await asyncio.to_thread(check_fresh, tape, assertions)
     passed = all(each.passed for each in verdicts)
     return r.CheckedRun(
@@ -121,13 +135,17 @@ async def check(core: Core, caller: Caller, asked: a.CheckRun) -> r.CheckedRun:
     )
 
 
-async def _made(core: Core, caller: Caller, recording_id: str | None) -> tuple[Timeline, Made]:
-    folder = await _folder(core, caller, recording_id)
-    timeline = await core.open_recordings.timeline(folder)
+async def _made(
+    library: Library, recordings: OpenRecordings, caller: Caller, recording_id: str | None
+) -> tuple[Timeline, Made]:
+    folder = await _folder(library, recordings, caller, recording_id)
+    timeline = await recordings.timeline(folder)
     return timeline, await asyncio.to_thread(make_tape, timeline, folder.journal)
 
 
-async def _folder(core: Core, caller: Caller, recording_id: str | None) -> Folder:
+async def _folder(
+    library: Library, recordings: OpenRecordings, caller: Caller, recording_id: str | None
+) -> Folder:
     """`gapreel run` has a session of its own, so its user's often has no recording."""
     if recording_id and recording_id.endswith(SUFFIX):
         raise GapreelError(
@@ -136,12 +154,12 @@ async def _folder(core: Core, caller: Caller, recording_id: str | None) -> Folde
             "Take one from list_tapes (`gapreel tape list`). A saved tape is plain JSON.",
         )
     try:
-        return await core.open_recordings.folder(caller, recording_id)
+        return await recordings.folder(caller, recording_id)
     except GapreelError as error:
         if recording_id or error.code != "not_found":
             raise
-    if runs := await asyncio.to_thread(_runs, core.library, caller.project):
-        return core.library.folder(runs[0].recording_id)
+    if runs := await asyncio.to_thread(_runs, library, caller.project):
+        return library.folder(runs[0].recording_id)
     raise GapreelError(
         "not_found",
         "This project has no run yet.",

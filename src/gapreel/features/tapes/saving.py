@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from gapreel.features.skills.folders import HOME
+from gapreel.features.skills import HOME
 from gapreel.features.tapes.suggesting import culprit
 from gapreel.recording import project
 from gapreel.recording.caller import Caller

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 
-from gapreel.features.reels.frames import frames_of_step
+from gapreel.features.reels import frames_of_step
 from gapreel.features.traces.outline import Node
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import Step, Timeline, has_failed

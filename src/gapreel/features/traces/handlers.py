@@ -5,16 +5,20 @@ from __future__ import annotations
 import asyncio
 from importlib import import_module
 
+from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
-from gapreel.features.core import Core, handles
-from gapreel.features.exports.finished import all_shelved
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.exports import all_finished
+from gapreel.features.handlers import handles
 from gapreel.features.traces.frames import save_frames
 from gapreel.features.traces.outline import outline, page, trace_ids
 from gapreel.recording.caller import Caller
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 _STILL_OPEN = (
     "The recording is still open. A collector may keep these spans as they are now, or show them "
@@ -23,9 +27,10 @@ _STILL_OPEN = (
 
 
 @handles(o.SESS_OTLP)
-async def spans(core: Core, caller: Caller, asked: a.SessOtlp) -> r.Otlp:
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
-    timeline = await core.open_recordings.timeline(folder, until_now=True)
+async def spans(
+    asked: a.SessOtlp, caller: Caller, daemon: DaemonState, recordings: OpenRecordings
+) -> r.Otlp:
+    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
 
     def build() -> r.Otlp:
         from gapreel.features.traces.encoding import to_json
@@ -33,21 +38,28 @@ async def spans(core: Core, caller: Caller, asked: a.SessOtlp) -> r.Otlp:
 
         everything = outline(folder, timeline)
         nodes, next_offset = page(everything, asked.offset, asked.limit)
-        found = Spans(folder, timeline, all_shelved(folder), details=asked.details).of(nodes)
+        found = Spans(folder, timeline, all_finished(folder), details=asked.details).of(nodes)
         return r.Otlp(
             **to_json(found),
             recording_id=folder.id,
             path=str(folder.path),
             trace_ids=trace_ids(everything),
             next_offset=next_offset,
-            notices=save_frames(folder, timeline, nodes, core.stopping.is_set),
+            notices=save_frames(folder, timeline, nodes, daemon.stopping.is_set),
         )
 
     return await asyncio.to_thread(build)
 
 
 @handles(o.REC_OTLP_SEND)
-async def send(core: Core, caller: Caller, asked: a.RecOtlpSend) -> r.OtlpSent:
+async def send(
+    asked: a.RecOtlpSend,
+    caller: Caller,
+    home: Home,
+    daemon: DaemonState,
+    recordings: OpenRecordings,
+    consent: Gate,
+) -> r.OtlpSent:
     for slow in ("attempt", "spans"):
         await asyncio.to_thread(import_module, f"gapreel.features.traces.{slow}")
     from gapreel.features.traces.attempt import Attempt
@@ -55,23 +67,23 @@ async def send(core: Core, caller: Caller, asked: a.RecOtlpSend) -> r.OtlpSent:
     from gapreel.features.traces.spans import Spans
 
     def heed() -> None:
-        if core.stopping.is_set():
+        if daemon.stopping.is_set():
             raise GapreelError("daemon_unreachable", "The daemon was stopped.", "Send again.")
-        if not (caller.is_owner or core.consent.holds(caller, "rec:send")):
+        if not (caller.is_owner or consent.holds(caller, "rec:send")):
             raise control_stopped()
 
-    with Attempt(core.home, caller.name, asked.recording_id, asked.details) as attempt:
-        folder = await core.open_recordings.folder(caller, asked.recording_id)
+    with Attempt(home, caller.name, asked.recording_id, asked.details) as attempt:
+        folder = await recordings.folder(caller, asked.recording_id)
         attempt.aim(folder.id)
-        timeline = await core.open_recordings.timeline(folder, until_now=True)
+        timeline = await recordings.timeline(folder, until_now=True)
         nodes = await asyncio.to_thread(outline, folder, timeline)
         batches = await asyncio.to_thread(
             lambda: to_batches(
-                Spans(folder, timeline, all_shelved(folder), details=asked.details).of(nodes)
+                Spans(folder, timeline, all_finished(folder), details=asked.details).of(nodes)
             )
         )
         notices = await asyncio.to_thread(
-            save_frames, folder, timeline, nodes, core.stopping.is_set
+            save_frames, folder, timeline, nodes, daemon.stopping.is_set
         )
         sent = await attempt.send(batches, trace_ids(nodes), heed)
     sent.notices += notices + [_STILL_OPEN] * (timeline.state == "recording")

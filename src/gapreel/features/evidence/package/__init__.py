@@ -12,8 +12,7 @@ from gapreel.features.evidence.package.page import index_html
 from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
 from gapreel.features.evidence.package.places import Places
 from gapreel.features.evidence.package.summary import summary_md
-from gapreel.features.exports.order import Order
-from gapreel.features.reels.titles import subtitles, webvtt
+from gapreel.features.reels import Order, subtitles, webvtt
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.excerpt import excerpt

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gapreel.features.exports.order import Order
+from gapreel.features.reels import Order
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gapreel.features.evidence.package.contents import Contents
-from gapreel.features.reels.titles import plain_line
+from gapreel.features.reels import plain_line
 from gapreel.window.assets import offline_page
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gapreel.features.evidence.package.contents import Contents, Git
-from gapreel.features.reels.titles import clock, plain_line
+from gapreel.features.reels import clock, plain_line
 from gapreel.recording.account import IMPORTED
 from gapreel.timeline.model import witness
 from gapreel_sdk.results import Event

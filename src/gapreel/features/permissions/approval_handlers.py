@@ -6,10 +6,12 @@ import asyncio
 from contextlib import suppress
 from datetime import datetime
 
+from gapreel.consent.approvals import Approvals
+from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.scopes import expand
-from gapreel.features.core import Core, handles
-from gapreel.features.permissions.grants import give, restore, settle_satisfied, term_of
+from gapreel.features.handlers import handles
+from gapreel.features.permissions.granting import Granting, term_of
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -18,33 +20,39 @@ from gapreel_sdk.errors import GapreelError
 
 
 @handles(o.APPROVAL_LIST)
-async def listing(core: Core, caller: Caller, _: a.Nothing) -> r.Approvals:
+async def listing(_: a.Nothing, approvals: Approvals) -> r.Approvals:
     return r.Approvals(
-        items=[request.view() for request in core.approvals.pending()],
-        denied=[request.view() for request in core.approvals.denied()],
+        items=[request.view() for request in approvals.pending()],
+        denied=[request.view() for request in approvals.denied()],
     )
 
 
 @handles(o.APPROVAL_WAIT)
-async def wait(core: Core, caller: Caller, asked: a.ApprovalWait) -> r.Approval:
-    if core.consent.is_stopped(caller):
-        plea = core.approvals.current(caller, "resume")
+async def wait(
+    asked: a.ApprovalWait, caller: Caller, approvals: Approvals, consent: Gate
+) -> r.Approval:
+    if consent.is_stopped(caller):
+        plea = approvals.current(caller, "resume")
         if not plea or plea.asked.approval_id != asked.approval_id:
             raise control_stopped()
-    request = core.approvals.find(asked.approval_id, caller)
+    request = approvals.find(asked.approval_id, caller)
     with suppress(TimeoutError):
         await asyncio.wait_for(request.answered.wait(), asked.wait_ms / 1000)
     return request.view()
 
 
 @handles(o.APPROVAL_DECIDE)
-async def decide(core: Core, caller: Caller, asked: a.ApprovalDecide) -> r.Approval:
-    async with core.approvals.deciding:
-        return await _decide(core, caller, asked)
+async def decide(
+    asked: a.ApprovalDecide, caller: Caller, approvals: Approvals, granting: Granting
+) -> r.Approval:
+    async with approvals.deciding:
+        return await _decide(approvals, granting, caller, asked)
 
 
-async def _decide(core: Core, caller: Caller, asked: a.ApprovalDecide) -> r.Approval:
-    request = core.approvals.find(asked.approval_id, caller)
+async def _decide(
+    approvals: Approvals, granting: Granting, caller: Caller, asked: a.ApprovalDecide
+) -> r.Approval:
+    request = approvals.find(asked.approval_id, caller)
     question = request.asked
     if question.state != "pending":
         raise GapreelError(
@@ -63,20 +71,20 @@ async def _decide(core: Core, caller: Caller, asked: a.ApprovalDecide) -> r.Appr
                 "A grant is resumed with the time limits that it had.",
                 "Name no time here, and change it afterwards with `gapreel grants add`.",
             )
-        await restore(core, question.agent, set(scopes))
+        await granting.restore(question.agent, set(scopes))
     elif scopes or sites:
         until = datetime.fromisoformat(question.until) if question.until else None
-        await give(core, question.agent, scopes, sites, term or until)
-    core.approvals.settle(request, "allowed" if asked.allow else "denied", scopes + sites)
+        await granting.give(question.agent, scopes, sites, term or until)
+    approvals.settle(request, "allowed" if asked.allow else "denied", scopes + sites)
     if scopes or sites:
-        core.approvals.use(request)
-        settle_satisfied(core, question.agent)
+        approvals.use(request)
+        granting.settle_satisfied(question.agent)
     return request.view()
 
 
 @handles(o.APPROVAL_LIFT)
-async def lift(core: Core, caller: Caller, asked: a.ApprovalLift) -> r.Approval:
-    request = core.approvals.find(asked.approval_id, caller)
+async def lift(asked: a.ApprovalLift, caller: Caller, approvals: Approvals) -> r.Approval:
+    request = approvals.find(asked.approval_id, caller)
     if request.asked.state != "denied":
         raise GapreelError(
             "invalid_request",
@@ -84,7 +92,7 @@ async def lift(core: Core, caller: Caller, asked: a.ApprovalLift) -> r.Approval:
             "`gapreel approvals list` shows the denials that hold.",
             "never",
         )
-    core.approvals.lift(request)
+    approvals.lift(request)
     return request.view()
 
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from gapreel.features.core import Core, handles
-from gapreel.recording.caller import Caller
+from gapreel.features.handlers import handles
 from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill
 from gapreel.setup.clients import CLIENTS
 from gapreel.setup.user import User
@@ -23,13 +21,8 @@ _Finding = tuple[str, str | None]
 _EDITING = threading.Lock()
 
 
-def daemons_user(core: Core) -> User:
-    return User(dict(os.environ), core.home.path)
-
-
 @handles(o.SETUP_STATUS)
-async def status(core: Core, caller: Caller, _: a.Nothing) -> r.SetupParts:
-    user = daemons_user(core)
+async def status(_: a.Nothing, user: User) -> r.SetupParts:
     # The launcher is first, since a client that was connected before it is then out of date.
     looks: list[tuple[str, str | None, Callable[[], _Finding]]] = [
         ("launcher", None, partial(_launcher, user))
@@ -47,8 +40,8 @@ async def status(core: Core, caller: Caller, _: a.Nothing) -> r.SetupParts:
 
 
 @handles(o.SETUP_CHANGE)
-async def change(core: Core, caller: Caller, asked: a.SetupChange) -> r.Result:
-    await asyncio.to_thread(_change, daemons_user(core), asked)
+async def change(asked: a.SetupChange, user: User) -> r.Result:
+    await asyncio.to_thread(_change, user, asked)
     return r.Result()
 
 

@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from gapreel.browser.acts import cookies, fields, keys, pages, pointer
+from gapreel.browser.acts import Acts, cookies, fields, keys, pages, pointer
 from gapreel.browser.acts.act import Act
-from gapreel.features.browsing import (
-    checks,  # noqa: F401
-    navigation,  # noqa: F401
-)
 from gapreel.features.browsing.tabs import ready
-from gapreel.features.core import Core, handles
+from gapreel.features.handlers import handles
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -23,9 +19,9 @@ def _bind(
     operation: o.Operation[..., Any, r.Acted], body: Callable[[Act, Any], Coroutine[Any, Any, None]]
 ) -> None:
     @handles(operation)
-    async def handle(core: Core, caller: Caller, asked: Any) -> r.Acted:
-        tab, _ = await ready(core, caller, operation, asked.tab)
-        return await Act(core.acts, caller, operation, tab, asked).perform(body)
+    async def handle(asked: Any, caller: Caller, acts: Acts) -> r.Acted:
+        tab, _ = await ready(acts, caller, operation, asked.tab)
+        return await Act(acts, caller, operation, tab, asked).perform(body)
 
 
 _bind(o.BROWSER_CLICK, pointer.click)
@@ -38,24 +34,24 @@ _bind(o.BROWSER_PRESS, keys.press)
 
 
 @handles(o.BROWSER_DIALOG)
-async def dialog(core: Core, caller: Caller, asked: a.BrowserDialog) -> r.Acted:
-    tab = core.tabs.find(caller, asked.tab)
-    asking = core.acts.watch(tab).asking
+async def dialog(asked: a.BrowserDialog, caller: Caller, acts: Acts) -> r.Acted:
+    tab = acts.tabs.find(caller, asked.tab)
+    asking = acts.watch(tab).asking
     tab = asking.tab if asking else tab
-    return await Act(core.acts, caller, o.BROWSER_DIALOG, tab, asked).perform(pages.answer)
+    return await Act(acts, caller, o.BROWSER_DIALOG, tab, asked).perform(pages.answer)
 
 
 @handles(o.BROWSER_EVALUATE)
-async def evaluate(core: Core, caller: Caller, asked: a.BrowserEvaluate) -> r.Evaluated:
-    tab, _ = await ready(core, caller, o.BROWSER_EVALUATE, asked.tab)
-    act = Act(core.acts, caller, o.BROWSER_EVALUATE, tab, asked)
+async def evaluate(asked: a.BrowserEvaluate, caller: Caller, acts: Acts) -> r.Evaluated:
+    tab, _ = await ready(acts, caller, o.BROWSER_EVALUATE, asked.tab)
+    act = Act(acts, caller, o.BROWSER_EVALUATE, tab, asked)
     acted = await act.perform(pages.evaluate)
     return r.Evaluated(**acted.model_dump(exclude_unset=True), value=act.value)
 
 
 @handles(o.BROWSER_CLEAR_COOKIES)
-async def clear(core: Core, caller: Caller, asked: a.BrowserClearCookies) -> r.CookiesCleared:
-    tab = core.tabs.find(caller, asked.tab)
-    act = Act(core.acts, caller, o.BROWSER_CLEAR_COOKIES, tab, asked)
+async def clear(asked: a.BrowserClearCookies, caller: Caller, acts: Acts) -> r.CookiesCleared:
+    tab = acts.tabs.find(caller, asked.tab)
+    act = Act(acts, caller, o.BROWSER_CLEAR_COOKIES, tab, asked)
     await act.perform(cookies.clear_cookies)
     return r.CookiesCleared(cleared=act.value or 0)

@@ -5,35 +5,46 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from gapreel.features.core import Core, handles
-from gapreel.features.reels.frames import frame_at, frames_of_step
-from gapreel.features.skills.use_handlers import reindex_skills
+from gapreel.consent.gate import Gate
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.exports import Exports
+from gapreel.features.handlers import handles
+from gapreel.features.reels import frame_at, frames_of_step
+from gapreel.features.skills import InstalledSkills
 from gapreel.recording import account
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.folder import Folder, bytes_in
+from gapreel.recording.library import Library
+from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import HOST
 
-FILE_ROUTE = "/library/recordings/{recording_id}/files/{path}"
-
 
 @handles(o.REC_LIST)
-async def search(core: Core, caller: Caller, asked: a.RecList) -> r.Listing:
-    listing = await asyncio.to_thread(core.library.search, asked)
+async def search(asked: a.RecList, library: Library, recordings: OpenRecordings) -> r.Listing:
+    listing = await asyncio.to_thread(library.search, asked)
     for item in listing.items:
-        if recording := core.open_recordings.open.get(item.recording_id):
+        if recording := recordings.open.get(item.recording_id):
             item.duration_ms = recording.clock.now_ms()
     return listing
 
 
 @handles(o.REC_GET)
-async def get(core: Core, caller: Caller, asked: a.RecGet) -> r.Recording:
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
+async def get(
+    asked: a.RecGet,
+    caller: Caller,
+    daemon: DaemonState,
+    library: Library,
+    recordings: OpenRecordings,
+    exports: Exports,
+) -> r.Recording:
+    folder = await recordings.folder(caller, asked.recording_id)
     try:
-        timeline = await core.open_recordings.timeline(folder, until_now=True)
+        timeline = await recordings.timeline(folder, until_now=True)
     except (GapreelError, OSError) as failure:
         error = GapreelError.from_exception(failure)
         error.details["recording_id"] = folder.id  # A caller that said `last` does not know it.
@@ -44,7 +55,7 @@ async def get(core: Core, caller: Caller, asked: a.RecGet) -> r.Recording:
     summary = await asyncio.to_thread(account.summary, folder, timeline)
     if summary.damaged:
         # A disk's own decay leaves a file's times as they were, so no listing would notice it.
-        await asyncio.to_thread(core.library.index, folder)
+        await asyncio.to_thread(library.index, folder)
     return r.Recording(
         **dict(summary),
         path=str(folder.path),
@@ -54,14 +65,13 @@ async def get(core: Core, caller: Caller, asked: a.RecGet) -> r.Recording:
         masking=account.masking(timeline),
         events=events,
         next_offset=next_offset,
-        exports=[_link(core, folder, export) for export in await core.exports.of(folder)],
+        exports=[_link(daemon, folder, export) for export in await exports.of(folder)],
     )
 
 
 @handles(o.REC_FRAMES)
-async def frames(core: Core, caller: Caller, asked: a.RecFrames) -> r.Frames:
-    folder = await core.open_recordings.folder(caller, asked.recording_id)
-    timeline = await core.open_recordings.timeline(folder, until_now=True)
+async def frames(asked: a.RecFrames, caller: Caller, recordings: OpenRecordings) -> r.Frames:
+    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
     if asked.action_id and asked.at_ms is None:
         saved = await asyncio.to_thread(frames_of_step, folder, timeline, asked.action_id)
     elif asked.at_ms is not None and not asked.action_id:
@@ -74,40 +84,48 @@ async def frames(core: Core, caller: Caller, asked: a.RecFrames) -> r.Frames:
 
 
 @handles(o.REC_DELETE)
-async def delete(core: Core, caller: Caller, asked: a.RecDelete) -> r.Deleted:
-    folder = core.library.folder(asked.recording_id)
-    await core.open_recordings.settled(folder.id)
-    if core.library.is_live(folder):
+async def delete(
+    asked: a.RecDelete,
+    caller: Caller,
+    announcer: Announcer,
+    library: Library,
+    recordings: OpenRecordings,
+    exports: Exports,
+    consent: Gate,
+) -> r.Deleted:
+    folder = library.folder(asked.recording_id)
+    await recordings.settled(folder.id)
+    if library.is_live(folder):
         raise GapreelError(
             "already_recording", f"{folder.id} is still recording.", "Stop it first, with rec_stop."
         )
     if not caller.is_owner:
-        label = (await core.open_recordings.timeline(folder)).header.label[:200]
+        label = (await recordings.timeline(folder)).header.label[:200]
         cause = f"Delete the recording “{label}” ({folder.id}) and its exports, for good."
-        core.consent.confirm(caller, o.REC_DELETE, {"recording_id": folder.id}, cause)
-    await core.exports.abandon(folder)
-    await asyncio.to_thread(core.library.delete, folder)
-    core.announcer.announce("recording.deleted", folder.id, [caller.session])
+        consent.confirm(caller, o.REC_DELETE, {"recording_id": folder.id}, cause)
+    await exports.abandon(folder)
+    await asyncio.to_thread(library.delete, folder)
+    announcer.announce("recording.deleted", folder.id, [caller.session])
     return r.Deleted(recording_id=folder.id)
 
 
 @handles(o.LIBRARY_OVERVIEW)
-async def overview(core: Core, caller: Caller, _: a.Nothing) -> r.Overview:
-    return await asyncio.to_thread(core.library.overview)
+async def overview(_: a.Nothing, library: Library) -> r.Overview:
+    return await asyncio.to_thread(library.overview)
 
 
 @handles(o.CATALOG_REINDEX)
-async def reindex(core: Core, caller: Caller, _: a.Nothing) -> r.Reindexed:
-    done = await asyncio.to_thread(core.library.reindex)
-    done.skills, done.notices = await asyncio.to_thread(reindex_skills, core)
+async def reindex(_: a.Nothing, library: Library, skills: InstalledSkills) -> r.Reindexed:
+    done = await asyncio.to_thread(library.reindex)
+    done.skills, done.notices = await asyncio.to_thread(skills.reindex)
     return done
 
 
-def _link(core: Core, folder: Folder, export: r.Export) -> r.ExportLink:
+def _link(daemon: DaemonState, folder: Folder, export: r.Export) -> r.ExportLink:
     url = None
     if export.artifact:
         path = Path(export.artifact.path).relative_to(folder.path).as_posix()
-        url = f"http://{HOST}:{core.port}" + FILE_ROUTE.format(recording_id=folder.id, path=path)
+        url = f"http://{HOST}:{daemon.port}" + f"/library/recordings/{folder.id}/files/{path}"
     return r.ExportLink(
         export_id=export.export_id,
         status=export.status,

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import asyncio
 
+from gapreel.browser.acts import Acts
 from gapreel.browser.acts.locate import locate, names_element
 from gapreel.browser.observing.observer import Frame
 from gapreel.browser.observing.snapshot import censored, part_of, snapshot
 from gapreel.capture import shots
 from gapreel.features.browsing.tabs import held, ready
-from gapreel.features.core import Core, handles
+from gapreel.features.handlers import handles
 from gapreel.media.stills import jpeg_image
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 _ANSWER_S = 20
 _PICTURE_S = 8
@@ -23,24 +25,24 @@ _BLIND = "A frame that could not be measured is blacked out whole."
 
 
 @handles(o.BROWSER_SNAPSHOT)
-async def take_snapshot(core: Core, caller: Caller, asked: a.BrowserSnapshot) -> r.Snapshot:
+async def take_snapshot(asked: a.BrowserSnapshot, caller: Caller, acts: Acts) -> r.Snapshot:
     from playwright.async_api import Error
 
-    observer = core.observers.of(core.tabs.find(caller, asked.tab))
+    observer = acts.observers.of(acts.tabs.find(caller, asked.tab))
     tab = observer.tab
 
     async def look() -> tuple[str, str]:
-        _, page = await ready(core, caller, o.BROWSER_SNAPSHOT, tab.ref)
+        _, page = await ready(acts, caller, o.BROWSER_SNAPSHOT, tab.ref)
         scope = None
         if names_element(asked):
             try:
                 scope = await locate(page, asked, guarded=tab.holds_secret)
             except GapreelError as error:
-                message = await censored(core.observers, observer, error.message)
+                message = await censored(acts.observers, observer, error.message)
                 raise GapreelError(error.code, message, error.next) from None
         # The browser is slow to announce a title.
-        seen = await asyncio.gather(page.title(), snapshot(core.observers, observer, page, scope))
-        core.tabs.site_policy.admit(held(tab), page.url, o.BROWSER_SNAPSHOT)
+        seen = await asyncio.gather(page.title(), snapshot(acts.observers, observer, page, scope))
+        acts.tabs.site_policy.admit(held(tab), page.url, o.BROWSER_SNAPSHOT)
         return seen
 
     try:
@@ -49,7 +51,7 @@ async def take_snapshot(core: Core, caller: Caller, asked: a.BrowserSnapshot) ->
         cause = held(tab).scrubber.excerpt(error.message.partition("\n")[0], 300)
         raise GapreelError("browser_failed", cause, "Try again.") from None
     text, rest = part_of(whole, asked.offset)
-    scrubber = core.observers.scrubber_of(caller)
+    scrubber = acts.observers.scrubber_of(caller)
     result = r.Snapshot(
         ref=tab.ref,
         url=scrubber.excerpt(tab.url, 500),
@@ -64,15 +66,17 @@ async def take_snapshot(core: Core, caller: Caller, asked: a.BrowserSnapshot) ->
 
 
 @handles(o.BROWSER_SCREENSHOT)
-async def screenshot(core: Core, caller: Caller, asked: a.BrowserScreenshot) -> r.TabShot:
-    observer = core.observers.of(core.tabs.find(caller, asked.tab))
+async def screenshot(
+    asked: a.BrowserScreenshot, caller: Caller, home: Home, acts: Acts
+) -> r.TabShot:
+    observer = acts.observers.of(acts.tabs.find(caller, asked.tab))
     tab = observer.tab
 
     async def look() -> Frame | None:
-        await ready(core, caller, o.BROWSER_SCREENSHOT, tab.ref)
+        await ready(acts, caller, o.BROWSER_SCREENSHOT, tab.ref)
         if not tab.browser.is_managed:
             # Only the tab in front is drawn.
-            core.tabs.make_current(tab)
+            acts.tabs.make_current(tab)
         return await observer.picture(_PICTURE_S)
 
     frame = await observer.unless_blocked(look(), _ANSWER_S)
@@ -85,6 +89,6 @@ async def screenshot(core: Core, caller: Caller, asked: a.BrowserScreenshot) -> 
             "safe",
         )
     image = await asyncio.to_thread(jpeg_image, frame.picture)
-    path = await asyncio.to_thread(shots.keep, core.home, image)
+    path = await asyncio.to_thread(shots.keep, home, image)
     notices = [_BLIND] if frame.head.verdict.blind else []
     return r.TabShot(path=str(path), width=image.width, height=image.height, notices=notices)

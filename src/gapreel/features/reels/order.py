@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gapreel.features.reels.demo import with_cards
 from gapreel.recording.live import no_video
+from gapreel.timeline.cut import Plan, plan_cut
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.arguments import RecExport
 from gapreel_sdk.errors import GapreelError
@@ -66,3 +68,11 @@ def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = No
         asked.details,
         speaker,
     )
+
+
+def plan_for(timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None) -> Plan:
+    """`holds` gives, by id, how long a step must stay in view before the next."""
+    plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds)
+    if order.purpose == "demo":
+        return with_cards(plan)
+    return plan

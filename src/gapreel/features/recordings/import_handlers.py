@@ -12,9 +12,13 @@ from pathlib import Path
 from gapreel.agents.policy import Policy
 from gapreel.agents.transcripts.finding import latest_transcript, open_transcript
 from gapreel.agents.transcripts.importer import Import
-from gapreel.features.core import Core, handles
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.exports import Exports
+from gapreel.features.handlers import handles
 from gapreel.recording import account
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
 from gapreel.recording.makers import note_import
 from gapreel.recording.project import place
 from gapreel.setup.user import User
@@ -23,13 +27,22 @@ from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 
 # One at a time bounds the memory, and two imports of one session cannot cross.
 _IMPORTS = ThreadPoolExecutor(1, "import")
 
 
 @handles(o.REC_IMPORT)
-async def rec_import(core: Core, caller: Caller, asked: a.RecImport) -> r.Imported:
+async def rec_import(
+    asked: a.RecImport,
+    caller: Caller,
+    home: Home,
+    daemon: DaemonState,
+    announcer: Announcer,
+    library: Library,
+    exports: Exports,
+) -> r.Imported:
     if bool(asked.path) == asked.last or (asked.client and asked.path):
         raise GapreelError(
             "invalid_request",
@@ -39,7 +52,7 @@ async def rec_import(core: Core, caller: Caller, asked: a.RecImport) -> r.Import
     loop, abandoned = asyncio.get_running_loop(), threading.Event()
 
     def check() -> None:
-        if abandoned.is_set() or core.stopping.is_set():
+        if abandoned.is_set() or daemon.stopping.is_set():
             raise GapreelError(
                 "daemon_unreachable",
                 "The daemon was stopped during the import.",
@@ -48,22 +61,23 @@ async def rec_import(core: Core, caller: Caller, asked: a.RecImport) -> r.Import
 
     def end_exports(recording_id: str) -> None:
         """They would read the new video by the old journal."""
-        if folder := core.library.find(recording_id):
-            asyncio.run_coroutine_threadsafe(core.exports.abandon(folder), loop).result(60)
+        if folder := library.find(recording_id):
+            asyncio.run_coroutine_threadsafe(exports.abandon(folder), loop).result(60)
 
     try:
         result = await loop.run_in_executor(
-            _IMPORTS, _import, core, caller, asked, check, end_exports
+            _IMPORTS, _import, home, library, caller, asked, check, end_exports
         )
     finally:
         abandoned.set()
     if result.change != "unchanged":
-        core.announcer.announce("recording.stopped", result.recording_id, [caller.session])
+        announcer.announce("recording.stopped", result.recording_id, [caller.session])
     return result
 
 
 def _import(
-    core: Core,
+    home: Home,
+    library: Library,
     caller: Caller,
     asked: a.RecImport,
     check: Callable[[], None],
@@ -79,12 +93,12 @@ def _import(
         if not is_own:
             notices.append("This project has no transcript, so the newest of another was taken.")
     scrubber = Scrubber(set(secret_values(environment)) - {transcript.session.key})
-    job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(core.home))
-    change = job.into(core.library, check, lambda: end_exports(job.recording_id))
-    folder = core.library.folder(job.recording_id)
+    job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(home))
+    change = job.into(library, check, lambda: end_exports(job.recording_id))
+    folder = library.folder(job.recording_id)
     note_import(folder, caller)
-    core.library.index(folder)
-    timeline = core.library.timeline(folder)
+    library.index(folder)
+    timeline = library.timeline(folder)
     if transcript.is_torn:
         notices.append("The transcript's last line is incomplete, and was left out.")
     if change == "outdated":

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 
-from gapreel.browser.acts import checks
+from gapreel.browser.acts import Acts, checks
 from gapreel.browser.acts.act import Act
 from gapreel.browser.acts.locate import POLL_S
 from gapreel.browser.acts.watch import Interrupted, Watch
 from gapreel.features.browsing.tabs import ready
-from gapreel.features.core import Core, handles
+from gapreel.features.handlers import handles
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -21,7 +21,7 @@ _LOOK_S = 15
 
 
 @handles(o.BROWSER_EXPECT)
-async def expect(core: Core, caller: Caller, asked: a.BrowserExpect) -> r.Expected:
+async def expect(asked: a.BrowserExpect, caller: Caller, acts: Acts) -> r.Expected:
     """With no `tab` it follows the session, whose popup may close as it waits."""
     from playwright.async_api import Error
 
@@ -31,8 +31,8 @@ async def expect(core: Core, caller: Caller, asked: a.BrowserExpect) -> r.Expect
         )
     deadline, met = time.monotonic() + asked.timeout_ms / 1000, False
     while True:
-        tab, page = await ready(core, caller, o.BROWSER_EXPECT, asked.tab)
-        watch = core.acts.watch(tab)
+        tab, page = await ready(acts, caller, o.BROWSER_EXPECT, asked.tab)
+        watch = acts.watch(tab)
         # The page may be between two documents. What else interrupts it, `ready` reports.
         with suppress(Error, Interrupted):
             if checks.url_matcher(asked.url_pattern or "*", watch.hold.scrubber)(page.url):
@@ -45,7 +45,7 @@ async def expect(core: Core, caller: Caller, asked: a.BrowserExpect) -> r.Expect
         await watch.change(2 * POLL_S)
     text = asked.text and f"{'no ' * asked.absent}“{asked.text}”"
     wanted = " at ".join(filter(None, (text, asked.url_pattern)))
-    step = Act(core.acts, caller, o.BROWSER_EXPECT, tab, asked).step
+    step = Act(acts, caller, o.BROWSER_EXPECT, tab, asked).step
     if met:
         step.mark(asked.intent or f"Saw {wanted}", "info")
         return r.Expected(id=step.id)
@@ -54,15 +54,15 @@ async def expect(core: Core, caller: Caller, asked: a.BrowserExpect) -> r.Expect
     raise GapreelError(
         "expectation_failed",
         f"Expected {watch.hold.scrubber.excerpt(wanted, 300)} within {asked.timeout_ms} ms, "
-        f"in vain. The tab is at {core.acts.state(tab).url}.",
+        f"in vain. The tab is at {acts.state(tab).url}.",
         "Look at the page with browser_snapshot, or wait longer with `timeout_ms`.",
     )
 
 
 @handles(o.BROWSER_WAIT_FOR_REQUEST)
-async def wait(core: Core, caller: Caller, asked: a.BrowserWaitForRequest) -> r.RequestSeen:
-    tab, _ = await ready(core, caller, o.BROWSER_WAIT_FOR_REQUEST, asked.tab)
-    act = Act(core.acts, caller, o.BROWSER_WAIT_FOR_REQUEST, tab, asked)
+async def wait(asked: a.BrowserWaitForRequest, caller: Caller, acts: Acts) -> r.RequestSeen:
+    tab, _ = await ready(acts, caller, o.BROWSER_WAIT_FOR_REQUEST, asked.tab)
+    act = Act(acts, caller, o.BROWSER_WAIT_FOR_REQUEST, tab, asked)
     watch, step = act.watch, act.step
     wanted = " ".join(map(str, filter(None, (asked.method, asked.url_pattern, asked.status))))
     step.begin(asked.intent or f"Wait for {wanted}")
@@ -94,15 +94,15 @@ async def wait(core: Core, caller: Caller, asked: a.BrowserWaitForRequest) -> r.
 
 
 @handles(o.BROWSER_CONSOLE)
-async def console(core: Core, caller: Caller, asked: a.BrowserConsole) -> r.ConsoleLines:
-    watch = await _logged(core, caller, asked.tab)
+async def console(asked: a.BrowserConsole, caller: Caller, acts: Acts) -> r.ConsoleLines:
+    watch = await _logged(acts, caller, asked.tab)
     lines = watch.logs.lines(watch.hold.scrubber, asked.limit, errors=asked.errors_only)
     return r.ConsoleLines(items=lines)
 
 
 @handles(o.BROWSER_REQUESTS)
-async def requests(core: Core, caller: Caller, asked: a.BrowserRequests) -> r.RequestList:
-    watch = await _logged(core, caller, asked.tab)
+async def requests(asked: a.BrowserRequests, caller: Caller, acts: Acts) -> r.RequestList:
+    watch = await _logged(acts, caller, asked.tab)
     wanted = [each for each in watch.logs.since(0) if each.failed or not asked.errors_only]
     if asked.url_pattern:
         fits = checks.url_matcher(asked.url_pattern, watch.hold.scrubber)
@@ -110,10 +110,10 @@ async def requests(core: Core, caller: Caller, asked: a.BrowserRequests) -> r.Re
     return r.RequestList(items=[each.seen(watch.hold.scrubber) for each in wanted[-asked.limit :]])
 
 
-async def _logged(core: Core, caller: Caller, ref: str | None) -> Watch:
+async def _logged(acts: Acts, caller: Caller, ref: str | None) -> Watch:
     """Logs can be read under a dialog."""
-    tab = core.tabs.find(caller, ref)
-    watch = core.acts.watch(tab)
-    core.tabs.site_policy.admit(watch.hold, tab.url)
-    await core.observers.catch_up(tab)
+    tab = acts.tabs.find(caller, ref)
+    watch = acts.watch(tab)
+    acts.tabs.site_policy.admit(watch.hold, tab.url)
+    await acts.observers.catch_up(tab)
     return watch

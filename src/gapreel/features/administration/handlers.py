@@ -1,0 +1,143 @@
+"""The daemon itself: its state, what it can film, its announcements, its settings and its end."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from gapreel.browser.acts import Acts
+from gapreel.browser.browsers import Browsers
+from gapreel.capture.desktop import check_screen, list_targets
+from gapreel.consent.gate import Gate
+from gapreel.consent.ledger import Ledger
+from gapreel.features.administration.owner import Owner
+from gapreel.features.daemon_state import DaemonState
+from gapreel.features.handlers import handles
+from gapreel.recording.announcements import Announcer
+from gapreel.recording.caller import Caller
+from gapreel.recording.cutoff import Cutoff
+from gapreel.recording.open_recordings import OpenRecordings
+from gapreel.recording.retention import Retention
+from gapreel.storage import in_turn
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
+from gapreel_sdk.settings import SETTINGS, Setting, find_setting
+from gapreel_sdk.version import __version__
+
+
+async def _screen_trouble(caller: Caller) -> str | None:
+    """Why the caller's screen cannot be filmed, if it cannot."""
+    try:
+        await asyncio.to_thread(check_screen, caller.desktop)
+    except GapreelError as error:
+        return f"{error.message} {error.next}"
+    return None
+
+
+@handles(o.GAPREEL_STATUS)
+async def status(
+    _: a.Nothing,
+    caller: Caller,
+    home: Home,
+    daemon: DaemonState,
+    recordings: OpenRecordings,
+    cutoff: Cutoff,
+    retention: Retention,
+    ledger: Ledger,
+    consent: Gate,
+    browsers: Browsers,
+) -> r.DaemonStatus:
+    trouble = await _screen_trouble(caller)
+    sees_all = consent.holds(caller, "rec:read")
+    recording_ids = [
+        each.id
+        for each in recordings.open.values()
+        if sees_all or each.header.creator == caller.name
+    ]
+    permissions = r.Permissions(screen="unavailable" if trouble else "granted", reason=trouble)
+    if not caller.is_owner:
+        permissions.scopes = sorted(ledger.scopes(caller.name))
+    own = retention.notices() if caller.is_owner else []
+    if consent.is_stopped(caller):
+        own.append("The user has stopped all control. Nothing else works until they resume you.")
+    stopped: list[str] = []
+    # Grants that cannot be read allow nothing, and must not keep the owner from the status.
+    with suppress(GapreelError, OSError):
+        stopped = [name for name in ledger.stopped() if caller.is_owner or name == caller.name]
+    return r.DaemonStatus(
+        version=__version__,
+        port=daemon.port,
+        pid=os.getpid(),
+        home=str(home.path),
+        capture=r.CaptureState(
+            state="recording" if recording_ids else "idle", recording_ids=recording_ids
+        ),
+        permissions=permissions,
+        browser=r.Browsers(browsers=browsers.described()),
+        notices=[*daemon.notices, *cutoff.notices(), *own],
+        stopped=stopped,
+    )
+
+
+@handles(o.CAPTURE_TARGETS)
+async def targets(_: a.Nothing, caller: Caller, acts: Acts) -> r.CaptureTargets:
+    found = r.CaptureTargets(screens=[], windows=[], apps=[], tabs=[], notices=[])
+    lists = {"screen": found.screens, "window": found.windows, "app": found.apps}
+    scrubber = Scrubber()
+    try:
+        for target in await asyncio.to_thread(list_targets, caller.desktop):
+            fields = {**asdict(target), "title": scrubber.text(target.title)}
+            lists[target.kind].append(r.CaptureTarget(**fields))
+    except GapreelError as error:
+        found.notices.append(f"{error.message} {error.next}")
+    for tab in acts.tabs.of_session(caller):
+        width, height = await acts.observers.size_of(tab)
+        title = acts.state(tab).title
+        found.tabs.append(
+            r.CaptureTarget(
+                kind="browser_tab", ref=tab.ref, title=title, width=width, height=height
+            )
+        )
+    return found
+
+
+@handles(o.EVENTS_POLL)
+async def poll(asked: a.EventsPoll, caller: Caller, announcer: Announcer) -> r.Announcements:
+    session = None if asked.all_sessions else caller.session
+    wait_s = asked.wait_ms / 1000
+    return await announcer.since(asked.after, session, wait_s, for_owner=caller.is_owner)
+
+
+@handles(o.DAEMON_STOP)
+async def stop(_: a.Nothing, daemon: DaemonState) -> r.DaemonStopping:
+    daemon.stopping.set()
+    return r.DaemonStopping(pid=os.getpid())
+
+
+@handles(o.SETTING_LIST)
+async def listing(_: a.Nothing, home: Home) -> r.SettingValues:
+    return r.SettingValues(items=[_value(home, setting) for setting in SETTINGS.values()])
+
+
+@handles(o.SETTING_SET)
+async def store(asked: a.SettingSet, home: Home, owner: Owner) -> r.SettingValue:
+    setting = find_setting(asked.name)
+    await in_turn(setting.write, home, asked.value)
+    owner.follow_settings()
+    return _value(home, setting)
+
+
+def _value(home: Home, setting: Setting[Any]) -> r.SettingValue:
+    return r.SettingValue(
+        name=setting.name,
+        value=setting.read(home),
+        about=setting.about,
+        overridden_by=setting.variable if os.environ.get(setting.variable) else None,
+    )

@@ -1,0 +1,121 @@
+"""Listing tabs, and the acts that decide which page a session is on."""
+
+from __future__ import annotations
+
+from gapreel.browser.acts import Acts, labels, pages
+from gapreel.browser.acts.act import Act
+from gapreel.browser.browsers import Browsers
+from gapreel.browser.tabs import Tabs
+from gapreel.consent.gate import Gate
+from gapreel.features.browsing.tabs import claim, claimable, held, new_tab, state_of
+from gapreel.features.handlers import handles
+from gapreel.recording.caller import Caller
+from gapreel_sdk import arguments as a
+from gapreel_sdk import operations as o
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+
+@handles(o.BROWSER_TAB_NEW)
+async def open_tab(
+    asked: a.BrowserTabNew,
+    caller: Caller,
+    consent: Gate,
+    tabs: Tabs,
+    browsers: Browsers,
+    acts: Acts,
+) -> r.Acted:
+    url = asked.url and pages.full_url(asked.url)
+
+    async def arrive(act: Act, _: object) -> None:
+        if url:
+            return await pages.go_to(act, url, f"Open {labels.place(url)}")
+        await act.page()
+        return act.begin("Open a tab")
+
+    # What the user has allowed for one visit belongs to the tab that was stopped on its way.
+    own = tabs.of_session(caller)
+    tab = next((tab for tab in own if acts.watch(tab).unreached == asked), None)
+    tab = tab or await new_tab(consent, tabs, browsers, caller, asked, url)
+    tabs.make_current(tab)
+    act = Act(acts, caller, o.BROWSER_TAB_NEW, tab, asked)
+    act.watch.unreached = None
+    try:
+        return await act.perform(arrive, must_arrive=True)
+    except GapreelError as error:
+        if error.code == "approval_required":
+            act.watch.unreached = asked
+        else:
+            tabs.close(tab)
+        raise
+
+
+@handles(o.BROWSER_NAVIGATE)
+async def navigate(
+    asked: a.BrowserNavigate,
+    caller: Caller,
+    consent: Gate,
+    tabs: Tabs,
+    browsers: Browsers,
+    acts: Acts,
+) -> r.Acted:
+    if bool(asked.url) == bool(asked.go):
+        raise GapreelError(
+            "invalid_request",
+            "It takes one place to go to.",
+            "Give `url`, or `go`: back, forward or reload.",
+        )
+    url = asked.url and pages.full_url(asked.url)
+    if url and not asked.tab and not tabs.of_session(caller):
+        tab = await new_tab(consent, tabs, browsers, caller, a.BrowserTabNew(), url)
+    else:
+        tab = tabs.find(caller, asked.tab)
+        acts.watch(tab).require_no_dialog()
+        if url or asked.go == "reload":
+            tabs.site_policy.admit(held(tab), url or tab.url)
+    act = Act(acts, caller, o.BROWSER_NAVIGATE, tab, asked)
+    return await act.perform(pages.navigate, must_arrive=True)
+
+
+@handles(o.BROWSER_TAB_CLAIM)
+async def switch(
+    asked: a.BrowserTabClaim, caller: Caller, consent: Gate, tabs: Tabs, acts: Acts
+) -> r.Acted:
+    tab = claim(consent, tabs, caller, asked.tab)
+
+    async def note(act: Act, _: object) -> None:
+        act.begin(f"Switch to {labels.place(tab.url)}")
+
+    return await Act(acts, caller, o.BROWSER_TAB_CLAIM, tab, asked).perform(note)
+
+
+@handles(o.BROWSER_TAB_CLOSE)
+async def close(asked: a.BrowserTabClose, caller: Caller, tabs: Tabs, acts: Acts) -> r.TabClosed:
+    """It waits for nothing in the page, which may hang."""
+    tab = tabs.find(caller, asked.tab)
+    step = Act(acts, caller, o.BROWSER_TAB_CLOSE, tab, asked).step
+    is_users = held(tab).claimed and not tab.opener
+    step.begin(asked.intent or ("Give the tab back" if is_users else "Close the tab"))
+    (tabs.release if is_users else tabs.close)(tab)
+    step.end("ok", [])
+    left = tabs.of_session(caller)
+    result = r.TabClosed(closed=tab.ref, current=acts.state(left[-1]) if left else None)
+    if is_users:
+        result.notices = ["It was the user's, so it stays open for them."]
+    return result
+
+
+@handles(o.BROWSER_TAB_LIST)
+async def listing(_: a.Nothing, caller: Caller, consent: Gate, tabs: Tabs) -> r.TabList:
+    await tabs.refresh([*tabs.of_session(caller), *claimable(consent, tabs, caller)])
+    own = tabs.of_session(caller)
+    items = [
+        r.ListedTab(
+            **dict(state_of(tab)),
+            browser=tab.browser.name,
+            current=[tab] == own[-1:],
+            own=tab in own,
+        )
+        for tab in (*own, *claimable(consent, tabs, caller))
+    ]
+    return r.TabList(items=items)

@@ -1,0 +1,61 @@
+"""What a caller is told as a recording starts and stops."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass
+
+from gapreel.browser.observing import TabObservers
+from gapreel.features.exports import Exports
+from gapreel.recording import account
+from gapreel.recording.caller import Caller
+from gapreel.recording.live import Recording
+from gapreel.recording.open_recordings import OpenRecordings
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+_REEL_WAIT_MS = 100_000
+
+
+def started(recording: Recording) -> r.Started:
+    modes: list[str] = [recording.source.masking] if recording.source else []
+    return r.Started(
+        recording_id=recording.id,
+        target=recording.header.target,
+        masking=r.Masking(modes=modes),
+        notices=account.masking_notices(modes),
+    )
+
+
+@dataclass
+class Outcomes:
+    recordings: OpenRecordings
+    exports: Exports
+    observers: TabObservers
+
+    async def stop(self, caller: Caller, recording: Recording, *, export: bool) -> r.Stopped:
+        """Stop a recording. A reel that cannot be made is a notice: the stop has still happened."""
+        await self.observers.last_picture(recording)
+        await self.recordings.stop(recording)
+        return await self.of(caller, recording, export=export)
+
+    async def of(self, caller: Caller, recording: Recording, *, export: bool) -> r.Stopped:
+        timeline = await self.recordings.timeline(recording.folder, until_now=True)
+        result = r.Stopped(
+            recording_id=recording.id,
+            duration_ms=timeline.duration_ms,
+            health=await asyncio.to_thread(account.health, recording.folder, timeline),
+            masking=account.masking(timeline),
+        )
+        if export:
+            try:
+                reel = await self.exports.plain_reel(
+                    recording.folder, timeline, caller, _REEL_WAIT_MS
+                )
+            except GapreelError as error:
+                result.artifact, result.notices = None, [str(error)]
+            else:
+                unready = [reel.error or f"The reel is {reel.status}: ask rec_export for it."]
+                result.artifact = reel.artifact
+                result.notices = reel.notices if reel.artifact else unready
+        return result

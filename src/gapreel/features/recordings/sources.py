@@ -1,0 +1,72 @@
+"""The kinds of source that a recording can film.
+
+Each is a function of a `Filming` and of the services that it uses, as a handler is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Concatenate
+
+from gapreel.browser.browsers import Browsers
+from gapreel.browser.launch import find_browser
+from gapreel.browser.observing import TabObservers
+from gapreel.browser.tabs import Tabs
+from gapreel.capture.desktop import open_source
+from gapreel.capture.terminal import TerminalSource
+from gapreel.consent.gate import Gate
+from gapreel.features.recordings.filming import Filming, Opener
+from gapreel.features.services import Services
+from gapreel_sdk.home import Home
+from gapreel_sdk.operations import REC_START
+
+
+async def _nothing(_: Filming) -> Opener:
+    return lambda _: None
+
+
+async def _desktop(wanted: Filming) -> Opener:
+    target = wanted.target
+    return lambda _: open_source(target["kind"], target.get("ref"), wanted.caller.desktop)
+
+
+async def _terminal(wanted: Filming) -> Opener:
+    return lambda scrubber: TerminalSource(scrubber, wanted.title, *(wanted.terminal_size or ()))
+
+
+async def _tab(
+    wanted: Filming,
+    home: Home,
+    consent: Gate,
+    tabs: Tabs,
+    browsers: Browsers,
+    observers: TabObservers,
+) -> Opener:
+    """A session that has no tab yet starts blank."""
+    consent.require(wanted.caller, REC_START, "browser:observe")
+    if ref := wanted.target.get("ref"):
+        tabs.make_current(tabs.find(wanted.caller, ref))
+    own = tabs.of_session(wanted.caller)
+    if not browsers.connected:
+        find_browser(home)
+    source = await observers.source(own[-1] if own else None)
+    return lambda _: source
+
+
+SOURCES: dict[str, Callable[Concatenate[Filming, ...], Awaitable[Opener]]] = {
+    "none": _nothing,
+    "screen": _desktop,
+    "window": _desktop,
+    "app": _desktop,
+    "terminal": _terminal,
+    "browser_tab": _tab,
+}
+
+
+@dataclass
+class Sources:
+    services: Services
+
+    async def prepare(self, wanted: Filming) -> Opener:
+        return await self.services.call(SOURCES[wanted.target["kind"]], wanted)

@@ -1,0 +1,44 @@
+"""Giving a function the services that its parameters name by their types.
+
+A service is an object of which a daemon has one, such as the library. It is built when it is
+first needed, and its constructor is given services in the same way.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from gapreel.recording.caller import Caller
+
+T = TypeVar("T")
+
+
+class Services:
+    def __init__(self, *ready_made: object) -> None:
+        self._built: dict[type, object] = {}
+        self.add(self, *ready_made)
+
+    def add(self, *ready_made: object) -> None:
+        """For those whose constructors take something other than services."""
+        self._built |= {type(service): service for service in ready_made}
+
+    def __getitem__(self, kind: type[T]) -> T:
+        if kind not in self._built:
+            if not kind.__module__.startswith("gapreel.") or kind is Caller:
+                raise TypeError(f"{kind.__name__} is no service; see gapreel/daemon/assembly.py.")
+            self._built[kind] = self.call(kind)
+        return cast(T, self._built[kind])
+
+    def call(self, function: Callable[..., T], *first: object, caller: Caller | None = None) -> T:
+        """Parameters after the `first` get the caller or a service, unless they have a default."""
+        kinds = _types_of(function)[len(first) :]
+        return function(*first, *(caller if caller and k is Caller else self[k] for k in kinds))
+
+
+@cache
+def _types_of(function: Callable[..., Any]) -> list[type]:
+    parameters = inspect.signature(function, eval_str=True).parameters.values()
+    return [each.annotation for each in parameters if each.default is each.empty]
