@@ -6,8 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from gapreel.timeline.events import ToolShape
+from gapreel.timeline.json_node import Node
 from gapreel.timeline.scrub import REDACTED, Provenance, Scrubber
-from gapreel.timeline.secrets.provenance import of_output
+from gapreel.timeline.secrets.printed import of_output
+from gapreel.timeline.tool_call import ToolCall
 from tests.timeline.everyday_cases import CODE, NAMED, STORES
 
 ALPHANUMERIC = string.ascii_letters + string.digits
@@ -25,8 +28,9 @@ def journalled(source, output, scrubber=None):
     """A call's input and output, as a recording scrubs them."""
     scrubber = scrubber or Scrubber()
     is_file = " " not in source and not source.startswith("./")
-    tool, given = ("Read", {"file_path": source}) if is_file else ("Bash", {"command": source})
-    return scrubber.value(given, 4000), scrubber.excerpt(output, 4000, of_output(tool, given))
+    kind, given = ("read", {"file_path": source}) if is_file else ("shell", {"command": source})
+    call = ToolCall.of("", ToolShape(kind=kind), Node(given))
+    return scrubber.value(given, 4000), scrubber.excerpt(output, 4000, of_output(call))
 
 
 def shows(secret, text):
@@ -53,9 +57,9 @@ def test_a_store_keeps_its_names_and_evident_settings_and_loses_all_else():
         "NODE_ENV=production",
         "EMPTY=",
     ]
-    hidden = ["A=sunshine", "B=correct horse battery", 'C="two\nlines"', "ADMIN_PIN=1234"]
+    hidden = ["A=sunshine", "B=correct horse battery", 'C="two\nlines"', "ADMIN_PASS=$ecret"]
     _, output = journalled("cat .env", "\n".join([*kept, *hidden]))
-    names = ["A=[redacted]", "B=[redacted]", 'C="[redacted]"', "ADMIN_PIN=[redacted]"]
+    names = ["A=[redacted]", "B=[redacted]", 'C="[redacted]"', "ADMIN_PASS=[redacted]"]
     assert output.splitlines() == [*kept, *names]
 
 
@@ -72,6 +76,17 @@ def test_a_store_keeps_its_names_and_evident_settings_and_loses_all_else():
         ("grep -A 2 .env .gitignore", ".env\ndist\nnode_modules"),
         ("python -m venv env", "created virtual environment"),
         ("git commit -m 'Never cat .env'", "[main 3f118f9] Never cat .env\n 1 file changed"),
+        ("git diff main...fix/refresh-token", "+def a():\n+    return 1"),
+        ("git show --stat -- secrets.yaml", "Author: Ada\n\n    Rotate\n\n secrets.yaml | 2 +-"),
+        ("grep -rn TODO pkg/secret", "pkg/secret/a.go:3:// TODO: cache"),
+        ("rg -t py token", "a.py:def parse(token):"),
+        ("go test ./... | grep -e FAIL -e PASS", "--- FAIL: TestA (0.00s)\nPASS"),
+        ("pytest -k generate_key", "F\n1 failed in 0.1s"),
+        ("cat .env && npm test", "PORT=1\n> shop@1.0.0 test"),
+        ("cat a.ts", 'const STORAGE_KEY = "shopping-cart-items";'),
+        ("cat package.json", '"@a/secrets": "workspace:*",\n"gen:token": "node gen.js"'),
+        ("cat locales/de/auth.json", '{"password": "Passwort"}'),
+        ("git log --oneline", "9f8e7d6 password: allow unicode"),
         ("env CI=1 make", "built=yes please"),
         ("grep -rn token src", "src/a.py:3:    token = self.token\nsrc/b.py:9:def tokens():"),
         ("git log -1 --format=%H -- src/token.py", generated(40, "0123456789abcdef")),
@@ -126,6 +141,18 @@ def test_some_places_speak_only_for_a_generated_value(source, output, value):
     assert journalled(source, output.replace("@@", value))[1] == output.replace("@@", REDACTED)
 
 
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("terraform output -raw db_password", "@@"),
+        ("node -p process.env.API_KEY", "@@"),
+        ("./seed", "Made the user ada with password @@"),
+    ],
+)
+def test_a_passphrase_is_hidden_where_it_was_asked_for_or_announced(command, output):
+    assert "otter" not in journalled(command, output.replace("@@", "tangerine-otter"))[1]
+
+
 @pytest.mark.parametrize(("prefix", "digits"), [("dapi", 32), ("shpat_", 32), ("dop_v1_", 64)])
 def test_the_catalogue_tells_a_vendors_token_from_a_hash(prefix, digits):
     body = generated(digits, "0123456789abcdef")
@@ -159,7 +186,8 @@ def test_a_value_once_hidden_is_hidden_wherever_it_stands():
 def test_a_plain_word_or_a_setting_is_not_learnt():
     scrubber = Scrubber()
     journalled("cat .env", "DB_PASSWORD=postgres\nLOOK=midnight\nWHO=acme-shop", scrubber)
-    text = "image: postgres:16, midnight, acme-shop"
+    journalled("env", f"IMAGE=payment-service\nBOX=shop-db-1\nGIT_SHA={VALUES[1]}", scrubber)
+    text = f"image: postgres:16, midnight, acme-shop, payment-service, shop-db-1, {VALUES[1]}"
     assert scrubber.text(text) == text
 
 

@@ -25,7 +25,8 @@ from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
 from gapreel.timeline.model import Hole
 from gapreel.timeline.scrub import Scrubber
-from gapreel.timeline.secrets.provenance import of_output
+from gapreel.timeline.secrets.printed import of_output
+from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.errors import GapreelError
 
 log = logging.getLogger(__name__)
@@ -188,9 +189,7 @@ class Recording:
         act: e.BrowserAct | None = None,
     ) -> e.ActionEnded:
         began = self.open_actions[action_id]
-        # An action that is only claimed may have nothing but its label to go by.
-        arguments = began.input or {"command": began.label.removeprefix("Shell: ")}
-        output = self.scrubber.excerpt(output, output_limit, of_output(began.tool or "", arguments))
+        output = self.scrubber.excerpt(output, output_limit, of_output(ToolCall.of_action(began)))
         at_ms = max(began.at_ms, self._time(at_ms))
         line = e.ActionEnded(at_ms=at_ms, id=action_id, status=status, output=output or None)
         line.label, line.exit_code = label and self.scrubber.text(label), exit_code

@@ -14,11 +14,9 @@ from pydantic_core import from_json, to_json
 
 from gapreel.timeline.journal import seal, unseal
 from gapreel.timeline.scrub import REDACTED, merged, redact
-from gapreel.timeline.secrets import Span
 from gapreel.timeline.secrets.known import Batch, forms
 from gapreel.timeline.secrets.literals import is_stock_password
 
-_CUT = "…"
 _SHORT_MARKER = "***"
 """For a line with no room for the usual one. No form of a secret is shorter."""
 _TEXTS = frozenset(
@@ -38,7 +36,9 @@ def rescrub(journal: Path, values: Iterable[str]) -> bool:
     changed, offset = False, 0
     with journal.open("rb") as reading, journal.open("r+b", buffering=0) as writing:
         for stored in reading:
-            if _spans(stored.decode(errors="replace"), in_json) and (line := unseal(stored)):
+            if any(in_json.in_shortened(stored.decode(errors="replace"))) and (
+                line := unseal(stored)
+            ):
                 content = _without(line.content, in_text)
                 if content != line.content.rstrip():
                     writing.seek(offset)
@@ -65,17 +65,5 @@ def _hidden(value: JsonValue, known: Batch, marker: str) -> JsonValue:
     if isinstance(value, list):
         return [_hidden(each, known, marker) for each in value]
     if isinstance(value, str):
-        return redact(value, _spans(value, known), marker=marker)
+        return redact(value, merged(list(known.in_shortened(value))), marker=marker)
     return value
-
-
-def _spans(text: str, known: Batch) -> list[Span]:
-    """A label that was cut short may end in the beginning of a secret."""
-    found: list[Span] = []
-    place = 0
-    for piece in text.split(_CUT):
-        is_cut = place + len(piece) < len(text)
-        spans = known.occurrences(piece.rstrip() if is_cut else piece, unfinished=is_cut)
-        found += ((place + start, place + end) for start, end in spans)
-        place += len(piece) + len(_CUT)
-    return merged(found)

@@ -127,9 +127,13 @@ class Scrubber:
         fitted = head if length <= limit else _abridged(head, tail, length, limit)
         return known.SURROGATE.sub("\ufffd", fitted)
 
+    def known_spans(self, text: str) -> list[Span]:
+        """Where only the known values are, in a text that may have been cut short."""
+        return merged([span for batch in self._known for span in batch.in_shortened(text)])
+
     def identifier(self, text: str) -> str:
         """An id is as random as a token, so only a known value is hidden in it."""
-        text = redact(text, merged(self._occurrences(text, unfinished=False)))
+        text = redact(text, self.known_spans(text))
         return known.SURROGATE.sub("\ufffd", text[:_LONGEST_ID])
 
     def value(self, value: JsonValue, limit: int) -> JsonValue:

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from gapreel.capture.terminal import theme
-from gapreel.capture.terminal.cells import BAR, Scene, Strip, Style, cells_of, shortened, wrapped
+from gapreel.capture.terminal.cells import (
+    BAR,
+    Cells,
+    Scene,
+    Strip,
+    Style,
+    cells_of,
+    shortened,
+    wrapped,
+)
 from gapreel.capture.terminal.emulator import Emulator
 from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid, visible_part
 from gapreel.capture.terminal.prose import Typesetter
 from gapreel.capture.terminal.transcript import Transcript
 from gapreel.timeline.scrub import REDACTED, Scrubber
-from gapreel.timeline.secrets.provenance import of_command
+from gapreel.timeline.secrets.printed import of_command
 
 _PROMPT_ROWS = 2
 _QUIET_LINES = Grid(DEFAULT_GRID.columns - 2, DEFAULT_GRID.rows)
@@ -17,6 +26,7 @@ _QUIET_LINES = Grid(DEFAULT_GRID.columns - 2, DEFAULT_GRID.rows)
 
 class Stage:
     def __init__(self, scrubber: Scrubber, title: str, tty: Grid) -> None:
+        self._scrubber, self._known_at_first = scrubber, len(scrubber.values)
         self._type = Typesetter(scrubber)
         self._title = self._type.line(title, Style(theme.QUIET))
         self._tty = tty
@@ -56,5 +66,16 @@ class Stage:
                 [] if self._agent is None else self._prompt, self._emulator.cells
             )
         agent = self._type.line(self._agent or "", Style(theme.MAGENTA))
-        status = Strip(transcript.latest, transcript.tally())
-        return Scene(*grid, Strip(self._title, agent), body, status)
+        title, latest = self._title, transcript.latest
+        if len(self._scrubber.values) > self._known_at_first:
+            title, latest, *body = map(self._barred_again, [title, latest, *body])
+        return Scene(*grid, Strip(title, agent), body, Strip(latest, transcript.tally()))
+
+    def _barred_again(self, row: Cells) -> Cells:
+        """A row may have been set before the secret in it was learnt."""
+        places = [place for place, (text, _) in enumerate(row) for _ in text]
+        spans = self._scrubber.known_spans("".join(text for text, _ in row))
+        hidden = {place for start, end in spans for place in places[start:end]}
+        return (
+            [BAR if place in hidden else cell for place, cell in enumerate(row)] if hidden else row
+        )

@@ -44,7 +44,7 @@ _TAKES_SECRET = {
     "net user": rf"{_ARGUMENT} ++(?![/*])",
     "expect ": r"[^\n]{0,60}?assword[^\n]{0,20}+\s++send (?:-- )?",
     "log in with, login with, sign in with, log in as, login as, sign in as": r" \S{1,60}+ / ",
-    "sqlcmd, bcp, mosquitto_, zip, ipmitool": _flag("-P"),
+    "sqlcmd, bcp, mosquitto_, zip, unzip, ipmitool": _flag("-P"),
     "redis-cli, valkey-cli": rf"{_SAME_COMMAND} (?:-a|(?i:auth)) ",
     "ldapsearch, ldapadd, ldapmodify, ldapwhoami, ldapdelete, -generic-password": _flag("-w"),
     "ssh-keygen": _flag("-N|-P"),

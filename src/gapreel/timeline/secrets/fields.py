@@ -19,7 +19,7 @@ from gapreel.timeline.secrets.literals import (
     is_wordy,
 )
 from gapreel.timeline.secrets.mentions import Mention
-from gapreel.timeline.secrets.names import Claim, claim, is_secret_parameter, words_of
+from gapreel.timeline.secrets.names import Claim, claim, is_secret_parameter, is_vague, words_of
 from gapreel.timeline.secrets.passage import Passage, indent_of
 from gapreel.timeline.secrets.provenance import Provenance
 from gapreel.timeline.secrets.reading import (
@@ -119,6 +119,8 @@ def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Val
     start, sign = assigns.end(), assigns[0]
     if line.endswith("/") and sign.startswith(":"):  # A path, or the user in a URL.
         return None
+    if sign[0] == '"' and re.search(r'"\w+:\Z', line):  # A package's script: "gen:token".
+        return None
     if _TEST_RESULT.fullmatch(name + sign + passage.line_after(start)[:40]):
         return None
     unclosed = next((quote for quote in "\"'`" if line.count(quote) % 2), None)
@@ -192,6 +194,8 @@ def is_literal(name: str, claimed: Claim, value: str, provenance: Provenance) ->
         return False
     if provenance is Provenance.CODE and is_stock_password(value):
         return False
+    if provenance is Provenance.CODE and is_vague(name):
+        return is_password_like(value)
     # To a lexer a token is a word.
     is_bare = words_of(name)[-1:] in (["token"], ["credentials"], ["secrets"])
     return not (
@@ -206,7 +210,7 @@ def _is_literal(passage: Passage, mention: Mention, value: Value) -> bool:
 
 def _is_code(passage: Passage, mention: Mention, sign: str, value: Value) -> bool:
     """Whether what follows the name, unquoted, is an expression or prose and no literal."""
-    if not value.text or _LIST.fullmatch(value.text):
+    if not value.text or _LIST.fullmatch(value.text) or re.match(r"\{\{\w+\}\}\w", value.text):
         return False
     if value.text.startswith(("[", "{", "(", "/^", "->")):
         return not is_generated(value.text) or '"' in value.text
@@ -237,7 +241,7 @@ def _is_code(passage: Passage, mention: Mention, sign: str, value: Value) -> boo
         return True
     if is_whole and not re.fullmatch("[a-z-]+", operand) and (sign[-2:] == "= " or claim(operand)):
         return True
-    if ":" in sign and re.search(r"[A-Za-z] \Z", mention.before):  # "Expired token: try again"
+    if ":" in sign and re.search(r"\w \Z", mention.before):  # "Expired token: try again"
         is_alone = not passage.line_after(value.end).strip() and "pass" in mention.name.lower()
         return is_wordy(value.text) and not (is_alone and not _STATUS.fullmatch(value.text))
     return sign.endswith("= ") and len(value.text) < 8 and is_wordy(value.text)

@@ -16,6 +16,7 @@ from gapreel.timeline.secrets.urls import in_urls
 # Anything shorter occurs by chance, and hiding it everywhere would spell it out.
 SHORTEST = 4
 _SHORTEST_BASE64 = 6
+_CUT = "…"
 _URLSAFE = str.maketrans("+/", "-_")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -67,6 +68,15 @@ class Batch:
                 if alike and any(form.startswith(text[start:]) for form in alike):
                     yield start, len(text)
                     break
+
+    def in_shortened(self, text: str) -> Iterator[Span]:
+        """Where a text was cut short, it may end in the beginning of a form."""
+        place = 0
+        for piece in text.split(_CUT):
+            is_cut = place + len(piece) < len(text)
+            spans = self.occurrences(piece.rstrip() if is_cut else piece, unfinished=is_cut)
+            yield from ((place + start, place + end) for start, end in spans)
+            place += len(piece) + len(_CUT)
 
     @cached_property
     def _whole(self) -> AhoCorasick:

@@ -10,7 +10,7 @@ from gapreel.timeline.secrets.commands import in_commands
 from gapreel.timeline.secrets.credentials import in_addresses
 from gapreel.timeline.secrets.fields import beside
 from gapreel.timeline.secrets.mentions import Mention, mentions
-from gapreel.timeline.secrets.names import Claim
+from gapreel.timeline.secrets.names import Claim, is_vague
 from gapreel.timeline.secrets.nearby import near
 from gapreel.timeline.secrets.passage import Passage
 from gapreel.timeline.secrets.private_keys import private_keys
@@ -43,7 +43,9 @@ def by_name(passage: Passage) -> Iterator[Finding]:
             if not is_found[value.start]:
                 end = value.true_end(passage.text)
                 is_found[value.start : end] = b"\1" * (end - value.start)
-                yield Finding(value.start, end)
+                yield Finding(
+                    value.start, end, Evidence.PLACE if is_vague(mention.name) else Evidence.NAME
+                )
 
 
 def _values(passage: Passage, mention: Mention, sure: list[int]) -> Iterator[Value]:

@@ -21,9 +21,10 @@ from gapreel.timeline.secrets.literals import (
     is_password_like,
     is_setting,
     is_stock_password,
+    is_wordy,
     is_worth_learning,
 )
-from gapreel.timeline.secrets.names import Claim, claim
+from gapreel.timeline.secrets.names import Claim, claim, is_vague
 from gapreel.timeline.secrets.passage import Passage
 from gapreel.timeline.secrets.provenance import Provenance, of_file
 
@@ -36,6 +37,7 @@ _NOT_THE_PROJECTS = re.compile(
     r"\.(?!secrets$|streamlit$).*|node_modules|venv|vendor|dist|build|target"
 )
 _MAY_BE_STORE = re.compile(r"(?i)env|rc$|secret|cred|pass|key|token|vars|cnf")
+_EXAMPLE = re.compile("example|sample|template|dist")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
 
@@ -45,7 +47,7 @@ def secret_values(environment: Mapping[str, str]) -> list[str]:
     found: list[str] = []
     for name, value in environment.items():
         value, claimed = value.strip(), claim(name)
-        if claimed is Claim.SECRET or (
+        if (claimed is Claim.SECRET and not (is_vague(name) and is_wordy(value))) or (
             claimed and is_password_like(value) and "SESSION" not in name
         ):
             found.append(value)
@@ -85,7 +87,14 @@ def project_values(folders: Iterable[Path]) -> Iterator[str]:
     for path in islice(_stores(folders), _MOST_FILES):
         with suppress(OSError), path.open("rb") as file:
             text = file.read(_LARGEST_FILE).decode("utf-8-sig", "replace")
-            yield from hidden_values(text, findings(text, of_file(path.as_posix())))
+            values = hidden_values(text, findings(text, of_file(path.as_posix())))
+            is_example = _EXAMPLE.search(path.name)
+            # A project is often the password of its own database.
+            yield from (
+                value
+                for value in values
+                if value not in path.parts and (not is_example or is_password_like(value))
+            )
 
 
 def _stores(folders: Iterable[Path]) -> Iterator[Path]:

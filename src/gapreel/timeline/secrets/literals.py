@@ -13,16 +13,19 @@ _LONGEST_JUDGED = 300
 # What stands where a secret would: nothing, a type, or a reference to the real thing.
 _PLACEHOLDER = re.compile(
     r"""(?x)(?:
-      (?i:true|false|yes|no|on|off|read|write|null|none|nil|undefined|empty|unset|required|optional|hidden
+      (?i:true|false|yes|no|on|off|read|write|inherit|latest|workspace:.*
+         |null|none|nil|undefined|empty|unset|required|optional|hidden
          |str|string|bytes|int|bool|boolean|number|any|object|text|varchar|include|same-origin|omit
          |redacted|masked|sensitive|filtered|todo|tbd|n/a|placeholder|bearer|basic|token)
       (?:\ \|\ None|\ )?
-    | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]{2,})+|\d|env:\w+)
+    | \$(?:[A-Z_]+\d{0,3}[A-Z_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]{2,})+|\d|env:\w+)
     | (?:[A-Za-z]+[ :])?(?:[$\#]?\{[\w.!\[\]'"()\ ]*(?::?\?[^}]*|:?-)?\}?
                        |%\(\w+\)s|%[-+\#\d.]*[a-z])
       (?:[:\ ]?(?:[$\#]?\{[\w.]*\}|%[a-z]|\\n))*
-    | \$?\{\{.* | \{%.* | <%.* | \$\([a-zA-Z<].* | `[a-z]+\ .* | %[A-Z_]+% | \$\{?[\w.]+\(.*
-    | <[\w\ .:/-]*>? | [\[(][A-Za-z]+(?:[\ _-][A-Za-z]+)*[\])] | ![A-Z]\w+\ .* | !vault.*
+    | \$?\{\{(?:[^}]*|.*\}\}) | \{%.* | <%.*
+    | \$\([a-zA-Z<].* | `[a-z]+\ .* | %[A-Z_]+% | \$\{?[\w.]+\(.*
+    | <[\w\ .:/-]*>? | <[a-z][\w\ '.-]*>(?:\ .*)?
+    | [\[(][A-Za-z]+(?:[\ _-][A-Za-z]+)*[\])] | ![A-Z]\w+\ .* | !vault.*
     | (?:[\w-]{0,12}[-_])?(?:[*•█.…]{3,}|[xX]{3,}(?:-[xX]+)*)
     | (?i:(?:[a-z]{1,4}[-_])?(?:your|insert|enter|replace)(?:[-_\ ][a-z]+)+)
     | (?:op|vault|ssm|secretref|env|file|arn):[/\w-]*[/:][\w/:.\ -]+
@@ -31,12 +34,13 @@ _PLACEHOLDER = re.compile(
 )
 HASH = re.compile(r"[0-9a-f]{16,}|[0-9A-F]{16,}|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 _NUMBER = re.compile(
-    r"0x[0-9A-Fa-f]{1,8}|[-+~^v]?\d{1,5}(?:\.\d+|_\d{3})*(?:[-+](?:[a-z]+\.?\d*))?(?:%|[mun]?s|[mhd]|[kKMGT]i?[bB]?|px)?"
+    r"0x[0-9A-Fa-f]{1,8}|[a-z@/.-]*@\d+\.\d+\.[\w.-]+|(?:[-+~^v]|[<>]=?)?\d{1,5}"
+    r"(?:\.[\dx]\d*|_\d{3}| <\d+)*(?:[-+](?:[a-z]+\.?\d*))?(?:%|[mun]?s|[mhd]|[kKMGT]i?[bB]?|px)?"
     r"|\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[-+][\d:]+)?)?|\d\d?:\d\d(?::[\d.]+)?"
     r"|(?:\d{1,3}\.){3}\d{1,3}(?::\d{1,5}|/\d\d?)?"
 )
 _PLACE = re.compile(
-    r"(?:[a-z][a-z0-9+:]*://|[\w.+-]+@)?(?:localhost|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}|[\d.]{5,12}\.\d+)"
+    r"(?:[a-z][a-z0-9+:]*://|[\w.+-]+@)?(?:localhost|[\w-]+(?:\.[\w-]+)*\.(?:[a-z]{2,5}|internal|example)|[\d.]{5,12}\.\d+)"
     r"(?::\d{1,5})?(?:/[\w./~-]*)?"
     r"|[a-z][a-z0-9+:]*://[\w.-]*(?::\d{1,5})?(?:/[\w./~-]*)?|[a-z][\w-]*:\d{2,5}"
     r"|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@ /\\:~-]+|[\w.@-]+(?:/[\w.@-]+)*\.[a-z]{1,5}(?::\d+){0,2}"
@@ -60,7 +64,7 @@ _VOCABULARY = re.compile(
     "|secret|token|key|apikey|auth|authorization|cookie|credentials?|session|bearer|jwt"
 )
 _FILLED_IN = re.compile(
-    r"[$#]\{[^{}:]*+\}|(?<![^\W_])\{[a-z_][\w.$()]*+\}|%\(\w++\)s|%s\b|%7B[\w.]++%7D"
+    r"\$?\{\{[^{}]*+\}\}|[$#]\{[^{}:]*+\}|(?<![^\W_])\{[a-z_][\w.$()]*+\}|%\(\w++\)s|%s\b|%7B[\w.]++%7D"
 )
 _DUMMY = re.compile(
     r"(?i)(?:[\W_]|test|foo|bar|baz|dummy|fake|mock|stub|example|sample|development|invalid|config"
@@ -90,7 +94,7 @@ _TERM = re.compile(
     r"|iso|cve|ipv|https?|python|win|arm|amd|ec|s|k|v|p|ecdsa|nistp|poly|chacha|curve|scram)"
     r"\d{1,5}(?!\d)"
 )
-_WORD_AND_NUMBER = re.compile(r"[A-Za-z][A-Za-z_-]{2,}[-_.]?\d+[A-Za-z]{0,12}[!?.*#$@]*")
+_WORD_AND_NUMBER = re.compile(r"[A-Za-z][A-Za-z_-]{2,}[-_.]?\d+[A-Za-z0-9]{0,12}[!?.*#$@]*")
 
 
 def is_placeholder(value: str) -> bool:
@@ -185,7 +189,7 @@ def is_sentence(value: str) -> bool:
     words = value[:_LONGEST_JUDGED].split()
     if len(words) < 2 or not _SENTENCE.search(" ".join(words)) or "=" in value:
         return False
-    return not any(is_password_like(word.strip(".,;:()\"'"), announced=True) for word in words)
+    return not any(is_password_like(word.strip(".,;:?!()\"'"), announced=True) for word in words)
 
 
 def is_worth_learning(value: str, evidence: Evidence) -> bool:
@@ -197,12 +201,11 @@ def is_worth_learning(value: str, evidence: Evidence) -> bool:
     if is_dummy(value) or (_SYNTAX.search(value) and not is_generated(value)):
         return False
     if evidence is Evidence.PLACE:
-        is_passphrase = len(value) >= 14 and re.fullmatch(r"[a-z]+(?:[- ][a-z]+)*", value)
-        return bool(is_passphrase) or (len(value) >= 8 and is_password_like(value, announced=True))
+        return is_password_like(value) or bool(re.fullmatch(r"[A-Za-z]{4,}\d{3,}", value))
     if not is_wordy(value):
         return not (value.isdigit() and len(value) < 8)
     words = words_of(value)
-    return len(value) >= 16 and "_" not in value and not any(map(claim, words))
+    return len(value) >= 14 and "_" not in value and not any(map(claim, words))
 
 
 def is_stock_password(value: str) -> bool:

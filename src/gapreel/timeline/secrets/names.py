@@ -61,7 +61,7 @@ _HARMLESS_AFTER = re.compile(
     "|lifetime|age|enabled|required|policy|prompt|field|label|source|scope|domain|error"
     "|exception|status|user|username|jar|fingerprint|version|algorithm|prefix|pattern|regex"
     "|message|title|hint|placeholder|description|manager|input|selector|owner|issuer|audience"
-    "|samesite|secure|httponly|partitioned)s?"
+    "|encoding|samesite|secure|httponly|partitioned)s?"
 )
 # Any other word after it leaves room for doubt, but for these.
 _STILL_SECRET_AFTER = re.compile(
@@ -82,6 +82,11 @@ def claim(name: str) -> Claim:
 
 def is_secret_name(name: str) -> bool:
     return claim(name) is Claim.SECRET
+
+
+def is_vague(name: str) -> bool:
+    """`STRIPE_KEY` holds a secret and `STORAGE_KEY` a name, and only the value tells which."""
+    return name.isupper() and claim(name.lower()) is not Claim.SECRET
 
 
 def is_secret_parameter(name: str) -> bool:

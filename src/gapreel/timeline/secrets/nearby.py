@@ -57,6 +57,7 @@ _FOLLOWS = re.compile(
     r"(?i)(?<!\S)(\S{6,200}?)[\"'`]? (?:as|is|for) (?:the|your|my|its|a) (?:\w+ ){0,2}\Z"
 )
 _ENDS_CLAUSE = re.compile(" (?:as|is|for) ")
+_PASSPHRASE = re.compile(r"(?!(?:non|auto|re|case|self|one|hard|url)-)[a-z]{3,}(?:-[a-z]{3,})+\.?")
 _WORDS_AWAY = 14
 _LINES_AWAY = 4
 _MOST_ITEMS = 200
@@ -146,7 +147,10 @@ def _in_prose(passage: Passage, mention: Mention, until: int) -> Iterator[Value]
             continue
         # Only a password is ever as plain as a word and a number.
         plain = announced and is_sure and bool(re.search("(?i)pass|pw|pin|otp|code", mention.name))
-        if is_password_like(value.text, announced=plain) and not _is_expression(value.text):
+        is_passphrase = plain and _PASSPHRASE.fullmatch(line, word.start())
+        if (is_passphrase or is_password_like(value.text, announced=plain)) and not _is_expression(
+            value.text
+        ):
             done = value.end - mention.end
             yield value
     if (

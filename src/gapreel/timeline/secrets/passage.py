@@ -10,7 +10,8 @@ from functools import cached_property
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from gapreel.timeline.secrets import Span
-from gapreel.timeline.secrets.provenance import Provenance, of_command, of_file
+from gapreel.timeline.secrets.printed import of_command
+from gapreel.timeline.secrets.provenance import Provenance, of_file
 
 # How far a rule looks along a line, which keeps an endless line from costing more than others.
 REACH = 240

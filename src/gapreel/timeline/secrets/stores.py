@@ -14,7 +14,7 @@ from gapreel.timeline.secrets.literals import (
     is_setting,
     is_wordy,
 )
-from gapreel.timeline.secrets.names import claim, is_secret_name, words_of
+from gapreel.timeline.secrets.names import is_secret_name, is_vague, words_of
 from gapreel.timeline.secrets.passage import Keywords, Passage, indent_of
 from gapreel.timeline.secrets.provenance import Provenance
 from gapreel.timeline.secrets.reading import REST_OF_LINE, Value, quoted, value_at
@@ -83,7 +83,8 @@ def _in_manifests(passage: Passage) -> Iterator[Finding]:
             if inline and kind < end:
                 yield from _in_json(text, (first + data[0].index("{"), start), Evidence.BOTH)
             elif kind < end or "stringData" in data[0]:
-                yield from _in_store(passage, (first, start), Provenance.STORE)
+                for each in _in_store(passage, (first, start), Provenance.STORE):
+                    yield each._replace(evidence=max(each.evidence, Evidence.NAME))
             start = max(start, data.end())
 
 
@@ -117,7 +118,9 @@ def _in_line(text: str, line: re.Match[str], provenance: Provenance) -> Iterator
         yield from _in_json(text, line.span(), Evidence.PLACE)
     elif provenance is Provenance.SECRET and not (field and field[0].endswith((" ", "\t"))):
         if not (len(words) == 1 and is_placeholder(words[0])):
-            yield Finding(start + indent_of(line[0]), start + len(line[0].rstrip()), Evidence.NAME)
+            # Several words are a message as likely as a passphrase, so they are not learnt.
+            evidence = Evidence.NAME if len(words) == 1 else Evidence.LOOKS
+            yield Finding(start + indent_of(line[0]), start + len(line[0].rstrip()), evidence)
             if field:
                 yield Finding(field.end(), end, Evidence.PLACE)
     elif lead := _PGPASS.match(text, start, end):
@@ -129,7 +132,8 @@ def _in_line(text: str, line: re.Match[str], provenance: Provenance) -> Iterator
         yield from _field(
             field["name"] + (field.groupdict().get("more") or ""), _value(text, field)
         )
-        yield from _password_like(line)
+        if not HASH.fullmatch(text, field.end(), end):
+            yield from _password_like(line)
     elif not is_sure or len(words) > 7:
         yield from _password_like(line, announced=len(words) == 1)
     else:
@@ -167,16 +171,19 @@ def _in_json(text: str, part: Span, evidence: Evidence) -> Iterator[Finding]:
 
 def _field(name: str, value: Value) -> Iterator[Finding]:
     text = value.text
-    if not text or is_placeholder(text) or _FRAME.fullmatch(text[:400]):
+    is_stand_in = is_placeholder(text) and not re.match(r"\$[a-z]", text)
+    if not text or is_stand_in or _FRAME.fullmatch(text[:400]):
         return
     if is_secret_name(name):
-        yield Finding(value.start, value.end, Evidence.BOTH)
+        yield Finding(value.start, value.end, Evidence.PLACE if is_vague(name) else Evidence.BOTH)
         return
     words = words_of(name)
+    if words[-1:] in (["sha"], ["commit"], ["digest"], ["revision"]) and HASH.fullmatch(text):
+        return
     described = words and _DESCRIBES.fullmatch(words[-1]) and not is_password_like(text)
     is_heading = (name.lower(), text.lower()) in (("key", "value"), ("name", "value"))
     if not (is_setting(text) or is_heading or (described and re.fullmatch(r"[\w .:/-]+", text))):
-        yield Finding(value.start, value.end, Evidence.NAME if claim(name) else Evidence.PLACE)
+        yield Finding(value.start, value.end, Evidence.PLACE)
 
 
 def _password_like(line: re.Match[str], *, announced: bool = False) -> Iterator[Finding]:
