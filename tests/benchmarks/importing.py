@@ -8,7 +8,7 @@ from itertools import count
 from statistics import median
 
 from tests.benchmarks.measure import Figure, cpu_s, peak_mb
-from tests.importing import making as m
+from tests.ingest.importing import making as m
 from tests.support.install import Install
 
 _MOST_MB = 300

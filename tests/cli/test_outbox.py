@@ -8,7 +8,7 @@ import pytest
 from gapreel.cli import outbox
 from gapreel.cli.outbox import TAIL_BYTES, Outbox
 from gapreel_sdk.feed import OUTPUT_HEAD
-from tests.agents.reading import FIXTURES, interpreted, read
+from tests.harnesses.reading import FIXTURES, interpreted, read
 
 TEXT = b"a line of text\n" * 4000
 LOG = b'{"level": "info"}\n' * 3000

@@ -17,7 +17,7 @@ from gapreel.features.daemon_state import DaemonState
 from gapreel.recording.library import Library
 from gapreel.setup.host_program import describe
 from gapreel_sdk.home import Home
-from tests.hooks.rig import call
+from tests.ingest.hooks.rig import call
 from tests.support.install import Install, eventually, has_ended
 from tests.support.mcp import McpClient
 from tests.support.refusals import refused

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.importing import making
+from tests.ingest.importing import making
 from tests.support import ffmpeg
 from tests.support.agents import OfflineAgent, shell_call
 from tests.support.components import require_program

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from gapreel.harnesses.codex.install import Codex
 from gapreel.setup import hooks, hooks_doctor, launcher
-from gapreel.setup.codex import Codex
 from tests.setup.scratch import having, put
 from tests.support.install import BIN
 from tests.support.refusals import refused

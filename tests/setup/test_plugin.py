@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gapreel.setup import codex, hooks
+from gapreel.harnesses.codex.install import FORWARDED
+from gapreel.setup import hooks
 from gapreel_sdk.version import __version__
 from tests.setup.scratch import put
 
@@ -33,7 +34,7 @@ def test_codex_starts_the_server_with_the_same_script_and_variables():
     server = manifest(".codex-plugin/mcp.json")["mcpServers"]["gapreel"]
     script = "\n".join(line for line in LAUNCH.splitlines() if not line.startswith("#"))
     assert server["args"] == ["-c", script, "gapreel", "mcp"]
-    assert server["env_vars"] == list(codex.FORWARDED)
+    assert server["env_vars"] == list(FORWARDED)
 
 
 def test_only_a_marked_launcher_in_its_two_places_is_run(user):

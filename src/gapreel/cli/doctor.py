@@ -22,7 +22,7 @@ from gapreel_sdk.version import __version__
 from gapreel_sdk.wire import HOST
 
 if TYPE_CHECKING:
-    from gapreel.setup.skill_links import Harness
+    from gapreel.setup.skill_links import SkillsFolder
     from gapreel.setup.user import User
 
 
@@ -162,7 +162,7 @@ def _harnesses() -> list[Finding]:
     return findings
 
 
-def _hooks(user: User, harness: Harness) -> tuple[str, list[str]]:
+def _hooks(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:
     from gapreel.setup import clients, hooks_doctor
 
     if harness.name not in clients.CLIENTS:
@@ -173,7 +173,7 @@ def _hooks(user: User, harness: Harness) -> tuple[str, list[str]]:
     return told or f"Hooks work ({sources}).", [problem.next for problem in report.problems]
 
 
-def _skills(user: User, harness: Harness) -> tuple[str, list[str]]:
+def _skills(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:
     from gapreel.setup import skill, skill_links
 
     if not (unseen := skill_links.unseen(user, harness)):

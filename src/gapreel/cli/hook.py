@@ -12,12 +12,13 @@ import os
 import sys
 import time
 
-CLIENTS = ("claude-code", "codex")
+from gapreel.harnesses import names_with
+
 MOST_BODY_BYTES = 1 << 20
 MISSES_FILE = "missed-hooks"
 MOST_MISSES_BYTES = 256 << 10
 
-_PATIENCE_S = 0.8  # Codex gives its SessionEnd hook one second.
+_PATIENCE_S = 0.8  # An agent may give its SessionEnd hook one second.
 _READING_S = 2.0
 _SLOWEST_BYTES_PER_S = 4 << 20
 _MOST_PAYLOAD_BYTES = 256 << 20
@@ -27,7 +28,7 @@ _MOST_ENVIRONMENT_BYTES = 256 << 10
 def run_hook(words: list[str]) -> None:
     """End the process with 0, in silence: an agent takes 2 to mean that its call is refused."""
     try:
-        if client := next((word for word in words if word in CLIENTS), None):
+        if client := next((word for word in words if word in names_with("hooks")), None):
             _Hook(client, always="--always" in words).run()
     finally:
         os._exit(0)
@@ -151,7 +152,7 @@ class _Hook:
         return "".join(f"%{byte:02X}" for byte in token)
 
     def _note_miss(self) -> None:
-        """Leave the time and digests of the session's keys for `agents.hooks.misses`."""
+        """Leave the time and digests of the session's keys for `ingest.hooks.misses`."""
         named = os.fsencode(os.environ.get("GAPREEL_SESSION", "").strip())
         keys = [key for key in (named, _field(self._payload, b"session_id")) if key]
         if not keys:

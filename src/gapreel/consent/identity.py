@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from gapreel.consent.ledger import SCRIPT_TOKEN_PREFIX, Ledger
 from gapreel.consent.sign_ins import WINDOW_TOKEN_PREFIX, SignIns
+from gapreel.harnesses.base.harness import every_harness
 from gapreel_sdk.errors import GapreelError
 
 SCRIPT = "script:"
 _AGENT_TOKEN_PREFIX = "gpa_"
-_BETTER_KNOWN_AS = {"codex-mcp-client": "codex", "claude": "claude-code", "owner": "owner-client"}
 
 
 class Identity(NamedTuple):
@@ -30,7 +30,10 @@ def _slug(text: str) -> str:
 
 def agent_name(client: str) -> str:
     slug = _slug(client) or "unnamed"
-    return _BETTER_KNOWN_AS.get(slug, slug)
+    for harness in every_harness().values():
+        if slug in (harness.program, harness.mcp_name):
+            return harness.name
+    return "owner-client" if slug == OWNER.name else slug
 
 
 def script_name(text: str) -> str:

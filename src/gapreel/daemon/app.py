@@ -7,7 +7,6 @@ from functools import partial
 from fastapi import Request
 from starlette.responses import JSONResponse, Response
 
-from gapreel.agents.hooks import Hooks
 from gapreel.consent.sign_ins import SignIns
 from gapreel.daemon.answers import success
 from gapreel.daemon.events import serve_events
@@ -24,6 +23,7 @@ from gapreel.daemon.routes import Access, Routes
 from gapreel.daemon.traces import add_trace_routes
 from gapreel.features.daemon_state import DaemonState
 from gapreel.features.services import Services
+from gapreel.ingest.hooks import Hooks
 from gapreel.recording.caller import Caller
 from gapreel_sdk.operations import GAPREEL_STATUS, REPORT_ISSUE, find
 from gapreel_sdk.results import Result

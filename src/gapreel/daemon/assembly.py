@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from gapreel.agents.hooks import Hooks
 from gapreel.browser.acts import Acts
 from gapreel.browser.browsers import Browsers
 from gapreel.browser.observing import TabObservers
@@ -25,6 +24,7 @@ from gapreel.features.handlers import load_handlers
 from gapreel.features.issues import Reports
 from gapreel.features.services import Services
 from gapreel.features.sharing import Shares
+from gapreel.ingest.hooks import Hooks
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.cutoff import Cutoff
 from gapreel.recording.folder import Folder

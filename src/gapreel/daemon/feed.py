@@ -12,7 +12,6 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gapreel.agents.run import Run
 from gapreel.consent.gate import Gate
 from gapreel.daemon.answers import failure_text, success_text
 from gapreel.features.permissions import Control
@@ -24,6 +23,7 @@ from gapreel.features.recordings import (
     run_started,
     started,
 )
+from gapreel.ingest.run import Run
 from gapreel.recording import tab_messages as tab
 from gapreel.recording.caller import Caller
 from gapreel.recording.tab_feed import TabFeed

@@ -19,15 +19,13 @@ def client_name(request: Request) -> str:
 
 
 def session_key(request: Request, chosen: str | None) -> str:
-    """After `/clear`, Claude Code's id here is its first. Hooks find that one by their process."""
-    # One Codex process serves many sessions, so it names the session in each call.
+    """After `/clear`, an agent's id here may be its first. Hooks find that one by their process."""
+    from gapreel.harnesses.base.harness import every_harness
+
     per_call = ((request.params or {}).get("_meta") or {}).get("sessionId")
-    return (
-        chosen
-        or os.environ.get("GAPREEL_SESSION")
-        or os.environ.get("CLAUDE_CODE_SESSION_ID")
-        or (per_call if isinstance(per_call, str) else None)
-        or os.environ.get("CODEX_THREAD_ID")
-        or os.environ.get("MUSE_SESSION_ID")
-        or f"mcp-{os.getppid()}"
-    )
+    keys = [chosen, os.environ.get("GAPREEL_SESSION")]
+    for harness in every_harness().values():
+        if harness.names_session_in_calls and isinstance(per_call, str):
+            keys.append(per_call)
+        keys.append(os.environ.get(harness.session_variable))
+    return next(filter(None, keys), f"mcp-{os.getppid()}")

@@ -13,7 +13,7 @@ from gapreel.timeline.secrets.learning import project_values
 @dataclass(frozen=True)
 class Caller:
     name: str
-    """`owner`, an agent's such as `codex`, or `script:NAME`. No two kinds share one."""
+    """`owner`, an agent's name, or `script:NAME`. No two kinds share one."""
     session: str
     cwd: str | None
     desktop: Desktop

@@ -53,7 +53,7 @@ class Earlier:
         def is_same(known: e.ActionBegan) -> bool:
             if known.call_id and line.call_id:
                 return known.call_id == line.call_id
-            # Codex's stream gives a call no id, and may well make the same call again.
+            # A stream may give a call no id, and may well make the same call again.
             may_be = self.is_replaying or known.id in self.open_actions
             return may_be and known.label == line.label
 

@@ -1,4 +1,4 @@
-"""What the installers need to know of a client."""
+"""What a harness's `install.py` defines: all that the installers need to know of a client."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from gapreel.harnesses.base.harness import Harness
 from gapreel.setup import launcher
 from gapreel.setup.json_file import JsonFile
 from gapreel.setup.user import User
@@ -39,18 +40,27 @@ class Server:
         return launcher.is_gapreel(self.command) and self.args[:1] == ["mcp"]
 
 
+@dataclass(frozen=True)
+class Hook:
+    event: str
+    source: Literal["project", "user", "plugin"]
+    path: str | None
+    command: str | None
+    trust: Literal["trusted", "untrusted", "unknown"] | None = None
+    """None in a client that does not review hooks."""
+    detail: str | None = None
+
+
 class Client(ABC):
-    name: ClassVar[str]
-    label: ClassVar[str]
-    program: ClassVar[str]
+    harness: ClassVar[Harness]
     package: ClassVar[str]
     """On npm."""
     headless: ClassVar[tuple[str, ...]]
     """The words that make it take a prompt on standard input, and stream its work."""
     binary_variable: ClassVar[str]
     events: ClassVar[tuple[str, ...]]
-    reviews_hooks: ClassVar[bool] = False
-    """Whether a hook runs only once the user has trusted it, at its position in the file."""
+    review: ClassVar[str | None] = None
+    """How to trust a hook, if one runs only once it is trusted at its position in the file."""
     reads_any_text: ClassVar[bool] = False
     """Whether it takes settings that are not UTF-8."""
     caution: ClassVar[str | None] = None
@@ -58,11 +68,13 @@ class Client(ABC):
 
     def __init__(self, user: User) -> None:
         self.user = user
+        self.name, self.label = self.harness.name, self.harness.label
+        self.program = self.harness.program
 
     @property
-    @abstractmethod
     def folder(self) -> Path:
         """Of the user's own settings."""
+        return self.user.folder(self.harness.folder_variable, self.harness.folder)
 
     @abstractmethod
     def hooks_file(self, scope: Scope) -> Path: ...
@@ -88,6 +100,10 @@ class Client(ABC):
 
     @abstractmethod
     def remove_server(self) -> None: ...
+
+    def with_trust(self, hooks: list[Hook]) -> tuple[list[Hook], list[str]]:
+        """For one with a `review`: the hooks as the client judges them, and its warnings."""
+        return hooks, []
 
     def check_settings(self) -> None:  # noqa: B027
         """Raise if the client would refuse to start with settings that Gapreel can read."""

@@ -1,14 +1,13 @@
-"""The clients that can be set up. A new one is a `Client` and an entry here."""
+"""The clients that can be set up: the harnesses that have an `install.py`."""
 
 from __future__ import annotations
 
-from gapreel.setup.claude import ClaudeCode
+from gapreel.harnesses.base.harness import load_parts
 from gapreel.setup.client import Client
-from gapreel.setup.codex import Codex
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
-CLIENTS: dict[str, type[Client]] = {kind.name: kind for kind in (ClaudeCode, Codex)}
+CLIENTS = {harness.name: kind for harness, kind in load_parts("install", Client)}
 
 
 def find(user: User, name: str) -> Client:

@@ -1,4 +1,4 @@
-"""Gapreel's hooks in a client's settings. Both clients use one layout:
+"""Gapreel's hooks in a client's settings. The clients share one layout:
 
 {"hooks": {EVENT: [GROUP, …]}}, where a group is {"matcher": …, "hooks": [HANDLER, …]}
 """
@@ -17,9 +17,8 @@ from gapreel.setup.json_file import JsonFile, Value
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
-REVIEW = "Codex skips a hook until you trust it: start `codex` here, and accept its review prompt."
 _OF_TOOLS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest")
-# Holds a place in the list: Codex trusts a hook by its position, so no later group may move up.
+# Holds a place in the list: where a hook is trusted by its position, no later one may move up.
 _VACANT: dict[str, Any] = {"hooks": []}
 
 
@@ -58,13 +57,13 @@ def install(
         if present:
             continue
         vacant = [each for each in groups.children() if each.data == _VACANT]
-        if vacant and client.reviews_hooks:
+        if vacant and client.review:
             file.receipt.found.empties[_vacancy(event)] = vacant[0].render()
             vacant[0].assign(group_for(event, command))
         else:
             groups.add(group_for(event, command))
     changed = file.save_installed()
-    notices = [REVIEW] if changed and client.reviews_hooks else []
+    notices = [client.review] if changed and client.review else []
     return HooksChange(name, scope, str(file.path), command, [*client.events], changed, notices)
 
 
@@ -79,7 +78,8 @@ def uninstall(user: User, name: str, scope: Scope = "project") -> HooksChange:
                 continue
             events.append(event)
             if _take_out(client, groups, file.receipt.found.empties.get(_vacancy(event))):
-                notices.append(f"A {event} hook shared Gapreel's group; trust it again in Codex.")
+                again = f"trust it again in {client.label}"
+                notices.append(f"A {event} hook shared Gapreel's group; {again}.")
             file.tidy("hooks", event)
     return HooksChange(name, scope, str(file.path), None, events, file.save_uninstalled(), notices)
 
@@ -95,7 +95,7 @@ def installed(client: Client, scope: Scope) -> Iterator[tuple[str, str]]:
 
 
 def group_for(event: str, command: str) -> dict[str, Any]:
-    # Codex warns of a longer timeout at the end of a session.
+    # A client may warn of a longer timeout at the end of a session.
     handler = {"type": "command", "command": command, "timeout": 3 if event == "SessionEnd" else 10}
     return {"matcher": "*", "hooks": [handler]} if event in _OF_TOOLS else {"hooks": [handler]}
 
@@ -118,7 +118,7 @@ def _take_out(client: Client, groups: Value, vacant: str | None) -> bool:
         moved = moved or after != before[: len(after)]
         if not after:
             emptied.append(group)
-    if not client.reviews_hooks:
+    if not client.review:
         groups.remove(*emptied)
         return False
     for group in emptied:

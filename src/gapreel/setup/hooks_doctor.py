@@ -4,25 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
-from gapreel.setup import clients, codex_trust, hooks, launcher
-from gapreel.setup.client import Client, Scope
+from gapreel.setup import clients, hooks, launcher
+from gapreel.setup.client import Client, Hook, Scope
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
-
-Trust = Literal["trusted", "untrusted", "unknown"]
-
-
-@dataclass(frozen=True)
-class Hook:
-    event: str
-    source: Literal["project", "user", "plugin"]
-    path: str | None
-    command: str | None
-    trust: Trust | None = None
-    """None in a client that does not review hooks."""
-    detail: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +44,7 @@ def examine(user: User, name: str, scope: Scope = "project") -> HooksReport:
     problems += _unrunnable(client, found)
     if len(sources := sorted({hook.source for hook in found})) > 1:
         notices.append(f"Hooks are installed more than once ({', '.join(sources)}); one is enough.")
-    if client.reviews_hooks:
+    if client.review:
         found, lacks_trust, warnings = _with_trust(client, found)
         problems += lacks_trust
         notices += warnings
@@ -66,7 +52,7 @@ def examine(user: User, name: str, scope: Scope = "project") -> HooksReport:
 
 
 def _installed(client: Client, scope: Scope) -> list[Hook]:
-    # In the home folder, Codex's project file is the user's file.
+    # In the home folder, a client's project file may be the user's file.
     scopes: dict[Path, Scope] = {client.hooks_file(scope): scope, client.hooks_file("user"): "user"}
     found = [
         Hook(event, source, str(path), command)
@@ -100,39 +86,12 @@ def _with_trust(client: Client, found: list[Hook]) -> tuple[list[Hook], list[Pro
     try:
         if not client.binary:
             raise GapreelError("not_installed", client.absence, f"Install {client.label}.")
-        listing = codex_trust.ask(client)
+        judged, warnings = client.with_trust(found)
     except (GapreelError, OSError) as error:
         cause = GapreelError.from_exception(error)
         unknown = Problem(f"The hooks' trust is unknown. {cause.message}", cause.next)
         return [replace(hook, trust="unknown") for hook in found], [unknown], []
-
-    listed = {
-        _key(each.event, None if each.of_our_plugin else each.path, each.command): each
-        for each in listing.hooks
-    }
-    judged = [_judge(h, listed.get(_key(h.event, h.path, h.command))) for h in found]
     lacking = [hook for hook in judged if hook.trust != "trusted"]
     reasons = "; ".join(dict.fromkeys(hook.detail or "" for hook in lacking))
-    problem = Problem(f"{len(lacking)} of {len(judged)} hooks lack trust: {reasons}.", hooks.REVIEW)
-    return judged, [problem] if lacking else [], listing.warnings
-
-
-def _key(event: str, path: str | None, command: str | None) -> tuple[object, ...]:
-    """The plugin's hooks have no path, and only one command."""
-    return (event, Path(path).resolve(), command) if path else (event,)
-
-
-def _judge(hook: Hook, listed: codex_trust.Listed | None) -> Hook:
-    if not listed:
-        cause = ", as in a folder that it does not trust" if hook.source == "project" else ""
-        return replace(hook, trust="untrusted", detail=f"not loaded by Codex{cause}")
-    if not listed.enabled:
-        return replace(hook, trust="untrusted", detail="disabled in Codex's /hooks")
-    match listed.status:
-        case "trusted" | "managed":
-            return replace(hook, trust="trusted")
-        case "untrusted":
-            return replace(hook, trust="untrusted", detail="not reviewed yet")
-        case "modified":
-            return replace(hook, trust="untrusted", detail="changed since the review")
-    return replace(hook, trust="unknown", detail=f"Codex says {listed.status}")
+    message = f"{len(lacking)} of {len(judged)} hooks lack trust: {reasons}."
+    return judged, [Problem(message, client.review or "")] if lacking else [], warnings

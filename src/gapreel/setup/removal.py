@@ -32,7 +32,7 @@ def remove_launcher(user: User, folder: Path | None = None) -> RemovedLauncher:
             if verb := _verb_that_frees(kind(user), path):
                 raise GapreelError(
                     "setup_refused",
-                    f"{kind.label} still runs {path}, and would fail without it.",
+                    f"{kind.harness.label} still runs {path}, and would fail without it.",
                     f"Run `{verb}` first.",
                 )
     receipt.put_back()

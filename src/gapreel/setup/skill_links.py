@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from gapreel.harnesses.base.harness import every_harness
 from gapreel.setup import clients, skill
 from gapreel.setup.receipts import Receipt
 from gapreel.setup.user import User
@@ -17,12 +18,13 @@ State = Literal["linked", "copy", "missing", "foreign", "failed", "removed"]
 
 
 @dataclass(frozen=True)
-class Harness:
+class SkillsFolder:
     name: str
     label: str
     folder: Path
     """Of its skills."""
     installed: bool
+    reads_shared_skills: bool
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,23 @@ class Link:
     changed: bool = False
 
 
-def harnesses(user: User) -> list[Harness]:
+def harnesses(user: User) -> list[SkillsFolder]:
     """One is installed if its program is, or if its folder holds more than skills."""
-    known = [kind(user) for kind in clients.CLIENTS.values()]
-    found = [(each.name, each.label, each.folder, bool(each.binary)) for each in known]
-    cursor = any(map(user.program, ("cursor", "cursor-agent")))
-    found.append(("cursor", "Cursor", user.home / ".cursor", cursor))
-    return [
-        Harness(name, label, folder / "skills", has_program or _is_in_use(folder))
-        for name, label, folder, has_program in found
-    ]
+    found = []
+    for each in (each for each in every_harness().values() if each.folder):
+        folder, kind = (
+            user.folder(each.folder_variable, each.folder),
+            clients.CLIENTS.get(each.name),
+        )
+        has_program = kind(user).binary if kind else any(map(user.program, each.programs))
+        installed, shares = bool(has_program or _is_in_use(folder)), each.reads_shared_skills
+        found.append(SkillsFolder(each.name, each.label, folder / "skills", installed, shares))
+    return found
 
 
-def unseen(user: User, harness: Harness) -> list[Link]:
-    """Codex reads `~/.agents/skills` itself."""
-    links = (
-        [] if harness.name == "codex" else [_examine(harness, each) for each in skill.stored(user)]
-    )
+def unseen(user: User, harness: SkillsFolder) -> list[Link]:
+    stored = [] if harness.reads_shared_skills else skill.stored(user)
+    links = [_examine(harness, each) for each in stored]
     return [link for link in links if link.state in ("missing", "foreign")]
 
 
@@ -62,7 +64,8 @@ def link(user: User, names: Sequence[str] = ()) -> list[Link]:
         message = f"There is no skill {unknown[0][:80]!r} in {skill.store(user)}."
         raise GapreelError("not_found", message, "See `gapreel skill list`.")
     if not (present := [harness for harness in harnesses(user) if harness.installed]):
-        message = "None of Claude Code, Codex and Cursor is installed."
+        *others, last = (harness.label for harness in harnesses(user))
+        message = f"None of {', '.join(others)} and {last} is installed."
         raise GapreelError("not_installed", message, "Install one, or put it on PATH.")
     links = []
     for harness in present:
@@ -76,7 +79,7 @@ def _is_in_use(folder: Path) -> bool:
     return any(each.name != "skills" for each in folder.glob("*"))
 
 
-def _examine(harness: Harness, folder: Path) -> Link:
+def _examine(harness: SkillsFolder, folder: Path) -> Link:
     path = harness.folder / folder.name
     found = Link(harness.name, folder.name, str(path), "foreign")
     if not os.path.lexists(path):
@@ -89,7 +92,7 @@ def _examine(harness: Harness, folder: Path) -> Link:
     return replace(found, detail=f"A {kind} has that name.")
 
 
-def _link(user: User, harness: Harness, folder: Path) -> Link:
+def _link(user: User, harness: SkillsFolder, folder: Path) -> Link:
     found = _examine(harness, folder)
     if found.state != "missing":
         return found
@@ -104,7 +107,7 @@ def _link(user: User, harness: Harness, folder: Path) -> Link:
     return replace(found, state="linked", changed=True)
 
 
-def sweep(user: User, harness: Harness, pattern: str = "*") -> list[Link]:
+def sweep(user: User, harness: SkillsFolder, pattern: str = "*") -> list[Link]:
     """Remove the links to skills that have gone."""
     store, removed = skill.store(user), []
     for path in sorted(each for each in harness.folder.glob("*") if each.match(pattern)):

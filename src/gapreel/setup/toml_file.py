@@ -1,7 +1,7 @@
 """A TOML file that can be edited in places while every other byte stays.
 
-tomlkit reads it but does not write it. Like the library inside Codex, it takes a comment to be
-part of a table, and so deletes the comments around a table along with it.
+tomlkit reads it but does not write it. It takes a comment to be part of a table, and so deletes the
+comments around a table along with it.
 """
 
 from __future__ import annotations

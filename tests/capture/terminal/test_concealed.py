@@ -4,8 +4,8 @@ import pytest
 
 from gapreel.capture.terminal.backlog import Backlog
 from gapreel.cli.outbox import TAIL_BYTES, Outbox
-from tests.agents.reading import jsonl, tool_result, tool_use
 from tests.capture.terminal.viewer import all_text, lines_of, stage_for
+from tests.harnesses.reading import jsonl, tool_result, tool_use
 from tests.support import ffmpeg
 
 CASES = [

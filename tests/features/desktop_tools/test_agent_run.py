@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gapreel.agents.headless import client_command
 from gapreel.features.agent_runs.started_agents import MOST_AT_ONCE
+from gapreel.ingest.headless import client_command
 from gapreel.recording.open_recordings import MOST_OPEN_RECORDINGS
 from gapreel_sdk.home import Home
 from tests.setup.scratch import put

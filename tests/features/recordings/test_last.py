@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.importing import making
+from tests.ingest.importing import making
 from tests.support import consent
 from tests.support.install import Install
 from tests.support.mcp import McpClient

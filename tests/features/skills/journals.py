@@ -3,12 +3,12 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from gapreel.agents.labels import label as label_of
 from gapreel.features.skills.draft import drafted
 from gapreel.features.skills.steps import read_run
 from gapreel.recording.folder import new_recording_id
 from gapreel.timeline import events as e
 from gapreel.timeline.json_node import Node
+from tests.harnesses.reading import label_of
 from tests.support.staged import write_journal
 
 PROJECT = "/home/maria/code/shop"

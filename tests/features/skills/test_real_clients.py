@@ -10,7 +10,7 @@ import pytest
 
 from tests.browser.conftest import site
 from tests.features.skills.reading import blocks, valid
-from tests.hooks.clients import install_hooks
+from tests.ingest.hooks.clients import install_hooks
 from tests.support.agents import OfflineAgent, client_argv, shell_call
 from tests.support.components import require_program
 from tests.support.install import BIN

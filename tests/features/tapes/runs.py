@@ -6,7 +6,6 @@ import json
 from itertools import count
 from types import SimpleNamespace
 
-from gapreel.agents.labels import label
 from gapreel.cli.door import Door
 from gapreel.cli.main import app
 from gapreel.features.tapes.making import make_tape
@@ -16,6 +15,7 @@ from gapreel.timeline.journal import Journal
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk import GapreelError
+from tests.harnesses.reading import label_of
 from tests.support.staged import header
 
 _IDS = count(1)
@@ -44,7 +44,7 @@ def write_run(root, *steps, code=0, agent="codex", **fields):
             journal.append(step)
             continue
         ids = {"id": f"evt-{at_ms:03}", "at_ms": at_ms}
-        title = label(step["tool"], Node(step["input"]), "")
+        title = label_of(step["tool"], Node(step["input"]), "")
         given = {"tool": step["tool"], "input": step["input"], "parent_id": step.get("parent")}
         origin = {"source": "stream", "trace_id": "", "span_id": ""}
         journal.append(e.ActionBegan(**ids, label=title, **origin, **given))

@@ -11,7 +11,7 @@ from gapreel.timeline import events as e
 from gapreel_sdk.tapes.file import tape_text
 from gapreel_sdk.tapes.tools import Selector
 from tests.features.tapes.runs import sh, tape_of, use
-from tests.hooks.rig import Played, Rig
+from tests.ingest.hooks.rig import Played, Rig
 
 LINES = {
     "npm test": "npm test",

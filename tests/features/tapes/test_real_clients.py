@@ -7,7 +7,7 @@ import pytest
 from gapreel_sdk.tapes.assertions import TYPES
 from gapreel_sdk.tapes.file import read_tape
 from tests.formats.test_tape import FROZEN
-from tests.hooks.clients import NAMES, install_hooks
+from tests.ingest.hooks.clients import NAMES, install_hooks
 from tests.support.agents import OfflineAgent, client_argv, shell_call
 from tests.support.install import BIN
 

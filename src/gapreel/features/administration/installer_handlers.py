@@ -82,7 +82,7 @@ def _part(part: str, client: str | None, look: Callable[[], _Finding]) -> r.Setu
     except (GapreelError, OSError) as failure:
         error = GapreelError.from_exception(failure)
         state, detail = "failed", f"{error.message} {error.next}"
-    label = CLIENTS[client].label if client else None
+    label = CLIENTS[client].harness.label if client else None
     return r.SetupPart(part=part, client=client, label=label, state=state, detail=detail)
 
 

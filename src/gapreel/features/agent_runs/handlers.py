@@ -7,10 +7,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from gapreel.agents.run import policy_for
 from gapreel.features.agent_runs.started_agent import StartedAgent
 from gapreel.features.agent_runs.started_agents import StartedAgents
 from gapreel.features.handlers import handles
+from gapreel.ingest.run import policy_for
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a

@@ -10,8 +10,8 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from pathlib import Path
 
-from gapreel.agents.headless import client_command, client_environment
-from gapreel.agents.run import OBSERVED
+from gapreel.ingest.headless import client_command, client_environment
+from gapreel.ingest.run import OBSERVED
 from gapreel.processes.ending import kill_group
 from gapreel.processes.starting import PYTHON_MODULE
 from gapreel.recording.announcements import Announcer

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gapreel.agents.policy import Policy
-from gapreel.agents.transcripts.finding import latest_transcript, open_transcript
-from gapreel.agents.transcripts.importer import Import
 from gapreel.features.daemon_state import DaemonState
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
+from gapreel.ingest.importing.finding import latest_transcript, open_transcript
+from gapreel.ingest.importing.importer import Import
+from gapreel.ingest.policy import Policy
 from gapreel.recording import account
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller

@@ -11,13 +11,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from gapreel.agents.hooks import Hooks
-from gapreel.agents.policy import Policy
-from gapreel.agents.run import Run, policy_for
 from gapreel.capture.source import Source
 from gapreel.features.recordings.filming import Filming
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Sources
+from gapreel.ingest.hooks import Hooks
+from gapreel.ingest.policy import Policy
+from gapreel.ingest.run import Run, policy_for
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
 from gapreel.recording.open_recordings import OpenRecordings

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from gapreel.agents.hooks import Hooks
 from gapreel.browser.observing import TabObservers
 from gapreel.consent.gate import Gate
 from gapreel.features.handlers import handles
 from gapreel.features.recordings.filming import Filming
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Sources
+from gapreel.ingest.hooks import Hooks
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Origin
 from gapreel.recording.open_recordings import OpenRecordings

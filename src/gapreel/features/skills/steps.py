@@ -10,11 +10,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from gapreel.agents.labels import command_of, is_own_tool, path_of
 from gapreel.features.replay import only_reads
 from gapreel.features.skills import shell
 from gapreel.features.skills.dead_ends import without_dead_ends
 from gapreel.features.skills.folders import Folders
+from gapreel.ingest.labels import command_of, is_own_tool, path_of
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from gapreel.agents.labels import command_of, is_own_tool
 from gapreel.features.skills import habits
 from gapreel.features.skills.draft import slug
 from gapreel.features.skills.habits import Habit
 from gapreel.features.skills.recurring import SHORTEST, Occurrence, Recurring, recurring
+from gapreel.ingest.labels import command_of, is_own_tool
 from gapreel.timeline.journal import read_header
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import results as r

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple, cast
 
-from gapreel.agents.labels import command_of
 from gapreel.features.tapes.programs import programs
+from gapreel.ingest.labels import command_of
 from gapreel.timeline import events as e
 from gapreel_sdk.tapes.tools import NAME, Failure, Tool, server_name
 

@@ -1,1 +1,0 @@
-"""What Gapreel knows of each coding agent, a module per harness."""

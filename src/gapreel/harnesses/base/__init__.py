@@ -1,0 +1,1 @@
+"""What every harness is built from, and what it reports."""

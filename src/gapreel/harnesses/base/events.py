@@ -1,0 +1,112 @@
+"""What an agent's stream, hooks or transcript say, in terms that are the same for every harness."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import JsonValue
+
+from gapreel.timeline.events import ToolShape
+
+Status = Literal["ok", "failed", "unfinished"]
+
+
+@dataclass(frozen=True)
+class SessionNamed:
+    """The agent's own session key."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Located:
+    """What follows comes from an agent that works in this folder."""
+
+    cwd: str
+
+
+@dataclass(frozen=True)
+class Prompted:
+    text: str
+
+
+@dataclass(frozen=True)
+class Said:
+    """Prose from the agent. `parent` is the step that a subagent speaks inside."""
+
+    text: str
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class StepBegan:
+    """A tool call starts. `key` is the harness's id for it, unique within the run."""
+
+    key: str
+    label: str
+    tool: str
+    input: JsonValue = None
+    parent: str | None = None
+    pairing_key: str = field(default="", compare=False)
+    """What the agent's stream and its hooks both say of this call, if it has hooks."""
+    call_id: str = field(default="", compare=False)
+    """The model's id for the call, if the harness tells it."""
+    cwd: str = field(default="", compare=False)
+    """The agent's working folder as it made the call."""
+    alias: str = field(default="", compare=False)
+    """The tool as a hook named it."""
+    shape: ToolShape = field(default_factory=lambda: ToolShape(kind="other"), compare=False)
+
+
+@dataclass(frozen=True)
+class StepEnded:
+    """A tool call ends. It always follows a `StepBegan` with the same key, and comes once."""
+
+    key: str
+    status: Status
+    output: str = ""
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
+class Denied:
+    """The user or a rule refused an open step."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class StepsMissing:
+    reason: str
+
+
+@dataclass(frozen=True)
+class AgentError:
+    """An error outside any step, such as a refused model request."""
+
+    text: str
+    fatal: bool
+    about: str | None = field(default=None, compare=False)
+    """The key of the step whose background task it concerns."""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """Bytes that belong to no agent's stream, as the command wrote them."""
+
+    data: bytes
+
+
+HarnessEvent = (
+    SessionNamed
+    | Located
+    | Prompted
+    | Said
+    | StepBegan
+    | StepEnded
+    | Denied
+    | StepsMissing
+    | AgentError
+    | Printed
+)

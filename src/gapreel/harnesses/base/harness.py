@@ -1,0 +1,69 @@
+"""The facts about one coding agent, and loading the parts of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from inspect import getmembers, isclass
+from typing import Literal, TypeVar
+
+from gapreel.harnesses import NAMES, folder_of, names_with
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Harness:
+    name: str
+    """As the registry, journals and grants have it."""
+    label: str
+    programs: tuple[str, ...]
+    """Its commands. The first also names its stream."""
+    mcp_name: str = ""
+    """What it tells an MCP server that it is called, if that is none of its other names."""
+
+    tools: Mapping[str, str] = field(default_factory=dict)
+    """For a `ToolKind`, its tools, between spaces. Plain names such as `bash` need no entry."""
+    argument_names: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    """For a tool, the `names` of its `ToolShape`."""
+    bookkeeping: str = ""
+    """A pattern for the tools that serve the agent itself, and do nothing to the work."""
+    synonyms: tuple[set[str], ...] = ()
+    """Its hooks, stream and transcript, or two of its releases, may name one tool differently."""
+    shares_call_ids: bool = False
+    """Whether its stream and its hooks give a call the same id."""
+    keeps_cd: bool = False
+    """Whether each command begins in the folder where the last one ended."""
+    stream_lacks: tuple[Literal["subagents", "patches", "workdirs"], ...] = ()
+
+    folder: str = ""
+    """Where in the user's home it keeps settings, skills and transcripts."""
+    folder_variable: str = ""
+    reads_shared_skills: bool = False
+    """Whether it looks in `~/.agents/skills` itself."""
+    session_variable: str = ""
+    names_session_in_calls: bool = False
+    """One process serves many sessions, so each MCP call says whose it is."""
+    session_prefixes: tuple[str, ...] = ()
+    """Of the other variables that tie a program to a session. The user's settings are not such."""
+
+    @property
+    def program(self) -> str:
+        return self.programs[0]
+
+
+def every_harness() -> dict[str, Harness]:
+    """By name."""
+    return {name: import_module(f"gapreel.harnesses.{folder_of(name)}").HARNESS for name in NAMES}
+
+
+def load_parts(part: str, base: Callable[..., T]) -> list[tuple[Harness, type[T]]]:
+    """Each harness that has the part, with the subclass of `base` that it defines there."""
+    harnesses, found = every_harness(), []
+    for name in names_with(part):
+        module = import_module(f"gapreel.harnesses.{folder_of(name)}.{part}")
+        classes = (each for _, each in getmembers(module, isclass) if base in each.__mro__)
+        [own] = (each for each in classes if each.__module__ == module.__name__)
+        found.append((harnesses[name], own))
+    return found

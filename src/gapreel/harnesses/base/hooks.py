@@ -1,0 +1,112 @@
+"""What a harness's `hooks.py` defines.
+
+Most agents share one layout for a hook's payload: `hook_event_name`, `session_id`, `cwd`, and for
+a call `tool_name`, `tool_input`, `tool_use_id` and `tool_response`. A dialect says how one differs.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import ClassVar
+
+from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.events import StepEnded
+from gapreel.harnesses.base.harness import Harness
+from gapreel.timeline.json_node import Node
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a transcript says that a call ended."""
+
+    step: StepEnded
+    epoch_ms: int | None
+    ran: bool
+    """If not, the agent refused it, and its stream has nothing of the call."""
+
+
+class HookDialect:
+    gives_call_ids: ClassVar[bool] = True
+    """If not, a result belongs to the oldest open call that does the same."""
+    hides_failures: ClassVar[bool] = False
+    """Whether only `outcomes` knows that a command failed, or that a call was refused."""
+    pid_variable: ClassVar[str] = ""
+    """Holds the agent's process id. Without one, the process is known by its program's name."""
+    server_keeps_session: ClassVar[bool] = False
+    """Whether its MCP server goes on under the old id when the agent starts a new session."""
+
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
+
+    def translate(self, fields: Node) -> Node:
+        """A payload in the shared layout, with events such as `PreToolUse` under those names."""
+        return fields
+
+    def call(self, name: str, given: Node, cwd: str) -> tuple[str, Node]:
+        """A call's tool and arguments, as the agent's stream has them."""
+        return name, given
+
+    def result(self, response: Node) -> StepEnded:
+        """Of a call that was answered."""
+        if response["interrupted"]:
+            return StepEnded("", "unfinished", self.output(response))
+        return StepEnded("", "failed" if response["isError"] else "ok", self.output(response))
+
+    def output(self, response: Node) -> str:
+        """What a reader wants of a response. An object of an unknown shape is given as JSON."""
+        raw = response.raw
+        if not isinstance(raw, dict):
+            return content_text(response)
+        if "stdout" in raw:
+            streams = (content_text(response[name]).rstrip("\n") for name in ("stdout", "stderr"))
+            return "\n".join(filter(None, streams))
+        for name in ("content", "result", "filenames"):
+            if text := content_text(response[name]):
+                return text
+        return content_text(Node(json.dumps(response.value, ensure_ascii=False))) if raw else ""
+
+    def failure(self, error: str) -> tuple[str, int | None]:
+        """A failed call's output and exit code."""
+        return error, None
+
+    def was_invalid(self, output: str) -> bool:
+        """Whether the agent turned the call down before any hook heard of it."""
+        return False
+
+    def outcomes(self, transcript: str, call_ids: Iterable[str]) -> dict[str, Outcome]:
+        """Of those of the calls that have ended. Blocks."""
+        return {}
+
+    def working_subagent(self, response: Node) -> str:
+        """The id of the subagent that goes on after the call that started it has answered."""
+        return ""
+
+    def launcher(self, transcript: str, subagent: str) -> str | None:
+        """The id of the call that started a subagent; empty if it is not known yet. Blocks.
+
+        None if the agent never notes it.
+        """
+        return None
+
+    def is_own_prompt(self, fields: Node) -> bool:
+        """Whether the agent wrote the prompt to itself."""
+        return False
+
+
+def file_tail(path: str, most: int) -> bytes:
+    """Empty unless it is a regular file: a pipe or a device could hold the thread for ever."""
+
+    def without_waiting(name: str, flags: int) -> int:
+        return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
+
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+            with open(path, "rb", opener=without_waiting) as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - most))
+                return file.read(most)
+    return b""

@@ -1,0 +1,42 @@
+"""Claude Code's hooks."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+
+from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.hooks import HookDialect, file_tail
+from gapreel.harnesses.claude_code.stream import failure
+from gapreel.timeline.json_node import Node
+
+
+class ClaudeHooks(HookDialect):
+    pid_variable = "CLAUDE_PID"
+    server_keeps_session = True  # After `/clear`.
+
+    def output(self, response: Node) -> str:
+        if response["structuredPatch"].raw is not None:
+            hunks = response["structuredPatch"].items
+            return "\n".join(line.text for hunk in hunks for line in hunk["lines"].items)
+        if file := response["file"]:
+            return content_text(file["content"]) or f"[{response['type'].text or 'file'}]"
+        return super().output(response)
+
+    def failure(self, error: str) -> tuple[str, int | None]:
+        return failure(error)
+
+    def was_invalid(self, output: str) -> bool:
+        return output.startswith("<tool_use_error>")
+
+    def working_subagent(self, response: Node) -> str:
+        return response["agentId"].text if response["status"].text == "async_launched" else ""
+
+    def launcher(self, transcript: str, subagent: str) -> str:
+        folder = PurePath(transcript.removesuffix(".jsonl"), "subagents")
+        note = file_tail(str(folder / PurePath(f"agent-{subagent}.meta.json").name), 64 << 10)
+        return Node.parse(note.decode(errors="replace"))["toolUseId"].text
+
+    def is_own_prompt(self, fields: Node) -> bool:
+        """Reports and messages come as prompts, and not always with a `source`."""
+        source, prompt = fields["source"].text, fields["prompt"].text
+        return source in ("system", "poll_event") or prompt.lstrip().startswith("<task-")

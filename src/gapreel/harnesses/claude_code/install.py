@@ -1,0 +1,114 @@
+"""Claude Code's settings."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from gapreel.harnesses.claude_code import HARNESS
+from gapreel.setup import files
+from gapreel.setup.client import PATIENCE_S, SERVER, Client, Scope, Server, dig, is_our_plugin
+from gapreel.setup.json_file import JsonFile
+
+_LOCK_LAPSES_S = 10
+
+
+class ClaudeCode(Client):
+    harness = HARNESS
+    package = "@anthropic-ai/claude-code"
+    headless = ("-p", "--output-format", "stream-json", "--verbose")
+    binary_variable = "GAPREEL_CONNECT_CLAUDE_BIN"
+    reads_any_text = True
+    events = (
+        *("SessionStart", "SessionEnd", "UserPromptSubmit"),
+        *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
+        *("PermissionRequest", "PermissionDenied", "Notification", "Stop", "StopFailure"),
+        *("SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
+    )
+
+    def hooks_file(self, scope: Scope) -> Path:
+        if scope == "user":
+            return self.folder / "settings.json"
+        return self.user.project / ".claude" / "settings.local.json"
+
+    def has_plugin(self) -> bool:
+        plugins: dict[str, Any] = {}
+        for layer in self._layers():
+            if isinstance(enabled := layer.data.get("enabledPlugins"), dict):
+                plugins |= enabled
+        return any(on for plugin, on in plugins.items() if is_our_plugin(plugin))
+
+    def hooks_switched_off(self) -> str | None:
+        for layer in reversed(self._layers()):
+            if (off := layer.data.get("disableAllHooks")) is not None:
+                return f"disableAllHooks in {layer.path}" if off else None
+        return None
+
+    def server(self) -> Server | None:
+        entry = dig(self.settings(self._state_file).data, "mcpServers", SERVER)
+        return None if entry is None else Server.of(entry)
+
+    # These edit the file, because `claude mcp` respells all of it and adds keys of its own.
+
+    def add_server(self, command: str) -> None:
+        with self._editing() as file:
+            file.receipt.start_afresh()
+            servers = file.container("mcpServers")
+            entry = {"type": "stdio", "command": command, "args": ["mcp"], "env": {}}
+            (servers.get(SERVER) or servers.add(None, SERVER)).assign(entry)
+            file.save_installed(mode=0o600)
+
+    def mend_server(self, command: str) -> None:
+        with self._editing() as file:
+            if line := file.container("mcpServers", SERVER).get("command"):
+                line.assign(command)
+            file.save_installed()
+
+    def remove_server(self) -> None:
+        with self._editing() as file:
+            servers = file.container("mcpServers")
+            if entry := servers.get(SERVER):
+                servers.remove(entry)
+                file.tidy("mcpServers")
+                file.save_uninstalled()
+        if not file.path.exists():
+            file.receipt.close()  # Again, since the lock kept the folder from being removed.
+
+    @property
+    def _state_file(self) -> Path:
+        older = self.folder / ".config.json"  # Claude Code keeps to this one where it exists.
+        own = self.user.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        return older if older.exists() else own
+
+    @contextmanager
+    def _editing(self) -> Iterator[JsonFile]:
+        """A running Claude Code rewrites the file often, so take its lock, which is a folder."""
+        path = self._state_file
+        lock, deadline = Path(f"{path}.lock"), time.monotonic() + PATIENCE_S
+        while True:
+            try:
+                lock.mkdir()
+                break
+            except FileExistsError:
+                if time.monotonic() > deadline:
+                    raise files.unusable(path, f"is locked by {lock}") from None
+                with suppress(OSError):
+                    if time.time() - lock.stat().st_mtime > _LOCK_LAPSES_S:
+                        lock.rmdir()
+                time.sleep(0.05)
+            except OSError:
+                break  # Its folder is missing or read-only, so nobody has a lock there.
+        try:
+            yield self.settings(path)
+        finally:
+            with suppress(OSError):
+                lock.rmdir()
+
+    def _layers(self) -> list[JsonFile]:
+        """Later ones win."""
+        shared = self.user.project / ".claude" / "settings.json"
+        paths = (self.hooks_file("user"), shared, self.hooks_file("project"))
+        return [self.settings(path) for path in paths]

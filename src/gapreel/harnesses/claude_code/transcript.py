@@ -1,0 +1,272 @@
+"""Claude Code's `projects/<folder>/<session>.jsonl`, and its subagents' files beside it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.events import (
+    AgentError,
+    Denied,
+    HarnessEvent,
+    Prompted,
+    Said,
+    Status,
+    StepEnded,
+    StepsMissing,
+)
+from gapreel.harnesses.base.json_lines import json_lines
+from gapreel.harnesses.base.steps import StepKeys, Steps
+from gapreel.harnesses.base.transcript import (
+    INTERRUPTED,
+    MID_TURN,
+    NO_SUBAGENT,
+    Entry,
+    Transcript,
+    TranscriptHead,
+    at,
+    stamp_of,
+)
+from gapreel.harnesses.claude_code import HARNESS
+from gapreel.harnesses.claude_code.hooks import ClaudeHooks
+from gapreel.harnesses.claude_code.stream import AGENT_TOOLS, TASK_STATUSES, failure
+from gapreel.timeline.json_node import Node
+
+_ROLES = ("user", "assistant")
+_INTERRUPTION = "[Request interrupted by user"
+# The client's own notes, which it stores as the user's messages.
+_NOTE = re.compile(r"\s*<(?:command|local-command|bash|task|system|ide|user)[-_][\w-]{1,40}>")
+_MOST_EARLY_RESULTS = 16
+
+
+class ClaudeTranscript(Transcript):
+    pattern = "projects/*/*.jsonl"
+
+    @staticmethod
+    def head_in(line: Node) -> TranscriptHead | None:
+        key, epoch_ms = line["sessionId"].text, stamp_of(line)
+        if not (key and epoch_ms and line["type"].text in _ROLES and line["message"]):
+            return None
+        subagent = line["agentId"].text if line["isSidechain"] else ""
+        return TranscriptHead(key, line["cwd"].text, epoch_ms, subagent)
+
+    def entries(self) -> Iterator[Entry]:
+        return _Reading(self).entries()
+
+    def _is_message(self, line: Node) -> bool:
+        return line["type"].text in _ROLES or line["attachment"]["type"].text == "queued_command"
+
+
+class _Reading:
+    """What must be remembered while a session is read, and no longer."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._keys = StepKeys()
+        self._main = self._thread()
+        self._launchers: dict[str, _Launcher] = {}
+        self._uuids: set[int] = set()
+        self._sidechains: dict[str, _Thread] = {}
+        self._command: Entry | None = None
+
+    def entries(self) -> Iterator[Entry]:
+        main = self._transcript.path
+        yield from self._transcript.read(main, partial(self._message, None))
+        # By age, since a subagent may have launched another.
+        for path in sorted(main.with_suffix("").glob("subagents/agent-*.jsonl"), key=_start):
+            if path.is_file():
+                call_id = ClaudeHooks(HARNESS).launcher(str(main), path.stem.removeprefix("agent-"))
+                thread = self._thread(self._launchers.get(call_id))
+                yield from self._transcript.read(path, partial(self._message, thread))
+                yield from thread.abandon()
+        for thread in (*dict.fromkeys(self._sidechains.values()), self._main):
+            yield from thread.abandon()
+        for launcher in reversed(self._launchers.values()):
+            if launcher.is_open:
+                yield Entry(launcher.last_ms, StepEnded(launcher.key, "unfinished"))
+            if launcher.ran and not launcher.is_followed:
+                yield Entry(launcher.epoch_ms, StepsMissing(NO_SUBAGENT))
+
+    def _thread(self, launcher: _Launcher | None = None) -> _Thread:
+        return _Thread(Steps(HARNESS, self._transcript.session.cwd, self._keys), launcher)
+
+    def _message(self, own: _Thread | None, epoch_ms: int, line: Node) -> Iterator[Entry]:
+        # Compacting a session writes the messages that it keeps a second time.
+        if (uuid := line["uuid"].text) and hash(uuid) in self._uuids:
+            return
+        self._uuids.add(hash(uuid))
+        thread = own or self._thread_of(line)
+        if thread is not self._main:
+            self._follow(thread, line, epoch_ms)
+        if line["type"].text == "assistant":
+            yield from self._assistant(thread, line, epoch_ms)
+        else:
+            yield from self._user(thread, line, epoch_ms)
+        thread.last_ms = epoch_ms
+
+    def _thread_of(self, line: Node) -> _Thread:
+        """Releases before 2.0 wrote subagents' messages among the others, as chains."""
+        if not line["isSidechain"] or self._transcript.session.subagent:
+            return self._main
+        thread = self._sidechains.get(line["parentUuid"].text) or self._thread()
+        self._sidechains[line["uuid"].text] = thread
+        return thread
+
+    def _follow(self, thread: _Thread, line: Node, epoch_ms: int) -> None:
+        """Where nothing names a subagent's launcher, its first message is the launcher's prompt."""
+        if not thread.launcher and not thread.last_ms:
+            prompt = hash(content_text(line["message"]["content"]))
+            free = (each for each in self._launchers.values() if not each.is_followed)
+            thread.launcher = next((each for each in free if each.prompt == prompt), None)
+        if launcher := thread.launcher:
+            launcher.is_followed, launcher.last_ms = True, max(launcher.last_ms, epoch_ms)
+
+    def _assistant(self, thread: _Thread, line: Node, epoch_ms: int) -> Iterator[Entry]:
+        message, is_main = line["message"], thread is self._main
+        if is_main and self._command:
+            yield self._command
+            self._command = None
+        parent = thread.launcher.key if thread.launcher else None
+        goes_on = message["stop_reason"].text == "tool_use"
+        if line["isApiErrorMessage"]:
+            yield Entry(epoch_ms, AgentError(content_text(message["content"]), fatal=is_main))
+        elif message["model"].text == "<synthetic>":  # The client's filler after an interruption.
+            return
+        else:
+            for block in _blocks(message):
+                if block["type"].text == "text" and block["text"].text.strip():
+                    yield Entry(epoch_ms, Said(block["text"].text, parent))
+                elif block["type"].text == "tool_use":
+                    goes_on = True
+                    yield from self._begin(thread, block, parent, epoch_ms)
+        if is_main:
+            self._transcript.cut_short = MID_TURN if goes_on else None
+
+    def _begin(
+        self, thread: _Thread, block: Node, parent: str | None, epoch_ms: int
+    ) -> Iterator[Entry]:
+        call_id, tool = block["id"].text, block["name"].text
+        for began in thread.steps.begin(call_id, tool, block["input"]):
+            yield Entry(epoch_ms, replace(began, parent=parent, cwd=self._transcript.cwd))
+            if tool in AGENT_TOOLS:
+                # It outlasts turns, so it is taken out of the thread's care.
+                list(thread.steps.end(call_id, "ok"))
+                prompt = hash(block["input"]["prompt"].text)
+                self._launchers[call_id] = _Launcher(began.key, prompt, epoch_ms)
+                self._transcript.launchers.add(began.key)
+            if early := thread.early.pop(call_id, None):
+                yield from at(early[0], self._result(thread, *early))
+
+    def _user(self, thread: _Thread, line: Node, epoch_ms: int) -> Iterator[Entry]:
+        texts = [content_text(line["attachment"]["prompt"])]
+        is_note = bool(line["isMeta"] or line["isCompactSummary"])
+        for block in _blocks(line["message"]):
+            if block["type"].text == "tool_result":
+                is_note = True
+                yield from at(epoch_ms, self._result(thread, epoch_ms, block, line))
+            else:
+                texts.append(block["text"].text)
+        for text in filter(None, texts):
+            if text.startswith("<task-notification>"):
+                yield from at(epoch_ms, self._notified(text))
+            elif thread is self._main and (not is_note or text.startswith(_INTERRUPTION)):
+                yield from self._typed(text, epoch_ms, is_queued=bool(line["attachment"]))
+
+    def _typed(self, text: str, epoch_ms: int, *, is_queued: bool) -> Iterator[Entry]:
+        if text.startswith(_INTERRUPTION):
+            self._transcript.cut_short = INTERRUPTED
+            yield from at(epoch_ms, self._main.steps.abandon())
+            yield Entry(epoch_ms, AgentError("The user interrupted the turn", fatal=False))
+        elif _NOTE.match(text):
+            # A slash command is a prompt only if the model answers it; /exit and /model are not.
+            name = _tagged(text, "command-name")
+            prompt = Prompted(f"{name} {_tagged(text, 'command-args')}".strip())
+            if name or text.startswith("<local-command"):
+                self._command = Entry(epoch_ms, prompt) if name else None
+        elif text.strip():
+            self._transcript.cut_short, self._command = MID_TURN, None
+            if not is_queued:
+                yield from self._main.abandon()
+            yield Entry(epoch_ms, Prompted(text))
+
+    def _result(
+        self, thread: _Thread, epoch_ms: int, block: Node, line: Node
+    ) -> Iterator[HarnessEvent]:
+        call_id, outcome = block["tool_use_id"].text, line["toolUseResult"]
+        if not (key := thread.steps.key(call_id)):
+            thread.early[call_id] = epoch_ms, block, line
+            if len(thread.early) > _MOST_EARLY_RESULTS:
+                del thread.early[next(iter(thread.early))]
+            return
+        output, code = content_text(block["content"]), None
+        status: Status = "unfinished" if outcome["interrupted"] else "ok"
+        if block["is_error"]:
+            status, (output, code) = "failed", failure(output)
+        if line["permissionDecision"]["decision"].text == "reject":
+            yield Denied(key)
+        if launcher := self._launchers.get(call_id):
+            launcher.ran = status == "ok"
+            if outcome["status"].text != "async_launched":
+                yield from launcher.end(status, output)
+        else:
+            yield from thread.steps.end(call_id, status, output, code)
+
+    def _notified(self, text: str) -> Iterator[HarnessEvent]:
+        status = TASK_STATUSES.get(_tagged(text, "status"), "unfinished")
+        summary = _tagged(text, "summary")
+        if launcher := self._launchers.get(_tagged(text, "tool-use-id")):
+            yield from launcher.end(status, _tagged(text, "result") or summary)
+        elif status == "failed":
+            about = self._main.steps.key(_tagged(text, "tool-use-id"))
+            yield AgentError(summary or "A background task failed.", fatal=False, about=about)
+
+
+class _Launcher:
+    """A call that starts a subagent."""
+
+    def __init__(self, key: str, prompt: int, epoch_ms: int) -> None:
+        self.key = key
+        self.prompt = prompt
+        self.epoch_ms = self.last_ms = epoch_ms
+        self.is_open = True
+        self.ran = self.is_followed = False
+
+    def end(self, status: Status, output: str) -> Iterator[StepEnded]:
+        if self.is_open:
+            self.is_open = False
+            yield StepEnded(self.key, status, output)
+
+
+class _Thread:
+    """The conversation of the agent, or of one subagent."""
+
+    def __init__(self, steps: Steps, launcher: _Launcher | None) -> None:
+        self.steps = steps
+        self.launcher = launcher
+        self.last_ms = 0
+        self.early: dict[str, tuple[int, Node, Node]] = {}
+        """Results that were written before their calls."""
+
+    def abandon(self) -> Iterator[Entry]:
+        return at(self.last_ms, self.steps.abandon())
+
+
+def _blocks(message: Node) -> list[Node]:
+    content = message["content"]
+    return [Node({"type": "text", "text": content.text})] if content.text else content.items
+
+
+def _tagged(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _start(path: Path) -> tuple[int, Path]:
+    if not path.is_file():
+        return 0, path
+    with closing(json_lines(path)) as lines:
+        return next(filter(None, (stamp_of(line) for _, line, _ in lines if line)), 0), path

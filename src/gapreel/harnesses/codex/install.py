@@ -1,0 +1,137 @@
+"""Codex's settings."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from gapreel.harnesses.codex import HARNESS, trust
+from gapreel.setup.client import PATIENCE_S, SERVER, Client, Hook, Scope, Server, dig, is_our_plugin
+from gapreel.setup.toml_file import TomlFile
+
+# Codex gives a server only the variables that its entry names. Names, not values: the server
+# then finds the same data folder as the hooks, which inherit everything.
+FORWARDED = (
+    *("GAPREEL_HOME", "XDG_DATA_HOME", "GAPREEL_PORT", "GAPREEL_AUTOSTART", "GAPREEL_SESSION"),
+    *("GAPREEL_BROWSER", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"),
+    *("CODEX_HOME", "CLAUDE_CONFIG_DIR", "GAPREEL_CORE_TOKEN", "GAPREEL_CORE_TOKEN_PATH"),
+)
+_ENTRY = ("mcp_servers", SERVER)
+
+
+class Codex(Client):
+    harness = HARNESS
+    package = "@openai/codex"
+    headless = ("exec", "--json", "-")
+    binary_variable = "GAPREEL_CONNECT_CODEX_BIN"
+    events = (
+        *("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
+        *("PermissionRequest", "Stop", "SubagentStart", "SubagentStop"),
+        *("PreCompact", "PostCompact"),
+    )
+    review = (
+        "Codex skips a hook until you trust it: start `codex` here, and accept its review prompt."
+    )
+    caution = (
+        "Codex now waits for Gapreel's server and will not start without it, so run "
+        "`gapreel connect uninstall` before you remove Gapreel."
+    )
+
+    def hooks_file(self, scope: Scope) -> Path:
+        return (self.folder if scope == "user" else self.user.project / ".codex") / "hooks.json"
+
+    def has_plugin(self) -> bool:
+        plugins = self._config().data.get("plugins")
+        return isinstance(plugins, dict) and any(
+            is_our_plugin(plugin) and dig(settings, "enabled") is not False
+            for plugin, settings in plugins.items()
+        )
+
+    def hooks_switched_off(self) -> str | None:
+        features = dig(self._config().data, "features")
+        for name in ("hooks", "codex_hooks"):  # The older name counts unless the newer is there.
+            if (on := dig(features, name)) is not None:
+                return f"features.{name} in {self._config_file}" if on is False else None
+        return None
+
+    def with_trust(self, hooks: list[Hook]) -> tuple[list[Hook], list[str]]:
+        return trust.judge(self, hooks)
+
+    def server(self) -> Server | None:
+        entry = dig(self._config().data, *_ENTRY)
+        if entry is None:
+            return None
+        lacking = ", ".join(_not_forwarded(entry))
+        flaw = f"Codex does not pass it {lacking}." if lacking else None
+        if dig(entry, "required") is None:
+            flaw = flaw or "Codex does not wait for it to start."
+        if dig(entry, "enabled") is False:
+            flaw = "It is disabled."
+        return Server.of(entry, flaw)
+
+    def check_settings(self) -> None:
+        if not self._config_file.exists():
+            return
+        words = ("mcp", "get", SERVER, "--json")
+        try:
+            done = subprocess.run(
+                [self.binary or self.program, *words],
+                # Codex makes a folder of helper programs in its home, unless that is temporary.
+                env={**self.user.environment, "TMPDIR": str(self.folder.resolve())},
+                cwd=self.user.project,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=PATIENCE_S,
+            )
+        except subprocess.TimeoutExpired:
+            raise self.failure(words, f"no answer in {PATIENCE_S} s") from None
+        if done.returncode and "No MCP server named" not in done.stderr:
+            lines = (line.strip() for line in done.stderr.splitlines())
+            said = " ".join(line for line in lines if line and not line.startswith("WARNING"))
+            raise self.failure(words, said[:400] or f"exit code {done.returncode}")
+
+    # These edit the file, because `codex mcp` cannot set `env_vars`, respells the other servers
+    # and deletes the comments beside the entry.
+
+    def add_server(self, command: str) -> None:
+        config = self._config()
+        # Codex waits one second for an optional server, less than the `mcp` package takes to load,
+        # and then prompts the model without its tools.
+        entry = {"command": command, "args": ["mcp"], "env_vars": [*FORWARDED], "required": True}
+        config.add_table(_ENTRY, entry)
+        config.save_installed()
+
+    def mend_server(self, command: str) -> None:
+        config = self._config()
+        entry = dig(config.data, *_ENTRY)
+        wanted: dict[str, object] = {"command": command, "required": entry.get("required", True)}
+        if "enabled" in entry:
+            wanted["enabled"] = True
+        if not isinstance(entry.get("env_vars"), list):
+            wanted["env_vars"] = [*FORWARDED]
+        elif lacking := _not_forwarded(entry):
+            config.prepend((*_ENTRY, "env_vars"), lacking)
+        for key, value in wanted.items():
+            if entry.get(key) != value:
+                config.assign((*_ENTRY, key), value, beside="command")
+        config.save_installed()
+
+    def remove_server(self) -> None:
+        config = self._config()
+        config.remove_table(_ENTRY)
+        config.save_uninstalled()
+
+    @property
+    def _config_file(self) -> Path:
+        return self.folder / "config.toml"
+
+    def _config(self) -> TomlFile:
+        return TomlFile(self.user, self._config_file)
+
+
+def _not_forwarded(entry: object) -> list[str]:
+    listed = dig(entry, "env_vars")
+    names = [dig(each, "name") or each for each in listed] if isinstance(listed, list) else []
+    return [name for name in FORWARDED if name not in names]

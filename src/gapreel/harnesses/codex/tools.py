@@ -1,0 +1,150 @@
+"""Codex's tool calls, from its hooks and rollouts, under the names and shapes of its stream."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from pathlib import PurePath
+from urllib.parse import unquote
+
+from pydantic import JsonValue
+
+from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.events import Status
+from gapreel.timeline.json_node import Node
+from gapreel.timeline.tool_call import patched_files
+
+KILLED_AT_EXIT = -1
+"""The exit code of a command that was still running when Codex ended."""
+_STATUSES: dict[str, Status] = {"": "ok", "completed": "ok", "in_progress": "unfinished"}
+_WRAPPER = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
+# shlex takes quadratic time over one long word.
+_LONGEST_UNWRAPPED = 100_000
+_NAMESPACE = re.compile(r"^multi_agent_v\d+")
+# Codex applies such a command itself, and its stream then shows a patch and no command.
+_SHELL_PATCH = re.compile(r"(?:cd (\S{1,1000}) && )?apply_patch <<\S{1,40}\n\*\*\* Begin Patch")
+_SHELLS = ("exec_command", "shell_command", "shell", "local_shell")
+_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
+_PROCESS = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
+
+
+def as_streamed(name: str, given: Node, cwd: str) -> tuple[str, Node]:
+    command = given["command"].text
+    in_shell = _SHELL_PATCH.match(command) if name == "Bash" else None
+    if name == "apply_patch" or in_shell:
+        folder = PurePath(cwd, in_shell[1] or "" if in_shell else "")
+        files = {str(folder / path): verb for verb, path, _ in patched_files(command)}
+        changes: list[JsonValue] = [{"path": path, "kind": files[path]} for path in sorted(files)]
+        return "apply_patch", Node({"changes": changes})
+    tool = _NAMESPACE.sub("", name)
+    if tool in ("spawn_agent", "send_input"):
+        return tool, Node({"prompt": given["message"].raw})
+    return "wait" if tool == "wait_agent" else tool, given
+
+
+def asked_call(call: Node, cwd: str) -> tuple[str, Node, str]:
+    """The tool and the arguments that the model asked for, and the text of a patch."""
+    name, space, kind = call["name"].text, call["namespace"].text, call["type"].text
+    given = call["action"] or Node.parse(call["arguments"].text)
+    if name in _SHELLS or kind == "local_shell_call":
+        folder = (given["workdir"] or given["working_directory"]).text
+        name, given = "Bash", _shell(given["cmd"] or given["command"], folder, cwd)
+        cwd = given["workdir"].text or cwd
+    elif name == "apply_patch":
+        given = Node({"command": call["input"].text or given["input"].text})
+    elif space.startswith("mcp__"):
+        name = f"{space.removesuffix('__')}__{name}"
+    elif kind == "web_search_call":
+        name, given = "web_search", Node({"query": given["query"].raw})
+    elif name == "exec":
+        given = Node({"code": call["input"].raw})
+    elif name == "wait" and not given["ids"]:  # For a script, not for subagents.
+        name = ""
+    tool, arguments = as_streamed(name, given, cwd)
+    return tool, arguments, given["command"].text if tool == "apply_patch" else ""
+
+
+def item_call(item: Node, cwd: str, *, with_diffs: bool) -> tuple[str, Node] | None:
+    """An item's tool and arguments, as the stream gives them."""
+    match item["type"].text:
+        case "CommandExecution":
+            folder = item["cwd"].text
+            if folder.startswith("file://"):
+                folder = unquote(folder.removeprefix("file://"))
+            return "Bash", _shell(item["command"], folder, cwd)
+        case "FileChange":
+            files = item["changes"].value
+            paths = sorted(files) if isinstance(files, dict) else []
+            changes: list[JsonValue] = []
+            for path in paths:
+                change = item["changes"][path]
+                diff = {"diff": (change["unified_diff"] or change["content"]).text}
+                changes.append(
+                    {"path": path, "kind": change["type"].text, **(diff if with_diffs else {})}
+                )
+            return "apply_patch", Node({"changes": changes})
+        case "McpToolCall":
+            return mcp_name(item), item["arguments"]
+        case "WebSearch":
+            return "web_search", Node({"query": item["query"].raw})
+        case "CollabAgentToolCall":
+            return item["tool"].text, Node({"prompt": item["prompt"].raw})
+        case "SubAgentActivity" if item["kind"].text == "started":  # Its prompt may be encrypted.
+            return "spawn_agent", Node({"description": item["agent_path"].text.rpartition("/")[2]})
+    return None
+
+
+def mcp_name(call: Node) -> str:
+    return f"mcp__{call['server'].text}__{call['tool'].text}"
+
+
+def _shell(command: Node, folder: str, cwd: str) -> Node:
+    """With the folder that it ran in, which the stream lacks, unless that is the session's."""
+    line = command.text or unwrapped(shlex.join(word.text for word in command.items))
+    workdir = os.path.normpath(os.path.join(cwd, folder))  # noqa: PTH118
+    is_elsewhere = cwd.startswith("/") and workdir != os.path.normpath(cwd)
+    return Node({"command": line, "workdir": workdir} if is_elsewhere else {"command": line})
+
+
+def told_of(answer: str) -> tuple[str, int | None, str]:
+    """A command's output, exit code and still running process, from what the model was told."""
+    head, divided, output = answer.partition("\nOutput:\n")
+    if not divided or "Wall time: " not in head[:400]:
+        head, output = "", answer
+    if exited := _EXIT_CODE.search(head[:400]):
+        return output, int(exited[1]), ""
+    if running := _PROCESS.search(head[:400]):
+        return output, None, running[1]
+    answered = Node.parse(output)
+    code = answered["metadata"]["exit_code"].integer
+    return output if code is None else answered["output"].text, code, ""
+
+
+def error_text(message: str) -> str:
+    """That of a refused request is the API's own JSON."""
+    return Node.parse(message)["error"]["message"].text or message or "The turn failed."
+
+
+def item_status(item: Node) -> Status:
+    return "failed" if item["exit_code"] else _STATUSES.get(item["status"].text, "failed")
+
+
+def unwrapped(command: str) -> str:
+    """`/bin/bash -lc 'npm test'` is `npm test`."""
+    if not _WRAPPER.match(command) or len(command) > _LONGEST_UNWRAPPED:
+        return command
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    return words[2] if len(words) == 3 else command
+
+
+def item_output(item: Node) -> str:
+    result = item["result"]
+    text = content_text(item["aggregated_output"] or item["error"]["message"] or result["content"])
+    if not text and (structured := result["structured_content"]):
+        return content_text(Node(json.dumps(structured.value, ensure_ascii=False)))
+    return text

@@ -1,0 +1,68 @@
+"""Command Code: `-p PROMPT --output-format json`.
+
+Unverified: written from third parties' descriptions of the stream and never run against the
+real client. The names of the events for a failed tool are the least certain part.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said
+from gapreel.harnesses.base.harness import Harness
+from gapreel.harnesses.base.steps import StepKeys
+from gapreel.harnesses.base.stream import Stream
+from gapreel.timeline.json_node import Node
+
+_FAILURES = ("tool_denied", "tool_hook_blocked", "tool_errored", "tool_error", "tool_failed")
+
+
+class CommandCodeStream(Stream):
+    clues = (b'"run_start"', b'"toolCallId"')
+
+    def __init__(self, harness: Harness, cwd: str, keys: StepKeys) -> None:
+        super().__init__(harness, cwd, keys)
+        self._queued: dict[str, Node] = {}  # Only `tool_queued` has the arguments.
+
+    def claims(self, line: Node) -> bool:
+        if self.seen:
+            return line["type"].text in ("event", "result")
+        event = line["event"]
+        starts = event["type"].text == "run_start" and event["sessionId"].text
+        calls = event["type"].text.startswith("tool_") and event["toolCallId"].text
+        return line["type"].text == "event" and bool(starts or calls)
+
+    def read(self, line: Node) -> Iterator[HarnessEvent]:
+        if line["type"].text == "result":
+            yield from self._result(line)
+            return
+        event = line["event"]
+        name, call = event["type"].text, event["toolCallId"].text
+        if name == "run_start":
+            yield from self.finish()
+            yield from self.name_session(event["sessionId"].text)
+        elif name == "tool_queued":
+            self._queued[call] = event
+        elif name in ("tool_running", "tool_completed", *_FAILURES):
+            queued = self._queued.pop(call, event)
+            yield from self.steps.begin(call, queued["toolName"].text, queued["input"])
+            if name != "tool_running":
+                failed = name in _FAILURES or event["isError"]
+                output = content_text(event["result"]) or _message(event["error"])
+                yield from self.steps.end(call, "failed" if failed else "ok", output)
+
+    def finish(self) -> Iterator[HarnessEvent]:
+        self._queued.clear()
+        yield from super().finish()
+
+    def _result(self, line: Node) -> Iterator[HarnessEvent]:
+        yield from self.finish()
+        if line["finalText"].text.strip():
+            yield Said(line["finalText"].text)
+        if line["subtype"].text not in ("", "success"):
+            yield AgentError(_message(line["error"]) or line["subtype"].text, fatal=True)
+
+
+def _message(error: Node) -> str:
+    return error.text or error["message"].text

@@ -1,0 +1,146 @@
+"""A recording's tool calls. A stream and hooks may both report one, and either may be first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gapreel.capture.terminal.concealing import without_concealed
+from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded
+from gapreel.ingest.omissions import LEFT_OUT, Omissions
+from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
+from gapreel.timeline.shortening import shortened
+
+Witness = Literal["stream", "hook", "import"]
+
+REMEMBERED = 4096
+"""How many calls one witness may be ahead of the other."""
+_LONGEST_LABEL = 160
+
+
+def short_label(recording: Recording, text: str) -> str:
+    """One line. It is scrubbed first, because half of a secret is no longer recognised."""
+    text = without_concealed(text, recording.scrubber)
+    line = " ".join(recording.scrubber.excerpt(text, 20 * _LONGEST_LABEL).split())
+    return shortened(line, _LONGEST_LABEL)
+
+
+@dataclass(eq=False)
+class Call:
+    action_id: str
+    span_id: str
+    start_ms: int
+    first: Witness
+    pairing_key: str
+    seen_by_both: bool = False
+    left_out_by: str | None = None
+    """The setting that denies it. Unless another witness was first, it then has no action."""
+    has_ended: bool = False
+
+
+class Calls:
+    """The first report of a call's start is written, and the first of its end."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.omissions = Omissions(recording)
+        self.streamed: set[str] = set()
+        """The agent sessions whose stream is being read."""
+        self._unpaired: dict[tuple[Witness, str], list[Call]] = {}
+        self._left_out: dict[str, str] = {}
+        """For the key of each such call, the setting that denies it."""
+
+    def is_open(self, call: Call) -> bool:
+        if not call.action_id:
+            return not call.has_ended
+        return call.action_id in self.recording.open_actions
+
+    def begin(self, step: StepBegan, witness: Witness, parent: Call | None, at_ms: int) -> Call:
+        setting = self.omissions.policy.setting_against(step)
+        if witness != "hook":  # A hook names the folder of each call.
+            setting = setting or self.omissions.folder_setting
+        if setting:
+            self._left_out[step.key] = setting
+            self.omissions.note(setting, at_ms)
+        other: Witness = "hook" if witness == "stream" else "stream"
+        if alike := self._unpaired.get((other, step.pairing_key)):
+            # Of several that are open, the older may be one that was refused before it ran.
+            call = next((each for each in alike if not self.is_open(each)), alike[-1])
+            self.withdraw(call)
+            call.seen_by_both, call.left_out_by = True, call.left_out_by or setting
+            return call
+        call = Call("", "", at_ms, witness, step.pairing_key, left_out_by=setting)
+        if not setting:
+            parent = parent if parent and parent.action_id else None
+            line = self.recording.begin_action(
+                short_label(self.recording, step.label),
+                Origin(witness, parent_span_id=parent.span_id if parent else None),
+                at_ms=at_ms,
+                key=step.key,
+                tool=step.tool,
+                call_id=step.call_id or None,
+                input=step.input,
+                shape=step.shape,
+                parent_id=parent.action_id if parent else None,
+            )
+            call.action_id, call.span_id = line.id, line.span_id
+        if step.pairing_key and self.recording.fed_by == "run":
+            alike = self._unpaired.setdefault((witness, step.pairing_key), [])
+            alike.append(call)
+            del alike[:-REMEMBERED]
+            if len(self._unpaired) > REMEMBERED:
+                del self._unpaired[next(iter(self._unpaired))]
+        return call
+
+    def end(self, call: Call, step: StepEnded, at_ms: int, limit: int = DETAIL_LIMIT) -> None:
+        if not self.is_open(call):
+            return
+        call.has_ended = True
+        self.omissions.call_ended(None if call.action_id else call.left_out_by, step.status, at_ms)
+        if call.action_id:
+            if setting := call.left_out_by or self.omissions.folder_setting:
+                self.omissions.note(setting, at_ms)
+                limit = 0
+            self.recording.end_action(
+                call.action_id,
+                step.status,
+                output=without_concealed(step.output, self.recording.scrubber),
+                at_ms=at_ms,
+                exit_code=step.exit_code,
+                output_limit=limit,
+            )
+
+    def admits(self, at_ms: int, key: str | None = None) -> bool:
+        """Whether words that come now, from inside the step with this key, may be kept."""
+        if setting := self._left_out.get(key or "") or self.omissions.folder_setting:
+            self.omissions.note(setting, at_ms)
+        return not setting
+
+    def say(self, said: Said, within: Call | None, at_ms: int) -> None:
+        if self.admits(at_ms, said.parent):
+            parent_id = within.action_id if within else None
+            text = without_concealed(said.text, self.recording.scrubber)
+            self.recording.say(text, at_ms=at_ms, parent_id=parent_id or None)
+
+    def warn(self, error: AgentError, origin: Origin, at_ms: int) -> None:
+        """That something went wrong is always kept, even where its words are not."""
+        text = error.text
+        if not self.admits(at_ms, error.about):
+            setting = self._left_out.get(error.about or "") or self.omissions.folder_setting
+            text = f"An error, whose text was {LEFT_OUT} {setting}"
+        severity = "critical" if error.fatal else "warning"
+        self.recording.mark(short_label(self.recording, text), severity, origin, at_ms=at_ms)
+
+    def withdraw_ended(self) -> None:
+        """For when what the other witness said of them was said to an earlier daemon."""
+        for call in [each for alike in self._unpaired.values() for each in alike]:
+            if not self.is_open(call):
+                self.withdraw(call)
+
+    def withdraw(self, call: Call) -> None:
+        """The other witness will not report this call, so a later one like it is another."""
+        alike = self._unpaired.get((call.first, call.pairing_key), [])
+        if call in alike:
+            alike.remove(call)
+            if not alike:
+                del self._unpaired[call.first, call.pairing_key]

@@ -1,0 +1,111 @@
+"""A hook's request, and the tool calls in it, in the terms that the streams use."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+
+from pydantic import JsonValue
+
+from gapreel.harnesses import names_with
+from gapreel.harnesses.base.events import StepBegan
+from gapreel.harnesses.base.harness import load_parts
+from gapreel.harnesses.base.hooks import HookDialect
+from gapreel.harnesses.base.steps import step_of
+from gapreel.timeline.json_node import Node
+from gapreel_sdk.errors import GapreelError
+
+_LONGEST_KEY = 200
+_COMMON_FIELDS = frozenset(
+    {"session_id", "hook_event_name", "agent_id", "cwd", "transcript_path", "agent_transcript_path"}
+)
+
+
+@dataclass(frozen=True)
+class Payload:
+    dialect: HookDialect
+    fields: Node
+    digest: bytes
+    environment: dict[str, str]
+    always: bool
+    parent_pid: int
+
+    @classmethod
+    def parse(cls, client: str, query: dict[str, str], body: bytes) -> Payload:
+        """The body is `environment` bytes of NUL-separated variables, then the client's JSON."""
+        dialects = {each.name: kind(each) for each, kind in load_parts("hooks", HookDialect)}
+        if not (dialect := dialects.get(client)):
+            raise _refusal()
+        at = _number(query.get("environment", ""))
+        entries = (entry.partition("=") for entry in os.fsdecode(body[:at]).split("\0"))
+        payload = cls(
+            dialect,
+            dialect.translate(Node.parse(body[at:].decode(errors="replace").lstrip())),
+            hashlib.sha256(body[at:]).digest(),
+            {name: value for name, _, value in entries},
+            always=query.get("always") == "1",
+            parent_pid=_number(query.get("parent", "")),
+        )
+        if not payload.event or not 0 < len(payload.key) <= _LONGEST_KEY:
+            raise _refusal()
+        return payload
+
+    @property
+    def client(self) -> str:
+        return self.dialect.harness.name
+
+    @property
+    def event(self) -> str:
+        return self.fields["hook_event_name"].text
+
+    @property
+    def session(self) -> str:
+        return self.fields["session_id"].text
+
+    @property
+    def named_session(self) -> str:
+        return self.environment.get("GAPREEL_SESSION", "").strip()
+
+    @property
+    def key(self) -> str:
+        return self.session or self.named_session
+
+    @property
+    def subagent(self) -> str:
+        return self.fields["agent_id"].text
+
+    @property
+    def cwd(self) -> str:
+        return self.fields["cwd"].text
+
+    @property
+    def transcript(self) -> str:
+        return self.fields["transcript_path"].text
+
+    @property
+    def details(self) -> JsonValue:
+        fields = self.fields.value
+        assert isinstance(fields, dict)
+        return {name: value for name, value in fields.items() if name not in _COMMON_FIELDS} or None
+
+    def step(self, fields: Node) -> StepBegan | None:
+        """`fields` are the payload's own, or those of one call in a batch."""
+        harness, name, given = self.dialect.harness, fields["tool_name"].text, fields["tool_input"]
+        call_id = fields["tool_use_id"].text[:_LONGEST_KEY]
+        is_streamed = not (self.subagent and "subagents" in harness.stream_lacks)
+        tool, arguments = self.dialect.call(name, given, self.cwd)
+        step = step_of(harness, tool, arguments, self.cwd, self.key * is_streamed, call_id)
+        return step and replace(step, input=given.value, alias=name)
+
+
+def _refusal() -> GapreelError:
+    return GapreelError(
+        "invalid_request",
+        "A hook's payload is a JSON object with hook_event_name and session_id.",
+        f"Send it through `gapreel hook`, naming {' or '.join(names_with('hooks'))}.",
+    )
+
+
+def _number(text: str) -> int:
+    return int(text) if text.isdecimal() and len(text) < 10 else 0

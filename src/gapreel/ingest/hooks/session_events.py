@@ -1,0 +1,88 @@
+"""Hook events that are no tool calls: their lines in the journal, and what the picture shows."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from gapreel.ingest.calls import short_label
+from gapreel.ingest.hooks.payload import Payload
+from gapreel.recording.live import Origin, Recording
+from gapreel.timeline.events import AgentEvent
+from gapreel.timeline.scrub import secret_values
+from gapreel.timeline.secrets import catalogue
+
+# Of any other only the name is kept: it might carry what the settings keep out.
+_KNOWN = frozenset(
+    {
+        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure"),
+        *("SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
+        *("PermissionRequest", "PermissionDenied", "Notification"),
+    }
+)
+_ECHO_MS = 5000
+"""A plugin's hook and an installed one send the same payload within this time."""
+
+
+class SessionEvents:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._latest: dict[tuple[str, str, str | None, bool], tuple[bytes, int]] = {}
+        self._agent = ""
+        self._titled = False
+
+    def learn(self, payload: Payload) -> None:
+        """Take in the agent's secrets and its name, before anything of the event is written."""
+        found = (value for each in payload.environment.items() for value in _secrets_in(*each))
+        self._recording.scrubber.add(*(value for value in found if value != payload.session))
+        catalogue.load_soon()  # A hook waits for under a second: too little to compile it in.
+        terminal = self._recording.terminal
+        if terminal and not self._agent and self._recording.fed_by != "run":
+            self._agent = payload.client
+            terminal.use_transcript(self._agent)
+
+    def tell(self, payload: Payload, action_id: str | None, at_ms: int, *, shown: bool) -> None:
+        if self._is_echo(payload, action_id, at_ms):
+            return
+        line = AgentEvent(
+            at_ms=at_ms,
+            client=payload.client,
+            event=payload.event,
+            session=payload.key,
+            subagent=payload.subagent or None,
+            action_id=action_id,
+            details=payload.details if payload.event in _KNOWN else None,
+        )
+        self._recording.note_event(line)
+        if shown and not payload.subagent:
+            self._show(payload, at_ms)
+
+    def _is_echo(self, payload: Payload, action_id: str | None, at_ms: int) -> bool:
+        """A client waits for all of an event's hooks, so within one lane copies are adjacent."""
+        lane = (payload.key, payload.subagent, action_id, payload.event == "Notification")
+        self._latest = {k: last for k, last in self._latest.items() if at_ms - last[1] < _ECHO_MS}
+        if lane in self._latest and self._latest[lane][0] == payload.digest:
+            return True
+        self._latest[lane] = (payload.digest, at_ms)
+        return False
+
+    def _show(self, payload: Payload, at_ms: int) -> None:
+        recording, fields, dialect = self._recording, payload.fields, payload.dialect
+        last_words = fields["last_assistant_message"].text
+        prompt = fields["prompt"].text.strip()
+        if payload.event == "Stop" and last_words.strip():
+            recording.say(last_words, at_ms=at_ms)
+        elif payload.event == "StopFailure":
+            why = last_words.strip() or f"The turn failed: {fields['error'].text or 'unknown'}"
+            recording.mark(short_label(recording, why), "critical", Origin("hook"), at_ms=at_ms)
+        elif payload.event == "UserPromptSubmit" and prompt and not dialect.is_own_prompt(fields):
+            if recording.terminal:
+                recording.terminal.note(short_label(recording, prompt), "info")
+            if recording.fed_by == "hooks" and not self._titled:
+                self._titled = True
+                recording.relabel(short_label(recording, f"{dialect.harness.label}: {prompt}"))
+
+
+@lru_cache(maxsize=2048)
+def _secrets_in(name: str, value: str) -> frozenset[str]:
+    """Every hook brings the whole environment, and nearly all of it as before."""
+    return frozenset(secret_values({name: value}))

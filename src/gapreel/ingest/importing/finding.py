@@ -1,0 +1,86 @@
+"""Telling whose transcript a file is, and finding the latest."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+
+from gapreel.harnesses.base.harness import load_parts
+from gapreel.harnesses.base.json_lines import json_lines
+from gapreel.harnesses.base.transcript import Transcript
+from gapreel.ingest.stream import streams
+from gapreel.setup.user import User
+from gapreel_sdk.errors import GapreelError
+
+_MOST_LINES_BEFORE_A_MESSAGE = 2000
+
+
+def open_transcript(path: Path) -> Transcript:
+    if not path.exists():
+        raise GapreelError("not_found", f"There is no file {path}.", _where())
+    if not path.is_file():  # A pipe or a device could hold the thread for ever.
+        raise _refusal(path, "it is a folder" if path.is_dir() else "it is no regular file")
+    if path.suffix in (".zst", ".gz"):
+        raise _refusal(path, "it is compressed", "Unpack it, and import the .jsonl file.")
+    readers, printers, cause = load_parts("transcript", Transcript), streams(""), ""
+    with closing(json_lines(path)) as lines:
+        for _, line, _ in islice(lines, _MOST_LINES_BEFORE_A_MESSAGE):
+            if line is None:
+                continue
+            for harness, reader in readers:
+                if head := reader.head_in(line):
+                    return reader(harness, path, head)
+            if any(stream.claims(line) for stream in printers):
+                cause = "it is an agent's printed stream, which lacks the times"
+            labels = " or ".join(harness.label for harness, _ in readers)
+            cause = cause or f"it does not open with a timed message of {labels}"
+    raise _refusal(path, cause or "no line of it is a JSON object in UTF-8")
+
+
+def latest_transcript(user: User, client: str | None) -> tuple[Transcript, bool]:
+    """The project's newest or, failing that, anyone's; and whether it is the project's."""
+    known = load_parts("transcript", Transcript)
+    readers = [(harness, reader) for harness, reader in known if client in (None, harness.name)]
+    folders = {user.folder(h.folder_variable, h.folder): reader.pattern for h, reader in readers}
+    variables = " or ".join(filter(None, (harness.folder_variable for harness, _ in known)))
+    elsewhere = None
+    for _, path in sorted(_candidates(folders), reverse=True):
+        with suppress(GapreelError, OSError, ValueError):
+            transcript = open_transcript(path)
+            if not transcript.session.subagent:
+                if _is_inside(transcript.session.cwd, user.project):
+                    return transcript, True
+                elsewhere = elsewhere or transcript
+    if elsewhere:
+        return elsewhere, False
+    raise GapreelError(
+        "not_found",
+        f"There is no transcript in {' or '.join(map(str, folders))}.",
+        f"Give its path, or set {variables} as you do for the agent.",
+    )
+
+
+def _where() -> str:
+    readers = load_parts("transcript", Transcript)
+    folders = (f"~/{h.folder}/{reader.pattern.partition('*')[0]}" for h, reader in readers)
+    return f"Give a .jsonl file from {' or '.join(folders)}, or use `gapreel rec import --last`."
+
+
+def _candidates(patterns: dict[Path, str]) -> Iterator[tuple[int, Path]]:
+    for folder, pattern in patterns.items():
+        for path in folder.glob(pattern):
+            with suppress(OSError):
+                yield path.stat().st_mtime_ns, path
+
+
+def _is_inside(cwd: str, project: Path) -> bool:
+    return Path(cwd).is_absolute() and Path(os.path.realpath(cwd)).is_relative_to(project.resolve())
+
+
+def _refusal(path: Path, cause: str, remedy: str = "") -> GapreelError:
+    return GapreelError(
+        "invalid_request", f"{path} cannot be imported: {cause}.", remedy or _where()
+    )

@@ -1,0 +1,167 @@
+"""A transcript becomes a recording, which appears in the library whole or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import BinaryIO, Literal
+
+from gapreel.capture.terminal.layout import DEFAULT_GRID
+from gapreel.capture.terminal.stage import Stage
+from gapreel.harnesses.base.transcript import Transcript
+from gapreel.ingest.importing.draft import IMPORTED, DraftSummary, write_draft
+from gapreel.ingest.importing.drawing import Drawing
+from gapreel.ingest.importing.ordering import Ordered
+from gapreel.ingest.omissions import LEFT_OUT
+from gapreel.ingest.policy import Policy
+from gapreel.recording.caller import Caller
+from gapreel.recording.damage import with_video_holes
+from gapreel.recording.folder import Folder
+from gapreel.recording.library import Library
+from gapreel.recording.live import derived_id
+from gapreel.recording.recovery import was_never_closed
+from gapreel.timeline import events as e
+from gapreel.timeline.journal import Journal, read_header, read_line_at
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.version import __version__
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_LONGEST_KEY = 200
+
+Change = Literal["created", "updated", "unchanged", "outdated"]
+
+
+@dataclass(frozen=True)
+class Import:
+    transcript: Transcript
+    caller: Caller
+    scrubber: Scrubber
+    label: str | None
+    project: str | None
+    policy: Policy
+
+    @property
+    def recording_id(self) -> str:
+        """The same for every copy of a session's transcript, however far it has grown."""
+        session = self.transcript.session
+        seed = f"{self.transcript.harness.program} {session.key} {session.subagent}"
+        return f"rec_{session.epoch_ms // 1000:08x}{derived_id(seed, 8)}"
+
+    def into(
+        self, library: Library, check: Callable[[], None], before_update: Callable[[], None]
+    ) -> Change:
+        """`check` is called all along, and may raise to abandon it."""
+        self.policy.require_folder(self.transcript.session.cwd, "The session")
+        with library.staging(self.recording_id) as staged:
+            earlier, known = _earlier(library, self.recording_id)
+            draft = Folder(staged.path / self.recording_id)
+            draft.path.mkdir()
+            self.scrubber.add(
+                *replace(self.caller, cwd=self.transcript.session.cwd).project_secrets()
+            )
+            header = self._header(earlier)
+            summary = write_draft(self.transcript, draft, header, self.scrubber, self.policy, check)
+            if earlier and self.transcript.messages < known:
+                return "outdated"
+            is_same = earlier and self.transcript.messages == known
+            if is_same and _is_up_to_date(library, self.recording_id, summary):
+                return "unchanged"
+            name = self.transcript.harness.label
+            title = f"{name}: {summary.first_prompt}" if summary.first_prompt else f"{name} session"
+            header.label = self.scrubber.text(header.label) or title
+            with draft.journal.open("rb") as file:
+                self._compose(file, staged, header, title, check)
+            draft.journal.unlink()
+            draft.path.rmdir()
+            if earlier:
+                before_update()
+            library.admit(staged, self.recording_id)
+        return "updated" if earlier else "created"
+
+    def _header(self, earlier: e.Header | None) -> e.Header:
+        cwd, text = self.transcript.session.cwd, self.scrubber.text
+        project = self.project or (earlier and earlier.project)
+        project = project or replace(self.caller, cwd=cwd).project
+        return e.Header(
+            recording_id=self.recording_id,
+            started_at=_EPOCH,
+            label=text(self.label or (earlier.label if earlier else "")),
+            project=project and self.scrubber.excerpt(project, _LONGEST_KEY),
+            target="terminal",
+            profile="clips_only",
+            session=self.caller.session,
+            creator=self.caller.name,
+            cwd=self.scrubber.excerpt(cwd, 4096) or None,
+            trace_id=derived_id(self.recording_id, 32),
+            gapreel_version=__version__,
+        )
+
+    def _compose(
+        self,
+        draft: BinaryIO,
+        staged: Folder,
+        header: e.Header,
+        title: str,
+        check: Callable[[], None],
+    ) -> None:
+        transcript = self.transcript
+        ordered = Ordered(draft, transcript.session.epoch_ms)
+        if not ordered.count:
+            raise GapreelError(
+                "invalid_request",
+                f"{transcript.path} holds no prompt, answer or tool call.",
+                "Import another session, or this one once the agent has done something.",
+            )
+        header.started_at = _EPOCH + timedelta(milliseconds=ordered.start_ms)
+        with closing(Journal(staged.journal)) as journal:
+            journal.append(header)
+            journal.append(e.Imported(at_ms=0, messages=transcript.messages))
+            journal.append(e.AgentRecognised(at_ms=0, name=transcript.harness.name))
+            journal.append(e.SessionJoined(at_ms=0, key=transcript.session.key[:_LONGEST_KEY]))
+            stage = Stage(self.scrubber, title, DEFAULT_GRID)
+            drawing = Drawing(
+                staged.video, stage, transcript.harness.program, ordered.count, journal.append
+            )
+            with closing(drawing):
+                for line in self._with_ending(ordered):
+                    check()
+                    journal.append(line)
+                    drawing.add(line)
+                drawing.finish()
+            journal.append(e.Closed(at_ms=ordered.duration_ms, interrupted=transcript.cut_short))
+
+    def _with_ending(self, ordered: Ordered) -> Iterator[e.Line]:
+        """A transcript has no exit code, so the last mark says only that the turn was completed."""
+        yield from ordered
+        if not (ordered.has_failed or self.transcript.cut_short):
+            yield e.Marked(
+                at_ms=ordered.duration_ms,
+                id=ordered.next_id(),
+                note=f"{self.transcript.harness.program} finished its turn",
+                severity="info",
+                source=IMPORTED.source,
+            )
+
+
+def _is_up_to_date(library: Library, recording_id: str, summary: DraftSummary) -> bool:
+    """False if the earlier import is damaged, or settings that touch it have changed since."""
+    folder = library.folder(recording_id)
+    earlier = with_video_holes(folder, library.timeline(folder))
+    if earlier.damage or was_never_closed(earlier):
+        return False
+    omissions = {hole.reason for hole in earlier.holes if LEFT_OUT in hole.reason}
+    same_steps = not omissions or len(earlier.actions) == summary.kept_actions
+    return omissions == summary.omissions and same_steps
+
+
+def _earlier(library: Library, recording_id: str) -> tuple[e.Header | None, int]:
+    """The header of an earlier import, and how many messages that had."""
+    if not (folder := library.find(recording_id)):
+        return None, 0
+    with folder.journal.open("rb") as file:
+        header = read_header(file)
+        line = read_line_at(file, file.tell())
+    return header, line.messages if isinstance(line, e.Imported) else 0

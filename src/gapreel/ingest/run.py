@@ -1,0 +1,201 @@
+"""A wrapped command's output, turned into a recording's steps and terminal picture."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import PurePath
+
+from gapreel.harnesses import names_with
+from gapreel.harnesses.base import events as h
+from gapreel.harnesses.base.harness import every_harness
+from gapreel.ingest.calls import Call, Calls
+from gapreel.ingest.omissions import LEFT_OUT
+from gapreel.ingest.policy import Policy
+from gapreel.ingest.stream import StreamReader, streams
+from gapreel.recording.live import Origin
+from gapreel.timeline.events import AgentRecognised, Missed
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
+from gapreel_sdk.settings import DENY_TOOLS
+
+log = logging.getLogger(__name__)
+
+OBSERVED = Origin("stream")
+_LONGEST_SESSION_KEY = 200
+_STREAM_OPTIONS = {"--json", "json", "stream-json"}
+
+
+async def policy_for(home: Home, command: Sequence[str], cwd: str) -> Policy:
+    """Raises if the settings let nothing of this command be recorded, or cannot be read."""
+
+    def read() -> Policy:
+        try:
+            policy = Policy.read(home)
+        except GapreelError as error:  # Not the caller's mistake, so its command still runs.
+            raise GapreelError("forbidden", error.message, error.next) from None
+        policy.require_folder(cwd, "The run")
+        for stream in streams(cwd):
+            if PurePath(command[0]).stem in stream.harness.programs:
+                policy.require_folder(stream.working_folder(command[1:], cwd), "The run")
+        return policy
+
+    return await asyncio.to_thread(read)
+
+
+class Run:
+    """Once the recording has been stopped by someone else, whatever follows is ignored."""
+
+    def __init__(
+        self,
+        calls: Calls,
+        command: Sequence[str],
+        cwd: str,
+        link: Callable[[str], None],
+        policy: Policy,
+    ) -> None:
+        """`link` lets another session key write to the recording."""
+        self.recording = calls.recording
+        self._calls = calls
+        self._program = PurePath(command[0]).name
+        self._omissions = calls.omissions
+        self._omissions.policy = policy
+        self._asks_for_stream = any(word.rpartition("=")[2] in _STREAM_OPTIONS for word in command)
+        programs = (every_harness()[name].program for name in names_with("hooks"))
+        self._is_known_agent = PurePath(command[0]).stem in programs
+        self._link = link
+        self._reader = StreamReader(cwd)
+        self._shown_kind = self._reader.kind
+        self._open: dict[str, Call] = {}
+        self._heard_ms = 0
+        earlier = self.recording.earlier
+        self._withholds_replay = any(LEFT_OUT in reason for reason in earlier.reasons)
+        """Hooks may have said what to leave out of it, and they are not heard again."""
+        self._omissions.hooked |= earlier.heard_hooks
+
+    @property
+    def stream(self) -> str:
+        return self._reader.kind
+
+    def stdout(self, data: bytes, age_ms: int) -> None:
+        self._hear(age_ms)
+        self._apply(self._reader.feed(data))
+
+    def stderr(self, data: bytes) -> None:
+        self._apply([h.Printed(data)])
+
+    def paused(self) -> None:
+        self._apply(self._reader.flush())
+
+    def resized(self, columns: int, rows: int) -> None:
+        if terminal := self.recording.terminal:
+            terminal.resize(columns, rows)
+
+    def scrolled(self) -> None:
+        """Text was left out that held nothing of an agent's."""
+        self.paused()
+        if terminal := self.recording.terminal:
+            terminal.cut()
+
+    def skipped(self) -> None:
+        """Output came faster than it could be sent. A plain command loses only scrolled-by text."""
+        self._reader.skip()
+        self._recall_agent()
+        if terminal := self.recording.terminal:
+            terminal.skip()
+        if self.stream != "plain" and self.recording.is_open:
+            reason = "the agent's output came too fast, so steps may be missing"
+            now_ms = self.recording.clock.now_ms()
+            self.recording.note(Missed(at_ms=self._heard_ms, end_ms=now_ms, reason=reason))
+
+    def replayed(self) -> None:
+        """The output so far had been sent to an earlier daemon. What follows is new."""
+        self._recall_agent()
+        self._redraw(self.recording.clock.now_ms())
+        if self._withholds_replay and (terminal := self.recording.terminal):
+            terminal.skip()
+        self._withholds_replay = False
+        self.recording.earlier.end_replay()
+        self._calls.withdraw_ended()
+
+    def ended(self, code: int | None, age_ms: int = 0) -> None:
+        """`code` is None if the end of the command was not seen."""
+        self._hear(age_ms)
+        self._apply(self._reader.finish())
+        if code is not None and self.recording.is_open:
+            agent = self._program if self.stream == "plain" else self.stream
+            severity = "critical" if code else "info"
+            with suppress(OSError):
+                self._omissions.conclude(OBSERVED, self._heard_ms)
+                note = f"{agent} exited with code {code}"
+                self.recording.mark(note, severity, OBSERVED, at_ms=self._heard_ms)
+
+    def _hear(self, age_ms: int) -> None:
+        self._heard_ms = max(self._heard_ms, self.recording.clock.now_ms() - age_ms)
+        self._redraw(self._heard_ms)
+
+    def _redraw(self, until_ms: int) -> None:
+        if terminal := self.recording.terminal:
+            self.recording.earlier.redraw(terminal, until_ms)
+
+    def _recall_agent(self) -> None:
+        if not self._reader.harness:
+            self._reader.expect(self.recording.earlier.agent)
+            self._apply([])
+
+    def _apply(self, events: Iterable[h.HarnessEvent]) -> None:
+        if not self.recording.is_open:
+            return
+        terminal = self.recording.terminal
+        if (harness := self._reader.harness) and self.stream != self._shown_kind:
+            self._shown_kind = self.stream
+            self.recording.note(AgentRecognised(at_ms=self._heard_ms, name=harness.name))
+            if terminal:
+                terminal.use_transcript(self.stream)
+        for event in events:
+            try:
+                self._record(event)
+            except GapreelError as error:
+                at_ms = self._heard_ms
+                self.recording.note(Missed(at_ms=at_ms, end_ms=at_ms, reason=error.message))
+            except OSError:
+                log.debug("%s lost a step", self.recording.id)
+
+    def _record(self, event: h.HarnessEvent) -> None:
+        recording, at_ms = self.recording, self._heard_ms
+        match event:
+            case h.Printed(data) if recording.terminal and self._may_show_output():
+                recording.terminal.write(data)
+            case h.Located(cwd):
+                self._omissions.locate("stream", cwd)
+            case h.SessionNamed(key) if len(key) <= _LONGEST_SESSION_KEY:
+                self._calls.streamed.add(key)
+                self._link(key)
+            case h.Said(parent=parent):
+                self._calls.say(event, self._open.get(parent or ""), at_ms)
+            case h.StepBegan(key, parent=parent):
+                within = self._open.get(parent or "")
+                self._open[key] = self._calls.begin(event, "stream", within, at_ms)
+            case h.StepEnded(key) if key in self._open:
+                self._calls.end(self._open.pop(key), event, at_ms)
+            case h.AgentError():
+                self._calls.warn(event, OBSERVED, at_ms)
+
+    def _may_show_output(self) -> bool:
+        omissions, at_ms = self._omissions, self.recording.clock.now_ms()
+        if self._withholds_replay:
+            return False
+        is_agent = omissions.hooked or self._is_known_agent
+        draws_itself = is_agent and self.stream == "plain" and not self._asks_for_stream
+        if omissions.policy.tools and draws_itself:
+            # Nothing tells where in an agent's own display a denied call stands.
+            if not omissions.hides_display and (terminal := self.recording.terminal):
+                terminal.use_transcript(self._program)
+            omissions.hides_display = True
+            omissions.note(DENY_TOOLS.name, at_ms, "the agent's own display was")
+            return False
+        # An agent may log a call's errors beside its stream.
+        running = (key for key, call in self._open.items() if call.left_out_by)
+        return self._calls.admits(at_ms, next(running, None))

@@ -1,0 +1,82 @@
+"""Reading a command's output, whichever agent, if any, turns out to be writing it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from gapreel.harnesses.base.events import HarnessEvent, Printed
+from gapreel.harnesses.base.harness import Harness, load_parts
+from gapreel.harnesses.base.steps import StepKeys
+from gapreel.harnesses.base.stream import Stream
+from gapreel.ingest.output_splitter import Candidate, OutputSplitter
+
+
+def streams(cwd: str) -> list[Stream]:
+    """A new one of each harness."""
+    keys = StepKeys()
+    return [kind(harness, cwd, keys) for harness, kind in load_parts("stream", Stream)]
+
+
+class StreamReader:
+    def __init__(self, cwd: str) -> None:
+        self.harness: Harness | None = None
+        """The first that a line has shown."""
+        self._streams = streams(cwd)
+        self._splitter = OutputSplitter([clue for each in self._streams for clue in each.clues])
+
+    @property
+    def kind(self) -> str:
+        return self.harness.program if self.harness else "plain"
+
+    def expect(self, name: str | None) -> None:
+        """The lines by which this agent was recognised are gone."""
+        for stream in self._streams:
+            if stream.harness.name == name:
+                self._recognise(stream)
+
+    def feed(self, data: bytes) -> list[HarnessEvent]:
+        """Take the next bytes of output, divided anywhere."""
+        return self._read(self._splitter.feed(data))
+
+    def skip(self) -> None:
+        """Bytes were dropped here: go on at the next line."""
+        self._splitter.skip()
+
+    def flush(self) -> list[HarnessEvent]:
+        """Output has paused. Agents write whole lines, so a plain command's half line is text."""
+        return [] if self._splitter.agent_seen else self._read([self._splitter.release()])
+
+    def finish(self) -> list[HarnessEvent]:
+        """Output has ended: read a last line without a newline, and end the open steps."""
+        events = self._read(self._splitter.finish())
+        for stream in self._streams:
+            events += stream.finish()
+        return events
+
+    def _recognise(self, stream: Stream) -> None:
+        self.harness = self.harness or stream.harness
+        stream.seen = self._splitter.agent_seen = True
+
+    def _read(self, pieces: Iterable[bytes | Candidate]) -> list[HarnessEvent]:
+        events: list[HarnessEvent] = []
+        text: list[bytes] = []
+        for piece in pieces:
+            for item in [piece] if isinstance(piece, bytes) else self._interpret(piece):
+                if isinstance(item, bytes):
+                    text.append(item)
+                else:
+                    events += [*_printed(text), item]
+                    text = []
+        return events + _printed(text)
+
+    def _interpret(self, line: Candidate) -> Iterator[bytes | HarnessEvent]:
+        if stream := next((each for each in self._streams if each.claims(line.json)), None):
+            self._recognise(stream)
+            yield from stream.read(line.json)
+        elif not (self._splitter.agent_seen and line.starts_line):
+            yield line.raw
+
+
+def _printed(text: list[bytes]) -> list[HarnessEvent]:
+    data = b"".join(text)
+    return [Printed(data)] if data else []

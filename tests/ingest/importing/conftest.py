@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import pytest
+
+from gapreel.capture.desktop import Desktop
+from gapreel.ingest.importing import drawing
+from gapreel.ingest.importing.finding import open_transcript
+from gapreel.ingest.importing.importer import Import
+from gapreel.ingest.policy import Policy
+from gapreel.recording.caller import Caller
+from gapreel.recording.library import Library
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.home import Home
+from tests.ingest.importing.making import write
+
+_OWNER = Caller("owner", "cli", None, Desktop(None, None, False))
+
+
+class Importer:
+    """Imports in this process."""
+
+    def __init__(self, folder):
+        (folder / "data").mkdir()
+        self.path = folder / "session.jsonl"
+        self.recordings = Home(folder / "data").recordings
+        self.library = Library(Home(folder / "data"))
+
+    def __call__(self, source, check=lambda: None, **options):
+        """The timeline that a file, or a list of lines, comes to."""
+        path = write(self.path, source) if isinstance(source, list) else source
+        job = replace(
+            Import(open_transcript(path), _OWNER, Scrubber(), None, None, Policy()), **options
+        )
+        self.change = job.into(self.library, check, lambda: None)
+        self.folder = self.library.folder(job.recording_id)
+        return self.library.timeline(self.folder)
+
+
+@pytest.fixture
+def filming(tmp_path):
+    importer = Importer(tmp_path)
+    yield importer
+    importer.library.close()
+
+
+@pytest.fixture
+def importing(filming, monkeypatch):
+    """Draws no pictures, which would take most of the time."""
+    monkeypatch.setattr(drawing.Drawing, "_draw", lambda self: None)
+    return filming
