@@ -144,8 +144,8 @@ def _of_files(command: shell.Command, line: str) -> Iterator[Provenance]:
         yield Provenance.PARTLY_STORE if _names_a_store(line) else Provenance.UNKNOWN
         return
     for word in files:
-        paths = re.split("[{,}]", word.text)
-        yield max(of_file(path, may_be_folder=bool(_SEARCHES.fullmatch(program))) for path in paths)
+        named = re.split("[{,}]", word.text)
+        yield max(of_file(path, may_be_folder=bool(_SEARCHES.fullmatch(program))) for path in named)
 
 
 def _operands(program: str, words: list[shell.Word]) -> Iterator[shell.Word]:
