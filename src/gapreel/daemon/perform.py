@@ -46,10 +46,8 @@ async def perform(
     consent.require(caller, operation, purpose=purpose)
     arguments = await with_last_resolved(services[Library], caller, arguments)
     work = services.call(HANDLERS[operation.name], arguments, caller=caller)
-    harmless = operation.effect == "reads" or operation.name.startswith(("browser_", "spec_"))
-    work = services[Control].stoppable(
-        caller, operation.scope, work, cancel=harmless or operation.attended
-    )
+    cancel = operation.can_be_cancelled
+    work = services[Control].stoppable(caller, operation.scope, work, cancel=cancel)
     return success(await (_while_attended(request, work) if operation.attended else work))
 
 

@@ -14,15 +14,14 @@ def on_first_use(package: str) -> Callable[[str], object]:
     """The `__getattr__` for a package."""
 
     def load(name: str) -> object:
-        module = sys.modules[package]
-        if name in module.__all__:
-            import ast
-            import inspect
+        import ast
+        from pathlib import Path
 
-            for node in ast.walk(ast.parse(inspect.getsource(module))):
-                if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
-                    setattr(module, name, getattr(import_module(str(node.module)), name))
-                    return getattr(module, name)
+        module = sys.modules[package]
+        for node in ast.walk(ast.parse(Path(str(module.__file__)).read_bytes())):
+            if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+                setattr(module, name, getattr(import_module(str(node.module)), name))
+                return getattr(module, name)
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return load

@@ -301,6 +301,7 @@ BROWSER_TAB_NEW = Operation(
     "Open a tab, which becomes the current one.",
     profiles=_BROWSER, open_world=True, begins_work=True,
     verbs=[Verb("browser tab-new [URL]", prints=_TAB, browser="From `gapreel status`.")],
+    interruptible=True,
 )
 BROWSER_TAB_LIST = Operation(
     "browser_tab_list", Nothing, TabList, "browser:browse", "reads",
@@ -313,12 +314,14 @@ BROWSER_TAB_CLAIM = Operation(
     "Make a tab the current one. The user confirms one of their own.",
     profiles=_BROWSER,
     verbs=[Verb("browser tab-claim TAB", "Make a tab the current one.", prints=_TAB)],
+    interruptible=True,
 )
 BROWSER_TAB_CLOSE = Operation(
     "browser_tab_close", BrowserTabClose, TabClosed, "browser:browse", "destroys",
     "Close a tab, or give back one that was claimed from the user.",
     profiles=_BROWSER,
     verbs=[Verb("browser tab-close [TAB]", without="intent", prints="{closed} closed")],
+    interruptible=True,
 )
 BROWSER_NAVIGATE = Operation(
     "browser_navigate", BrowserNavigate, Acted, "browser:browse", "writes",
@@ -332,7 +335,7 @@ BROWSER_NAVIGATE = Operation(
         _going("back", "Go back a page."),
         _going("forward", "Go forward a page."),
         _going("reload", "Load the page again."),
-    ],
+    ], interruptible=True,
 )
 BROWSER_SNAPSHOT = Operation(
     "browser_snapshot", BrowserSnapshot, Snapshot, "browser:observe", "reads",
@@ -353,7 +356,7 @@ BROWSER_CLICK = Operation(
     profiles=_BROWSER, open_world=True,
     verbs=[Verb(
         "browser click ELEMENT", without="button", prints=_TAB, checked="--check/--uncheck",
-    )],
+    )], interruptible=True,
 )
 BROWSER_FILL = Operation(
     "browser_fill", BrowserFill, Acted, "browser:act", "writes",
@@ -362,31 +365,32 @@ BROWSER_FILL = Operation(
     verbs=[Verb(
         "browser fill ELEMENT [VALUE]", "Replace a field's text.", prints=_TAB,
         secret="NAME  A stored one.",
-    )],
+    )], interruptible=True,
 )
 BROWSER_SELECT = Operation(
     "browser_select", BrowserSelect, Acted, "browser:act", "writes",
     "Choose options of a select.",
     profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser select ELEMENT VALUES", prints=_TAB)],
+    verbs=[Verb("browser select ELEMENT VALUES", prints=_TAB)], interruptible=True,
 )
 BROWSER_PRESS = Operation(
     "browser_press", BrowserPress, Acted, "browser:act", "writes",
     "Press a key, such as Enter or Control+a.",
     profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser press KEY [ELEMENT]", prints=_TAB)],
+    verbs=[Verb("browser press KEY [ELEMENT]", prints=_TAB)], interruptible=True,
 )
 BROWSER_HOVER = Operation(
     "browser_hover", BrowserHover, Acted, "browser:act", "writes",
     "Move the pointer over an element.",
     profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser hover ELEMENT", prints=_TAB)],
+    verbs=[Verb("browser hover ELEMENT", prints=_TAB)], interruptible=True,
 )
 BROWSER_SCROLL = Operation(
     "browser_scroll", BrowserScroll, Acted, "browser:act", "writes",
     "Scroll the page or an element, or bring an element into view.",
     profiles=_BROWSER, open_world=True,
     verbs=[Verb("browser scroll [ELEMENT]", prints=_TAB, dy="PIXELS", dx="PIXELS")],
+    interruptible=True,
 )
 BROWSER_UPLOAD = Operation(
     "browser_upload", BrowserUpload, Acted, "browser:act", "writes",
@@ -395,13 +399,14 @@ BROWSER_UPLOAD = Operation(
     verbs=[Verb(
         "browser upload ELEMENT PATHS",
         "Give files to a file input, or to a button that asks for them.", prints=_TAB,
-    )],
+    )], interruptible=True,
 )
 BROWSER_DIALOG = Operation(
     "browser_dialog", BrowserDialog, Acted, "browser:act", "writes",
     "Answer the open alert, confirm or prompt.",
     profiles=_BROWSER, open_world=True,
     verbs=[Verb("browser dialog [TEXT]", prints=_TAB, accept="--accept/--dismiss")],
+    interruptible=True,
 )
 BROWSER_EVALUATE = Operation(
     "browser_evaluate", BrowserEvaluate, Evaluated, "browser:act", "destroys",
@@ -409,13 +414,13 @@ BROWSER_EVALUATE = Operation(
     profiles=_BROWSER, open_world=True,
     verbs=[Verb(
         "browser evaluate EXPRESSION", "Run JavaScript in the page, and print its value as JSON.",
-    )],
+    )], interruptible=True,
 )
 BROWSER_CLEAR_COOKIES = Operation(
     "browser_clear_cookies", BrowserClearCookies, CookiesCleared, "browser:act", "destroys",
     "Delete cookies by name.",
     profiles=_BROWSER,
-    verbs=[Verb("browser clear-cookies PATTERNS", prints="{cleared} cleared")],
+    verbs=[Verb("browser clear-cookies PATTERNS", prints="{cleared} cleared")], interruptible=True,
 )
 BROWSER_WAIT_FOR_REQUEST = Operation(
     "browser_wait_for_request", BrowserWaitForRequest, RequestSeen, "browser:observe", "reads",

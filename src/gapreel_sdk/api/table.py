@@ -75,6 +75,8 @@ class Operation(Generic[P, A, R]):
     """Left out of MCP's tools, though an agent's token may call it."""
     attended: bool = False
     """Whether it takes as long as it takes, and ends if its caller hangs up."""
+    interruptible: bool = False
+    """Whether it may be cut off at any point, though it writes."""
     verbs: Sequence[Verb] = ()
 
     def __post_init__(self) -> None:
@@ -83,6 +85,11 @@ class Operation(Generic[P, A, R]):
     @property
     def is_tool(self) -> bool:
         return self.scope != OWNER and not self.unlisted
+
+    @property
+    def can_be_cancelled(self) -> bool:
+        """When the user stops its caller. Any other runs to its end, and is then undone."""
+        return self.effect == "reads" or self.attended or self.interruptible
 
     @cached_property
     def adapter(self) -> TypeAdapter[A]:

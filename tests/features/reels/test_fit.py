@@ -6,7 +6,6 @@ import pytest
 from PIL import Image, ImageDraw, ImageSequence
 
 from gapreel.features.reels import fit as fitting
-from gapreel.features.reels.fit import fit
 from gapreel.features.reels.order import Order
 from gapreel.features.reels.reel import copy_reel
 from gapreel.media.palette import reduced
@@ -29,6 +28,7 @@ def reel_of(staged, stop_ms, profile="clips_only"):
 def fitted(source, place, size=SIZE, progress=lambda _: None, **options):
     (place := place / "export").mkdir()
     path = Path(shutil.copy(source, place))
+    fit = fitting.as_gif if options.get("format") == "gif" else fitting.as_smaller_mp4
     path, size, notices = fit(path, size, Order("clips_only", **options), progress)
     assert list(place.iterdir()) == [path]
     return path, size, notices

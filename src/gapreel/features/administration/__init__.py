@@ -1,5 +1,6 @@
 """The daemon's state, its settings, the installers and the window's link."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -9,5 +10,3 @@ if TYPE_CHECKING:
     from gapreel.features.administration.window import Summons
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = ["Owner", "Summons"]

@@ -1,5 +1,6 @@
 """Starting an agent on a prompt, under a recording."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -8,5 +9,3 @@ if TYPE_CHECKING:
     from gapreel.features.agent_runs.started_agents import StartedAgents
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = ["StartedAgents"]

@@ -1,5 +1,6 @@
 """A recording's account for an agent, and its package for a person."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -12,5 +13,3 @@ if TYPE_CHECKING:
     from gapreel.features.evidence.zipping import zipped
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = ["Contents", "Places", "index_html", "write_package", "zipped"]

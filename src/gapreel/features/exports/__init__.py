@@ -1,5 +1,6 @@
 """Exports as jobs: ordering one, following it, and keeping what is finished."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -9,12 +10,3 @@ if TYPE_CHECKING:
     from gapreel.features.exports.jobs import Exports, no_such_export, require_ready
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = [
-    "Exports",
-    "all_finished",
-    "no_such_export",
-    "recording_of",
-    "require_ready",
-    "unfinished",
-]

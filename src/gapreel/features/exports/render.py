@@ -1,18 +1,40 @@
-"""The stages that make an export's files. Each is imported when it is first needed."""
+"""Which stages make an export's files, and in what order."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from gapreel.features.reels import Order, copy_reel, describe, placements, plan_for
+from gapreel.features.exports import stages
+from gapreel.features.exports.stages import Making, Progress
+from gapreel.features.reels import Order
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Export
 
-Progress = Callable[[float], None]
-"""Told how far a stage is, from 0 to 1. It raises to abandon the export."""
+
+class Stage(NamedTuple):
+    run: Callable[[Making, Progress], None]
+    is_wanted: Callable[[Order], object]
+    cost: int
+    """What it usually takes beside the others, which gives its share of the progress."""
+    needs_video: bool = True
+
+
+STAGES = [
+    Stage(stages.hide_places, lambda order: order.package, 0, needs_video=False),
+    Stage(stages.speak, lambda order: order.speaker, 10),
+    Stage(stages.copy_pictures, lambda order: order.purpose == "evidence", 1),
+    Stage(stages.draw_demo, lambda order: order.purpose == "demo", 10),
+    Stage(stages.add_sound, lambda order: order.speaker, 1),
+    Stage(stages.take_stills, lambda order: order.stills, 1),
+    Stage(stages.make_gif, lambda order: order.format == "gif", 10),
+    Stage(stages.shrink, lambda order: order.format == "mp4" and order.max_bytes, 10),
+    Stage(stages.describe, lambda order: True, 0),
+    Stage(stages.pack, lambda order: order.package, 3, needs_video=False),
+]
 
 
 def render(
@@ -22,68 +44,15 @@ def render(
     """Fill `place`, and give the ready export."""
     export = begun.model_copy(update={"status": "ready", "progress": 1.0})
     export.notices = list(begun.notices)
-    stage = _stages(order, progress)
-    if order.package:
-        from gapreel.features.evidence import Places
+    making = Making(folder, timeline, plan, order, export, place / "reel.mp4")
+    possible = (stage for stage in STAGES if timeline.masking or not stage.needs_video)
+    chosen = [stage for stage in possible if stage.is_wanted(order)]
+    done, whole = 0, sum(stage.cost for stage in chosen)
 
-        timeline = Places(folder, timeline.header).out_of(timeline)
-        plan = plan_for(timeline, order)
-        export.placements = placements(timeline, plan)
-    if timeline.masking:
-        plan = _reel(folder, timeline, plan, order, export, place, stage)
-    if order.package:
-        from gapreel.features.evidence import write_package
+    def advance(part: float) -> None:
+        progress((done + stage.cost * part) / whole)
 
-        export.package_path = str(place / "package")
-        write_package(folder, timeline, plan, order, export, stage["package"])
+    for stage in chosen:
+        stage.run(making, advance)
+        done += stage.cost
     return export
-
-
-def _reel(
-    folder: Folder, timeline: Timeline, plan: Plan, order: Order, export: Export, place: Path,
-    stage: Mapping[str, Progress],
-) -> Plan:  # fmt: skip
-    path = place / "reel.mp4"
-    speech = order.speaker and order.speaker.speak(timeline, plan, stage["voice"])
-    if speech:
-        plan = plan_for(timeline, order, speech.holds)
-        export.placements = placements(timeline, plan)
-        export.notices += speech.notices
-    if order.purpose == "demo":
-        from gapreel.features.reels import write_demo
-
-        size = write_demo(folder, timeline, plan, path, stage["pictures"])
-    else:
-        size = copy_reel(folder, timeline, plan, path, stage["pictures"])
-    if speech:
-        speech.add_to(path, plan, stage["sound"])
-    if order.stills:
-        from gapreel.features.reels import write_stills
-
-        poster, sheet = write_stills(folder, timeline, plan, place, stage["stills"])
-        export.poster_path, export.contact_sheet_path = str(poster), str(sheet)
-    if order.format == "gif" or order.max_bytes:
-        from gapreel.features.reels import fit
-
-        path, size, notices = fit(path, size, order, stage["fit"])
-        export.notices += notices
-    export.artifact = describe(path, size, plan.reel_length)
-    return plan
-
-
-def _stages(order: Order, progress: Progress) -> dict[str, Progress]:
-    """Each stage's share of the whole, by what it usually costs."""
-    costs = {
-        "voice": 10 if order.speaker else 0,
-        "pictures": 10 if order.purpose == "demo" else 1,
-        "sound": 1 if order.speaker else 0,
-        "stills": 1 if order.stills else 0,
-        "fit": 10 if order.format == "gif" or order.max_bytes else 0,
-        "package": 3 if order.package else 0,
-    }
-
-    def share(before: int, cost: int) -> Progress:
-        return lambda part: progress((before + cost * part) / sum(costs.values()))
-
-    amounts = list(costs.values())
-    return {name: share(sum(amounts[:n]), amounts[n]) for n, name in enumerate(costs)}

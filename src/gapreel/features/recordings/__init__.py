@@ -1,5 +1,6 @@
 """Starting, writing, importing, finding and deleting recordings."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -16,13 +17,3 @@ if TYPE_CHECKING:
     from gapreel.features.recordings.tab_feed import TabFeeds
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = [
-    "RunFeeds",
-    "RunOpening",
-    "RunResumption",
-    "TabFeeds",
-    "run_started",
-    "started",
-    "with_last_resolved",
-]

@@ -1,12 +1,13 @@
 """Reels, GIFs, demos and single pictures of a recording."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
     from gapreel.features.reels.demo import write_demo
-    from gapreel.features.reels.fit import fit
+    from gapreel.features.reels.fit import as_gif, as_smaller_mp4
     from gapreel.features.reels.frames import THUMBNAIL_WIDTH, frame_at, frames_of_step, thumbnail
     from gapreel.features.reels.order import Order, order_for, plan_for
     from gapreel.features.reels.reel import copy_reel, describe, placements
@@ -14,25 +15,3 @@ if TYPE_CHECKING:
     from gapreel.features.reels.titles import clock, plain_line, subtitles, webvtt
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = [
-    "LONGEST_SIDE",
-    "THUMBNAIL_WIDTH",
-    "Order",
-    "clock",
-    "contact_sheet",
-    "copy_reel",
-    "describe",
-    "fit",
-    "frame_at",
-    "frames_of_step",
-    "order_for",
-    "placements",
-    "plain_line",
-    "plan_for",
-    "subtitles",
-    "thumbnail",
-    "webvtt",
-    "write_demo",
-    "write_stills",
-]

@@ -36,6 +36,7 @@ _STORED_CRF = 16
 """About where encoding again gives the size that a reel had."""
 
 _FITTED, _TRIAL = "fitted", "trial"
+_FEWER = "A GIF has fewer colours and frames than the recording."
 _NOT_STORED = "Its pixels are no longer the stored ones; a plain MP4 export has those."
 
 
@@ -56,31 +57,46 @@ class _Over(Exception):
         self.estimate = estimate
 
 
-def fit(
+def as_gif(
     path: Path, size: Size, order: Order, progress: Callable[[float], None]
 ) -> tuple[Path, Size, list[str]]:
     """The reel that takes the place of the MP4 at `path`, and what its reader should know."""
+    ladder = _gif_ladder(size)
+    best, weights = _search(path, ladder, 0, order.max_bytes or math.inf, progress)
+    if best is None:
+        raise _too_large(
+            order, weights[len(ladder) - 1], "ask for an MP4, which is usually smaller"
+        )
+    return _take(path, ladder[best], order, is_reduced=best > 0)
+
+
+def as_smaller_mp4(
+    path: Path, size: Size, order: Order, progress: Callable[[float], None]
+) -> tuple[Path, Size, list[str]]:
+    """The same, for an MP4. One that is small enough is left as it is."""
     limit, had = order.max_bytes or math.inf, path.stat().st_size
-    is_gif = order.format == "gif"
-    if not is_gif and had <= limit:
+    if had <= limit:
         return path, size, []
-    ladder = _gif_ladder(size) if is_gif else _mp4_ladder(path, size, limit)
-    first = 0 if is_gif else _first_under(limit, [had * rung.cost for rung in ladder])
+    ladder = _mp4_ladder(path, size, limit)
+    first = _first_under(limit, [had * rung.cost for rung in ladder])
     best, weights = _search(path, ladder, first, limit, progress)
     if best is None:
-        raise _too_large(order, min([weights[len(ladder) - 1], *[_Weighed(had)] * (not is_gif)]))
+        raise _too_large(order, min(weights[len(ladder) - 1], _Weighed(had)))
+    return _take(path, ladder[best], order, is_reduced=True)
+
+
+def _take(
+    path: Path, rung: _Rung, order: Order, *, is_reduced: bool
+) -> tuple[Path, Size, list[str]]:
     path.unlink()
     path = path.with_name(_FITTED).replace(path.with_suffix(f".{order.format}"))
-    rung = ladder[best]
-    said = []
-    if best or not is_gif:
-        shape = f"{rung.quality.size.width}x{rung.quality.size.height}"
+    size, limit, said = rung.quality.size, order.max_bytes, []
+    if is_reduced:
+        shape = f"{size.width}x{size.height}"
         said.append(f"To fit {limit:,} bytes, the reel was encoded at {shape}, {rung.told}.")
-    elif order.purpose == "evidence":
-        said.append("A GIF has fewer colours and frames than the recording.")
     if order.purpose == "evidence":
-        said.append(_NOT_STORED)
-    return path, rung.quality.size, [" ".join(said)] if said else []
+        said += [_NOT_STORED] if is_reduced else [_FEWER, _NOT_STORED]
+    return path, size, [" ".join(said)] if said else []
 
 
 def _gif_ladder(size: Size) -> list[_Rung]:
@@ -188,12 +204,12 @@ def _first_under(limit: float, guesses: Sequence[float]) -> int:
     return next((n for n, guess in enumerate(guesses) if guess <= limit), len(guesses) - 1)
 
 
-def _too_large(order: Order, smallest: _Weighed) -> GapreelError:
+def _too_large(order: Order, smallest: _Weighed, *other_ways: str) -> GapreelError:
     size = smallest.size_bytes
     reached = f"is {size:,}" if smallest.whole else f"would be about {float(f'{size:.2g}'):,.0f}"
     ways = [
         "Allow more bytes",
-        *["ask for an MP4, which is usually smaller"] * (order.format == "gif"),
+        *other_ways,
         *["cut the waits with the profile clips_only"] * (order.profile == "padded"),
         *["leave out the narration"] * bool(order.speaker),
     ]

@@ -1,5 +1,6 @@
 """Running a spec, and what comes of it."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -11,5 +12,3 @@ if TYPE_CHECKING:
     from gapreel.features.replay.spec.writer import spec_text
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = ["Mistake", "Node", "only_reads", "parse", "spec_text", "transpile"]

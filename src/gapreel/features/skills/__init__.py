@@ -1,5 +1,6 @@
 """Skills made from recordings."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -9,5 +10,3 @@ if TYPE_CHECKING:
     from gapreel.features.skills.installed import InstalledSkills
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = ["HOME", "InstalledSkills"]

@@ -1,5 +1,6 @@
 """A recording as OpenTelemetry spans."""
 
+# mypy: implicit-reexport
 from typing import TYPE_CHECKING
 
 from gapreel.features.lazy import on_first_use
@@ -8,5 +9,3 @@ if TYPE_CHECKING:
     from gapreel.features.traces.spans import otlp_json
 else:
     __getattr__ = on_first_use(__name__)
-
-__all__ = ["otlp_json"]
