@@ -1,6 +1,7 @@
 """`python -m tests.reference` writes the generated pages of docs/reference/ from the source."""
 
 import json
+import re
 from pathlib import Path
 
 import typer
@@ -12,6 +13,7 @@ from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.operations import OPERATIONS, OWNER
 from gapreel_sdk.settings import SETTINGS
 
+CLIENT = Path(__file__).parents[1] / "src" / "gapreel_sdk" / "client.py"
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 GENERATED = "<!-- Generated from the source by `python -m tests.reference`. -->"
 
@@ -149,7 +151,14 @@ def render(name):
     return "\n\n".join([f"# {name.title()}", GENERATED, *PAGES[name]()]) + "\n"
 
 
+def typed_client():
+    """The client's source, with a line for each operation that shows type checkers its method."""
+    lines = "".join(f"        {name} = _Method(o.{name.upper()})\n" for name in OPERATIONS)
+    return re.sub(r"( +\w+ = _Method\(o\.\w+\)\n)+", lines, CLIENT.read_text("utf-8"))
+
+
 if __name__ == "__main__":
+    CLIENT.write_text(typed_client(), encoding="utf-8", newline="\n")
     INDEX.write_text(index_text(), encoding="utf-8", newline="\n")
     for page in PAGES:
         (FOLDER / f"{page}.md").write_text(render(page), encoding="utf-8")

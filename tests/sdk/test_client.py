@@ -9,6 +9,7 @@ import pytest
 from gapreel_sdk import AsyncClient, Client, GapreelError
 from gapreel_sdk.operations import OPERATIONS
 from gapreel_sdk.results import Recording
+from tests.reference import CLIENT, typed_client
 from tests.support.refusals import refused
 
 
@@ -19,6 +20,10 @@ def test_each_operation_is_a_method_with_its_own_signature(kind, tmp_path):
         method = getattr(client, name)
         assert inspect.signature(method).return_annotation is operation.result
         assert inspect.iscoroutinefunction(method) is (kind is AsyncClient)
+
+
+def test_type_checkers_are_told_of_every_method():
+    assert CLIENT.read_text("utf-8") == typed_client(), "python -m tests.reference"
 
 
 def test_a_wrong_argument_is_refused_before_any_daemon_is_started(tmp_path):

@@ -111,10 +111,13 @@ def _parameter(name: str, field: Data, note: str, *, required: bool) -> Data:
         spelling, about = "", note
     words = spelling.split()
     shape = field.get("anyOf", [field])[0]
+    flag = name.replace("_", "-")
+    can_be_denied = shape.get("type") == "boolean" and field.get("default") is not False
+    usual = f"--{flag}/--no-{flag}" if can_be_denied else f"--{flag}"
     return {
         "name": name,
         "type": shape.get("enum") or shape.get("type", "string"),
-        "flags": [word for word in words if word[0] == "-"] or [f"--{name.replace('_', '-')}"],
+        "flags": [word for word in words if word[0] == "-"] or [usual],
         "metavar": next((word for word in words if word[0] != "-"), None),
         "help": about.strip() or field.get("description"),
         "required": required and not default,
