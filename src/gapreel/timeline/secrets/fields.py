@@ -121,7 +121,9 @@ def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Val
         return None
     if sign[0] == '"' and re.search(r'"\w+:\Z', line):  # A package's script: "gen:token".
         return None
-    if _TEST_RESULT.fullmatch(name + sign + passage.line_after(start)[:40]):
+    if text.startswith("\\n", start) or _TEST_RESULT.fullmatch(
+        name + sign + passage.line_after(start)[:40]
+    ):
         return None
     unclosed = next((quote for quote in "\"'`" if line.count(quote) % 2), None)
     if (

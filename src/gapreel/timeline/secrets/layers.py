@@ -9,6 +9,7 @@ from gapreel.timeline.secrets import Evidence, Finding
 from gapreel.timeline.secrets.commands import in_commands
 from gapreel.timeline.secrets.credentials import in_addresses
 from gapreel.timeline.secrets.fields import beside
+from gapreel.timeline.secrets.literals import names_a_session
 from gapreel.timeline.secrets.mentions import Mention, mentions
 from gapreel.timeline.secrets.names import Claim, is_vague
 from gapreel.timeline.secrets.nearby import near
@@ -40,7 +41,7 @@ def by_name(passage: Passage) -> Iterator[Finding]:
         if is_found[mention.end - 1]:
             continue
         for value in _values(passage, mention, sure):
-            if not is_found[value.start]:
+            if not (is_found[value.start] or names_a_session(mention.name, value.text)):
                 end = value.true_end(passage.text)
                 is_found[value.start : end] = b"\1" * (end - value.start)
                 yield Finding(

@@ -82,7 +82,7 @@ _SENTENCE = re.compile(
 )
 # Calls, indexes, format codes, a bundler's `name$1`, and `owner/project#12`.
 _SYNTAX = re.compile(
-    r"\w[(\[]|^[(\[%]|[a-z]\$\d\b|\$\w+\$|/[\w.-]+#\d+$|^#\d+$|\\[nt]|&#x?\w+|/[\w.-]*+\*|%\[\d|\(\?"
+    r"\w[(\[]|^[(\[%]|[a-z]\$\d\b|\$\w+\$|/[\w.-]+#\d+$|^#\d+$|\\[nt]|^u00[0-7]|^\d+\*[a-z]+\.|^:|&#x?\w+|/[\w.-]*+\*|%\[\d|\(\?"
 )
 _PLAIN_WORD = re.compile(
     r"(?:[A-Z]?(?:[b-df-hj-np-tv-xz]{0,3}+[aeiouy]{1,2}+)++[b-df-hj-np-tv-xz]{0,3}+[ _.-]?){1,2}"
@@ -182,6 +182,11 @@ def echoes(name: str, value: str) -> bool:
     if value.isupper() and "_" in value and claim(value):
         return True
     return bool(words) and all(w in own or _VOCABULARY.fullmatch(w) for w in words)
+
+
+def names_a_session(name: str, value: str) -> bool:
+    """An agent's session has a UUID, which is no credential as a site's session is."""
+    return words_of(name)[-1:] == ["session"] and bool(re.match(r"[0-9a-f]{8}-(?:\w{4}-|$)", value))
 
 
 def is_sentence(value: str) -> bool:

@@ -51,7 +51,7 @@ _KINDS |= {"keys": _KINDS["key"], "codes": _KINDS["code"]}
 # A word before the secret one that makes the name a switch, a quantity or a plain key.
 _HARMLESS_BEFORE = re.compile(
     "max|min|num|total|has|is|no|use|ask|skip|public|pub|publishable|primary|foreign|sort"
-    "|partition|cache|idempotency|host|page|cancel|cancellation|show|hide|allow|require|needs"
+    "|partition|cache|idempotency|thinking|text|host|page|cancel|cancellation|show|hide|allow|require|needs"
 )
 # A word after the secret one that makes the name about the secret: its place, size or kind.
 _HARMLESS_AFTER = re.compile(

@@ -124,7 +124,9 @@ def _of_one(command: shell.Command, line: str) -> Iterator[Provenance]:
     elif files := [*fed * bool(_PRINTS_FILES.fullmatch(program)), *_of_files(command, line)]:
         yield from files
     elif not _SILENT.fullmatch(program):
-        is_asked = _speaks_of_a_secret(spelt) and not _SEARCHES.fullmatch(program)
+        is_asked = _speaks_of_a_secret(spelt) and not re.fullmatch(
+            "[ef]?grep|rg|ag|pwd|ls", program
+        )
         yield Provenance.ASKED_FOR if is_asked else Provenance.UNKNOWN
 
 
@@ -188,4 +190,4 @@ def _spelt(command: shell.Command) -> str:
 
 
 def _speaks_of_a_secret(text: str) -> bool:
-    return any(map(claim, _NAME.findall(text)))
+    return any(claim(name) and "session" not in name.lower() for name in _NAME.findall(text))
