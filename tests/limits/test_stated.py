@@ -1,4 +1,4 @@
-"""The limits in docs/api.md: what is just inside is taken, and what is just outside is refused.
+"""The limits in docs/reference/api.md: what is just inside is taken, and just outside is refused.
 
 Where a size is announced first, the refusal comes without the bytes being sent.
 """

@@ -190,10 +190,11 @@ def test_the_schema_refuses_the_mistakes_that_an_editor_can_see():
 
 
 def test_the_manuals_specs_are_good():
-    manual = (Path(__file__).parents[3] / "docs" / "specs.md").read_text("utf-8")
-    example = manual.split("```yaml\n")[1].partition("```")[0]
+    docs = Path(__file__).parents[3] / "docs"
+    example = (docs / "replay.md").read_text("utf-8").split("```yaml\n")[1].partition("```")[0]
     assert spec_text(read(example).spec) == example
-    assert [kind for kind in m.KINDS if f"`{kind}`" not in manual] == []
+    reference = (docs / "reference" / "specs.md").read_text("utf-8")
+    assert [kind for kind in m.KINDS if f"`{kind}`" not in reference] == []
 
 
 @pytest.mark.long

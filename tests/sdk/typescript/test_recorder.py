@@ -131,7 +131,7 @@ def test_a_script_that_never_stops_its_recorder_still_ends(project, shared):
 
 
 def test_the_manuals_fixture_works_in_a_commonjs_playwright_project(project, shared, site):
-    manual = (REPOSITORY / "docs/typescript.md").read_text()
+    manual = (REPOSITORY / "docs/browser.md").read_text()
     (example,) = re.findall(r"```ts\n(.*?)```", manual, re.DOTALL)
     failing = 'test("fails", ({ recorder }) => recorder.step("Oops", () => JSON.parse("!")))'
     (project.path / "manual.spec.ts").write_text(example + failing)
