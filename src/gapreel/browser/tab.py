@@ -72,6 +72,15 @@ class Tab:
     releases: list[Callable[[], object]] = field(default_factory=list)
     """Each is called once, when the hold ends or the tab does."""
 
+    def held(self) -> Hold:
+        if not self.hold:
+            raise GapreelError(
+                "no_tab",
+                f"{self.ref} has {'crashed' if self.crashed else 'been closed or taken back'}.",
+                "Open another with browser_navigate or browser_tab_new.",
+            )
+        return self.hold
+
     @property
     def target_id(self) -> str:
         return str(self.info["targetId"])

@@ -7,7 +7,6 @@ from functools import partial
 from fastapi import Request
 from starlette.responses import JSONResponse, Response
 
-from gapreel.consent.sign_ins import SignIns
 from gapreel.daemon.answers import success
 from gapreel.daemon.events import serve_events
 from gapreel.daemon.extension import ExtensionSockets
@@ -21,10 +20,7 @@ from gapreel.daemon.perform import perform
 from gapreel.daemon.relay import serve_relay
 from gapreel.daemon.routes import Access, Routes
 from gapreel.daemon.traces import add_trace_routes
-from gapreel.features.daemon_state import DaemonState
-from gapreel.features.services import Services
-from gapreel.ingest.hooks import Hooks
-from gapreel.recording.caller import Caller
+from gapreel.features import services as s
 from gapreel_sdk.operations import GAPREEL_STATUS, REPORT_ISSUE, find
 from gapreel_sdk.results import Result
 from gapreel_sdk.wire import identity_proof
@@ -35,11 +31,11 @@ class _Greeting(Result):
     outdated: str | None = None
 
 
-def build_app(services: Services, key: str, fitness: Fitness | None = None) -> Guard:
+def build_app(services: s.Services, key: str, fitness: Fitness | None = None) -> Guard:
     routes = Routes(services)
 
     @routes.http("/hello", Access.ANYONE, "GET")
-    async def hello(request: Request, daemon: DaemonState, sign_ins: SignIns) -> Response:
+    async def hello(request: Request, daemon: s.DaemonState, sign_ins: s.SignIns) -> Response:
         nonce = request.query_params.get("nonce", "")
         if fitness:
             if "replace" in request.query_params:
@@ -65,7 +61,7 @@ def build_app(services: Services, key: str, fitness: Fitness | None = None) -> G
         return await perform(services, REPORT_ISSUE, request)
 
     @routes.http("/hooks/{client}", Access.OWNER, "POST")
-    async def hook(request: Request, caller: Caller, hooks: Hooks) -> Response:
+    async def hook(request: Request, caller: s.Caller, hooks: s.Hooks) -> Response:
         client, query = request.path_params["client"], dict(request.query_params)
         await hooks.hear(caller, client, query, await request.body())
         return success(Result())

@@ -7,13 +7,11 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gapreel.consent.approvals import Approvals
-from gapreel.consent.identity import Tokens
-from gapreel.recording.announcements import Announcer
+from gapreel.features import services as s
 
 
 async def serve_events(
-    socket: WebSocket, announcer: Announcer, tokens: Tokens, approvals: Approvals
+    socket: WebSocket, announcer: s.Announcer, tokens: s.Tokens, approvals: s.Approvals
 ) -> None:
     """Every session's announcements, one to a message, from now or from `?after=<cursor>`."""
     after = socket.query_params.get("after", "")

@@ -11,14 +11,9 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gapreel.browser.browsers import Browsers
-from gapreel.browser.extension import Extensions
 from gapreel.browser.extension.bridge import Bridge
-from gapreel.browser.tabs import Tabs
-from gapreel.consent.audit import Audit
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
 from gapreel.features.permissions import Control
-from gapreel.recording.announcements import Announcer
 from gapreel.storage import in_turn
 from gapreel_sdk.cdp.sessions import Json, Tasks
 from gapreel_sdk.errors import GapreelError
@@ -56,12 +51,12 @@ async def _introduction(socket: WebSocket) -> _Introduction:
 
 @dataclass
 class ExtensionSockets:
-    daemon: DaemonState
-    announcer: Announcer
-    audit: Audit
-    tabs: Tabs
-    browsers: Browsers
-    extensions: Extensions
+    daemon: s.DaemonState
+    announcer: s.Announcer
+    audit: s.Audit
+    tabs: s.Tabs
+    browsers: s.Browsers
+    extensions: s.Extensions
     control: Control
     _stops: Tasks = field(default_factory=Tasks, init=False)
     """Stop must run to its end even if the browser goes meanwhile."""

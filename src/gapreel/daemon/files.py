@@ -10,18 +10,15 @@ from fastapi import Request
 from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from gapreel.consent.gate import Gate
 from gapreel.consent.passes import PASS_ROUTE
 from gapreel.daemon.answers import failure
 from gapreel.daemon.routes import Access, Routes
+from gapreel.features import services as s
 from gapreel.features.evidence import zipped
 from gapreel.features.exports import Exports, no_such_export, recording_of
 from gapreel.features.permissions import Control
 from gapreel.features.reels import THUMBNAIL_WIDTH, frames_of_step, thumbnail
 from gapreel.media.stills import jpeg_of
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import REC_GET
 
@@ -61,21 +58,23 @@ def add_file_routes(routes: Routes) -> None:
     @routes.http("/library/recordings/{recording_id}/files/{path:path}", Access.TOKEN, "GET")
     async def file(
         request: Request,
-        caller: Caller,
-        library: Library,
-        recordings: OpenRecordings,
-        consent: Gate,
+        caller: s.Caller,
+        library: s.Library,
+        recordings: s.OpenRecordings,
+        consent: s.Gate,
         control: Control,
     ) -> Response:
         consent.require(caller, REC_GET)
         return _WhileAllowed(control, await _stored(library, recordings, request))
 
     @routes.http(PASS_ROUTE, Access.PASS, "GET")
-    async def media(request: Request, library: Library, recordings: OpenRecordings) -> Response:
+    async def media(request: Request, library: s.Library, recordings: s.OpenRecordings) -> Response:
         return await _stored(library, recordings, request)
 
     @routes.http("/library/recordings/{recording_id}/thumbnail", Access.OWNER, "GET")
-    async def poster(request: Request, library: Library, recordings: OpenRecordings) -> Response:
+    async def poster(
+        request: Request, library: s.Library, recordings: s.OpenRecordings
+    ) -> Response:
         folder = library.folder(request.path_params["recording_id"])
         if folder.id in recordings.open:
             return await _live(recordings, folder.id, THUMBNAIL_WIDTH)
@@ -84,7 +83,7 @@ def add_file_routes(routes: Routes) -> None:
         return Response(jpeg, headers=_INERT, media_type="image/jpeg")
 
     @routes.http("/library/recordings/{recording_id}/packages/{export_id}", Access.OWNER, "GET")
-    async def package(request: Request, library: Library, exports: Exports) -> Response:
+    async def package(request: Request, library: s.Library, exports: Exports) -> Response:
         folder = library.folder(request.path_params["recording_id"])
         export_id = request.path_params["export_id"]
         export = recording_of(export_id) and await exports.get(folder, export_id)
@@ -94,12 +93,12 @@ def add_file_routes(routes: Routes) -> None:
         return StreamingResponse(blocks, headers=_INERT, media_type="application/zip")
 
     @routes.http("/library/recordings/{recording_id}/live", Access.OWNER, "GET")
-    async def live(request: Request, recordings: OpenRecordings) -> Response:
+    async def live(request: Request, recordings: s.OpenRecordings) -> Response:
         return await _live(recordings, request.path_params["recording_id"])
 
 
 async def _live(
-    recordings: OpenRecordings, recording_id: str, width: int | None = None
+    recordings: s.OpenRecordings, recording_id: str, width: int | None = None
 ) -> Response:
     recording = recordings.open.get(recording_id)
     if not (recording and recording.film):
@@ -111,7 +110,7 @@ async def _live(
     return Response(jpeg, headers=_INERT, media_type="image/jpeg")
 
 
-async def _stored(library: Library, recordings: OpenRecordings, request: Request) -> Response:
+async def _stored(library: s.Library, recordings: s.OpenRecordings, request: Request) -> Response:
     folder = library.folder(request.path_params["recording_id"])
     path = request.path_params["path"]
     if (frame := _STEP_FRAME.fullmatch(path)) and not (folder.path / path).exists():

@@ -6,15 +6,11 @@ import logging
 import os
 from collections.abc import Callable
 
-from gapreel.browser.browsers import Browsers
 from gapreel.daemon.install import Install
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
 from gapreel.features.exports import Exports
-from gapreel.features.services import Services
 from gapreel.features.sharing import Shares
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +23,12 @@ _OUTDATED = (
 
 
 class Fitness:
-    def __init__(self, services: Services, *, replaceable: bool) -> None:
+    def __init__(self, services: s.Services, *, replaceable: bool) -> None:
         """One that a client started is `replaceable`; one under a service manager is not."""
         self.has_lost_folder = False
         self.connections: Callable[[], int] = int
         self._services = services
-        self._home, self._daemon = services[Home], services[DaemonState]
+        self._home, self._daemon = services[s.Home], services[s.DaemonState]
         self._replaceable = replaceable
         self._install = Install()
         self._folder, self._lock = self._home.identity(), self._home.lock.stat()
@@ -81,7 +77,7 @@ class Fitness:
 
 
 def _is_at_work(
-    recordings: OpenRecordings, exports: Exports, shares: Shares, browsers: Browsers
+    recordings: s.OpenRecordings, exports: Exports, shares: Shares, browsers: s.Browsers
 ) -> bool:
     is_busy = recordings.is_busy or exports.is_busy or shares.is_busy
     return is_busy or bool(browsers.connected)

@@ -14,14 +14,12 @@ from starlette.websockets import WebSocket
 
 from gapreel.capture.desktop import Desktop
 from gapreel.consent.gate import owner_only
-from gapreel.consent.identity import Identity, Tokens
-from gapreel.consent.passes import Passes
+from gapreel.consent.identity import Identity
 from gapreel.daemon.answers import failure
 from gapreel.daemon.memory import Tidying
 from gapreel.daemon.routes import Access, Routes
+from gapreel.features import services as s
 from gapreel.features.administration import Owner
-from gapreel.features.daemon_state import DaemonState
-from gapreel.recording.caller import Caller
 from gapreel.setup.native_host import EXTENSION_ORIGIN
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import DEFAULT_SESSION, HOST, MAX_BODY_BYTES, own_context, too_large
@@ -68,11 +66,11 @@ class Guard:
         self._app = routes.app
         self.routes = routes.app.routes
         self.access = routes.access
-        self._passes = routes.services[Passes]
-        self._tokens = routes.services[Tokens]
+        self._passes = routes.services[s.Passes]
+        self._tokens = routes.services[s.Tokens]
         self._owner = routes.services[Owner]
         self._tidying = routes.services[Tidying]
-        port = routes.services[DaemonState].port
+        port = routes.services[s.DaemonState].port
         self._hosts = (f"{HOST}:{port}", f"localhost:{port}")
         # Apart, so that a flood from an agent or a stranger costs the owner nothing.
         self._calls = {kind: Bucket(CALLS_PER_SECOND) for kind in ("owner", "agent", "script")}
@@ -152,7 +150,7 @@ class Guard:
             "GAPREEL_CORE_TOKEN and GAPREEL_CORE_TOKEN_PATH.",
         )
 
-    def _caller(self, identity: Identity, headers: Headers) -> Caller:
+    def _caller(self, identity: Identity, headers: Headers) -> s.Caller:
         session = session_key(unquote(headers.get("gapreel-session", "")))
         context = self._own_context
         if sent := headers.get("gapreel-context"):
@@ -168,7 +166,7 @@ class Guard:
         desktop = Desktop(context.display, context.xauthority, context.wayland)
         given = unquote(headers.get("gapreel-given-session", headers.get("gapreel-session", "")))
         given_session = session_key(given) if given.strip() else None
-        return Caller(identity.name, session, context.cwd, desktop, identity.kind, given_session)
+        return s.Caller(identity.name, session, context.cwd, desktop, identity.kind, given_session)
 
 
 def session_key(text: str) -> str:

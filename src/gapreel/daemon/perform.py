@@ -13,16 +13,13 @@ from pydantic import ValidationError
 from starlette.responses import Response
 
 from gapreel.capture.desktop import list_targets
-from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.wording import desktop_target, purpose_of
 from gapreel.daemon.answers import success
+from gapreel.features import services as s
 from gapreel.features.handlers import HANDLERS
 from gapreel.features.permissions import Control
 from gapreel.features.recordings import with_last_resolved
-from gapreel.features.services import Services
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import refusal
 from gapreel_sdk.errors import GapreelError
@@ -30,10 +27,14 @@ from gapreel_sdk.operations import OWNER, Operation, R
 
 
 async def perform(
-    services: Services, operation: Operation[..., Any, Any], request: Request, /, **in_address: str
+    services: s.Services,
+    operation: Operation[..., Any, Any],
+    request: Request,
+    /,
+    **in_address: str,
 ) -> Response:
     """The arguments are the body's, and those that a route found in its address."""
-    caller, consent = request.scope["caller"], services[Gate]
+    caller, consent = request.scope["caller"], services[s.Gate]
     body = (await request.body()).removeprefix(BOM_UTF8).strip()
     try:
         arguments = operation.adapter.validate_json(body or b"{}")
@@ -44,7 +45,7 @@ async def perform(
         raise refusal(operation.name, error) from None
     purpose = await _purpose(consent, caller, operation, arguments)
     consent.require(caller, operation, purpose=purpose)
-    arguments = await with_last_resolved(services[Library], caller, arguments)
+    arguments = await with_last_resolved(services[s.Library], caller, arguments)
     work = services.call(HANDLERS[operation.name], arguments, caller=caller)
     cancel = operation.can_be_cancelled
     work = services[Control].stoppable(caller, operation.scope, work, cancel=cancel)
@@ -52,7 +53,7 @@ async def perform(
 
 
 async def _purpose(
-    consent: Gate, caller: Caller, operation: Operation[..., Any, Any], arguments: object
+    consent: s.Gate, caller: s.Caller, operation: Operation[..., Any, Any], arguments: object
 ) -> str | None:
     """A window is named by its title, since its ref means nothing to the owner."""
     if not operation.scope or operation.scope == OWNER or consent.holds(caller, operation.scope):

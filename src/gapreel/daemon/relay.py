@@ -9,15 +9,10 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
-from gapreel.browser.observing import TabObservers
 from gapreel.browser.relay import RelayClient, tab_for
-from gapreel.browser.tabs import Tabs
-from gapreel.consent.audit import Audit
-from gapreel.consent.gate import Gate
 from gapreel.daemon.answers import failure
+from gapreel.features import services as s
 from gapreel.features.permissions import Control
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import Operation
@@ -42,12 +37,12 @@ _RELAY = _Door("/cdp", Nothing, Result, "browser:cdp", "writes", "Drive a tab ov
 
 async def serve_relay(
     socket: WebSocket,
-    caller: Caller,
-    recordings: OpenRecordings,
-    audit: Audit,
-    consent: Gate,
-    tabs: Tabs,
-    observers: TabObservers,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
+    audit: s.Audit,
+    consent: s.Gate,
+    tabs: s.Tabs,
+    observers: s.TabObservers,
     control: Control,
 ) -> None:
     try:
@@ -108,7 +103,7 @@ async def _converse(socket: WebSocket, client: RelayClient) -> GapreelError:
 
 
 async def _part(
-    audit: Audit, caller: Caller, socket: WebSocket, ref: str, why: GapreelError
+    audit: s.Audit, caller: s.Caller, socket: WebSocket, ref: str, why: GapreelError
 ) -> None:
     if socket.application_state is WebSocketState.CONNECTING:
         return await socket.send_denial_response(failure(why))

@@ -13,8 +13,6 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from gapreel.capture.clipboard import Clipboard
-from gapreel.consent.approvals import Approvals
 from gapreel.daemon.app import build_app
 from gapreel.daemon.assembly import assemble, wind_down
 from gapreel.daemon.fitness import FOLDER_LOST, Fitness
@@ -22,17 +20,11 @@ from gapreel.daemon.folder_watch import watching
 from gapreel.daemon.leftovers import clear_leftovers
 from gapreel.daemon.log import start_log
 from gapreel.daemon.memory import use_one_heap
+from gapreel.features import services as s
 from gapreel.features.administration import Owner, Summons
-from gapreel.features.daemon_state import DaemonState
 from gapreel.features.permissions import Control
-from gapreel.features.services import Services
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
-from gapreel.recording.retention import Retention
 from gapreel.setup import skill
-from gapreel.setup.user import User
 from gapreel_sdk.feed import MAX_MESSAGE_BYTES
-from gapreel_sdk.home import Home
 from gapreel_sdk.version import __version__
 
 log = logging.getLogger(__name__)
@@ -48,13 +40,13 @@ class _Server(uvicorn.Server):
     def __init__(
         self,
         config: uvicorn.Config,
-        services: Services,
+        services: s.Services,
         fitness: Fitness,
         ready: Callable[[], None],
     ) -> None:
         super().__init__(config)
         self._services = services
-        self._daemon = services[DaemonState]
+        self._daemon = services[s.DaemonState]
         self._fitness = fitness
         self._ready = ready
         fitness.connections = self.server_state.connections.__len__
@@ -63,10 +55,10 @@ class _Server(uvicorn.Server):
         self._ready()
         log.info("Gapreel %s is listening on port %d", __version__, self._daemon.port)
         services = self._services
-        services[Clipboard].follow(services[Owner].desktop)
+        services[s.Clipboard].follow(services[Owner].desktop)
         expiries = asyncio.create_task(services[Control].watch_expiries())
-        retention = asyncio.create_task(services[Retention].keep())
-        with watching(services[Home].path, self._fitness.check_folder):
+        retention = asyncio.create_task(services[s.Retention].keep())
+        with watching(services[s.Home].path, self._fitness.check_folder):
             self._fitness.check_folder()
             await self._daemon.stopping.wait()
         expiries.cancel()
@@ -85,7 +77,7 @@ class _Server(uvicorn.Server):
 
 
 def run_server(
-    home: Home,
+    home: s.Home,
     listener: socket.socket,
     notices: list[str],
     *,
@@ -99,11 +91,11 @@ def run_server(
     scrubbing = start_log(home, [token, key], to_stderr=not detached)
     services = assemble(home, listener.getsockname()[1], notices, token)
     fitness = Fitness(services, replaceable=detached)
-    services[Approvals].summon = services[Summons]
-    scrubbing.follow(services[OpenRecordings].scrubbers)
+    services[s.Approvals].summon = services[Summons]
+    scrubbing.follow(services[s.OpenRecordings].scrubbers)
     clear_leftovers(home)
-    services[Library].reconcile()
-    skill.refresh(services[User])
+    services[s.Library].reconcile()
+    skill.refresh(services[s.User])
     config = uvicorn.Config(
         build_app(services, key, fitness),
         http="h11",
@@ -130,5 +122,5 @@ def run_server(
     try:
         asyncio.run(main())
     finally:
-        services[Library].close()
+        services[s.Library].close()
     log.info("Gapreel has stopped")

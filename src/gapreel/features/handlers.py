@@ -3,7 +3,7 @@
 A handler takes the operation's arguments, and then the `Caller` and the services that it uses:
 
     @handles(o.SECRET_LIST)
-    async def listing(_: a.Nothing, secrets: Secrets) -> r.StoredSecrets: ...
+    async def listing(_: a.Nothing, secrets: s.Secrets) -> r.StoredSecrets: ...
 
 It stands in a feature's package, in a module whose name ends in `handlers`.
 """

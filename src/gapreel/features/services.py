@@ -2,8 +2,12 @@
 
 A service is an object of which a daemon has one, such as the library. It is built when it is
 first needed, and its constructor is given services in the same way.
+
+The services that no feature owns are imported here, so that a handler can say `s.Library`.
 """
 
+# mypy: implicit-reexport
+# ruff: noqa: F401
 from __future__ import annotations
 
 import inspect
@@ -11,7 +15,31 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
 
+from gapreel.browser.acts import Acts
+from gapreel.browser.browsers import Browsers
+from gapreel.browser.extension import Extensions
+from gapreel.browser.observing import TabObservers
+from gapreel.browser.secrets import Secrets
+from gapreel.browser.tabs import Tabs
+from gapreel.capture.clipboard import Clipboard
+from gapreel.consent.approvals import Approvals
+from gapreel.consent.audit import Audit
+from gapreel.consent.gate import Gate
+from gapreel.consent.identity import Tokens
+from gapreel.consent.ledger import Ledger
+from gapreel.consent.passes import Passes
+from gapreel.consent.pending_calls import PendingCalls
+from gapreel.consent.sign_ins import SignIns
+from gapreel.features.daemon_state import DaemonState
+from gapreel.ingest.hooks import Hooks
+from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
+from gapreel.recording.cutoff import Cutoff
+from gapreel.recording.library import Library
+from gapreel.recording.open_recordings import OpenRecordings
+from gapreel.recording.retention import Retention
+from gapreel.setup.user import User
+from gapreel_sdk.home import Home
 
 T = TypeVar("T")
 

@@ -173,6 +173,16 @@ class Library:
             listing, seen = self._healing(search), seen | unseen
         return listing
 
+    def every(self, project: str | None) -> list[Summary]:
+        """All the pages of a search. One that moves between pages meanwhile is given once."""
+        found: dict[str, Summary] = {}
+        offset: int | None = 0
+        while offset is not None:
+            page = self.search(RecList(project=project, limit=10_000, offset=offset))
+            found |= {item.recording_id: item for item in page.items}
+            offset = page.next_offset
+        return list(found.values())
+
     def overview(self) -> Overview:
         return Overview(
             recordings=len(self._healing(self._catalog.states)),

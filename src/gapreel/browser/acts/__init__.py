@@ -18,7 +18,6 @@ from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import results as r
 from gapreel_sdk.cdp.sessions import CdpError, Tasks
-from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 
 if TYPE_CHECKING:
@@ -46,13 +45,7 @@ class Acts:
         tabs.equipment.append(self._equip)
 
     def watch(self, tab: Tab) -> Watch:
-        if not tab.hold:
-            raise GapreelError(
-                "no_tab",
-                f"{tab.ref} has {'crashed' if tab.crashed else 'been closed or taken back'}.",
-                "Open another with browser_navigate or browser_tab_new.",
-            )
-        return self._watches[tab.hold]
+        return self._watches[tab.held()]
 
     async def session(self, tab: Tab) -> Session:
         if attaching := self._attaching.get(tab):

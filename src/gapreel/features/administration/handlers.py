@@ -8,31 +8,21 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from gapreel.browser.acts import Acts
-from gapreel.browser.browsers import Browsers
 from gapreel.capture.desktop import check_screen, list_targets
-from gapreel.consent.gate import Gate
-from gapreel.consent.ledger import Ledger
+from gapreel.features import services as s
 from gapreel.features.administration.owner import Owner
-from gapreel.features.daemon_state import DaemonState
 from gapreel.features.handlers import handles
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.cutoff import Cutoff
-from gapreel.recording.open_recordings import OpenRecordings
-from gapreel.recording.retention import Retention
 from gapreel.storage import in_turn
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SETTINGS, Setting, find_setting
 from gapreel_sdk.version import __version__
 
 
-async def _screen_trouble(caller: Caller) -> str | None:
+async def _screen_trouble(caller: s.Caller) -> str | None:
     """Why the caller's screen cannot be filmed, if it cannot."""
     try:
         await asyncio.to_thread(check_screen, caller.desktop)
@@ -44,15 +34,15 @@ async def _screen_trouble(caller: Caller) -> str | None:
 @handles(o.GAPREEL_STATUS)
 async def status(
     _: a.Nothing,
-    caller: Caller,
-    home: Home,
-    daemon: DaemonState,
-    recordings: OpenRecordings,
-    cutoff: Cutoff,
-    retention: Retention,
-    ledger: Ledger,
-    consent: Gate,
-    browsers: Browsers,
+    caller: s.Caller,
+    home: s.Home,
+    daemon: s.DaemonState,
+    recordings: s.OpenRecordings,
+    cutoff: s.Cutoff,
+    retention: s.Retention,
+    ledger: s.Ledger,
+    consent: s.Gate,
+    browsers: s.Browsers,
 ) -> r.DaemonStatus:
     trouble = await _screen_trouble(caller)
     sees_all = consent.holds(caller, "rec:read")
@@ -87,7 +77,7 @@ async def status(
 
 
 @handles(o.CAPTURE_TARGETS)
-async def targets(_: a.Nothing, caller: Caller, acts: Acts) -> r.CaptureTargets:
+async def targets(_: a.Nothing, caller: s.Caller, acts: s.Acts) -> r.CaptureTargets:
     found = r.CaptureTargets(screens=[], windows=[], apps=[], tabs=[], notices=[])
     lists = {"screen": found.screens, "window": found.windows, "app": found.apps}
     scrubber = Scrubber()
@@ -109,32 +99,32 @@ async def targets(_: a.Nothing, caller: Caller, acts: Acts) -> r.CaptureTargets:
 
 
 @handles(o.EVENTS_POLL)
-async def poll(asked: a.EventsPoll, caller: Caller, announcer: Announcer) -> r.Announcements:
+async def poll(asked: a.EventsPoll, caller: s.Caller, announcer: s.Announcer) -> r.Announcements:
     session = None if asked.all_sessions else caller.session
     wait_s = asked.wait_ms / 1000
     return await announcer.since(asked.after, session, wait_s, for_owner=caller.is_owner)
 
 
 @handles(o.DAEMON_STOP)
-async def stop(_: a.Nothing, daemon: DaemonState) -> r.DaemonStopping:
+async def stop(_: a.Nothing, daemon: s.DaemonState) -> r.DaemonStopping:
     daemon.stopping.set()
     return r.DaemonStopping(pid=os.getpid())
 
 
 @handles(o.SETTING_LIST)
-async def listing(_: a.Nothing, home: Home) -> r.SettingValues:
+async def listing(_: a.Nothing, home: s.Home) -> r.SettingValues:
     return r.SettingValues(items=[_value(home, setting) for setting in SETTINGS.values()])
 
 
 @handles(o.SETTING_SET)
-async def store(asked: a.SettingSet, home: Home, owner: Owner) -> r.SettingValue:
+async def store(asked: a.SettingSet, home: s.Home, owner: Owner) -> r.SettingValue:
     setting = find_setting(asked.name)
     await in_turn(setting.write, home, asked.value)
     owner.follow_settings()
     return _value(home, setting)
 
 
-def _value(home: Home, setting: Setting[Any]) -> r.SettingValue:
+def _value(home: s.Home, setting: Setting[Any]) -> r.SettingValue:
     return r.SettingValue(
         name=setting.name,
         value=setting.read(home),

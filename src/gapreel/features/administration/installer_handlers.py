@@ -8,10 +8,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill
 from gapreel.setup.clients import CLIENTS
-from gapreel.setup.user import User
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -22,7 +22,7 @@ _EDITING = threading.Lock()
 
 
 @handles(o.SETUP_STATUS)
-async def status(_: a.Nothing, user: User) -> r.SetupParts:
+async def status(_: a.Nothing, user: s.User) -> r.SetupParts:
     # The launcher is first, since a client that was connected before it is then out of date.
     looks: list[tuple[str, str | None, Callable[[], _Finding]]] = [
         ("launcher", None, partial(_launcher, user))
@@ -40,12 +40,12 @@ async def status(_: a.Nothing, user: User) -> r.SetupParts:
 
 
 @handles(o.SETUP_CHANGE)
-async def change(asked: a.SetupChange, user: User) -> r.Result:
+async def change(asked: a.SetupChange, user: s.User) -> r.Result:
     await asyncio.to_thread(_change, user, asked)
     return r.Result()
 
 
-def _change(user: User, asked: a.SetupChange) -> None:
+def _change(user: s.User, asked: a.SetupChange) -> None:
     with _EDITING:
         match asked.part, asked.client, asked.remove:
             case "connect", str(client), remove:
@@ -86,12 +86,12 @@ def _part(part: str, client: str | None, look: Callable[[], _Finding]) -> r.Setu
     return r.SetupPart(part=part, client=client, label=label, state=state, detail=detail)
 
 
-def _connection(user: User, client: str) -> _Finding:
+def _connection(user: s.User, client: str) -> _Finding:
     [found] = connect.status(user, client).clients
     return found.state, found.detail
 
 
-def _hooks(user: User, client: str) -> _Finding:
+def _hooks(user: s.User, client: str) -> _Finding:
     report = hooks_doctor.examine(user, client, "user")
     if not report.hooks:
         return "missing" if CLIENTS[client](user).binary else "not_installed", None
@@ -104,7 +104,7 @@ def _hooks(user: User, client: str) -> _Finding:
     return "stale" if report.problems else "current", detail
 
 
-def _skill(user: User) -> _Finding:
+def _skill(user: s.User) -> _Finding:
     copies = skill.status(user).copies
     states = {copy.state for copy in copies}
     left = ", ".join(copy.path for copy in copies if copy.state == "foreign")
@@ -112,7 +112,7 @@ def _skill(user: User) -> _Finding:
     return state, f"Left as it is, being edited or not Gapreel's: {left}." if left else None
 
 
-def _launcher(user: User) -> _Finding:
+def _launcher(user: s.User) -> _Finding:
     if not (path := launcher.for_plugin(user)):
         return "missing", None
     return "current" if launcher.works(path) else "stale", str(path)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from gapreel.capture.clipboard import Clipboard
 from gapreel.capture.desktop import Desktop
-from gapreel.recording.caller import Caller
-from gapreel.recording.retention import Retention
+from gapreel.features import services as s
 from gapreel_sdk.wire import own_context
 
 
 class Owner:
-    def __init__(self, clipboard: Clipboard, retention: Retention) -> None:
+    def __init__(self, clipboard: s.Clipboard, retention: s.Retention) -> None:
         self._clipboard = clipboard
         self._retention = retention
         own = own_context()
@@ -20,7 +18,7 @@ class Owner:
         self.desktop = self._own_desktop
         """That of the owner's latest call, else the daemon's. An older one may be long gone."""
 
-    def meet(self, caller: Caller) -> Caller:
+    def meet(self, caller: s.Caller) -> s.Caller:
         """A client may tell its MCP server nothing of the display, so it gets the owner's."""
         has_desktop = caller.desktop.display or caller.desktop.wayland
         if caller.is_owner:

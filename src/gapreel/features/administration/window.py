@@ -10,32 +10,28 @@ import time
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from gapreel.consent.approvals import Approvals
-from gapreel.consent.sign_ins import SignIns
+from gapreel.features import services as s
 from gapreel.features.administration.owner import Owner
-from gapreel.features.daemon_state import DaemonState
 from gapreel.window.opening import has_desktop, open_in_browser
-from gapreel_sdk.home import Home
 from gapreel_sdk.settings import OPEN_WINDOW
-from gapreel_sdk.wire import HOST
 
 _OPENING_S = 60
 
 
-def sign_in_url(daemon: DaemonState, sign_ins: SignIns, recording_id: str | None = None) -> str:
+def sign_in_url(daemon: s.DaemonState, sign_ins: s.SignIns, recording_id: str | None = None) -> str:
     """The code is in the fragment, which is in no request and no log."""
     place = f"/recordings/{recording_id}" if recording_id else "/"
-    return f"http://{HOST}:{daemon.port}/#{place}?{urlencode({'code': sign_ins.code()})}"
+    return daemon.url(f"/#{place}?{urlencode({'code': sign_ins.code()})}")
 
 
 @dataclass
 class Summons:
     """Opens a window when a question finds nobody listening."""
 
-    home: Home
-    daemon: DaemonState
-    approvals: Approvals
-    sign_ins: SignIns
+    home: s.Home
+    daemon: s.DaemonState
+    approvals: s.Approvals
+    sign_ins: s.SignIns
     owner: Owner
     _opened_at: float = -float("inf")
     _opener: subprocess.Popen[bytes] | None = None

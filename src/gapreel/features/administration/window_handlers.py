@@ -5,17 +5,11 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from gapreel.consent.audit import Audit
-from gapreel.consent.passes import Passes
-from gapreel.consent.sign_ins import CODE_S, SignIns
+from gapreel.consent.sign_ins import CODE_S
+from gapreel.features import services as s
 from gapreel.features.administration.window import sign_in_url
-from gapreel.features.daemon_state import DaemonState
 from gapreel.features.exports import Exports, require_ready
 from gapreel.features.handlers import handles
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.cut import plan_cut
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -24,14 +18,16 @@ from gapreel_sdk import results as r
 
 @handles(o.WINDOW_LINK)
 async def link(
-    asked: a.OneRecording, daemon: DaemonState, library: Library, sign_ins: SignIns
+    asked: a.OneRecording, daemon: s.DaemonState, library: s.Library, sign_ins: s.SignIns
 ) -> r.WindowLink:
     recording_id = asked.recording_id and library.folder(asked.recording_id).id
     return r.WindowLink(url=sign_in_url(daemon, sign_ins, recording_id), expires_in_s=CODE_S)
 
 
 @handles(o.WINDOW_SIGN_OUT)
-async def sign_out(_: a.Nothing, announcer: Announcer, audit: Audit, sign_ins: SignIns) -> r.Result:
+async def sign_out(
+    _: a.Nothing, announcer: s.Announcer, audit: s.Audit, sign_ins: s.SignIns
+) -> r.Result:
     await sign_ins.sign_out()
     audit.note("windows_signed_out")
     announcer.tell_owner("windows.signed_out")
@@ -41,11 +37,11 @@ async def sign_out(_: a.Nothing, announcer: Announcer, audit: Audit, sign_ins: S
 @handles(o.REC_PLAYBACK)
 async def playback(
     asked: a.RecPlayback,
-    caller: Caller,
-    library: Library,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    library: s.Library,
+    recordings: s.OpenRecordings,
     exports: Exports,
-    passes: Passes,
+    passes: s.Passes,
 ) -> r.Playback:
     folder = library.folder(asked.recording_id)
     timeline = await recordings.timeline(folder)

@@ -7,25 +7,23 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from gapreel.features import services as s
 from gapreel.features.agent_runs.started_agent import StartedAgent
 from gapreel.features.agent_runs.started_agents import StartedAgents
 from gapreel.features.handlers import handles
 from gapreel.ingest.run import policy_for
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 
 @handles(o.AGENT_RUN)
 async def run(
     asked: a.AgentRun,
-    caller: Caller,
-    home: Home,
-    announcer: Announcer,
+    caller: s.Caller,
+    home: s.Home,
+    announcer: s.Announcer,
     started_agents: StartedAgents,
 ) -> r.AgentStarted:
     if not asked.prompt.strip():
@@ -44,7 +42,7 @@ async def run(
     )
 
 
-def _folder(caller: Caller, cwd: str) -> Path:
+def _folder(caller: s.Caller, cwd: str) -> Path:
     with suppress(OSError, ValueError, RuntimeError):
         folder = Path(caller.cwd or "", Path(cwd).expanduser())
         if folder.is_absolute() and folder.is_dir() and os.access(folder, os.X_OK):

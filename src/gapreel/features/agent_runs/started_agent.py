@@ -10,19 +10,16 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from pathlib import Path
 
+from gapreel.features import services as s
 from gapreel.ingest.headless import client_command, client_environment
 from gapreel.ingest.run import OBSERVED
 from gapreel.processes.ending import kill_group
 from gapreel.processes.starting import PYTHON_MODULE
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.model import Mark
 from gapreel.timeline.scrub import Scrubber, secret_values
 from gapreel.timeline.shortening import shortened
 from gapreel_sdk.arguments import AgentRun
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 _START_S = 30
 _END_S = 10
@@ -34,7 +31,7 @@ _EXIT_MARK = re.compile(r".* exited with code (\d+)")
 
 
 class StartedAgent:
-    def __init__(self, home: Home, caller: Caller, asked: AgentRun, cwd: Path) -> None:
+    def __init__(self, home: s.Home, caller: s.Caller, asked: AgentRun, cwd: Path) -> None:
         self.caller = caller
         self.recording_id: str | None = None
         self.exit_code: int | None = None
@@ -59,7 +56,7 @@ class StartedAgent:
         said = self._failure or self._stderr.decode(errors="replace")
         return " ".join(self._scrubber.excerpt(said, 600).split())
 
-    async def see_through(self, open_recordings: OpenRecordings, announcer: Announcer) -> None:
+    async def see_through(self, open_recordings: s.OpenRecordings, announcer: s.Announcer) -> None:
         """Returns when none of its processes is left."""
         cursor = announcer.cursor
         try:
@@ -115,8 +112,8 @@ class StartedAgent:
     async def _follow(
         self,
         supervisor: Process,
-        open_recordings: OpenRecordings,
-        announcer: Announcer,
+        open_recordings: s.OpenRecordings,
+        announcer: s.Announcer,
         cursor: int,
     ) -> None:
         """Returns when the recording has ended, or has failed to begin."""
@@ -139,7 +136,7 @@ class StartedAgent:
                         await self._read_outcome(open_recordings)
                     return
 
-    async def _read_outcome(self, open_recordings: OpenRecordings) -> None:
+    async def _read_outcome(self, open_recordings: s.OpenRecordings) -> None:
         timeline = await open_recordings.timeline(
             await open_recordings.folder(self.caller, self.recording_id)
         )

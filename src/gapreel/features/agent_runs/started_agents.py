@@ -6,25 +6,23 @@ import asyncio
 from collections.abc import Collection
 from pathlib import Path
 
+from gapreel.features import services as s
 from gapreel.features.agent_runs.started_agent import StartedAgent
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import MOST_OPEN_RECORDINGS, OpenRecordings
+from gapreel.recording.open_recordings import MOST_OPEN_RECORDINGS
 from gapreel_sdk.arguments import AgentRun
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 MOST_AT_ONCE = 4
 
 
 class StartedAgents:
-    def __init__(self, home: Home, open_recordings: OpenRecordings) -> None:
+    def __init__(self, home: s.Home, open_recordings: s.OpenRecordings) -> None:
         self._home = home
         self._open_recordings = open_recordings
         self._running: dict[StartedAgent, asyncio.Task[None]] = {}
 
     async def start(
-        self, caller: Caller, asked: AgentRun, cwd: Path, announcer: Announcer
+        self, caller: s.Caller, asked: AgentRun, cwd: Path, announcer: s.Announcer
     ) -> StartedAgent:
         """Returns once the agent has its recording."""
         if sum(not each.ended.is_set() for each in self._running) >= MOST_AT_ONCE:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from gapreel.browser.acts import Acts, cookies, fields, keys, pages, pointer
+from gapreel.browser.acts import cookies, fields, keys, pages, pointer
 from gapreel.browser.acts.act import Act
+from gapreel.features import services as s
 from gapreel.features.browsing.tabs import ready
 from gapreel.features.handlers import handles
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -19,7 +19,7 @@ def _bind(
     operation: o.Operation[..., Any, r.Acted], body: Callable[[Act, Any], Coroutine[Any, Any, None]]
 ) -> None:
     @handles(operation)
-    async def handle(asked: Any, caller: Caller, acts: Acts) -> r.Acted:
+    async def handle(asked: Any, caller: s.Caller, acts: s.Acts) -> r.Acted:
         tab, _ = await ready(acts, caller, operation, asked.tab)
         return await Act(acts, caller, operation, tab, asked).perform(body)
 
@@ -34,7 +34,7 @@ _bind(o.BROWSER_PRESS, keys.press)
 
 
 @handles(o.BROWSER_DIALOG)
-async def dialog(asked: a.BrowserDialog, caller: Caller, acts: Acts) -> r.Acted:
+async def dialog(asked: a.BrowserDialog, caller: s.Caller, acts: s.Acts) -> r.Acted:
     tab = acts.tabs.find(caller, asked.tab)
     asking = acts.watch(tab).asking
     tab = asking.tab if asking else tab
@@ -42,7 +42,7 @@ async def dialog(asked: a.BrowserDialog, caller: Caller, acts: Acts) -> r.Acted:
 
 
 @handles(o.BROWSER_EVALUATE)
-async def evaluate(asked: a.BrowserEvaluate, caller: Caller, acts: Acts) -> r.Evaluated:
+async def evaluate(asked: a.BrowserEvaluate, caller: s.Caller, acts: s.Acts) -> r.Evaluated:
     tab, _ = await ready(acts, caller, o.BROWSER_EVALUATE, asked.tab)
     act = Act(acts, caller, o.BROWSER_EVALUATE, tab, asked)
     acted = await act.perform(pages.evaluate)
@@ -50,7 +50,7 @@ async def evaluate(asked: a.BrowserEvaluate, caller: Caller, acts: Acts) -> r.Ev
 
 
 @handles(o.BROWSER_CLEAR_COOKIES)
-async def clear(asked: a.BrowserClearCookies, caller: Caller, acts: Acts) -> r.CookiesCleared:
+async def clear(asked: a.BrowserClearCookies, caller: s.Caller, acts: s.Acts) -> r.CookiesCleared:
     tab = acts.tabs.find(caller, asked.tab)
     act = Act(acts, caller, o.BROWSER_CLEAR_COOKIES, tab, asked)
     await act.perform(cookies.clear_cookies)

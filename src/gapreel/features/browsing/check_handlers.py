@@ -5,13 +5,13 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 
-from gapreel.browser.acts import Acts, checks
+from gapreel.browser.acts import checks
 from gapreel.browser.acts.act import Act
 from gapreel.browser.acts.locate import POLL_S
 from gapreel.browser.acts.watch import Interrupted, Watch
+from gapreel.features import services as s
 from gapreel.features.browsing.tabs import ready
 from gapreel.features.handlers import handles
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -21,7 +21,7 @@ _LOOK_S = 15
 
 
 @handles(o.BROWSER_EXPECT)
-async def expect(asked: a.BrowserExpect, caller: Caller, acts: Acts) -> r.Expected:
+async def expect(asked: a.BrowserExpect, caller: s.Caller, acts: s.Acts) -> r.Expected:
     """With no `tab` it follows the session, whose popup may close as it waits."""
     from playwright.async_api import Error
 
@@ -60,7 +60,7 @@ async def expect(asked: a.BrowserExpect, caller: Caller, acts: Acts) -> r.Expect
 
 
 @handles(o.BROWSER_WAIT_FOR_REQUEST)
-async def wait(asked: a.BrowserWaitForRequest, caller: Caller, acts: Acts) -> r.RequestSeen:
+async def wait(asked: a.BrowserWaitForRequest, caller: s.Caller, acts: s.Acts) -> r.RequestSeen:
     tab, _ = await ready(acts, caller, o.BROWSER_WAIT_FOR_REQUEST, asked.tab)
     act = Act(acts, caller, o.BROWSER_WAIT_FOR_REQUEST, tab, asked)
     watch, step = act.watch, act.step
@@ -94,14 +94,14 @@ async def wait(asked: a.BrowserWaitForRequest, caller: Caller, acts: Acts) -> r.
 
 
 @handles(o.BROWSER_CONSOLE)
-async def console(asked: a.BrowserConsole, caller: Caller, acts: Acts) -> r.ConsoleLines:
+async def console(asked: a.BrowserConsole, caller: s.Caller, acts: s.Acts) -> r.ConsoleLines:
     watch = await _logged(acts, caller, asked.tab)
     lines = watch.logs.lines(watch.hold.scrubber, asked.limit, errors=asked.errors_only)
     return r.ConsoleLines(items=lines)
 
 
 @handles(o.BROWSER_REQUESTS)
-async def requests(asked: a.BrowserRequests, caller: Caller, acts: Acts) -> r.RequestList:
+async def requests(asked: a.BrowserRequests, caller: s.Caller, acts: s.Acts) -> r.RequestList:
     watch = await _logged(acts, caller, asked.tab)
     wanted = [each for each in watch.logs.since(0) if each.failed or not asked.errors_only]
     if asked.url_pattern:
@@ -110,7 +110,7 @@ async def requests(asked: a.BrowserRequests, caller: Caller, acts: Acts) -> r.Re
     return r.RequestList(items=[each.seen(watch.hold.scrubber) for each in wanted[-asked.limit :]])
 
 
-async def _logged(acts: Acts, caller: Caller, ref: str | None) -> Watch:
+async def _logged(acts: s.Acts, caller: s.Caller, ref: str | None) -> Watch:
     """Logs can be read under a dialog."""
     tab = acts.tabs.find(caller, ref)
     watch = acts.watch(tab)

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import asyncio
 
-from gapreel.browser.acts import Acts
 from gapreel.browser.acts.locate import locate, names_element
 from gapreel.browser.observing.observer import Frame
 from gapreel.browser.observing.snapshot import censored, part_of, snapshot
 from gapreel.capture import shots
-from gapreel.features.browsing.tabs import held, ready
+from gapreel.features import services as s
+from gapreel.features.browsing.tabs import ready
 from gapreel.features.handlers import handles
 from gapreel.media.stills import jpeg_image
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 _ANSWER_S = 20
 _PICTURE_S = 8
@@ -25,7 +23,7 @@ _BLIND = "A frame that could not be measured is blacked out whole."
 
 
 @handles(o.BROWSER_SNAPSHOT)
-async def take_snapshot(asked: a.BrowserSnapshot, caller: Caller, acts: Acts) -> r.Snapshot:
+async def take_snapshot(asked: a.BrowserSnapshot, caller: s.Caller, acts: s.Acts) -> r.Snapshot:
     from playwright.async_api import Error
 
     observer = acts.observers.of(acts.tabs.find(caller, asked.tab))
@@ -42,13 +40,13 @@ async def take_snapshot(asked: a.BrowserSnapshot, caller: Caller, acts: Acts) ->
                 raise GapreelError(error.code, message, error.next) from None
         # The browser is slow to announce a title.
         seen = await asyncio.gather(page.title(), snapshot(acts.observers, observer, page, scope))
-        acts.tabs.site_policy.admit(held(tab), page.url, o.BROWSER_SNAPSHOT)
+        acts.tabs.site_policy.admit(tab.held(), page.url, o.BROWSER_SNAPSHOT)
         return seen
 
     try:
         title, whole = await observer.unless_blocked(look(), _ANSWER_S)
     except Error as error:
-        cause = held(tab).scrubber.excerpt(error.message.partition("\n")[0], 300)
+        cause = tab.held().scrubber.excerpt(error.message.partition("\n")[0], 300)
         raise GapreelError("browser_failed", cause, "Try again.") from None
     text, rest = part_of(whole, asked.offset)
     scrubber = acts.observers.scrubber_of(caller)
@@ -67,7 +65,7 @@ async def take_snapshot(asked: a.BrowserSnapshot, caller: Caller, acts: Acts) ->
 
 @handles(o.BROWSER_SCREENSHOT)
 async def screenshot(
-    asked: a.BrowserScreenshot, caller: Caller, home: Home, acts: Acts
+    asked: a.BrowserScreenshot, caller: s.Caller, home: s.Home, acts: s.Acts
 ) -> r.TabShot:
     observer = acts.observers.of(acts.tabs.find(caller, asked.tab))
     tab = observer.tab

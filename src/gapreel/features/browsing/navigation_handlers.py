@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from gapreel.browser.acts import Acts, labels, pages
+from gapreel.browser.acts import labels, pages
 from gapreel.browser.acts.act import Act
-from gapreel.browser.browsers import Browsers
-from gapreel.browser.tabs import Tabs
-from gapreel.consent.gate import Gate
-from gapreel.features.browsing.tabs import claim, claimable, held, new_tab, state_of
+from gapreel.features import services as s
+from gapreel.features.browsing.tabs import claim, claimable, new_tab, state_of
 from gapreel.features.handlers import handles
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -19,11 +16,11 @@ from gapreel_sdk.errors import GapreelError
 @handles(o.BROWSER_TAB_NEW)
 async def open_tab(
     asked: a.BrowserTabNew,
-    caller: Caller,
-    consent: Gate,
-    tabs: Tabs,
-    browsers: Browsers,
-    acts: Acts,
+    caller: s.Caller,
+    consent: s.Gate,
+    tabs: s.Tabs,
+    browsers: s.Browsers,
+    acts: s.Acts,
 ) -> r.Acted:
     url = asked.url and pages.full_url(asked.url)
 
@@ -53,11 +50,11 @@ async def open_tab(
 @handles(o.BROWSER_NAVIGATE)
 async def navigate(
     asked: a.BrowserNavigate,
-    caller: Caller,
-    consent: Gate,
-    tabs: Tabs,
-    browsers: Browsers,
-    acts: Acts,
+    caller: s.Caller,
+    consent: s.Gate,
+    tabs: s.Tabs,
+    browsers: s.Browsers,
+    acts: s.Acts,
 ) -> r.Acted:
     if bool(asked.url) == bool(asked.go):
         raise GapreelError(
@@ -72,14 +69,14 @@ async def navigate(
         tab = tabs.find(caller, asked.tab)
         acts.watch(tab).require_no_dialog()
         if url or asked.go == "reload":
-            tabs.site_policy.admit(held(tab), url or tab.url)
+            tabs.site_policy.admit(tab.held(), url or tab.url)
     act = Act(acts, caller, o.BROWSER_NAVIGATE, tab, asked)
     return await act.perform(pages.navigate, must_arrive=True)
 
 
 @handles(o.BROWSER_TAB_CLAIM)
 async def switch(
-    asked: a.BrowserTabClaim, caller: Caller, consent: Gate, tabs: Tabs, acts: Acts
+    asked: a.BrowserTabClaim, caller: s.Caller, consent: s.Gate, tabs: s.Tabs, acts: s.Acts
 ) -> r.Acted:
     tab = claim(consent, tabs, caller, asked.tab)
 
@@ -90,11 +87,13 @@ async def switch(
 
 
 @handles(o.BROWSER_TAB_CLOSE)
-async def close(asked: a.BrowserTabClose, caller: Caller, tabs: Tabs, acts: Acts) -> r.TabClosed:
+async def close(
+    asked: a.BrowserTabClose, caller: s.Caller, tabs: s.Tabs, acts: s.Acts
+) -> r.TabClosed:
     """It waits for nothing in the page, which may hang."""
     tab = tabs.find(caller, asked.tab)
     step = Act(acts, caller, o.BROWSER_TAB_CLOSE, tab, asked).step
-    is_users = held(tab).claimed and not tab.opener
+    is_users = tab.held().claimed and not tab.opener
     step.begin(asked.intent or ("Give the tab back" if is_users else "Close the tab"))
     (tabs.release if is_users else tabs.close)(tab)
     step.end("ok", [])
@@ -106,7 +105,7 @@ async def close(asked: a.BrowserTabClose, caller: Caller, tabs: Tabs, acts: Acts
 
 
 @handles(o.BROWSER_TAB_LIST)
-async def listing(_: a.Nothing, caller: Caller, consent: Gate, tabs: Tabs) -> r.TabList:
+async def listing(_: a.Nothing, caller: s.Caller, consent: s.Gate, tabs: s.Tabs) -> r.TabList:
     await tabs.refresh([*tabs.of_session(caller), *claimable(consent, tabs, caller)])
     own = tabs.of_session(caller)
     items = [

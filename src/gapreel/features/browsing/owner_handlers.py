@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from gapreel.browser.browsers import Browsers
-from gapreel.browser.extension import Extensions
 from gapreel.browser.extension.pairings import CODE_S
-from gapreel.browser.secrets import Secrets
-from gapreel.browser.tabs import Tabs
-from gapreel.consent.audit import Audit
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
 from gapreel.storage import in_turn
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -20,7 +14,7 @@ from gapreel_sdk.errors import GapreelError
 
 @handles(o.BROWSER_LAUNCH)
 async def launch(
-    asked: a.BrowserLaunch, caller: Caller, tabs: Tabs, browsers: Browsers
+    asked: a.BrowserLaunch, caller: s.Caller, tabs: s.Tabs, browsers: s.Browsers
 ) -> r.BrowserInfo:
     browser = await browsers.managed(caller.desktop, asked.headless)
     if asked.headless not in (None, browser.headless):
@@ -36,14 +30,14 @@ async def launch(
 
 
 @handles(o.BROWSER_STOP)
-async def stop(_: a.Nothing, browsers: Browsers) -> r.Result:
+async def stop(_: a.Nothing, browsers: s.Browsers) -> r.Result:
     await browsers.stop_managed()
     return r.Result()
 
 
 @handles(o.SECRET_SET)
 async def store(
-    asked: a.SecretSet, announcer: Announcer, audit: Audit, secrets: Secrets
+    asked: a.SecretSet, announcer: s.Announcer, audit: s.Audit, secrets: s.Secrets
 ) -> r.StoredSecret:
     stored = await in_turn(
         secrets.store, asked.name, asked.site, asked.value, replace=asked.replace
@@ -54,13 +48,13 @@ async def store(
 
 
 @handles(o.SECRET_LIST)
-async def listing(_: a.Nothing, secrets: Secrets) -> r.StoredSecrets:
+async def listing(_: a.Nothing, secrets: s.Secrets) -> r.StoredSecrets:
     return r.StoredSecrets(items=secrets.listed())
 
 
 @handles(o.SECRET_DELETE)
 async def forget(
-    asked: a.SecretDelete, announcer: Announcer, audit: Audit, secrets: Secrets
+    asked: a.SecretDelete, announcer: s.Announcer, audit: s.Audit, secrets: s.Secrets
 ) -> r.Result:
     await in_turn(secrets.forget, asked.name)
     audit.note("secret_deleted", cause=asked.name)
@@ -69,18 +63,18 @@ async def forget(
 
 
 @handles(o.PAIRING_BEGIN)
-async def begin(_: a.Nothing, extensions: Extensions) -> r.PairingCode:
+async def begin(_: a.Nothing, extensions: s.Extensions) -> r.PairingCode:
     return r.PairingCode(code=extensions.pairings.begin(), expires_in_s=CODE_S)
 
 
 @handles(o.PAIRING_LIST)
-async def list_pairings(_: a.Nothing, extensions: Extensions) -> r.Pairings:
+async def list_pairings(_: a.Nothing, extensions: s.Extensions) -> r.Pairings:
     return r.Pairings(items=extensions.listed())
 
 
 @handles(o.PAIRING_REVOKE)
 async def revoke(
-    asked: a.PairingRevoke, announcer: Announcer, audit: Audit, extensions: Extensions
+    asked: a.PairingRevoke, announcer: s.Announcer, audit: s.Audit, extensions: s.Extensions
 ) -> r.Result:
     await extensions.revoke(asked.browser)
     audit.note("unpaired", cause=asked.browser)

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gapreel.browser.acts import Acts
 from gapreel.browser.browser import MANAGED
-from gapreel.browser.browsers import Browsers
 from gapreel.browser.tab import Hold, Tab
-from gapreel.browser.tabs import Tabs
-from gapreel.consent.gate import Gate
 from gapreel.consent.sites import site_of
-from gapreel.recording.caller import Caller
+from gapreel.features import services as s
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -27,28 +23,18 @@ _DRIVEN_S = 60
 
 
 async def ready(
-    acts: Acts, caller: Caller, operation: o.Operation[..., Any, Any], ref: str | None
+    acts: s.Acts, caller: s.Caller, operation: o.Operation[..., Any, Any], ref: str | None
 ) -> tuple[Tab, Page]:
     """The session's tab, if the caller may see what it shows. It raises before anything is done."""
     tab = acts.tabs.find(caller, ref)
     if tab.barrier and tab.barrier.waiting:
-        acts.tabs.site_policy.admit(held(tab), tab.barrier.url, operation)
+        acts.tabs.site_policy.admit(tab.held(), tab.barrier.url, operation)
     watch = acts.watch(tab)
     watch.require_no_dialog()
     page = await watch.unless_blocked(tab, acts.tabs.page(tab), _DRIVEN_S)
     # A grant can end, and a service worker can show a page with no request to judge.
-    acts.tabs.site_policy.admit(held(tab), page.url, operation)
+    acts.tabs.site_policy.admit(tab.held(), page.url, operation)
     return tab, page
-
-
-def held(tab: Tab) -> Hold:
-    if not tab.hold:
-        raise GapreelError(
-            "no_tab",
-            f"{tab.ref} has {'crashed' if tab.crashed else 'been closed or taken back'}.",
-            "Open another with browser_navigate or browser_tab_new.",
-        )
-    return tab.hold
 
 
 def state_of(tab: Tab) -> r.TabState:
@@ -59,10 +45,10 @@ def state_of(tab: Tab) -> r.TabState:
 
 
 async def new_tab(
-    consent: Gate,
-    tabs: Tabs,
-    browsers: Browsers,
-    caller: Caller,
+    consent: s.Gate,
+    tabs: s.Tabs,
+    browsers: s.Browsers,
+    caller: s.Caller,
     asked: a.BrowserTabNew,
     url: str | None,
 ) -> Tab:
@@ -91,7 +77,7 @@ async def new_tab(
         ) from None
 
 
-def claimable(consent: Gate, tabs: Tabs, caller: Caller) -> list[Tab]:
+def claimable(consent: s.Gate, tabs: s.Tabs, caller: s.Caller) -> list[Tab]:
     """Tabs of the user's, and the caller's own from other sessions. Never Gapreel's window."""
     own = tabs.of_session(caller)
 
@@ -106,7 +92,7 @@ def claimable(consent: Gate, tabs: Tabs, caller: Caller) -> list[Tab]:
     return [tab for tab in others if offered(tab) and not tabs.site_policy.is_daemon(tab.url)]
 
 
-def claim(consent: Gate, tabs: Tabs, caller: Caller, ref: str) -> Tab:
+def claim(consent: s.Gate, tabs: s.Tabs, caller: s.Caller, ref: str) -> Tab:
     tab = tabs.all.get(ref)
     if tab and tab in tabs.of_session(caller):
         tabs.make_current(tab)

@@ -7,21 +7,19 @@ import asyncio
 from PIL.Image import Image
 
 from gapreel.capture import shots
-from gapreel.capture.clipboard import Clipboard, open_board
+from gapreel.capture.clipboard import open_board
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.media.ocr import read_text
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.scrub import REDACTED
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 
 @handles(o.CLIP_GET)
-async def get(_: a.Nothing, caller: Caller) -> r.Clip:
+async def get(_: a.Nothing, caller: s.Caller) -> r.Clip:
     content = await asyncio.to_thread(open_board(caller.desktop).read)
     if content.secret and not caller.is_owner:
         raise GapreelError(
@@ -36,14 +34,14 @@ async def get(_: a.Nothing, caller: Caller) -> r.Clip:
 
 
 @handles(o.CLIP_SET)
-async def store(asked: a.ClipSet, caller: Caller, clipboard: Clipboard) -> r.ClipStored:
+async def store(asked: a.ClipSet, caller: s.Caller, clipboard: s.Clipboard) -> r.ClipStored:
     await asyncio.to_thread(clipboard.write, caller.desktop, asked.text)
     return r.ClipStored(characters=len(asked.text))
 
 
 @handles(o.CLIP_HISTORY)
 async def history(
-    asked: a.ClipHistory, caller: Caller, recordings: OpenRecordings, clipboard: Clipboard
+    asked: a.ClipHistory, caller: s.Caller, recordings: s.OpenRecordings, clipboard: s.Clipboard
 ) -> r.Clips:
     copies = await asyncio.to_thread(clipboard.history, caller.desktop)
     if copies is None:
@@ -69,14 +67,14 @@ _UNMASKED = "This picture is not masked: any secret that was in view is in it."
 
 
 @handles(o.SHOT_TAKE)
-async def take(asked: a.ShotTake, caller: Caller, home: Home) -> r.Shot:
+async def take(asked: a.ShotTake, caller: s.Caller, home: s.Home) -> r.Shot:
     image = await _shoot(caller, asked.target)
     path = await asyncio.to_thread(shots.keep, home, image)
     return r.Shot(path=str(path), width=image.width, height=image.height, notices=[_UNMASKED])
 
 
 @handles(o.SHOT_TEXT)
-async def text(asked: a.ShotText, caller: Caller, recordings: OpenRecordings) -> r.ShotWords:
+async def text(asked: a.ShotText, caller: s.Caller, recordings: s.OpenRecordings) -> r.ShotWords:
     image = await _shoot(caller, asked.target)
     words = await asyncio.to_thread(read_text, image, asked.language)
     lines = recordings.scrubber().text(words).splitlines()
@@ -84,6 +82,6 @@ async def text(asked: a.ShotText, caller: Caller, recordings: OpenRecordings) ->
     return r.ShotWords(text="\n".join("".join(line.partition(REDACTED)[:2]) for line in lines))
 
 
-async def _shoot(caller: Caller, target: a.ShotTarget | None) -> Image:
+async def _shoot(caller: s.Caller, target: a.ShotTarget | None) -> Image:
     kind, ref = (target["kind"], target.get("ref")) if target else ("screen", None)
     return await asyncio.to_thread(shots.shoot, kind, ref, caller.desktop)

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import asyncio
 
+from gapreel.features import services as s
 from gapreel.features.evidence.context import context_of
 from gapreel.features.evidence.evidence import evidence_of
 from gapreel.features.handlers import handles
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 
 
 @handles(o.REC_CONTEXT)
-async def context(asked: a.OneRecording, caller: Caller, recordings: OpenRecordings) -> r.Context:
+async def context(
+    asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
+) -> r.Context:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
     return await asyncio.to_thread(context_of, folder, timeline)
 
 
 @handles(o.REC_EVIDENCE)
-async def evidence(asked: a.OneRecording, caller: Caller, recordings: OpenRecordings) -> r.Evidence:
+async def evidence(
+    asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
+) -> r.Evidence:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
     return await asyncio.to_thread(evidence_of, folder, timeline)

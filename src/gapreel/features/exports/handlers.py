@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from gapreel.features import services as s
 from gapreel.features.exports.finished import recording_of
 from gapreel.features.exports.jobs import Exports, no_such_export
 from gapreel.features.handlers import handles
 from gapreel.features.narration import Voices
 from gapreel.features.reels import order_for
-from gapreel.recording.caller import Caller
 from gapreel.recording.folder import Folder
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -20,7 +18,11 @@ from gapreel_sdk import results as r
 
 @handles(o.REC_EXPORT)
 async def export(
-    asked: a.RecExport, caller: Caller, recordings: OpenRecordings, exports: Exports, voices: Voices
+    asked: a.RecExport,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
+    exports: Exports,
+    voices: Voices,
 ) -> r.Export:
     folder, timeline = await recordings.read(caller, asked.recording_id)
     order = order_for(timeline, asked)
@@ -30,19 +32,19 @@ async def export(
 
 
 @handles(o.EXPORT_GET)
-async def get(asked: a.ExportGet, library: Library, exports: Exports) -> r.Export:
+async def get(asked: a.ExportGet, library: s.Library, exports: Exports) -> r.Export:
     return await exports.get(_folder(library, asked.export_id), asked.export_id, asked.wait_ms)
 
 
 @handles(o.EXPORT_CANCEL)
 async def cancel(
-    asked: a.ExportCancel, caller: Caller, library: Library, exports: Exports
+    asked: a.ExportCancel, caller: s.Caller, library: s.Library, exports: Exports
 ) -> r.Export:
     folder = _folder(library, asked.export_id)
     return await exports.cancel(folder, asked.export_id, caller)
 
 
-def _folder(library: Library, export_id: str) -> Folder:
+def _folder(library: s.Library, export_id: str) -> Folder:
     recording_id = recording_of(export_id)
     if not recording_id:
         raise no_such_export(export_id)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import asyncio
 
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.issues.reports import Reports
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.storage import in_turn
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -18,9 +16,9 @@ from gapreel_sdk import results as r
 @handles(o.REPORT_ISSUE)
 async def report(
     asked: a.ReportIssue,
-    caller: Caller,
-    announcer: Announcer,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    announcer: s.Announcer,
+    recordings: s.OpenRecordings,
     reports: Reports,
 ) -> r.Reported:
     issue = await in_turn(reports.report, caller.name, asked, recordings.scrubber())
@@ -41,14 +39,14 @@ async def listing(asked: a.IssueList, reports: Reports) -> r.Issues:
 
 
 @handles(o.ISSUE_RESOLVE)
-async def resolve(asked: a.IssueResolve, announcer: Announcer, reports: Reports) -> r.Issue:
+async def resolve(asked: a.IssueResolve, announcer: s.Announcer, reports: Reports) -> r.Issue:
     issue = await in_turn(reports.set_state, asked.issue_id, "resolved")
     announcer.tell_owner("issue.resolved", id=issue.issue_id)
     return issue
 
 
 @handles(o.ISSUE_REOPEN)
-async def reopen(asked: a.IssueReopen, announcer: Announcer, reports: Reports) -> r.Issue:
+async def reopen(asked: a.IssueReopen, announcer: s.Announcer, reports: Reports) -> r.Issue:
     issue = await in_turn(reports.set_state, asked.issue_id, "open")
     announcer.tell_owner("issue.reopened", id=issue.issue_id)
     return issue

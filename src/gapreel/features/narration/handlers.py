@@ -6,8 +6,7 @@ import asyncio
 import time
 from dataclasses import replace
 
-from gapreel.consent.gate import Gate
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
 from gapreel.features.narration.engine import run_heeding
@@ -15,22 +14,19 @@ from gapreel.features.narration.local import config_path, model_path, voice_name
 from gapreel.features.narration.preflight import preflight
 from gapreel.features.narration.speaker import SPEND, Voices
 from gapreel.features.reels import order_for
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SPEECH_ENDPOINT, VOICE
 
 
 @handles(o.NARRATE_PREFLIGHT)
 async def look_ahead(
     asked: a.NarratePreflight,
-    caller: Caller,
-    recordings: OpenRecordings,
-    consent: Gate,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
+    consent: s.Gate,
     voices: Voices,
 ) -> r.Preflight:
     _, timeline = await recordings.read(caller, asked.recording_id)
@@ -49,8 +45,8 @@ async def look_ahead(
 @handles(o.NARRATE_TIMELINE)
 async def narrate(
     asked: a.NarrateTimeline,
-    caller: Caller,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
     exports: Exports,
     voices: Voices,
 ) -> r.Export:
@@ -61,16 +57,13 @@ async def narrate(
 
 
 @handles(o.VOICE_DOWNLOAD)
-async def fetch_voice(asked: a.VoiceDownload, home: Home, daemon: DaemonState) -> r.VoiceReady:
+async def fetch_voice(asked: a.VoiceDownload, home: s.Home, daemon: s.DaemonState) -> r.VoiceReady:
     chosen = "" if SPEECH_ENDPOINT.read(home) else VOICE.read(home)
     voice = voice_named(asked.voice or chosen)
     deadline = time.monotonic() + asked.wait_ms / 1000
 
     def heed() -> None:
-        if daemon.stopping.is_set():
-            raise GapreelError(
-                "daemon_unreachable", "The daemon was stopped during the download.", "Try again."
-            )
+        daemon.require_running("download")
         if time.monotonic() > deadline:
             raise GapreelError(
                 "remote_timeout",

@@ -5,13 +5,11 @@ from __future__ import annotations
 import asyncio
 from dataclasses import dataclass
 
-from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
+from gapreel.features import services as s
 from gapreel.features.narration.local import Piper
 from gapreel.features.narration.speech import Speaker
-from gapreel.recording.caller import Caller
 from gapreel_sdk import operations as o
-from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SPEECH_ENDPOINT, VOICE
 
 SPEND = "narrate:spend"
@@ -19,10 +17,10 @@ SPEND = "narrate:spend"
 
 @dataclass
 class Voices:
-    home: Home
-    consent: Gate
+    home: s.Home
+    consent: s.Gate
 
-    async def speaker_for(self, caller: Caller) -> Speaker:
+    async def speaker_for(self, caller: s.Caller) -> Speaker:
         """Refuses a local voice that is not there, and a paid one that the caller may not use."""
         speaker = await self.chosen_speaker(caller)
         if isinstance(speaker.engine, Piper):
@@ -31,7 +29,7 @@ class Voices:
             self.consent.require(caller, o.NARRATE_TIMELINE, SPEND)
         return speaker
 
-    async def chosen_speaker(self, caller: Caller) -> Speaker:
+    async def chosen_speaker(self, caller: s.Caller) -> Speaker:
         loop = asyncio.get_running_loop()
 
         async def still_allowed() -> None:

@@ -6,13 +6,11 @@ import asyncio
 from contextlib import suppress
 from datetime import datetime
 
-from gapreel.consent.approvals import Approvals
-from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.scopes import expand
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.permissions.granting import Granting, term_of
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -20,7 +18,7 @@ from gapreel_sdk.errors import GapreelError
 
 
 @handles(o.APPROVAL_LIST)
-async def listing(_: a.Nothing, approvals: Approvals) -> r.Approvals:
+async def listing(_: a.Nothing, approvals: s.Approvals) -> r.Approvals:
     return r.Approvals(
         items=[request.view() for request in approvals.pending()],
         denied=[request.view() for request in approvals.denied()],
@@ -29,7 +27,7 @@ async def listing(_: a.Nothing, approvals: Approvals) -> r.Approvals:
 
 @handles(o.APPROVAL_WAIT)
 async def wait(
-    asked: a.ApprovalWait, caller: Caller, approvals: Approvals, consent: Gate
+    asked: a.ApprovalWait, caller: s.Caller, approvals: s.Approvals, consent: s.Gate
 ) -> r.Approval:
     if consent.is_stopped(caller):
         plea = approvals.current(caller, "resume")
@@ -43,14 +41,14 @@ async def wait(
 
 @handles(o.APPROVAL_DECIDE)
 async def decide(
-    asked: a.ApprovalDecide, caller: Caller, approvals: Approvals, granting: Granting
+    asked: a.ApprovalDecide, caller: s.Caller, approvals: s.Approvals, granting: Granting
 ) -> r.Approval:
     async with approvals.deciding:
         return await _decide(approvals, granting, caller, asked)
 
 
 async def _decide(
-    approvals: Approvals, granting: Granting, caller: Caller, asked: a.ApprovalDecide
+    approvals: s.Approvals, granting: Granting, caller: s.Caller, asked: a.ApprovalDecide
 ) -> r.Approval:
     request = approvals.find(asked.approval_id, caller)
     question = request.asked
@@ -83,7 +81,7 @@ async def _decide(
 
 
 @handles(o.APPROVAL_LIFT)
-async def lift(asked: a.ApprovalLift, caller: Caller, approvals: Approvals) -> r.Approval:
+async def lift(asked: a.ApprovalLift, caller: s.Caller, approvals: s.Approvals) -> r.Approval:
     request = approvals.find(asked.approval_id, caller)
     if request.asked.state != "denied":
         raise GapreelError(

@@ -9,18 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from gapreel.browser.tabs import Tabs
-from gapreel.consent.approvals import Approvals
-from gapreel.consent.audit import Audit
-from gapreel.consent.gate import Gate
 from gapreel.consent.identity import OWNER
-from gapreel.consent.ledger import Ledger
-from gapreel.consent.pending_calls import PendingCalls, control_stopped
+from gapreel.consent.pending_calls import control_stopped
+from gapreel.features import services as s
 from gapreel.features.agent_runs import StartedAgents
 from gapreel.features.sharing import Shares
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Halted
 
@@ -33,20 +26,20 @@ _RECHECK_S = 60
 
 @dataclass
 class Control:
-    announcer: Announcer
-    recordings: OpenRecordings
+    announcer: s.Announcer
+    recordings: s.OpenRecordings
     shares: Shares
     started_agents: StartedAgents
-    ledger: Ledger
-    audit: Audit
-    approvals: Approvals
-    consent: Gate
-    tabs: Tabs
-    pending_calls: PendingCalls
+    ledger: s.Ledger
+    audit: s.Audit
+    approvals: s.Approvals
+    consent: s.Gate
+    tabs: s.Tabs
+    pending_calls: s.PendingCalls
     _news: asyncio.Event = field(default_factory=asyncio.Event, init=False)
 
     async def stoppable(
-        self, caller: Caller, scope: str | None, work: Coroutine[Any, Any, T], *, cancel: bool
+        self, caller: s.Caller, scope: str | None, work: Coroutine[Any, Any, T], *, cancel: bool
     ) -> T:
         """Work that is not safe to `cancel` runs on, and what it began is ended afterwards."""
         if caller.is_owner:

@@ -5,12 +5,10 @@ from __future__ import annotations
 import asyncio
 from datetime import datetime
 
-from gapreel.consent.approvals import Approvals
-from gapreel.consent.audit import Audit
-from gapreel.consent.identity import SCRIPT, Tokens, agent_name, holder_name, script_name
-from gapreel.consent.ledger import Ledger
+from gapreel.consent.identity import SCRIPT, agent_name, holder_name, script_name
 from gapreel.consent.scopes import SCOPES, expand
 from gapreel.consent.sites import site_pattern
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.permissions.control import Control
 from gapreel.features.permissions.granting import Granting, term_of
@@ -22,20 +20,20 @@ from gapreel_sdk.errors import GapreelError
 
 
 @handles(o.AGENT_TOKEN)
-async def agent_token(asked: a.AgentToken, tokens: Tokens) -> r.AgentIdentity:
+async def agent_token(asked: a.AgentToken, tokens: s.Tokens) -> r.AgentIdentity:
     name = agent_name(asked.client)
     return r.AgentIdentity(agent=name, token=tokens.for_agent(name))
 
 
 @handles(o.GRANT_LIST)
-async def listing(_: a.Nothing, ledger: Ledger) -> r.Grants:
+async def listing(_: a.Nothing, ledger: s.Ledger) -> r.Grants:
     items = [_grant(ledger, name) for name in sorted(ledger.holders)]
     return r.Grants(items=items, scopes=list(SCOPES.values()))
 
 
 @handles(o.GRANT_ADD)
 async def add(
-    asked: a.GrantAdd, ledger: Ledger, audit: Audit, approvals: Approvals, granting: Granting
+    asked: a.GrantAdd, ledger: s.Ledger, audit: s.Audit, approvals: s.Approvals, granting: Granting
 ) -> r.Grant:
     name, (scopes, sites) = holder_name(asked.agent), _named(asked)
     if not (scopes or sites):
@@ -52,7 +50,7 @@ async def add(
 
 
 @handles(o.GRANT_REVOKE)
-async def revoke(asked: a.GrantRevoke, ledger: Ledger, granting: Granting) -> r.Halted:
+async def revoke(asked: a.GrantRevoke, ledger: s.Ledger, granting: Granting) -> r.Halted:
     name = holder_name(asked.agent)
     holder = granting.holder(name)
     scopes, sites = _named(asked)
@@ -69,7 +67,9 @@ async def revoke(asked: a.GrantRevoke, ledger: Ledger, granting: Granting) -> r.
 
 
 @handles(o.TOKEN_MINT)
-async def mint(asked: a.TokenMint, ledger: Ledger, audit: Audit, control: Control) -> r.MintedToken:
+async def mint(
+    asked: a.TokenMint, ledger: s.Ledger, audit: s.Audit, control: Control
+) -> r.MintedToken:
     name, scopes = script_name(asked.name), expand(asked.scopes)
     token = await ledger.mint(name, scopes, asked.expires_in_s)
     audit.note("minted", name, scopes)
@@ -78,13 +78,13 @@ async def mint(asked: a.TokenMint, ledger: Ledger, audit: Audit, control: Contro
 
 
 @handles(o.TOKEN_LIST)
-async def list_tokens(_: a.Nothing, ledger: Ledger) -> r.ScriptTokens:
+async def list_tokens(_: a.Nothing, ledger: s.Ledger) -> r.ScriptTokens:
     names = [name for name in sorted(ledger.holders) if name.startswith(SCRIPT)]
     return r.ScriptTokens(items=[_token(ledger, name) for name in names])
 
 
 @handles(o.TOKEN_REVOKE)
-async def revoke_token(asked: a.TokenRevoke, ledger: Ledger, granting: Granting) -> r.Halted:
+async def revoke_token(asked: a.TokenRevoke, ledger: s.Ledger, granting: Granting) -> r.Halted:
     name = script_name(asked.name)
     holder = granting.holder(name)
     scopes = [*holder.scopes, *holder.suspended]
@@ -99,7 +99,7 @@ async def stop(_: a.Nothing, control: Control) -> r.Halted:
 
 @handles(o.CONTROL_RESUME)
 async def resume(
-    asked: a.ControlResume, ledger: Ledger, approvals: Approvals, granting: Granting
+    asked: a.ControlResume, ledger: s.Ledger, approvals: s.Approvals, granting: Granting
 ) -> r.Resumed:
     names = ledger.stopped()
     if asked.agent:
@@ -113,7 +113,7 @@ async def resume(
 
 
 @handles(o.AUDIT_LIST)
-async def decisions(asked: a.AuditList, audit: Audit) -> r.Decisions:
+async def decisions(asked: a.AuditList, audit: s.Audit) -> r.Decisions:
     return r.Decisions(items=await asyncio.to_thread(audit.latest, asked.limit))
 
 
@@ -121,7 +121,7 @@ def _named(asked: a.GrantAdd | a.GrantRevoke) -> tuple[list[str], list[str]]:
     return expand(asked.scopes) if asked.scopes else [], list(map(site_pattern, asked.sites or ()))
 
 
-def _grant(ledger: Ledger, name: str) -> r.Grant:
+def _grant(ledger: s.Ledger, name: str) -> r.Grant:
     holder = ledger.holders[name]
 
     def listed(terms: dict[str, datetime | None], current: set[str]) -> list[r.HeldScope]:
@@ -143,7 +143,7 @@ def _grant(ledger: Ledger, name: str) -> r.Grant:
     )
 
 
-def _token(ledger: Ledger, name: str) -> r.ScriptToken:
+def _token(ledger: s.Ledger, name: str) -> r.ScriptToken:
     holder, grant = ledger.holders[name], _grant(ledger, name)
     return r.ScriptToken(
         name=name.removeprefix(SCRIPT),

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gapreel.consent.approvals import Approvals
-from gapreel.consent.audit import Audit
 from gapreel.consent.identity import SCRIPT
-from gapreel.consent.ledger import Holder, Ledger, Term
+from gapreel.consent.ledger import Holder, Term
 from gapreel.consent.sites import covers
+from gapreel.features import services as s
 from gapreel.features.permissions.control import Control
-from gapreel.recording.announcements import Announcer
 from gapreel_sdk import arguments as a
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
@@ -28,10 +26,10 @@ def term_of(asked: a.GrantAdd | a.ApprovalDecide) -> Term:
 
 @dataclass
 class Granting:
-    announcer: Announcer
-    ledger: Ledger
-    audit: Audit
-    approvals: Approvals
+    announcer: s.Announcer
+    ledger: s.Ledger
+    audit: s.Audit
+    approvals: s.Approvals
     control: Control
 
     def holder(self, name: str) -> Holder:

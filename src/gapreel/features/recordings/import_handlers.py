@@ -9,25 +9,21 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
+from gapreel.features.daemon_state import stopped_during
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
 from gapreel.ingest.importing.finding import latest_transcript, open_transcript
 from gapreel.ingest.importing.importer import Import
 from gapreel.ingest.policy import Policy
 from gapreel.recording import account
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
 from gapreel.recording.makers import note_import
 from gapreel.recording.project import place
-from gapreel.setup.user import User
 from gapreel.timeline.scrub import Scrubber, secret_values
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 # One at a time bounds the memory, and two imports of one session cannot cross.
 _IMPORTS = ThreadPoolExecutor(1, "import")
@@ -36,11 +32,11 @@ _IMPORTS = ThreadPoolExecutor(1, "import")
 @handles(o.REC_IMPORT)
 async def rec_import(
     asked: a.RecImport,
-    caller: Caller,
-    home: Home,
-    daemon: DaemonState,
-    announcer: Announcer,
-    library: Library,
+    caller: s.Caller,
+    home: s.Home,
+    daemon: s.DaemonState,
+    announcer: s.Announcer,
+    library: s.Library,
     exports: Exports,
 ) -> r.Imported:
     if bool(asked.path) == asked.last or (asked.client and asked.path):
@@ -53,11 +49,7 @@ async def rec_import(
 
     def check() -> None:
         if abandoned.is_set() or daemon.stopping.is_set():
-            raise GapreelError(
-                "daemon_unreachable",
-                "The daemon was stopped during the import.",
-                "Import it again.",
-            )
+            raise stopped_during("import")
 
     def end_exports(recording_id: str) -> None:
         """They would read the new video by the old journal."""
@@ -76,9 +68,9 @@ async def rec_import(
 
 
 def _import(
-    home: Home,
-    library: Library,
-    caller: Caller,
+    home: s.Home,
+    library: s.Library,
+    caller: s.Caller,
     asked: a.RecImport,
     check: Callable[[], None],
     end_exports: Callable[[str], None],
@@ -88,7 +80,7 @@ def _import(
     if asked.path:
         transcript = open_transcript(place(caller, asked.path))
     else:
-        user = User(environment, caller.root or Path("/"))
+        user = s.User(environment, caller.root or Path("/"))
         transcript, is_own = latest_transcript(user, asked.client)
         if not is_own:
             notices.append("This project has no transcript, so the newest of another was taken.")

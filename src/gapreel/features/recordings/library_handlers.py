@@ -5,27 +5,21 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from gapreel.consent.gate import Gate
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
 from gapreel.features.reels import frame_at, frames_of_step
 from gapreel.features.skills import InstalledSkills
 from gapreel.recording import account
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
 from gapreel.recording.folder import Folder, bytes_in
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.wire import HOST
 
 
 @handles(o.REC_LIST)
-async def search(asked: a.RecList, library: Library, recordings: OpenRecordings) -> r.Listing:
+async def search(asked: a.RecList, library: s.Library, recordings: s.OpenRecordings) -> r.Listing:
     listing = await asyncio.to_thread(library.search, asked)
     for item in listing.items:
         if recording := recordings.open.get(item.recording_id):
@@ -36,10 +30,10 @@ async def search(asked: a.RecList, library: Library, recordings: OpenRecordings)
 @handles(o.REC_GET)
 async def get(
     asked: a.RecGet,
-    caller: Caller,
-    daemon: DaemonState,
-    library: Library,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    daemon: s.DaemonState,
+    library: s.Library,
+    recordings: s.OpenRecordings,
     exports: Exports,
 ) -> r.Recording:
     folder = await recordings.folder(caller, asked.recording_id)
@@ -70,7 +64,7 @@ async def get(
 
 
 @handles(o.REC_FRAMES)
-async def frames(asked: a.RecFrames, caller: Caller, recordings: OpenRecordings) -> r.Frames:
+async def frames(asked: a.RecFrames, caller: s.Caller, recordings: s.OpenRecordings) -> r.Frames:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
     if asked.action_id and asked.at_ms is None:
         saved = await asyncio.to_thread(frames_of_step, folder, timeline, asked.action_id)
@@ -86,12 +80,12 @@ async def frames(asked: a.RecFrames, caller: Caller, recordings: OpenRecordings)
 @handles(o.REC_DELETE)
 async def delete(
     asked: a.RecDelete,
-    caller: Caller,
-    announcer: Announcer,
-    library: Library,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    announcer: s.Announcer,
+    library: s.Library,
+    recordings: s.OpenRecordings,
     exports: Exports,
-    consent: Gate,
+    consent: s.Gate,
 ) -> r.Deleted:
     folder = library.folder(asked.recording_id)
     await recordings.settled(folder.id)
@@ -110,22 +104,22 @@ async def delete(
 
 
 @handles(o.LIBRARY_OVERVIEW)
-async def overview(_: a.Nothing, library: Library) -> r.Overview:
+async def overview(_: a.Nothing, library: s.Library) -> r.Overview:
     return await asyncio.to_thread(library.overview)
 
 
 @handles(o.CATALOG_REINDEX)
-async def reindex(_: a.Nothing, library: Library, skills: InstalledSkills) -> r.Reindexed:
+async def reindex(_: a.Nothing, library: s.Library, skills: InstalledSkills) -> r.Reindexed:
     done = await asyncio.to_thread(library.reindex)
     done.skills, done.notices = await asyncio.to_thread(skills.reindex)
     return done
 
 
-def _link(daemon: DaemonState, folder: Folder, export: r.Export) -> r.ExportLink:
+def _link(daemon: s.DaemonState, folder: Folder, export: r.Export) -> r.ExportLink:
     url = None
     if export.artifact:
         path = Path(export.artifact.path).relative_to(folder.path).as_posix()
-        url = f"http://{HOST}:{daemon.port}" + f"/library/recordings/{folder.id}/files/{path}"
+        url = daemon.url(f"/library/recordings/{folder.id}/files/{path}")
     return r.ExportLink(
         export_id=export.export_id,
         status=export.status,

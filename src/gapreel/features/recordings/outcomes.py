@@ -5,12 +5,10 @@ from __future__ import annotations
 import asyncio
 from dataclasses import dataclass
 
-from gapreel.browser.observing import TabObservers
+from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.recording import account
-from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
@@ -29,17 +27,17 @@ def started(recording: Recording) -> r.Started:
 
 @dataclass
 class Outcomes:
-    recordings: OpenRecordings
+    recordings: s.OpenRecordings
     exports: Exports
-    observers: TabObservers
+    observers: s.TabObservers
 
-    async def stop(self, caller: Caller, recording: Recording, *, export: bool) -> r.Stopped:
+    async def stop(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:
         """Stop a recording. A reel that cannot be made is a notice: the stop has still happened."""
         await self.observers.last_picture(recording)
         await self.recordings.stop(recording)
         return await self.of(caller, recording, export=export)
 
-    async def of(self, caller: Caller, recording: Recording, *, export: bool) -> r.Stopped:
+    async def of(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:
         timeline = await self.recordings.timeline(recording.folder, until_now=True)
         result = r.Stopped(
             recording_id=recording.id,

@@ -12,22 +12,19 @@ from typing import Literal
 from pydantic import BaseModel, Field, field_validator
 
 from gapreel.capture.source import Source
+from gapreel.features import services as s
 from gapreel.features.recordings.filming import Filming
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Sources
-from gapreel.ingest.hooks import Hooks
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.run import Run, policy_for
-from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.recording.traceparent import Traceparent, read_traceparent
 from gapreel.timeline.scrub import REDACTED, Scrubber, secret_values
 from gapreel.timeline.shortening import shortened
 from gapreel_sdk import arguments as a
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 _LONGEST_COMMAND = 300
 
@@ -68,13 +65,13 @@ class RunResumption(RunOpening):
 
 @dataclass
 class RunFeeds:
-    home: Home
-    recordings: OpenRecordings
-    hooks: Hooks
+    home: s.Home
+    recordings: s.OpenRecordings
+    hooks: s.Hooks
     outcomes: Outcomes
     sources: Sources
 
-    async def begin(self, caller: Caller, opening: RunOpening) -> Run:
+    async def begin(self, caller: s.Caller, opening: RunOpening) -> Run:
         policy = await policy_for(self.home, opening.command, caller.cwd or "")
         scrubber = Scrubber(secret_values(opening.environment))
         title = _title(opening, scrubber)
@@ -93,7 +90,7 @@ class RunFeeds:
         return self._run_of(caller, opening, policy, recording)
 
     async def resume(
-        self, caller: Caller, opening: RunResumption, replay: Callable[[Run], Awaitable[None]]
+        self, caller: s.Caller, opening: RunResumption, replay: Callable[[Run], Awaitable[None]]
     ) -> Run:
         policy = await policy_for(self.home, opening.command, caller.cwd or "")
         scrubber = Scrubber(secret_values(opening.environment))
@@ -119,7 +116,7 @@ class RunFeeds:
             caller, opening.recording_id, a.RecStart(target), scrubber, source, catch_up
         )
 
-    async def end(self, caller: Caller, run: Run, code: int, age_ms: int) -> r.RunEnded:
+    async def end(self, caller: s.Caller, run: Run, code: int, age_ms: int) -> r.RunEnded:
         stopped_early = not run.recording.is_open
         run.ended(code, age_ms)
         result = await self.outcomes.stop(caller, run.recording, export=False)
@@ -135,7 +132,7 @@ class RunFeeds:
         )
 
     def _run_of(
-        self, caller: Caller, opening: RunOpening, policy: Policy, recording: Recording
+        self, caller: s.Caller, opening: RunOpening, policy: Policy, recording: Recording
     ) -> Run:
         def link(session: str) -> None:
             # An agent that has a recording of its own keeps it.

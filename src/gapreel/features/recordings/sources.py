@@ -9,16 +9,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Concatenate
 
-from gapreel.browser.browsers import Browsers
 from gapreel.browser.launch import find_browser
-from gapreel.browser.observing import TabObservers
-from gapreel.browser.tabs import Tabs
 from gapreel.capture.desktop import open_source
 from gapreel.capture.terminal import TerminalSource
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.recordings.filming import Filming, Opener
-from gapreel.features.services import Services
-from gapreel_sdk.home import Home
 from gapreel_sdk.operations import REC_START
 
 
@@ -37,11 +32,11 @@ async def _terminal(wanted: Filming) -> Opener:
 
 async def _tab(
     wanted: Filming,
-    home: Home,
-    consent: Gate,
-    tabs: Tabs,
-    browsers: Browsers,
-    observers: TabObservers,
+    home: s.Home,
+    consent: s.Gate,
+    tabs: s.Tabs,
+    browsers: s.Browsers,
+    observers: s.TabObservers,
 ) -> Opener:
     """A session that has no tab yet starts blank."""
     consent.require(wanted.caller, REC_START, "browser:observe")
@@ -66,7 +61,7 @@ SOURCES: dict[str, Callable[Concatenate[Filming, ...], Awaitable[Opener]]] = {
 
 @dataclass
 class Sources:
-    services: Services
+    services: s.Services
 
     async def prepare(self, wanted: Filming) -> Opener:
         return await self.services.call(SOURCES[wanted.target["kind"]], wanted)

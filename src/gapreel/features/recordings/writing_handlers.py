@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from gapreel.browser.observing import TabObservers
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.recordings.filming import Filming
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Sources
-from gapreel.ingest.hooks import Hooks
-from gapreel.recording.caller import Caller
 from gapreel.recording.live import Origin
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -21,9 +17,9 @@ from gapreel_sdk.errors import GapreelError
 @handles(o.REC_START)
 async def start(
     asked: a.RecStart,
-    caller: Caller,
-    recordings: OpenRecordings,
-    observers: TabObservers,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
+    observers: s.TabObservers,
     sources: Sources,
 ) -> r.Started:
     opener = await sources.prepare(Filming(caller, asked.target, asked.label or "Gapreel"))
@@ -34,7 +30,11 @@ async def start(
 
 @handles(o.REC_STOP)
 async def stop(
-    asked: a.RecStop, caller: Caller, recordings: OpenRecordings, consent: Gate, outcomes: Outcomes
+    asked: a.RecStop,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
+    consent: s.Gate,
+    outcomes: Outcomes,
 ) -> r.Stopped:
     try:
         recording = recordings.writable(caller, asked.recording_id)
@@ -47,14 +47,16 @@ async def stop(
 
 
 @handles(o.REC_ACTION_BEGIN)
-async def begin(asked: a.RecActionBegin, caller: Caller, recordings: OpenRecordings) -> r.Logged:
+async def begin(
+    asked: a.RecActionBegin, caller: s.Caller, recordings: s.OpenRecordings
+) -> r.Logged:
     recording = recordings.writable(caller, asked.recording_id, steps=True)
     line = recording.begin_action(asked.label, Origin(caller.claim, asked.trace_id, asked.span_id))
     return r.Logged(id=line.id, at_ms=line.at_ms)
 
 
 @handles(o.REC_ACTION_END)
-async def end(asked: a.RecActionEnd, caller: Caller, recordings: OpenRecordings) -> r.Logged:
+async def end(asked: a.RecActionEnd, caller: s.Caller, recordings: s.OpenRecordings) -> r.Logged:
     recording = recordings.writable(caller, asked.recording_id, steps=True)
     action_id = recording.find_action(asked.id, asked.label, caller.claim)
     line = recording.end_action(action_id, asked.status)
@@ -62,7 +64,7 @@ async def end(asked: a.RecActionEnd, caller: Caller, recordings: OpenRecordings)
 
 
 @handles(o.REC_MARK)
-async def mark(asked: a.RecMark, caller: Caller, recordings: OpenRecordings) -> r.Logged:
+async def mark(asked: a.RecMark, caller: s.Caller, recordings: s.OpenRecordings) -> r.Logged:
     recording = recordings.writable(caller, asked.recording_id, steps=True)
     origin = Origin(caller.claim, asked.trace_id, asked.span_id)
     line = recording.mark(asked.note, asked.severity, origin)
@@ -72,10 +74,10 @@ async def mark(asked: a.RecMark, caller: Caller, recordings: OpenRecordings) -> 
 @handles(o.REC_SCREENSHOT)
 async def screenshot(
     asked: a.RecScreenshot,
-    caller: Caller,
-    recordings: OpenRecordings,
-    consent: Gate,
-    observers: TabObservers,
+    caller: s.Caller,
+    recordings: s.OpenRecordings,
+    consent: s.Gate,
+    observers: s.TabObservers,
 ) -> r.Screenshot:
     consent.require(caller, o.REC_SCREENSHOT, o.REC_FRAMES.scope)
     recording = recordings.writable(caller, asked.recording_id, steps=True)
@@ -89,7 +91,7 @@ async def screenshot(
 
 @handles(o.REC_STATUS)
 async def status(
-    asked: a.OneRecording, caller: Caller, recordings: OpenRecordings
+    asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
 ) -> r.RecordingStatus:
     try:
         recording = recordings.find_open(caller, asked.recording_id)
@@ -113,7 +115,7 @@ async def status(
 
 @handles(o.REC_ATTACH)
 async def attach(
-    asked: a.OneRecording, caller: Caller, recordings: OpenRecordings, hooks: Hooks
+    asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings, hooks: s.Hooks
 ) -> r.RecordingStatus:
     recording_id = asked.recording_id
     if not recording_id and not recordings.of_session(caller.session):

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from gapreel.browser.acts.pages import full_url
-from gapreel.consent.gate import Gate
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.replay.replayer import Replayer
-from gapreel.recording.caller import Caller
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -25,7 +23,11 @@ if TYPE_CHECKING:
 
 @handles(o.SPEC_REPLAY)
 async def replay(
-    asked: a.SpecReplay, caller: Caller, daemon: DaemonState, consent: Gate, replayer: Replayer
+    asked: a.SpecReplay,
+    caller: s.Caller,
+    daemon: s.DaemonState,
+    consent: s.Gate,
+    replayer: Replayer,
 ) -> r.Replays:
     from gapreel.features.replay.suite import check_params, read_suite
 
@@ -47,9 +49,7 @@ async def replay(
             else:
                 await replayer.run(caller, asked, base_url, entry, item)
         except GapreelError as error:
-            if daemon.stopping.is_set():
-                message = "The daemon was stopped during the replay."
-                raise GapreelError("daemon_unreachable", message, "Replay it again.") from None
+            daemon.require_running("replay")
             # Results that are in must not be lost, nor their steps done again by a repeated call.
             if error.code == "control_stopped" or not any(each.recording_id for each in items):
                 raise
@@ -73,7 +73,7 @@ def _site(text: str) -> str:
     )
 
 
-def _confirm_update(consent: Gate, caller: Caller, files: Sequence[SpecFile]) -> None:
+def _confirm_update(consent: s.Gate, caller: s.Caller, files: Sequence[SpecFile]) -> None:
     """Asked before any step, so that the repeated call does not do the steps a second time."""
     consent.require(caller, o.SPEC_REPLAY, "files:write")
     which = files[0].path.name if len(files) == 1 else f"{len(files)} specs"

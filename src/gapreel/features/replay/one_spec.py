@@ -10,11 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gapreel.browser.acts import Acts
-from gapreel.browser.browsers import Browsers
 from gapreel.browser.tabs import VIEWPORT
 from gapreel.capture.tab import DrivenTabSource
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.outcome import Outcome
 from gapreel.features.replay.player import TIMEOUT_MS, Player, with_consent
@@ -23,7 +21,6 @@ from gapreel.features.replay.spec.model import ExpectRequest, Spec
 from gapreel.features.replay.stage import Stage
 from gapreel.features.replay.traffic import Traffic
 from gapreel.media.picture import Size
-from gapreel.recording.caller import Caller
 from gapreel.recording.live import Origin, Recording
 from gapreel.recording.typed import learn
 from gapreel.timeline.scrub import Scrubber
@@ -35,10 +32,10 @@ from gapreel_sdk.errors import GapreelError
 
 
 async def replay_one(
-    consent: Gate,
-    browsers: Browsers,
-    acts: Acts,
-    caller: Caller,
+    consent: s.Gate,
+    browsers: s.Browsers,
+    acts: s.Acts,
+    caller: s.Caller,
     spec: Spec,
     *,
     folder: Path,
@@ -107,7 +104,7 @@ def _mark(recording: Recording, failure: r.ReplayFailure) -> int:
 
 
 async def _strike(
-    acts: Acts, stage: Stage, starting: asyncio.Task[Recording], interrupted: str | None
+    acts: s.Acts, stage: Stage, starting: asyncio.Task[Recording], interrupted: str | None
 ) -> None:
     """The recording ends first, or it would report its tabs as lost."""
     try:

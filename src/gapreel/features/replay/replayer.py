@@ -9,13 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gapreel.browser.acts import Acts
-from gapreel.browser.browsers import Browsers
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.exports import Exports, require_ready
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -34,16 +29,16 @@ _REEL_WAIT_MS = 120_000
 
 @dataclass
 class Replayer:
-    library: Library
-    recordings: OpenRecordings
+    library: s.Library
+    recordings: s.OpenRecordings
     exports: Exports
-    consent: Gate
-    browsers: Browsers
-    acts: Acts
+    consent: s.Gate
+    browsers: s.Browsers
+    acts: s.Acts
 
     async def run(
         self,
-        caller: Caller,
+        caller: s.Caller,
         asked: a.SpecReplay,
         base_url: str | None,
         file: SpecFile,
@@ -86,7 +81,7 @@ class Replayer:
         with _as_notice(item, "The times were not written"):
             await self._compare(caller, file, item)
 
-    async def _compare(self, caller: Caller, file: SpecFile, item: r.Replayed) -> None:
+    async def _compare(self, caller: s.Caller, file: SpecFile, item: r.Replayed) -> None:
         """`files:write` is for new files, so only the owner replaces an earlier one."""
         from gapreel.features.replay.compare import write_compare
 
@@ -94,7 +89,7 @@ class Replayer:
             path = await asyncio.to_thread(write_compare, file.spec, item, replace=caller.is_owner)
             item.compare_path = str(path)
 
-    async def _reel(self, caller: Caller, recording_id: str) -> str:
+    async def _reel(self, caller: s.Caller, recording_id: str) -> str:
         folder = self.library.folder(recording_id)
         timeline = await self.recordings.timeline(folder)
         export = await self.exports.plain_reel(folder, timeline, caller, _REEL_WAIT_MS)
@@ -102,7 +97,7 @@ class Replayer:
 
     async def _picture(
         self,
-        caller: Caller,
+        caller: s.Caller,
         spec: Spec,
         failure: r.ReplayFailure,
         recording_id: str,
@@ -119,7 +114,7 @@ class Replayer:
             await asyncio.to_thread(side_by_side.save, path, failure, now, recorded)
             failure.frame_path = str(path)
 
-    async def _recorded(self, caller: Caller, spec: Spec, index: int) -> Image | None:
+    async def _recorded(self, caller: s.Caller, spec: Spec, index: int) -> Image | None:
         """A spec can name any recording, so looking into that one takes `rec:read`."""
         from gapreel.features.replay.side_by_side import recorded_frame
 

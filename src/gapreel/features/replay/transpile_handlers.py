@@ -5,11 +5,9 @@ from __future__ import annotations
 import asyncio
 from pathlib import Path
 
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.recording import project
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -22,7 +20,7 @@ _ENDINGS = {"yaml": (".yaml", ".yml"), "playwright": (".py",)}
 
 @handles(o.REC_TRANSPILE)
 async def transpile(
-    asked: a.RecTranspile, caller: Caller, recordings: OpenRecordings, consent: Gate
+    asked: a.RecTranspile, caller: s.Caller, recordings: s.OpenRecordings, consent: s.Gate
 ) -> r.Transpiled:
     if asked.overwrite and not caller.is_owner:
         raise GapreelError(
@@ -38,7 +36,7 @@ async def transpile(
     return made
 
 
-def _destination(caller: Caller, asked: a.RecTranspile) -> Path | None:
+def _destination(caller: s.Caller, asked: a.RecTranspile) -> Path | None:
     if not asked.path:
         return None
     path, endings = project.place(caller, asked.path), _ENDINGS[asked.format]
@@ -52,7 +50,7 @@ def _destination(caller: Caller, asked: a.RecTranspile) -> Path | None:
 
 
 def _transpiled(
-    caller: Caller, asked: a.RecTranspile, timeline: Timeline, journal: Path, path: Path | None
+    caller: s.Caller, asked: a.RecTranspile, timeline: Timeline, journal: Path, path: Path | None
 ) -> r.Transpiled:
     from gapreel.features.replay.playwright_test import playwright_test
     from gapreel.features.replay.spec.reader import LARGEST
@@ -76,7 +74,7 @@ def _transpiled(
     )
 
 
-def _save(caller: Caller, path: Path, text: str, overwrite: bool) -> None:
+def _save(caller: s.Caller, path: Path, text: str, overwrite: bool) -> None:
     if not path.exists():
         project.write_new(path, text)
     elif overwrite:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
 from gapreel.features.narration import Voices
@@ -13,13 +14,10 @@ from gapreel.features.reels import order_for
 from gapreel.features.sharing.place import place_in_settings
 from gapreel.features.sharing.records import draft_for
 from gapreel.features.sharing.shares import Shares
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 from gapreel_sdk.settings import SHARE_EXPIRES_S
 
 _LOOK_MS = 200
@@ -28,9 +26,9 @@ _LOOK_MS = 200
 @handles(o.SHARE_CREATE)
 async def create(
     asked: a.ShareCreate,
-    caller: Caller,
-    home: Home,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    home: s.Home,
+    recordings: s.OpenRecordings,
     exports: Exports,
     shares: Shares,
     voices: Voices,
@@ -66,16 +64,16 @@ async def create(
 
 
 @handles(o.SHARE_LIST)
-async def listing(asked: a.ShareList, caller: Caller, shares: Shares) -> r.Shares:
+async def listing(asked: a.ShareList, caller: s.Caller, shares: Shares) -> r.Shares:
     return await shares.listing(caller, asked.recording_id)
 
 
 @handles(o.SHARE_REVOKE)
-async def revoke(asked: a.ShareRevoke, caller: Caller, shares: Shares) -> r.ShareRevoked:
+async def revoke(asked: a.ShareRevoke, caller: s.Caller, shares: Shares) -> r.ShareRevoked:
     return await shares.revoke(caller, asked.share_id)
 
 
-def _lifetime(home: Home, caller: Caller, asked_s: int | None) -> int:
+def _lifetime(home: s.Home, caller: s.Caller, asked_s: int | None) -> int:
     usual_s = SHARE_EXPIRES_S.read(home)
     if asked_s and asked_s > usual_s and not caller.is_owner:
         raise GapreelError(

@@ -6,16 +6,13 @@ import asyncio
 import hashlib
 from typing import TYPE_CHECKING
 
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.skills.installed import InstalledSkills
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 if TYPE_CHECKING:
     from gapreel.features.skills.draft import Draft
@@ -30,10 +27,10 @@ one text, which a model would not write a second time."""
 @handles(o.SKILL_DISTILL)
 async def distill(
     asked: a.SkillDistill,
-    caller: Caller,
-    home: Home,
-    library: Library,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    home: s.Home,
+    library: s.Library,
+    recordings: s.OpenRecordings,
     skills: InstalledSkills,
 ) -> r.DistilledSkill:
     from gapreel.features.skills import refine
@@ -71,7 +68,7 @@ async def distill(
     return made
 
 
-async def _reworded(home: Home, caller: Caller, draft: Draft, notices: list[str]) -> Draft:
+async def _reworded(home: s.Home, caller: s.Caller, draft: Draft, notices: list[str]) -> Draft:
     from gapreel.features.skills.reword import Unusable, reworded
 
     key = hashlib.sha256(repr((caller.name, draft)).encode()).hexdigest()

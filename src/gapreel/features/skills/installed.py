@@ -13,13 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.skills.bench import bench
 from gapreel.features.skills.ledger import SkillLedger
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.caller import Caller
 from gapreel.setup import skill as own
-from gapreel.setup.user import User
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
@@ -32,14 +29,14 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class InstalledSkills:
-    user: User
-    announcer: Announcer
+    user: s.User
+    announcer: s.Announcer
     ledger: SkillLedger
-    consent: Gate
+    consent: s.Gate
 
     async def install(
         self,
-        caller: Caller,
+        caller: s.Caller,
         operation: o.Operation[..., Any, Any],
         files: Mapping[str, str],
         *,

@@ -5,26 +5,22 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.skills.installed import InstalledSkills
-from gapreel.recording.caller import Caller
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
-from gapreel.setup.user import User
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 if TYPE_CHECKING:
     from gapreel.features.skills.steps import Run
 
-_PAGE = 1000
-
 
 @handles(o.SKILL_DIFF)
-async def diff(asked: a.SkillDiff, caller: Caller, recordings: OpenRecordings) -> r.ComparedRuns:
+async def diff(
+    asked: a.SkillDiff, caller: s.Caller, recordings: s.OpenRecordings
+) -> r.ComparedRuns:
     from gapreel.features.skills.parameters import compare
     from gapreel.features.skills.two_runs import told
 
@@ -35,9 +31,9 @@ async def diff(asked: a.SkillDiff, caller: Caller, recordings: OpenRecordings) -
 @handles(o.SKILL_PARAMETRIZE)
 async def parametrize(
     asked: a.SkillParametrize,
-    caller: Caller,
-    user: User,
-    recordings: OpenRecordings,
+    caller: s.Caller,
+    user: s.User,
+    recordings: s.OpenRecordings,
     skills: InstalledSkills,
 ) -> r.ParametrizedSkill:
     from gapreel.features.skills import gate, two_runs
@@ -67,12 +63,14 @@ async def parametrize(
 
 @handles(o.SKILL_SUGGEST)
 async def suggest(
-    asked: a.SkillSuggest, home: Home, user: User, library: Library
+    asked: a.SkillSuggest, home: s.Home, user: s.User, library: s.Library
 ) -> r.SkillSuggestions:
     return await asyncio.to_thread(_suggestions, home, user, library, asked)
 
 
-async def _runs(recordings: OpenRecordings, caller: Caller, asked: a.SkillDiff) -> tuple[Run, Run]:
+async def _runs(
+    recordings: s.OpenRecordings, caller: s.Caller, asked: a.SkillDiff
+) -> tuple[Run, Run]:
     from gapreel.features.skills.two_runs import part
 
     async def read(recording_id: str, ends: a.Range | None) -> Run:
@@ -87,17 +85,11 @@ async def _runs(recordings: OpenRecordings, caller: Caller, asked: a.SkillDiff) 
 
 
 def _suggestions(
-    home: Home, user: User, library: Library, asked: a.SkillSuggest
+    home: s.Home, user: s.User, library: s.Library, asked: a.SkillSuggest
 ) -> r.SkillSuggestions:
     from gapreel.features.skills import store
     from gapreel.features.skills.suggestions import suggest
 
-    recordings: dict[str, r.Summary] = {}
-    offset: int | None = 0
-    while offset is not None:
-        page = library.search(a.RecList(project=asked.project, limit=_PAGE, offset=offset))
-        recordings |= {item.recording_id: item for item in page.items}
-        offset = page.next_offset
     skills = {each.name: each.text for each in store.installed(user)}
     root = home.recordings
-    return suggest(root, list(recordings.values()), skills, asked.min_runs, asked.limit)
+    return suggest(root, library.every(asked.project), skills, asked.min_runs, asked.limit)

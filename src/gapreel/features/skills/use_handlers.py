@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import asyncio
 
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.skills import outcomes
 from gapreel.features.skills.installed import InstalledSkills
 from gapreel.features.skills.ledger import SkillLedger
-from gapreel.recording.announcements import Announcer
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -24,9 +22,9 @@ async def listing(asked: a.OneSkill, skills: InstalledSkills) -> r.SkillListing:
 @handles(o.SKILL_OUTCOME)
 async def outcome(
     asked: a.SkillOutcome,
-    announcer: Announcer,
-    library: Library,
-    recordings: OpenRecordings,
+    announcer: s.Announcer,
+    library: s.Library,
+    recordings: s.OpenRecordings,
     ledger: SkillLedger,
     skills: InstalledSkills,
 ) -> r.LoggedOutcome:

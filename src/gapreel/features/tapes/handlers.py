@@ -5,14 +5,11 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 
-from gapreel.consent.gate import Gate
+from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.tapes import forking, saving, suggesting
 from gapreel.features.tapes.making import Made, in_words, make_tape
-from gapreel.recording.caller import Caller
 from gapreel.recording.folder import Folder
-from gapreel.recording.library import Library
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -24,11 +21,10 @@ from gapreel_sdk.tapes.file import SUFFIX, parse_assertions
 from gapreel_sdk.tapes.model import Tape, event_json
 
 _RANKS = {"failed": 0, "interrupted": 1}
-_PAGE = 10_000
 
 
 @handles(o.LIST_TAPES)
-async def list_tapes(asked: a.ListTapes, caller: Caller, library: Library) -> r.TapeListing:
+async def list_tapes(asked: a.ListTapes, caller: s.Caller, library: s.Library) -> r.TapeListing:
     if asked.project and asked.all_projects:
         raise GapreelError(
             "invalid_request", "project and all_projects exclude each other.", "Give one of them."
@@ -46,7 +42,7 @@ async def list_tapes(asked: a.ListTapes, caller: Caller, library: Library) -> r.
 
 @handles(o.INSPECT_TAPE)
 async def inspect(
-    asked: a.InspectTape, caller: Caller, library: Library, recordings: OpenRecordings
+    asked: a.InspectTape, caller: s.Caller, library: s.Library, recordings: s.OpenRecordings
 ) -> r.InspectedTape:
     timeline, made = await _made(library, recordings, caller, asked.recording_id)
     expect = suggesting.usual_expectation(made.tape)
@@ -71,7 +67,7 @@ async def inspect(
 
 @handles(o.FORK_RUN)
 async def fork(
-    asked: a.ForkRun, caller: Caller, library: Library, recordings: OpenRecordings
+    asked: a.ForkRun, caller: s.Caller, library: s.Library, recordings: s.OpenRecordings
 ) -> r.ForkedRun:
     timeline, (tape, _) = await _made(library, recordings, caller, asked.recording_id)
     boundary = forking.boundary_of(tape, asked.boundary)
@@ -91,10 +87,10 @@ async def fork(
 @handles(o.SAVE_REGRESSION)
 async def save(
     asked: a.SaveRegression,
-    caller: Caller,
-    library: Library,
-    recordings: OpenRecordings,
-    consent: Gate,
+    caller: s.Caller,
+    library: s.Library,
+    recordings: s.OpenRecordings,
+    consent: s.Gate,
 ) -> r.SavedRegression:
     if asked.overwrite and not caller.is_owner:
         raise GapreelError(
@@ -121,7 +117,7 @@ async def save(
 
 @handles(o.CHECK_RUN)
 async def check(
-    asked: a.CheckRun, caller: Caller, library: Library, recordings: OpenRecordings
+    asked: a.CheckRun, caller: s.Caller, library: s.Library, recordings: s.OpenRecordings
 ) -> r.CheckedRun:
     assertions = parse_assertions(asked.assertions)
     timeline, (tape, _) = await _made(library, recordings, caller, asked.recording_id)
@@ -136,7 +132,7 @@ async def check(
 
 
 async def _made(
-    library: Library, recordings: OpenRecordings, caller: Caller, recording_id: str | None
+    library: s.Library, recordings: s.OpenRecordings, caller: s.Caller, recording_id: str | None
 ) -> tuple[Timeline, Made]:
     folder = await _folder(library, recordings, caller, recording_id)
     timeline = await recordings.timeline(folder)
@@ -144,7 +140,7 @@ async def _made(
 
 
 async def _folder(
-    library: Library, recordings: OpenRecordings, caller: Caller, recording_id: str | None
+    library: s.Library, recordings: s.OpenRecordings, caller: s.Caller, recording_id: str | None
 ) -> Folder:
     """`gapreel run` has a session of its own, so its user's often has no recording."""
     if recording_id and recording_id.endswith(SUFFIX):
@@ -167,17 +163,12 @@ async def _folder(
     )
 
 
-def _runs(library: Library, project: str | None) -> list[r.Summary]:
-    runs: list[r.Summary] = []
-    offset: int | None = 0
-    while offset is not None:
-        listing = library.search(a.RecList(project=project, limit=_PAGE, offset=offset))
-        runs += [each for each in listing.items if each.state != "unreadable"]
-        offset = listing.next_offset
+def _runs(library: s.Library, project: str | None) -> list[r.Summary]:
+    runs = [each for each in library.every(project) if each.state != "unreadable"]
     return sorted(runs, key=lambda run: _RANKS.get(run.outcome or "", 2 if run.failures else 3))
 
 
-def _summaries(library: Library, runs: list[r.Summary]) -> list[r.TapeSummary]:
+def _summaries(library: s.Library, runs: list[r.Summary]) -> list[r.TapeSummary]:
     summaries = []
     for run in runs:
         # One that was deleted or damaged since it was indexed must not hide the others.
@@ -209,7 +200,7 @@ def _branch(tape: Tape, boundary: int) -> r.TapeBranch:
     )
 
 
-def _to_save(caller: Caller, tape: Tape, asked: a.SaveRegression) -> tuple[Tape, list[str]]:
+def _to_save(caller: s.Caller, tape: Tape, asked: a.SaveRegression) -> tuple[Tape, list[str]]:
     notices = []
     if asked.fault:
         tape = forking.fork(tape, forking.boundary_of(tape, asked.boundary), asked.fault)

@@ -5,20 +5,15 @@ from __future__ import annotations
 import asyncio
 from importlib import import_module
 
-from gapreel.consent.gate import Gate
 from gapreel.consent.pending_calls import control_stopped
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features import services as s
 from gapreel.features.exports import all_finished
 from gapreel.features.handlers import handles
 from gapreel.features.traces.frames import save_frames
 from gapreel.features.traces.outline import outline, page, trace_ids
-from gapreel.recording.caller import Caller
-from gapreel.recording.open_recordings import OpenRecordings
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
-from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.home import Home
 
 _STILL_OPEN = (
     "The recording is still open. A collector may keep these spans as they are now, or show them "
@@ -28,7 +23,7 @@ _STILL_OPEN = (
 
 @handles(o.SESS_OTLP)
 async def spans(
-    asked: a.SessOtlp, caller: Caller, daemon: DaemonState, recordings: OpenRecordings
+    asked: a.SessOtlp, caller: s.Caller, daemon: s.DaemonState, recordings: s.OpenRecordings
 ) -> r.Otlp:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
 
@@ -54,11 +49,11 @@ async def spans(
 @handles(o.REC_OTLP_SEND)
 async def send(
     asked: a.RecOtlpSend,
-    caller: Caller,
-    home: Home,
-    daemon: DaemonState,
-    recordings: OpenRecordings,
-    consent: Gate,
+    caller: s.Caller,
+    home: s.Home,
+    daemon: s.DaemonState,
+    recordings: s.OpenRecordings,
+    consent: s.Gate,
 ) -> r.OtlpSent:
     for slow in ("attempt", "spans"):
         await asyncio.to_thread(import_module, f"gapreel.features.traces.{slow}")
@@ -67,9 +62,8 @@ async def send(
     from gapreel.features.traces.spans import Spans
 
     def heed() -> None:
-        if daemon.stopping.is_set():
-            raise GapreelError("daemon_unreachable", "The daemon was stopped.", "Send again.")
-        if not (caller.is_owner or consent.holds(caller, "rec:send")):
+        daemon.require_running("sending")
+        if not consent.holds(caller, "rec:send"):
             raise control_stopped()
 
     with Attempt(home, caller.name, asked.recording_id, asked.details) as attempt:
