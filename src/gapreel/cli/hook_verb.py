@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from gapreel.cli.door import Door, verb
+from gapreel.harnesses import names_with
 
 
 @verb("hook", allow_extra_args=True, ignore_unknown_options=True)
 def hook(
     door: Door,
-    client: Annotated[str, typer.Argument(help="claude-code or codex.")] = "",
+    client: Annotated[str, typer.Argument(help=" or ".join(names_with("hooks")) + ".")] = "",
     always: Annotated[
         bool, typer.Option("--always", help="Keep a timeline of every session of the agent.")
     ] = False,

@@ -14,6 +14,7 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, printable, verb
+from gapreel.harnesses import names_with
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
     from gapreel.setup.user import User
 
 
-ClientArgument = Annotated[str, typer.Argument(help="claude-code or codex.")]
-ClientOption = Annotated[str | None, typer.Option(metavar="NAME", help="claude-code or codex.")]
+_CLIENTS = " or ".join(names_with("install")) + "."
+ClientArgument = Annotated[str, typer.Argument(help=_CLIENTS)]
+ClientOption = Annotated[str | None, typer.Option(metavar="NAME", help=_CLIENTS)]
 AllOption = Annotated[bool, typer.Option("--all", help="Every installed client; the default.")]
 UserOption = Annotated[
     bool, typer.Option("--user", help="In your own settings, not this folder's.")
@@ -60,7 +62,7 @@ def uninstall_hooks(door: Door, client: ClientArgument, user: UserOption = False
 
 @verb("hooks doctor")
 def examine_hooks(door: Door, client: ClientArgument, user: UserOption = False) -> None:
-    """Check that a client would run the hooks here, and show Codex's trust in each."""
+    """Check that a client would run the hooks here, and show its trust in each."""
     from gapreel.setup.hooks_doctor import examine
 
     report = examine(own_user(), client, "user" if user else "project")
@@ -143,7 +145,7 @@ def uninstall_launcher(
 
 @verb("skill install")
 def install_skill(door: Door) -> None:
-    """Copy Gapreel's skill to where Claude Code, Codex and other agents look."""
+    """Copy Gapreel's skill to where agents look for skills."""
     from gapreel.setup.skill import install
 
     done, failure = install(own_user()), None

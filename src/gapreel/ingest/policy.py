@@ -42,8 +42,9 @@ class Policy:
         names = names.union(*(same for same in synonyms if same & names))
         if any(_fits(name, pattern) for name in names for pattern in self.tools):
             return DENY_TOOLS.name
-        if self.folders and any(map(self.denies_folder, folders_entered(step))):
-            return DENY_CWD_PREFIXES.name
+        for scripts in (False, True) if self.folders else ():
+            if any(map(self.denies_folder, folders_entered(step, scripts=scripts))):
+                return DENY_CWD_PREFIXES.name
         return None
 
     def require_folder(self, cwd: str, what: str) -> None:

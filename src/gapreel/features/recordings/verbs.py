@@ -41,7 +41,7 @@ def search(door: Door, *, query: str | None, **asked: Any) -> None:
 def import_transcript(
     door: Door,
     path: Annotated[
-        Path | None, typer.Argument(help="A .jsonl file of Claude Code or Codex.", readable=False)
+        Path | None, typer.Argument(help="The .jsonl file of an agent's session.", readable=False)
     ] = None,
     output: OutputOption = None,
     **asked: Any,

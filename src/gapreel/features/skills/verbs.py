@@ -48,7 +48,7 @@ def link(
     door: Door,
     names: Annotated[list[str] | None, typer.Argument(help="Default: every skill.")] = None,
 ) -> None:
-    """Link the skills in ~/.agents/skills into Claude Code, Codex and Cursor."""
+    """Link the skills in ~/.agents/skills into each installed agent's own folder."""
     from gapreel.setup import skill_links
 
     links, failure = skill_links.link(own_user(), names or ()), None

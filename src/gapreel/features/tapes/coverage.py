@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gapreel.harnesses.base.harness import every_harness
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.tapes.assertions import Level
 from gapreel_sdk.tapes.checking import LEVELS
@@ -22,7 +23,6 @@ _LIMITS = {
     "agent": "Steps that the agent claimed. Gapreel did not see them.",
     "sdk": "Steps that a script claimed. Gapreel did not see them.",
 }
-_CODEX_STREAM = " Nor a subagent's calls, or a patch that Codex rejects."
 # A hole that is not known to be harmless counts against the steps.
 _OF_PICTURES = re.compile(r"encoder|frames came|picture|the (?:page|tab|browser)\b")
 _OF_A_RESULT = re.compile(r"does not say whether")
@@ -39,7 +39,9 @@ class Coverage:
     exited: bool = False
 
     def sources(self, agent: str | None) -> list[Source]:
-        limits = _LIMITS | {"stream": _LIMITS["stream"] + _CODEX_STREAM * (agent == "codex")}
+        limits = dict(_LIMITS)
+        if label := _lacking_subagents(agent):
+            limits["stream"] += f" Nor a subagent's calls, or a patch that {label} rejects."
         return [Source(name=name, limits=limits[name]) for name in limits if name in self.seen_by]
 
     def confidence(self, timeline: Timeline, calls: list[Event]) -> Confidence:
@@ -71,6 +73,12 @@ class Coverage:
             yield "medium", "A call did not finish."
         if self.cut_commands:
             yield "medium", "A command was too long to be recorded whole."
-        unhooked = timeline.agent == "codex" and not self.seen_by & {"hook", "import"}
+        unhooked = not self.seen_by & {"hook", "import"} and _lacking_subagents(timeline.agent)
         if unhooked and any(call.tool == "agent" for call in calls):
-            yield "medium", "Codex's stream leaves out a subagent's calls."
+            yield "medium", f"{unhooked}'s stream leaves out a subagent's calls."
+
+
+def _lacking_subagents(agent: str | None) -> str:
+    """The agent's label, if its stream leaves a subagent's calls out."""
+    harness = every_harness().get(agent or "")
+    return harness.label if harness and "subagents" in harness.stream_lacks else ""

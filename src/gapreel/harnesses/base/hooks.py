@@ -31,6 +31,8 @@ class Outcome:
 
 
 class HookDialect:
+    event_names: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Pairs of its own name for an event and the shared one, such as `PreToolUse`."""
     gives_call_ids: ClassVar[bool] = True
     """If not, a result belongs to the oldest open call that does the same."""
     hides_failures: ClassVar[bool] = False
@@ -42,10 +44,6 @@ class HookDialect:
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
-
-    def translate(self, fields: Node) -> Node:
-        """A payload in the shared layout, with events such as `PreToolUse` under those names."""
-        return fields
 
     def call(self, name: str, given: Node, cwd: str) -> tuple[str, Node]:
         """A call's tool and arguments, as the agent's stream has them."""

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import Status
+from gapreel.shell import parse
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.tool_call import patched_files
 
@@ -23,8 +24,6 @@ _WRAPPER = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
 # shlex takes quadratic time over one long word.
 _LONGEST_UNWRAPPED = 100_000
 _NAMESPACE = re.compile(r"^multi_agent_v\d+")
-# Codex applies such a command itself, and its stream then shows a patch and no command.
-_SHELL_PATCH = re.compile(r"(?:cd (\S{1,1000}) && )?apply_patch <<\S{1,40}\n\*\*\* Begin Patch")
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _PROCESS = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
@@ -32,9 +31,9 @@ _PROCESS = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTIL
 
 def as_streamed(name: str, given: Node, cwd: str) -> tuple[str, Node]:
     command = given["command"].text
-    in_shell = _SHELL_PATCH.match(command) if name == "Bash" else None
-    if name == "apply_patch" or in_shell:
-        folder = PurePath(cwd, in_shell[1] or "" if in_shell else "")
+    within = _patch_folder(command) if name == "Bash" else None
+    if name == "apply_patch" or within is not None:
+        folder = PurePath(cwd, within or "")
         files = {str(folder / path): verb for verb, path, _ in patched_files(command)}
         changes: list[JsonValue] = [{"path": path, "kind": files[path]} for path in sorted(files)]
         return "apply_patch", Node({"changes": changes})
@@ -42,6 +41,19 @@ def as_streamed(name: str, given: Node, cwd: str) -> tuple[str, Node]:
     if tool in ("spawn_agent", "send_input"):
         return tool, Node({"prompt": given["message"].raw})
     return "wait" if tool == "wait_agent" else tool, given
+
+
+def _patch_folder(line: str) -> str | None:
+    """None unless the line only applies a patch. Codex does that itself, and shows no command."""
+    if "*** Begin Patch" not in line or len(statements := parse(line).statements) != 1:
+        return None
+    commands = [each for pipeline in statements[0].pipelines for each in pipeline.commands]
+    match [[each.program, *each.arguments] for each in commands]:
+        case [["apply_patch"]]:
+            return ""
+        case [["cd", folder], ["apply_patch"]]:
+            return folder
+    return None
 
 
 def asked_call(call: Node, cwd: str) -> tuple[str, Node, str]:
@@ -132,7 +144,10 @@ def item_status(item: Node) -> Status:
 
 
 def unwrapped(command: str) -> str:
-    """`/bin/bash -lc 'npm test'` is `npm test`."""
+    """`/bin/bash -lc 'npm test'` is `npm test`.
+
+    Codex has only quoted the words, and `shlex` undoes that for longer ones than `parse` reads.
+    """
     if not _WRAPPER.match(command) or len(command) > _LONGEST_UNWRAPPED:
         return command
     try:

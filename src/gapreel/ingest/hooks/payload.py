@@ -41,7 +41,7 @@ class Payload:
         entries = (entry.partition("=") for entry in os.fsdecode(body[:at]).split("\0"))
         payload = cls(
             dialect,
-            dialect.translate(Node.parse(body[at:].decode(errors="replace").lstrip())),
+            Node.parse(body[at:].decode(errors="replace").lstrip()),
             hashlib.sha256(body[at:]).digest(),
             {name: value for name, _, value in entries},
             always=query.get("always") == "1",
@@ -57,7 +57,8 @@ class Payload:
 
     @property
     def event(self) -> str:
-        return self.fields["hook_event_name"].text
+        name = self.fields["hook_event_name"].text
+        return dict(self.dialect.event_names).get(name, name)
 
     @property
     def session(self) -> str:
