@@ -34,6 +34,8 @@ def calls(line: str) -> list[str]:
         ("python - <<E; a\nb\nE\nc", ["python -", "a", "c"]),
         ("cat <<A <<-'B'\nx\nA\n\tit's\n\tB\nc", ["cat", "c"]),
         ("echo '<<E' $((1<<2))\na # <<E\nb", ["echo <<E $((1<<2))", "a", "b"]),
+        ('eval "$(a)"; [[ -f $(b) && c ]]', ["a", "eval $(a)", "$_", "b", "[["]),
+        ("echo '1'>a 2>b", ["echo 1"]),
         ("sh <<E\na\nE", ["sh", "a"]),
         ("cat <<E\nnever closed", ["cat"]),
         ("echo 'never; closed", ["echo never; closed"]),
@@ -96,6 +98,16 @@ PARTS = [*"'\"`\\$(){}[]<>|&;#=! \n\0\ud800é", "<<E", "E", "if ", "case ", " in
 def test_any_text_gives_words_that_lie_within_it(line):
     for command in shell.parse(line).commands():
         assert all(0 <= word.start < word.end <= len(line) for word in command.call.words)
+
+
+FLAT = ["a", "'b; c'", '"d|e"', "A=1", "sudo", "-x", "2>&1", "> f", "| g", "&& h", "; i", "\nj"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(st.lists(st.sampled_from(FLAT), max_size=12).map(" ".join))
+def test_a_flat_line_reads_the_same_without_the_grammar_as_with_it(rest):
+    line = f"start {rest}"
+    assert shell.parse(line).statements == shell.parse(f"{line} # a comment").statements
 
 
 def test_the_parser_is_not_loaded_until_a_line_is_read():

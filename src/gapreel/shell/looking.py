@@ -19,6 +19,8 @@ def only_looks(command: Command) -> bool:
     program, arguments = command.program, command.arguments
     if any(redirect.writes_file for redirect in command.redirects):
         return False
+    if not command.calls:
+        return not command.assignments
     if program in _ACTING_OPTIONS and any(map(_ACTING_OPTIONS[program].match, arguments)):
         return False
     if program == "sed":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -51,9 +50,12 @@ class Call(NamedTuple):
     def arguments(self) -> list[str]:
         return [word.text for word in self.words[1:]]
 
+    @property
+    def texts(self) -> list[str]:
+        return [self.program, *self.arguments]
 
-@dataclass(frozen=True, slots=True)
-class Command:
+
+class Command(NamedTuple):
     """A simple command, or else a group, a loop, an `if` or a `case`, which has a `body`."""
 
     start: int
@@ -109,8 +111,8 @@ class Line(NamedTuple):
             for pipeline in statement.pipelines:
                 yield pipeline
                 for each in pipeline.commands:
-                    inner = each.substitutions + each.body + each.script * scripts
-                    yield from Line(inner).pipelines(scripts=scripts)
+                    if inner := each.substitutions + each.body + each.script * scripts:
+                        yield from Line(inner).pipelines(scripts=scripts)
 
     def commands(self, *, scripts: bool = True, remote: bool = True) -> Iterator[Command]:
         """At any depth, in the order in which they would start."""

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from gapreel.shell import wrappers
-from gapreel.shell.model import Call, Command, Line, Pipeline, Redirect, Statement, Word
+from gapreel.shell.model import UNKNOWN, Call, Command, Line, Pipeline, Redirect, Statement, Word
 from gapreel.shell.tokens import DEEPEST, Token, Tokens
 
 # The parser takes these for words in a line that is broken.
@@ -68,15 +67,18 @@ class _Reader:
                 operator = None
             else:
                 words.append(self._placed(part))
-
-        def inside(*kinds: str) -> tuple[Statement, ...]:
-            inner = (part.inner for part in parts if part.inner and part.kind in kinds)
-            return tuple(each for tokens in inner for each in self._statements(tokens, depth + 1))
-
+        substitutions: list[Statement] = []
+        body: list[Statement] = []
+        for part in parts:
+            if part.inner:
+                found = self._statements(part.inner, depth + 1)
+                (body if part.kind == "group" else substitutions).extend(found)
         first, last = self._place or parts[0], self._place or parts[-1]
-        command = Command(first.start, last.end, redirects=tuple(redirects))
-        command = replace(command, substitutions=inside("piece", "head"), body=inside("group"))
-        return self._calling(command, words, depth)
+        calls, assignments = self._calls(words)
+        command = Command(
+            first.start, last.end, calls, assignments, (*redirects,), (*substitutions,), (*body,)
+        )
+        return self._with_script(command, depth)
 
     def _placed(self, word: Word) -> Word:
         return word._replace(start=self._place.start, end=self._place.end) if self._place else word
@@ -86,7 +88,8 @@ class _Reader:
             return Redirect(f"{operator.text}<", target, document)
         return Redirect(operator.text, target, target.text if "<<<" in operator.text else None)
 
-    def _calling(self, command: Command, words: Sequence[Word], depth: int) -> Command:
+    def _calls(self, words: Sequence[Word]) -> tuple[tuple[Call, ...], tuple[Word, ...]]:
+        """And the assignments before each."""
         calls: list[Call] = []
         assignments: list[Word] = []
         rest = Call(tuple(words))
@@ -96,51 +99,51 @@ class _Reader:
                 at += 1
             assignments += rest.words[:at]
             at += at < len(rest.words) and rest.words[at].text == "{"  # As in `time { a; }`.
-            call = rest._replace(words=rest.words[at:])
+            call = Call(rest.words[at:], rest.is_guess) if at else rest
             calls += [call] if call.words else []
             rest = wrappers.wrapped(call)
         self._is_whole &= not rest.words
-        command = replace(command, calls=tuple(calls), assignments=tuple(assignments))
-        if script := wrappers.script(command.call):
-            statements = self._script(script, command.redirects, depth + 4)
-            return replace(command, script=statements, is_remote=script.is_remote)
-        return command
+        return tuple(calls), tuple(assignments)
 
-    def _script(
-        self, script: wrappers.Script, redirects: tuple[Redirect, ...], depth: int
-    ) -> tuple[Statement, ...]:
-        if depth > DEEPEST:
-            self._is_whole = False
-            return ()
-        if script.words:
-            text = " ".join(word.text for word in script.words)
+    def _with_script(self, command: Command, depth: int) -> Command:
+        if not (script := wrappers.script(command.call)):
+            return command
+        depth += 4  # Each script is parsed anew, so few may be nested.
+        fed = tuple(each for each in command.redirects if each.document)
+        line = Line((), is_whole=depth <= DEEPEST)
+        if line.is_whole and script.words:
             place = script.words[0]._replace(end=script.words[-1].end)
-            if not script.is_text:
-                fed = tuple(each for each in redirects if each.document is not None)
-                command = Command(place.start, place.end, redirects=fed)
-                return (Statement((Pipeline((self._calling(command, script.words, depth),), ""),)),)
-        elif given := [each for each in redirects if each.document]:
-            text, place = given[-1].document or "", given[-1].target
-        else:
-            return ()
-        line = _Reader(text, depth, place).line()
+            if script.is_text:
+                line = _Reader(" ".join(map(_as_script, script.words)), depth, place).line()
+            else:
+                inner = Command(place.start, place.end, *self._calls(script.words), fed)
+                line = Line((Statement((Pipeline((self._with_script(inner, depth),), ""),)),))
+        elif line.is_whole and fed:
+            line = _Reader(fed[-1].document or "", depth, fed[-1].target).line()
         self._is_whole &= line.is_whole
-        return line.statements
+        return command._replace(script=line.statements, is_remote=script.is_remote)
+
+
+def _as_script(word: Word) -> str:
+    """In `eval "$(a)"`, `a` has already run, and what it printed is not known."""
+    return "$_" if word.known == UNKNOWN and word.text.startswith(("$(", "`")) else word.text
 
 
 def _joined(parts: list[Token]) -> Iterator[Word | Token]:
     """The words that pieces make, and the redirections' operators with their descriptors."""
-    run: list[Token] = []
-    for part in (*parts, Token("joint", -1, -1)):
-        touches = bool(run) and run[-1].end == part.start
-        if run and not (touches and part.kind == "piece"):
-            text = "".join(each.text for each in run)
-            if touches and part.kind == "redirect" and text.isdigit() and len(run) == 1:
-                part = part._replace(text=text + part.text)
-            else:
-                yield Word(text, run[0].start, run[-1].end, "".join(each.known for each in run))
-            run = []
-        if part.kind == "piece":
-            run.append(part)
-        elif part.kind == "redirect":
+    word: Word | None = None
+    for part in parts:
+        if word and word.end == part.start:
+            if part.kind == "piece":
+                word = Word(word.text + part.text, word.start, part.end, word.known + part.known)
+                continue
+            is_bare_number = word.text.isdigit() and len(word.text) == word.end - word.start
+            if part.kind == "redirect" and is_bare_number:
+                word, part = None, part._replace(text=word.text + part.text)
+        if word:
+            yield word
+        word = Word(part.text, part.start, part.end, part.known) if part.kind == "piece" else None
+        if part.kind == "redirect":
             yield part
+    if word:
+        yield word

@@ -25,10 +25,14 @@ DEEPEST = 16
 _FOREIGN = re.compile(r"[^\t\n\r -~]")
 _TAG = re.compile(r"""<<(-?)[ \t]*+((?:'[^'\n]*+'|"[^"\n]*+"|[^\s;&|()<>'"])++)""")
 _REST_OF_LINE = re.compile(r"""(?:[^\n\\'"]|\\.|'[^'\n]*+'|"[^"\n]*+"|['"])*+\n?""", re.DOTALL)
+_QUOTED = r"""'[^']*+'|"[^"$`\\]*+\""""
+# Most lines have nothing in them that nests, and are read several times faster without the grammar.
+_FLAT = re.compile(rf"(?:[\w \t\n./:=,+@%*?~|&;>-]++|{_QUOTED})*+")
+_COMPOUND = re.compile(r"(?:^|[;&|\n])[ \t]*+(?:if|for|while|until|case|select|function)\s")
 _PLAIN = re.compile(
     r"(?P<space>(?:[ \t\r]|(?<!\S)\\\r?\n)++)|(?P<redirect><<<|&>>?|>[>&|]?|<[&>]?)"
     r"|(?P<joint>&&|\|[|&]?|[;&\n()`])"
-    r"""|(?P<quote>['"])|(?:\\.?|[^\s\\<>&|;()`'"])+""",
+    rf"""|(?P<quoted>{_QUOTED})|(?P<quote>['"])|(?:[^\s\\<>&|;()`'"]++|\\.?)+""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\\n|\\(.)", re.DOTALL)
@@ -45,7 +49,7 @@ _HEADS = ("variable", "value", "name", "initializer", "condition", "update")
 
 class Token(NamedTuple):
     kind: Literal["piece", "redirect", "joint", "group", "head"]
-    """Pieces that touch are one word. A head is what a loop or a `case` goes through."""
+    """Pieces that touch are one word. A head is what `for`, `case` or `[[` examines."""
     start: int
     end: int
     text: str = ""
@@ -73,9 +77,12 @@ class Tokens:
         self.is_whole = True
         self._written = self._line = line
         self._at = 0
-        root = self._parsed()
-        self.is_whole &= not root.has_error
-        self.found = [*self._within(root, depth), *self._plain(len(self._line))]
+        self.found: list[Token] = []
+        if len(line) > _LONGEST or not _FLAT.fullmatch(line) or _COMPOUND.search(line):
+            root = self._parsed()
+            self.is_whole &= not root.has_error
+            self.found += self._within(root, depth)
+        self.found += self._plain(len(self._line))
 
     def _parsed(self) -> Node:
         """Here-documents are blanked first, since the grammar misreads many of their forms."""
@@ -134,10 +141,10 @@ class Tokens:
             yield from self._plain(start)
             if self._at > start:
                 continue
+            if is_test:
+                yield Token("piece", start, start + 2, self._line[start : start + 2])
             if is_head or is_test:
-                inner = self._substituted(node, depth)
-                text = self._line[start:end]
-                yield Token("head" if is_head else "piece", start, end, text, True, inner)
+                yield Token("head", start, end, inner=self._substituted(node, depth))
             elif is_syntax:
                 yield Token("joint", start, end, ";")
             elif kind in _GROUPS:
@@ -190,7 +197,15 @@ class Tokens:
     def _plain(self, end: int) -> Iterator[Token]:
         for found in _PLAIN.finditer(self._line, self._at, end):
             start, self._at = found.span()
-            if found["quote"]:
+            kind, text = found.lastgroup, found[0]
+            if kind is None:
+                text = _ESCAPE.sub(r"\1", text) if "\\" in text else text
+                yield Token("piece", start, self._at, text)
+            elif kind == "quoted":
+                yield Token("piece", start, self._at, text[1:-1])
+            elif kind in ("joint", "redirect"):
+                yield Token("joint" if kind == "joint" else "redirect", start, self._at, text)
+            elif kind == "quote":
                 # Its text must not pass for commands, though the parser made no string of it.
                 closing = self._line.find(found[0], self._at)
                 stop = closing if closing >= 0 else len(self._line)
@@ -198,10 +213,6 @@ class Tokens:
                 self._at = min(stop + 1, len(self._line))
                 yield Token("piece", start, self._at, self._line[start + 1 : stop], True)
                 return
-            if found["redirect"] or found["joint"]:
-                yield Token("joint" if found["joint"] else "redirect", start, self._at, found[0])
-            elif not found["space"]:
-                yield Token("piece", start, self._at, _ESCAPE.sub(r"\1", found[0]))
 
 
 def _children(node: Node) -> list[tuple[Node, bool]]:

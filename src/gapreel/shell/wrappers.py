@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from gapreel.shell.model import Call, Word
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^\]]*\])?\+?=")
+OWN_PROGRAMS = ("gapreel", "gapreel-core")
 _PYTHON = re.compile(r"python[0-9.]*")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
 
@@ -40,7 +43,7 @@ _OPTIONS = {  # Those that take a value, and those that do not.
     "pnpm": ("-C --dir -F --filter", "-r -s --silent -w"),
     "yarn": ("--cwd", "-s --silent"),
     "uv": _UV, "uvx": _UV,
-    "kubectl": ("-n --namespace --context --kubeconfig", ""),
+    "kubectl": ("-n --namespace --context --kubeconfig -f -c", ""),
     "docker": _DOCKER, "podman": _DOCKER, "docker-compose": _DOCKER,
     "aws": ("--profile --region", ""),
     "sudo": ("-u -g --user", "-E -H -n -i -S"),
@@ -51,6 +54,7 @@ _OPTIONS = {  # Those that take a value, and those that do not.
     "timeout": ("-k -s --kill-after --signal", "--foreground --preserve-status"),
     "xargs": ("-n -I -P -L -d -s", "-0 -r -t"),
     "stdbuf": ("-i -o -e", ""),
+    "setsid": ("", "-f -w"),
     "xvfb-run": ("-n -s", "-a"),
     "npx": ("-p --package", "-y --yes --no-install"),
     "ssh": ("-b -c -D -E -F -i -J -L -l -o -p -R -S -W", "-A -C -f -n -q -T -t -v"),
@@ -58,6 +62,8 @@ _OPTIONS = {  # Those that take a value, and those that do not.
     "bash": ("-o -O --rcfile", ""),
 }
 # fmt: on
+_OFTEN_VALUED = ("-C", "-c", "-f", "-n", "--prefix", "--filter", "--namespace")
+"""The guess for a program that is not listed."""
 
 
 class Script(NamedTuple):
@@ -69,12 +75,13 @@ class Script(NamedTuple):
 
 def past_options(program: str, words: Sequence[Word]) -> Call:
     """What follows the options of `program` that the words begin with."""
-    valued, bare = (each.split() for each in _OPTIONS.get(program, ("", "")))
     at, is_guess = 0, False
     while at < len(words) and (word := words[at].text).startswith("-"):
+        valued, bare = (each.split() for each in _OPTIONS.get(program, ("", "")))
         # Of letters that are run together, as in `-euo pipefail`, the last may take a value.
         is_run = word[1:].isalpha() and word[:2] not in valued and f"-{word[-1]}" in valued
-        at += 2 if word in valued or is_run else 1
+        is_likely = program not in _OPTIONS and word in _OFTEN_VALUED
+        at += 2 if word in valued or is_run or is_likely else 1
         if word == "--":
             return Call(tuple(words[at:]))
         is_known = word in valued or word in bare or "=" in word or word[:2] in valued
@@ -89,7 +96,7 @@ def wrapped(call: Call) -> Call:
         at = arguments.index("-m") + 1
         is_first = not past_options("python", call.words[1:at]).words
         return Call(call.words[at + 1 :] * is_first, call.is_guess)
-    if program in ("gapreel", "gapreel-core") and arguments[:1] == ["run"]:
+    if program in OWN_PROGRAMS and "run" in takewhile("--".__ne__, arguments):
         return Call(_after_dashes(call), call.is_guess)
     if program == "command" and arguments[:1] in (["-v"], ["-V"]):
         return Call()
@@ -123,13 +130,18 @@ def script(call: Call) -> Script | None:
 def _past_name(call: Call, names: frozenset[str]) -> Call:
     """What follows a name such as `uv run` and the options among and after its words."""
     name, rest = call.program, call
-    while rest.words and any(f"{each} ".startswith(f"{name} ") for each in names):
+    while rest.words and name in _beginnings(names):
         following = past_options(call.program, rest.words[1:])
         rest = Call(following.words, rest.is_guess or following.is_guess)
         if name in names:
             return rest
         name += f" {rest.program}"
     return Call()
+
+
+@cache
+def _beginnings(names: frozenset[str]) -> set[str]:
+    return {name.rsplit(" ", cut)[0] for name in names for cut in range(3)}
 
 
 def _after_dashes(call: Call) -> tuple[Word, ...]:

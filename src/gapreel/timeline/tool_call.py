@@ -30,11 +30,13 @@ _USUAL_NAMES = {
     "everywhere": ("replace_all",),
     "patch": ("command", "input"),
 }
+_ABSENT = Node()
 _FILE_KINDS = ("read", "write", "edit", "delete")
 _LABELLED_KINDS: tuple[ToolKind, ...] = (
     *("shell", "read", "write", "edit", "delete"),
     *("search", "fetch", "agent", "plan"),
 )
+_KINDS_BY_VERB = {kind.title(): kind for kind in _LABELLED_KINDS}
 _OWN_SERVERS = ("gapreel", "plugin_gapreel_gapreel")
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _PATCH_END = re.compile(r"^\*\*\* End Patch", re.MULTILINE)
@@ -93,9 +95,14 @@ class ToolCall:
     @classmethod
     def of(cls, tool: str, shape: ToolShape, arguments: Node) -> ToolCall:
         def part(name: str, within: Node = arguments) -> Node:
-            own = (shape.names or {}).get(name)
-            found = [within[each] for each in ([own] if own else _USUAL_NAMES.get(name, [name]))]
-            return next((each for each in found if each.text.strip()), found[0])
+            own = shape.names and shape.names.get(name)
+            found = _ABSENT
+            for each in (own,) if own else _USUAL_NAMES.get(name, (name,)):
+                if isinstance(within.raw, dict) and each in within.raw:
+                    found = within[each]
+                    if found.text.strip():
+                        break
+            return found
 
         kind, changes, path = shape.kind, list[FileChange](), part("path").text.strip()
         if tool == PATCH_TOOL:
@@ -158,16 +165,17 @@ class ToolCall:
 def _without_shape(began: ActionBegan, label: str) -> ToolCall:
     """The one place where a label is read: a claim or an early journal has the kind only there."""
     tool, (verb, _, subject) = began.tool or "", label.partition(": ")
-    kind = next((each for each in _LABELLED_KINDS if each.title() == verb), "other")
+    kind = _KINDS_BY_VERB.get(verb, "other")
     if began.source == "browser":
         kind = "browser"
     elif tool.startswith(MCP_PREFIX):
         kind = "mcp"
     shape = ToolShape(kind=kind, bookkeeping=bool(_EARLY_BOOKKEEPING.fullmatch(tool)))
-    call = replace(ToolCall.of(tool, shape, Node(began.input)), subject=subject)
-    if kind == "shell":
-        return replace(call, command=call.command or subject)
-    if kind in _FILE_KINDS and subject and not call.paths:
+    call = ToolCall.of(tool, shape, Node(began.input))
+    if call.command or call.paths:
+        return call
+    call = replace(call, subject=subject, command=subject if kind == "shell" else "")
+    if kind in _FILE_KINDS and subject:
         changes = call.changes or [FileChange("edit", subject)] * (kind != "read")
         named = tuple(replace(change, path=subject) for change in changes)
         return replace(call, paths=(subject,), changes=named)

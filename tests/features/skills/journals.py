@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gapreel.features.skills.draft import drafted
-from gapreel.features.skills.steps import read_run
+from gapreel.features.skills.runs import read_run
 from gapreel.recording.folder import new_recording_id
 from gapreel.timeline import events as e
 from gapreel.timeline.json_node import Node

@@ -8,7 +8,7 @@ from gapreel.features.replay.spec.reader import read_spec
 from gapreel.features.skills import gate, store
 from gapreel.features.skills.distill import distilled
 from gapreel.features.skills.document import read_document
-from gapreel.features.skills.steps import read_run
+from gapreel.features.skills.runs import read_run
 from gapreel.timeline import events as e
 from tests.features.skills.journals import RELEASE, call, draft_of, journal, sh, write
 from tests.features.skills.reading import blocks, headings, page, valid

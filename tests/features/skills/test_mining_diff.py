@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gapreel.features.skills.parameters import compare
-from gapreel.features.skills.steps import Run, Step
+from gapreel.features.skills.runs import Run
+from gapreel.features.skills.steps import Step
 from gapreel.features.skills.values import Value, templates
 from gapreel_sdk import GapreelError
 from tests.support.staged import header

@@ -2,7 +2,8 @@
 
 import pytest
 
-from gapreel.features.skills.steps import read_run
+from gapreel.features.skills.runs import read_run
+from gapreel.features.skills.steps import Step, checks, only_looks
 from gapreel.timeline import events as e
 from tests.features.skills.journals import PROJECT, call, edit, journal, sh, write
 
@@ -74,6 +75,7 @@ def test_only_what_announces_a_step_is_its_reason(tmp_path):
         ("gapreel rec mark x; (make)", ["(make)"]),
         ("(make && gapreel rec mark x)", ["(make)"]),
         ("gapreel rec mark x && cat >f <<EOF\nhi\nEOF", ["cat >f <<EOF\nhi\nEOF"]),
+        ('echo "$(gapreel rec get last)"', ['echo "$(true)"']),
         ("if make; then gapreel rec mark x; fi", ["if make; then true; fi"]),
     ],
 )
@@ -106,6 +108,33 @@ def test_only_claude_codes_shell_stays_where_it_went(kept):
     calls = [sh("cd web"), sh("npm ci"), sh(f"cd {PROJECT} && make")]
     assert kept(*calls) == ["cd web && npm ci", "make"]
     assert kept(*calls, agent="codex") == ["npm ci", "make"]
+
+
+@pytest.mark.parametrize("line", ["(cd api && make); cd web", "cd web 2>/dev/null && make"])
+def test_the_shell_follows_each_cd_outside_a_subshell(kept, line):
+    assert kept(sh(line), sh("npm ci"))[-1] == "cd web && npm ci"
+
+
+@pytest.mark.parametrize(
+    ("line", "looks", "tests"),
+    [
+        ("uv run --with rich pytest -q", False, True),
+        ("cat a b > c && pytest", False, False),
+        ("for f in *; do grep '->' $f; done; git -C web status", True, False),
+        ("ls $(make)", False, False),
+        ("ls 'never closed", False, False),
+    ],
+)
+def test_a_line_is_a_look_or_a_check_only_if_all_of_it_is(line, looks, tests):
+    step = Step("", "shell", line)
+    assert (only_looks(step), checks(step)) == (looks, tests)
+
+
+def test_the_reason_for_several_edits_is_told_once(tmp_path):
+    edits = [{"old_string": "a", "new_string": "b"}, {"old_string": "c", "new_string": "d"}]
+    said = e.AgentSaid(at_ms=0, text="Let me rename both.")
+    steps = read_run(journal(tmp_path, said, call("MultiEdit", file_path="f", edits=edits))).steps
+    assert [step.why for step in steps] == ["rename both", ""]
 
 
 def test_a_patch_is_a_step_for_each_of_its_files(tmp_path):

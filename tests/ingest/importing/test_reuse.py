@@ -3,7 +3,7 @@
 import pytest
 
 from gapreel.features.skills.draft import drafted, render
-from gapreel.features.skills.steps import read_run
+from gapreel.features.skills.runs import read_run
 from gapreel.features.skills.suggestions import suggest
 from gapreel.timeline import events as e
 from gapreel_sdk.arguments import RecList

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gapreel.features.skills import habits, shell
-from gapreel.features.skills.dead_ends import only_looks
-from gapreel.features.skills.steps import Step
+from gapreel.features.skills import habits
+from gapreel.features.skills.steps import Step, commands, only_looks
 from gapreel.features.skills.values import Value, stands_alone, templates, values_in
 
 # What a pair is worth. The words that two steps share add up to 1 more.
@@ -89,7 +88,7 @@ def _traits(step: Step, marked: Callable[[str], str]) -> _Traits:
     if only_looks(step):
         doing = None
     elif step.kind == "shell":
-        programs = [command.call[0] for command in shell.commands(step.subject)]
+        programs = [each.program for each in commands(step.subject)]
         doing = [each.text for each in habits.of_line(step.subject) if each.role != "edit"]
         doing = doing or programs
     elif step.kind in ("browser", "note"):

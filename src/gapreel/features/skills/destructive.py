@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from gapreel import shell
+
 # Any few arguments, so that every rule takes time linear in the line.
 _ANY = r"(?: [^ ;|]++){0,12}?"
 _GIT = r"git(?: -[Cc] \S++| --\S++){0,4}"
@@ -62,7 +64,11 @@ _BEYOND = re.compile(r"/(?!tmp/)|~|\$\{?HOME|\.\./|(?:\./)?\*$")
 
 
 def destructive(line: str) -> Iterator[str]:
-    line = _evened(line)
+    """The line may be prose or code of any language, so it is searched both as text and as the
+    commands that a shell would run."""
+    pipelines = shell.parse(line).pipelines()
+    run = (" | ".join(" ".join(each.call.texts) for each in p.commands) for p in pipelines)
+    line = _evened(";".join([line, *run]))
     yield from (what for what, pattern in _PATTERNS.items() if pattern.search(line))
     for found in _RM.finditer(line):
         words = found[1].partition(" #")[0].split()

@@ -8,7 +8,7 @@ from pathlib import Path
 from gapreel.features.replay import spec_text, transpile
 from gapreel.features.skills.draft import SPEC_FILE, Draft, drafted
 from gapreel.features.skills.folders import HOME
-from gapreel.features.skills.steps import Run
+from gapreel.features.skills.runs import Run
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.errors import GapreelError
 

@@ -6,13 +6,10 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from gapreel.features.replay import Mistake, Node, parse
+from gapreel.features.skills.runs import Run
 from gapreel_sdk.errors import GapreelError
-
-if TYPE_CHECKING:
-    from gapreel.features.skills.steps import Run
 
 SKILL_FILE = "SKILL.md"
 ASSET = re.compile(r"\bassets/(?:replay\.yaml|evt-[\w-]+\.txt)")

@@ -8,10 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby
 
-from gapreel.features.skills import shell
-from gapreel.features.skills.dead_ends import checks, only_looks
 from gapreel.features.skills.document import SKILL_FILE, Document, Provenance
-from gapreel.features.skills.steps import Run, Step
+from gapreel.features.skills.runs import Run
+from gapreel.features.skills.steps import LOOKING_KINDS, Step, checks, commands, only_looks
 from gapreel.features.skills.wording import Writer, code, lacks, numbered, plain, prose, sentence
 from gapreel.timeline.scrub import REDACTED
 from gapreel_sdk.errors import GapreelError
@@ -29,7 +28,7 @@ _CLIENT = re.compile(r"(?i)(claude([ -]code)?|codex)(: | session$)")
 _AGENTS = ("claude", "codex", "muse", "cmd", "command-code")
 _VALUE = re.compile(r"(?<![\w./-])(?:v?\d+(?:\.\d+)+[\w-]*|[\w./-]*\w\.[a-z]\w{0,5})(?![\w/-])")
 _SECRET = re.compile(rf"(?:([A-Za-z][\w-]{{0,40}})[\"']?[=: ]+[\"']?)?{re.escape(REDACTED)}")
-_PLUMBING = re.compile(r"|cd|ls|cat|echo|printf|mkdir|head|tail|sleep|true|set|export|for|done|fi")
+_PLUMBING = re.compile(r"|cd|ls|cat|echo|printf|mkdir|head|tail|sleep|true|set|export")
 _SMALL_WORDS = ("a", "an", "and", "for", "from", "in", "of", "on", "please", "the", "to", "with")
 # A description goes into the clients' own markup.
 _NO_TAGS = str.maketrans("<>", "‹›")
@@ -145,7 +144,7 @@ def drafted(
 def task_of(run: Run) -> str:
     """What the run was for, in its user's words. Empty if nothing says."""
     label = run.header.label
-    call = next((command.call for command in shell.commands(label)), [""])
+    call = next((each.call.texts for each in commands(label)), [""])
     if call[0] in _AGENTS and any(word.startswith("-") or word == "exec" for word in call):
         return run.request or next((word for word in call if " " in word), "")
     if client := _CLIENT.match(label):
@@ -195,7 +194,7 @@ def _outline(steps: Sequence[Step]) -> str:
     for step in work:
         verb, objects = "changes", [step.subject]
         if step.kind == "shell":
-            calls = [command.call for command in shell.commands(step.subject)]
+            calls = [each.call.texts for each in commands(step.subject)]
             telling = [call for call in calls if not _PLUMBING.fullmatch(call[0])]
             verb, objects = "runs", [_program(call) for call in telling]
         elif step.kind == "browser":
@@ -255,7 +254,7 @@ def _inputs(draft: Draft) -> Iterator[str]:
 
 def _steps(draft: Draft, writer: Writer) -> Iterator[str]:
     def family(step: Step) -> str:
-        return "look" if step.kind in ("read", "search", "fetch") else step.kind
+        return "look" if step.kind in LOOKING_KINDS else step.kind
 
     groups = [(kind, list(steps)) for kind, steps in groupby(draft.steps, family)]
     flows = sum(kind == "browser" for kind, _ in groups)

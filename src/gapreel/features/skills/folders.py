@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
+from gapreel import shell
 from gapreel.features.evidence import Places
-from gapreel.features.skills import shell
 from gapreel.recording.folder import Folder
 from gapreel.timeline.events import Header
 
@@ -63,14 +64,11 @@ class Folders:
         """As it has to be typed in the run's own folder. Commands are given in their order."""
         is_anchored = re.match(r"cd [\"']?/", line)
         began = here = self._start if is_anchored else os.path.normpath(Path(self._here, workdir))
-        text, at, nested = "", 0, False
-        for command in shell.commands(line) if "cd " in line else ():
-            if command.words[0] == "cd" and len(command.words) == 2:
-                end = command.spans[1][1]
-                text, at = text + self.text(line[at:end], here), end
-                nested |= line[: command.spans[0][0]].rstrip().endswith("(")
-                if not (nested or re.search(r"^[~-]|[$`]", command.words[1])):
-                    here = os.path.normpath(PurePath(here, command.words[1]))
+        text, at = "", 0
+        for target in _moves(line, shell.parse(line).statements) if "cd " in line else ():
+            text, at = text + self.text(line[at : target.end], here), target.end
+            if not re.search(r"^[~-]|[$`]", target.text):
+                here = os.path.normpath(PurePath(here, target.text))
         text = (text + self.text(line[at:], here)).strip()
         if self._keeps_cd and ran:  # It goes back by itself from outside the project.
             self._here = here if PurePath(here).is_relative_to(self._start) else self._start
@@ -82,3 +80,13 @@ class Folders:
             return text
         place = shlex.quote(self.path(began)).replace("'~/", "~/'", 1)
         return f"cd {place} && {text}"
+
+
+def _moves(line: str, statements: Sequence[shell.Statement]) -> Iterator[shell.Word]:
+    """Where each `cd` goes. One in a subshell moves only that subshell."""
+    for pipeline in (each for statement in statements for each in statement.pipelines):
+        command = pipeline.commands[0]
+        if command.program == "cd" and len(command.arguments) == 1:
+            yield command.call.words[1]
+        elif line[command.start] != "(":
+            yield from _moves(line, command.body)

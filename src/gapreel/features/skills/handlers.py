@@ -36,7 +36,7 @@ async def distill(
     from gapreel.features.skills import refine
     from gapreel.features.skills.distill import distilled
     from gapreel.features.skills.document import check_name, read_document
-    from gapreel.features.skills.steps import read_run
+    from gapreel.features.skills.runs import read_run
 
     if asked.auto and asked.text is not None:
         message = "A refined text cannot be reworded as well."

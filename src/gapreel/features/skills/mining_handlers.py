@@ -14,7 +14,7 @@ from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
-    from gapreel.features.skills.steps import Run
+    from gapreel.features.skills.runs import Run
 
 
 @handles(o.SKILL_DIFF)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from gapreel.features.skills import values
 from gapreel.features.skills.align import Pair, align, replacing
 from gapreel.features.skills.draft import placeholder
-from gapreel.features.skills.steps import Run, Step
+from gapreel.features.skills.runs import Run
+from gapreel.features.skills.steps import Step
 from gapreel.features.skills.values import Template, Value
 from gapreel.timeline.scrub import REDACTED
 from gapreel_sdk.errors import GapreelError

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gapreel.features.skills.distill import distilled
 from gapreel.features.skills.document import ASSET, SKILL_FILE, Document, Provenance
-from gapreel.features.skills.steps import Run
+from gapreel.features.skills.runs import Run
 from gapreel_sdk.errors import GapreelError
 
 _SECTIONS = ("When to use", "Inputs", "Steps", "Verification")

@@ -18,9 +18,11 @@ from gapreel.features.skills import habits
 from gapreel.features.skills.draft import slug
 from gapreel.features.skills.habits import Habit
 from gapreel.features.skills.recurring import SHORTEST, Occurrence, Recurring, recurring
-from gapreel.ingest.labels import command_of, is_own_tool
+from gapreel.features.skills.steps import LOOKING_KINDS
+from gapreel.timeline.events import ActionBegan
 from gapreel.timeline.journal import read_header
 from gapreel.timeline.scrub import Scrubber
+from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
@@ -131,16 +133,13 @@ def _trail(journal: Path, size: int, modified: int) -> Trail:
 
 
 def _habits(began: dict[str, Any], label: str) -> tuple[Habit, ...]:
-    tool = began.get("tool") or ""
-    verb, _, subject = label.partition(": ")
-    if tool.startswith("mcp__"):
-        return () if is_own_tool(tool) else (habits.of_label(label),)
-    if verb == "Shell":
-        return habits.of_line(command_of(began.get("input"), label))
-    if verb in ("Edit", "Write", "Delete"):
-        return tuple(map(habits.of_change, subject.split(", ")))
-    is_look = verb in ("Read", "Search", "Fetch") or (tool and began["source"] != "browser")
-    return () if is_look else (habits.of_label(label),)
+    call = ToolCall.of_action(ActionBegan.model_validate(began | {"label": label}))
+    if call.kind == "shell":
+        return habits.of_line(call.command)
+    if call.changes:
+        return tuple(map(habits.of_change, call.paths))
+    is_work = call.kind in ("mcp", "browser") or not (call.tool or call.kind in LOOKING_KINDS)
+    return (habits.of_label(label),) if is_work and not call.is_own else ()
 
 
 def _is_task(steps: list[Habit]) -> bool:

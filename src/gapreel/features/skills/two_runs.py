@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from gapreel.features.skills.dead_ends import only_looks
 from gapreel.features.skills.document import Provenance
 from gapreel.features.skills.draft import MOST_STEPS, Draft, Input, drafted
 from gapreel.features.skills.parameters import PLACEHOLDER, Comparison, Parameter, Row
-from gapreel.features.skills.steps import Run, read_run
+from gapreel.features.skills.runs import Run, read_run
+from gapreel.features.skills.steps import only_looks
 from gapreel.features.skills.wording import plain
 from gapreel.timeline.model import Timeline
 from gapreel.timeline.scrub import Scrubber

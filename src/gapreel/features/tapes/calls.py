@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from gapreel.features.tapes.programs import programs
-from gapreel.ingest.labels import command_of
 from gapreel.timeline import events as e
+from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.tapes.tools import NAME, Failure, Tool, server_name
 
-_VERBS = ("shell", "read", "write", "edit", "delete", "search", "fetch", "agent", "plan")
 _CUT = re.compile(r" … \[[0-9,]+ characters left out\] … |\n\[\.\.\.\]\n|…$")
 _TIMEOUT_CODE = 124
 # A test's report may quote anything, so only the two ends of an output are read.
@@ -34,21 +33,18 @@ class Naming(NamedTuple):
 
 
 def naming(began: e.ActionBegan) -> Naming:
-    tool = began.tool or ""
-    if began.source == "browser":
-        return Naming("browser", _named(tool.removeprefix("browser_")))
-    if not tool:
+    call = ToolCall.of_action(began)
+    if call.kind == "browser":
+        return Naming("browser", _named(call.tool.removeprefix("browser_")))
+    if not call.tool:
         return Naming("action", [])
-    if tool.startswith("mcp__"):
-        server, _, name = tool.removeprefix("mcp__").partition("__")
+    if call.kind == "mcp":
+        server, name = call.server_and_tool
         return Naming("mcp", _named(server_name(server), name))
-    # The label's verb is already the same for every agent's name for the tool.
-    if (verb := began.label.partition(": ")[0].lower()) not in _VERBS:
-        return Naming("other", _named(tool))
-    if verb != "shell":
-        return Naming(cast(Tool, verb), [])
+    if call.kind != "shell":
+        return Naming(call.kind, _named(call.tool) if call.kind == "other" else [])
     # What follows a cut may begin inside a quotation, where any word would pass for a program.
-    head, *tail = _CUT.split(command_of(began.input, began.label), maxsplit=1)
+    head, *tail = _CUT.split(call.command, maxsplit=1)
     return Naming(
         "shell", programs(re.sub(r"(?<!\S)\S*\Z", "", head) if tail else head), bool(tail)
     )
