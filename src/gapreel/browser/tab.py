@@ -11,12 +11,16 @@ from typing import TYPE_CHECKING
 
 from gapreel.browser.browser import Browser
 from gapreel.recording.caller import Caller
+from gapreel.recording.live import Origin
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.cdp.sessions import Json
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
+
+OBSERVED = Origin("browser")
+"""Of the steps that Gapreel itself takes or sees in a tab."""
 
 
 @dataclass
@@ -72,15 +76,6 @@ class Tab:
     releases: list[Callable[[], object]] = field(default_factory=list)
     """Each is called once, when the hold ends or the tab does."""
 
-    def held(self) -> Hold:
-        if not self.hold:
-            raise GapreelError(
-                "no_tab",
-                f"{self.ref} has {'crashed' if self.crashed else 'been closed or taken back'}.",
-                "Open another with browser_navigate or browser_tab_new.",
-            )
-        return self.hold
-
     @property
     def target_id(self) -> str:
         return str(self.info["targetId"])
@@ -101,6 +96,18 @@ class Tab:
         host = self.url.partition("://")[2].partition("/")[0].removeprefix("www.")
         stands_in = host and re.match(rf"(\w+://)?(www\.)?{re.escape(host)}[/?#]", title)
         return "" if stands_in else title
+
+    def lost(
+        self, next: str = "Open another with browser_navigate or browser_tab_new."
+    ) -> GapreelError:
+        what = "crashed" if self.crashed else "been closed or taken back"
+        what = "gone with its browser" if self.browser.root.ended else what
+        return GapreelError("no_tab", f"{self.ref} has {what}.", next)
+
+    def held(self) -> Hold:
+        if not self.hold:
+            raise self.lost()
+        return self.hold
 
     def ancestors(self) -> Iterator[Tab]:
         tab = self

@@ -6,7 +6,6 @@ Version 2 adds a holder's `suspended` and `limits`. A version 1 file reads as on
 from __future__ import annotations
 
 import asyncio
-import hmac
 import secrets
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
@@ -17,7 +16,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 from pydantic_core import to_json
 
-from gapreel.consent.credentials import digest
+from gapreel.consent.credentials import digest, matches
 from gapreel.storage import Versioned, in_turn
 from gapreel_sdk.errors import GapreelError
 
@@ -122,9 +121,8 @@ class Ledger:
         return max((at for at in scopes.values() if at and not self._is_over(at)), default=None)
 
     def script_with(self, token: str) -> str | None:
-        presented = digest(token)
         for name, holder in self.holders.items():
-            if hmac.compare_digest(presented.encode(), (holder.token_sha256 or "").encode()):
+            if matches(token, holder.token_sha256):
                 return None if self._is_over(holder.expires_at) else name
         return None
 

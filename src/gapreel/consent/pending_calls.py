@@ -27,10 +27,10 @@ def control_stopped() -> GapreelError:
 
 class PendingCalls:
     def __init__(self) -> None:
-        self._aloft: set[PendingCall] = set()
+        self._waiting: set[PendingCall] = set()
         self._unwatched: set[asyncio.Future[Any]] = set()
 
-    async def fly(
+    async def run(
         self,
         caller: str,
         scope: str | None,
@@ -40,7 +40,7 @@ class PendingCalls:
         """Work that is stopped is cancelled or, if it has an `undo`, finished and then undone."""
         task = asyncio.ensure_future(work)
         pending_call = PendingCall(caller, scope, asyncio.get_running_loop().create_future())
-        self._aloft.add(pending_call)
+        self._waiting.add(pending_call)
         try:
             either: list[asyncio.Future[Any]] = [task, pending_call.stopped]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
@@ -48,23 +48,23 @@ class PendingCalls:
             task.cancel()
             raise
         finally:
-            self._aloft.discard(pending_call)
+            self._waiting.discard(pending_call)
         if not pending_call.stopped.done():
             return task.result()
         if not undo:
             task.cancel()
-        landing = asyncio.create_task(_land(task, undo))
-        self._unwatched.add(landing)
-        landing.add_done_callback(self._unwatched.discard)
+        ending = asyncio.create_task(_finish(task, undo))
+        self._unwatched.add(ending)
+        ending.add_done_callback(self._unwatched.discard)
         raise control_stopped()
 
     def stop(self, which: Callable[[PendingCall], bool]) -> None:
-        for pending_call in list(filter(which, self._aloft)):
-            self._aloft.discard(pending_call)
+        for pending_call in list(filter(which, self._waiting)):
+            self._waiting.discard(pending_call)
             pending_call.stopped.set_result(None)
 
 
-async def _land(task: asyncio.Future[Any], undo: Callable[[], Awaitable[object]] | None) -> None:
+async def _finish(task: asyncio.Future[Any], undo: Callable[[], Awaitable[object]] | None) -> None:
     await asyncio.gather(task, return_exceptions=True)
     if undo:
         await undo()

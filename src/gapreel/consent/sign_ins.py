@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hmac
 import logging
 import secrets
 import time
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gapreel.consent.credentials import digest
+from gapreel.consent.credentials import digest, matches
 from gapreel.storage import Versioned, in_turn
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import identity_proof
@@ -75,7 +74,7 @@ class SignIns:
 
     def knows(self, token: str) -> bool:
         stored = self._digest_of(token.removeprefix(WINDOW_TOKEN_PREFIX)[:_ID_DIGITS])
-        return hmac.compare_digest(digest(token).encode(), stored.encode())
+        return matches(token, stored)
 
     def proof(self, window_id: str, nonce: str, port: int) -> str:
         """Shows a window that this is its daemon, before it sends its bearer."""

@@ -55,7 +55,7 @@ async def serve_relay(
     async def converse() -> GapreelError:
         await client.open(caller)
         await socket.accept()
-        recording = client.take.recording
+        recording = client.recorded.recording
         cause = f"{tab.ref}, recorded as {recording and recording.id}"
         audit.note("relay_opened", caller.name, cause=cause)
         return await _converse(socket, client)
@@ -66,13 +66,13 @@ async def serve_relay(
     except Exception as error:
         why = _told(error)
     finally:
-        client.cut(why)
+        client.disconnect(why)
         await asyncio.gather(_part(audit, caller, socket, tab.ref, why), client.tidy(why))
     return None
 
 
 async def _converse(socket: WebSocket, client: RelayClient) -> GapreelError:
-    line = client.line
+    queue = client.queue
 
     async def listen() -> None:
         try:
@@ -81,18 +81,18 @@ async def _converse(socket: WebSocket, client: RelayClient) -> GapreelError:
                 # Messages that are already waiting would otherwise keep the loop to themselves.
                 await asyncio.sleep(0)
         except Exception as error:
-            line.end(_told(error))
-        line.end(_HUNG_UP)
+            queue.end(_told(error))
+        queue.end(_HUNG_UP)
 
     async def speak() -> None:
         with suppress(WebSocketDisconnect):
-            while (text := await line.next()) is not None:
+            while (text := await queue.next()) is not None:
                 await socket.send_text(text)
-        line.end(_HUNG_UP)
+        queue.end(_HUNG_UP)
 
     listening, speaking = asyncio.create_task(listen()), asyncio.create_task(speak())
     try:
-        why = await asyncio.shield(line.ended)
+        why = await asyncio.shield(queue.ended)
         if why.code == "no_tab" and why is not _HUNG_UP:
             # Whoever closed the page is still owed the answer.
             await asyncio.wait([speaking], timeout=_PARTING_S)

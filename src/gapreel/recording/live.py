@@ -57,7 +57,7 @@ class Origin:
 
 
 class Recording:
-    """Used from the event loop, except for `roll` and `cut`, which block."""
+    """Used from the event loop, except for `start_filming` and `end`, which block."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Recording:
     def terminal(self) -> TerminalSource | None:
         return self.source if isinstance(self.source, TerminalSource) else None
 
-    def roll(self, source: Source, size: Size | None = None, start_ms: int = 0) -> None:
+    def start_filming(self, source: Source, size: Size | None = None, start_ms: int = 0) -> None:
         """Put the first source on air, and return once its first picture is stored."""
         self.source = source
         self.film = Film(self.folder.video, size or source.size, self.clock, self.note, start_ms)
@@ -111,7 +111,7 @@ class Recording:
         source.start(self.channel)
         self.film.catch_up().result()
 
-    def cut(self, interrupted: str | None = None) -> None:
+    def end(self, interrupted: str | None = None) -> None:
         """Store the last picture and close the journal."""
         try:
             if self.work_tree:

@@ -196,7 +196,7 @@ class OpenRecordings:
                 await asyncio.to_thread(self._library.index, folder)
             except BaseException:
                 self._stopping[recording.id] = asyncio.create_task(
-                    self._cut(recording, _NOT_RESUMED)
+                    self._close(recording, _NOT_RESUMED)
                 )
                 raise
         self._open(recording, "resumed")
@@ -250,7 +250,7 @@ class OpenRecordings:
             if recording.pulse:
                 recording.pulse.stop()
             self.endings.note(recording, interrupted)
-            self._stopping[recording.id] = asyncio.create_task(self._cut(recording, interrupted))
+            self._stopping[recording.id] = asyncio.create_task(self._close(recording, interrupted))
         await self.settled(recording.id)
 
     async def settled(self, recording_id: str) -> None:
@@ -266,10 +266,10 @@ class OpenRecordings:
             stops = [self.stop(recording, reason) for recording in list(self.open.values())]
             await asyncio.gather(*stops, asyncio.sleep(0.01))
 
-    async def _cut(self, recording: Recording, interrupted: str | None) -> None:
+    async def _close(self, recording: Recording, interrupted: str | None) -> None:
         """Whichever step fails, the rest are taken, and the recording counts as ended."""
         steps: tuple[Callable[[], None], ...] = (
-            lambda: recording.cut(interrupted),
+            lambda: recording.end(interrupted),
             lambda: remove_late_secrets(recording, self._library),
             lambda: self._library.release(recording.folder),
         )

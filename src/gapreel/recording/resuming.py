@@ -56,7 +56,7 @@ def film_on(recording: Recording, timeline: Timeline) -> None:
     recording.note(hole)
     if source := recording.source:
         try:
-            recording.roll(source, trim_video(recording.folder, timeline), hole.end_ms)
+            recording.start_filming(source, trim_video(recording.folder, timeline), hole.end_ms)
         except (GapreelError, OSError) as error:
             source.stop()
             recording.source = None

@@ -56,12 +56,12 @@ def begin(
         if caller.cwd:
             recording.work_tree = WorkTree(caller.cwd, recording.note)
         if source:
-            recording.roll(source)
+            recording.start_filming(source)
         if recording.work_tree:
             recording.work_tree.settle()
     except BaseException:
         if recording:
-            recording.cut()
+            recording.end()
         elif source:
             source.stop()
         if folder:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from contextlib import suppress
 
 from gapreel.browser.acts.logs import Exchange
+from gapreel.browser.tab import OBSERVED
 from gapreel.recording.caller import Caller
-from gapreel.recording.live import Origin, Recording, scrubbed_act
+from gapreel.recording.live import Recording, scrubbed_act
 from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 
-_OBSERVED = Origin("browser")
 _MOST_REQUESTS = 40
 _FURNITURE = ("image", "font", "stylesheet", "script", "media", "manifest")
 
@@ -56,7 +56,7 @@ class Step:
         for recording in self.recordings:
             with suppress(GapreelError, OSError):
                 if recording.is_open:
-                    line = recording.begin_action(label, _OBSERVED, tool=tool)
+                    line = recording.begin_action(label, OBSERVED, tool=tool)
                     self._open.append((recording, line.id))
                     self._identify(recording, line.id)
 
@@ -75,7 +75,7 @@ class Step:
         for recording in self.recordings:
             with suppress(OSError):
                 if recording.is_open:
-                    self._identify(recording, recording.mark(note, severity, _OBSERVED, act=act).id)
+                    self._identify(recording, recording.mark(note, severity, OBSERVED, act=act).id)
 
     def _identify(self, recording: Recording, step_id: str) -> None:
         if recording.fed_by != "hooks":

@@ -159,10 +159,7 @@ class Watch:
 
     def _require_free(self, tab: Tab, known: Barrier | None) -> None:
         if tab not in self.probes:
-            what = "crashed" if tab.crashed else "been closed or taken back"
-            what = "gone with its browser" if tab.browser.root.ended else what
-            step = "Go on in another; browser_navigate opens one if there is none."
-            raise Interrupted("no_tab", f"{tab.ref} has {what}.", step)
+            raise Interrupted.from_envelope(tab.lost().envelope())
         if self.barrier and self.barrier is not known:
             raise Interrupted.from_envelope(self.barrier.refusal.envelope())
         self.require_no_dialog()

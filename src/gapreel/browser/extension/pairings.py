@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hmac
 import itertools
 import re
 import secrets
@@ -14,7 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gapreel.browser.browser import MANAGED
-from gapreel.consent.credentials import digest
+from gapreel.consent.credentials import digest, matches
 from gapreel.recording.account import rfc3339
 from gapreel.storage import Versioned
 from gapreel_sdk.errors import GapreelError
@@ -56,7 +55,7 @@ class Pairings:
         is_open = self._tries_left > 0 and self._clock() < self._good_until
         self._tries_left -= 1
         code = re.sub(r"[\s-]", "", typed).upper()
-        if not (is_open and hmac.compare_digest(digest(code), digest(self._code))):
+        if not (is_open and matches(code, digest(self._code))):
             raise GapreelError(
                 "unauthorized",
                 "That code is wrong, used or expired.",
@@ -74,7 +73,7 @@ class Pairings:
 
     def identify(self, credential: str) -> str:
         for name, paired in self.all().items():
-            if hmac.compare_digest(paired.sha256.encode(), digest(credential).encode()):
+            if matches(credential, paired.sha256):
                 return name
         raise GapreelError(
             "unauthorized", "This browser is no longer paired.", "Pair it again with a new code."

@@ -16,7 +16,7 @@ _LARGEST = (1920, 1200)
 
 
 class TabCamera(Camera):
-    """Its samplers always run, and its screencast only while it `rolls`. It follows no popups."""
+    """Its samplers always run, but not its screencast. It follows no popups."""
 
     def __init__(
         self,
@@ -41,15 +41,15 @@ class TabCamera(Camera):
     def secrets(self) -> Sequence[str]:
         return self._secrets()
 
-    def roll(self) -> None:
+    def start_screencast(self) -> None:
         """It sends a frame even if the page is as it last was."""
         self.frame_queue.start_over()
         self.screencast.switch(self.page)
 
-    def rest(self) -> None:
+    def stop_screencast(self) -> None:
         self.screencast.switch(None)
 
-    def overcast_s(self) -> float:
+    def stale_masks_s(self) -> float:
         """For how long a frame would still be masked for the page before, and need replacing."""
         documents = self.page.histories.get(self.page.target, [])[-2:]
         if len(documents) < 2 or not any(each.boxes for each in documents[0].samples[-1:]):
@@ -63,7 +63,7 @@ class TabCamera(Camera):
         super().heard(tab, document, report)
 
     def navigated(self, tab: Page) -> None:
-        """That is no reason to roll."""
+        """That is no reason to start the screencast."""
 
     def _late(self, at: float, until: float) -> None:
         reason = "the daemon fell behind while the page changed"

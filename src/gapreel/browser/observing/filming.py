@@ -9,13 +9,13 @@ from collections import deque
 from dataclasses import dataclass
 
 from gapreel.browser.observing.observer import Frame, TabObserver
+from gapreel.browser.tab import OBSERVED
 from gapreel.capture.tab import DrivenTabSource, TabSource
 from gapreel.recording import tab_messages as m
-from gapreel.recording.live import Origin, Recording
+from gapreel.recording.live import Recording
 from gapreel.recording.tab_feed import TabFeed
 from gapreel_sdk.cdp.sessions import Tasks
 
-_SOURCE = "browser"
 _MOST_WAITING = 200
 _MOST_STINTS = 50
 _ECHO_S = 1.0
@@ -46,7 +46,7 @@ class Filming:
             channel = film.channel("browser_tab", TabSource.masking)
         self.recording = recording
         self.has_pictures = channel is not None
-        self.feed = TabFeed(recording, channel, Origin(_SOURCE), joined=True)
+        self.feed = TabFeed(recording, channel, OBSERVED, joined=True)
         self._stints: deque[_Stint] = deque(maxlen=_MOST_STINTS)
         self._waiting: asyncio.Queue[Frame | m.Message | None] = asyncio.Queue()
         """None gives the picture back to the terminal."""
@@ -65,13 +65,13 @@ class Filming:
         self._driven_at = time.monotonic()
         if observer is self.on_air or not self.has_pictures:
             return
-        self._stints.append(_Stint(observer, self.cut()))
+        self._stints.append(_Stint(observer, self.take_off_air()))
         observer.watch(self)
         if self.recording.terminal and (not self._glancing or self._glancing.done()):
             self._glancing = self._tasks.spawn(self._until_terminal_speaks())
 
-    def cut(self) -> float:
-        """Take whichever tab is on air off it, and give the time."""
+    def take_off_air(self) -> float:
+        """Whichever tab is on air. Gives the time."""
         now = time.time()
         if observer := self.on_air:
             self._stints[-1].until = now
@@ -118,7 +118,7 @@ class Filming:
         await self._waiting.join()
 
     def close(self) -> None:
-        self.cut()
+        self.take_off_air()
         self._tasks.cancel()
         while not self._waiting.empty():
             item = self._waiting.get_nowait()
@@ -150,12 +150,12 @@ class Filming:
         terminal, spoke_at = self.recording.channel, 0.0
         while terminal and self.on_air:
             now = time.monotonic()
-            if any(each.source == _SOURCE for each in self.recording.open_actions.values()):
+            if any(each.source == OBSERVED.source for each in self.recording.open_actions.values()):
                 self._driven_at = now
             if spoke_at <= self._driven_at + _ECHO_S:
                 spoke_at = terminal.shown_at
             elif now - spoke_at >= _QUIET_S:
-                self._shown_at = self.cut()
+                self._shown_at = self.take_off_air()
                 self._waiting.put_nowait(None)
                 return
             await asyncio.sleep(_GLANCE_S)

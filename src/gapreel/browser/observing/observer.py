@@ -83,22 +83,20 @@ class TabObserver:
         if self._trouble:
             raise self._trouble
         if self._closed or not self.camera:
-            raise GapreelError(
-                "no_tab", f"{self.tab.ref} has gone.", "Open another with browser_tab_new."
-            )
+            raise self.tab.lost()
         return self.camera
 
     def watch(self, viewer: object) -> None:
         """Frames flow for as long as anybody watches."""
         self._viewers.add(viewer)
-        self._roll()
+        self._cast_if_watched()
 
     def unwatch(self, viewer: object) -> None:
         self._viewers.discard(viewer)
         if not self._viewers:
             self._latest = None
             if self.camera:
-                self.camera.rest()
+                self.camera.stop_screencast()
 
     async def picture(self, within_s: float) -> Frame | None:
         """The page as it has come to be. None if no safe picture of that can be had in time."""
@@ -110,7 +108,7 @@ class TabObserver:
                     frame_queue = camera.frame_queue
                     frame_queue.parting = True
                     await asyncio.sleep(_LAST_CHANGE_S)
-                    await asyncio.sleep(camera.overcast_s())
+                    await asyncio.sleep(camera.stale_masks_s())
                     while not self._closed:
                         self.watch(viewer)
                         await frame_queue.picture(time.time() + _SETTLING_S, within_s)
@@ -177,7 +175,7 @@ class TabObserver:
         self._blocked.set()
         self._tasks.cancel()
         if camera := self.camera:
-            camera.rest()
+            camera.stop_screencast()
             camera.frame_queue.parting = True
             if self.tab.closed or self.tab.crashed:
                 camera.page.abandon()
@@ -201,7 +199,7 @@ class TabObserver:
             # A still page sends nothing when it is allowed, or when the last one is out of view.
             if self._retry:
                 self._retry.cancel()
-            self._retry = asyncio.get_running_loop().call_later(_LINGERING_S, self._roll)
+            self._retry = asyncio.get_running_loop().call_later(_LINGERING_S, self._cast_if_watched)
             return True
         self._latest = frame if self._viewers else None
         return self._audience.see(self, frame)
@@ -215,16 +213,14 @@ class TabObserver:
                 break
         return True
 
-    def _roll(self) -> None:
+    def _cast_if_watched(self) -> None:
         if self.camera and self._viewers and not self._closed:
-            self.camera.roll()
+            self.camera.start_screencast()
 
     async def _until_blocked(self) -> GapreelError:
         while True:
             if self._closed:
-                return GapreelError(
-                    "no_tab", f"{self.tab.ref} has gone.", "Open another with browser_tab_new."
-                )
+                return self.tab.lost()
             if self.dialog:
                 return GapreelError(
                     "dialog_open",
@@ -260,7 +256,7 @@ class TabObserver:
                 "Open another tab with browser_tab_new.",
             )
         else:
-            self._roll()
+            self._cast_if_watched()
             self._tasks.spawn(self._tidy(camera))
             return
         self.camera, camera_left = None, self.camera

@@ -70,7 +70,7 @@ class TabObservers:
 
     def of(self, tab: Tab) -> TabObserver:
         if not (tab.hold and tab in self._observers):
-            raise GapreelError("no_tab", f"{tab.ref} has gone.", "Open one with browser_tab_new.")
+            raise tab.lost()
         return self._observers[tab]
 
     async def is_secure(self, tab: Tab, element: Askable) -> bool:
@@ -239,7 +239,7 @@ class TabObservers:
             observer.barred()
         elif event == "released":
             aired = [each for each in self._filmings.values() if each.on_air is observer]
-            at = min((each.cut() for each in aired), default=time.time())
+            at = min((each.take_off_air() for each in aired), default=time.time())
             ending = self._tasks.spawn(self._end(observer, aired, at))
             self._endings[ending] = observer.hold
             ending.add_done_callback(self._endings.pop)
@@ -254,7 +254,7 @@ class TabObservers:
         self._typed[observer] = next(shared, None) or _Typed(hold.scrubber)
         self._retell(observer)
 
-    def _bequeath(self, observer: TabObserver) -> None:
+    def _share_typed(self, observer: TabObserver) -> None:
         """The session's other tabs may yet repeat what was typed in this one."""
         typed = self._typed[observer]
         heirs = {self._typed[each] for each in self._typed if _together(each.hold, observer.hold)}
@@ -269,7 +269,7 @@ class TabObservers:
             if tab.crashed:
                 crash = m.Diagnostic(type="diagnostic", at=at, problem="crash", message=_CRASH)
                 self.see(observer, crash)
-            self._bequeath(observer)
+            self._share_typed(observer)
             await observer.close()
             del self._typed[observer]
         reason = "the page was closed" if tab.closed else "the tab was taken back"

@@ -56,7 +56,7 @@ def tab_for(tabs: Tabs, caller: Caller, ref: str | None) -> tuple[Tab, Hold]:
 
 
 class RelayClient:
-    """It counts among the hold's relays from the start, so `cut` must follow in any case."""
+    """It counts among the hold's relays from the start, so `disconnect` must follow in any case."""
 
     def __init__(
         self,
@@ -66,11 +66,11 @@ class RelayClient:
         tab: Tab,
         hold: Hold,
     ) -> None:
-        self.line = ClientQueue()
-        self.take = RelayRecording(open_recordings, observers, tab, hold)
-        self._steps = Steps(self.take, observers)
-        self._reach = Reach(tabs, tab, hold, self.line, self._steps)
-        self._relay = Relay(self._reach, self.line, self._steps)
+        self.queue = ClientQueue()
+        self.recorded = RelayRecording(open_recordings, observers, tab, hold)
+        self._steps = Steps(self.recorded, observers)
+        self._reach = Reach(tabs, tab, hold, self.queue, self._steps)
+        self._relay = Relay(self._reach, self.queue, self._steps)
         self._tabs = tabs
         self._hold = hold
         self._is_open = False
@@ -78,22 +78,22 @@ class RelayClient:
 
     async def open(self, caller: Caller) -> None:
         await self._reach.open()
-        await self.take.ensure()
-        if self.line.ended.done():
-            raise self.line.ended.result()
+        await self.recorded.ensure()
+        if self.queue.ended.done():
+            raise self.queue.ended.result()
         self._is_open = True
         self._steps.note(f"Connect {caller.name} to {self._reach.tab.ref} over DevTools", "cdp")
 
     async def hear(self, text: str) -> None:
-        command = self.line.take(text)
-        await self.take.ensure()
+        command = self.queue.take(text)
+        await self.recorded.ensure()
         if not self._reach.ends():
             self._reach.tab.used_at = time.monotonic()
             self._relay.hear(command)
 
-    def cut(self, why: GapreelError) -> None:
+    def disconnect(self, why: GapreelError) -> None:
         """From here on, nothing of the client's reaches the browser."""
-        self.line.end(why)
+        self.queue.end(why)
         self._relay.close()
         self._reach.close()
         self._hold.relays -= 1
@@ -101,8 +101,10 @@ class RelayClient:
             self._steps.note("Disconnect from DevTools", "cdp")
 
     async def tidy(self, why: GapreelError) -> None:
-        """After `cut`."""
-        await self.take.close(None if why.code == "no_tab" else f"its relay closed ({why.code})")
+        """After `disconnect`."""
+        await self.recorded.close(
+            None if why.code == "no_tab" else f"its relay closed ({why.code})"
+        )
         for tab in self._relay.resized:
             # A page that has gone, or is stuck, keeps the size that it has.
             with suppress(Exception):

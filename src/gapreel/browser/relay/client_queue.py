@@ -78,7 +78,7 @@ class ClientQueue:
         self._news.set()
 
     async def next(self) -> str | None:
-        """None once the line has ended and all that came before has been taken."""
+        """None once the connection has ended and all that came before has been taken."""
         while not self._unread:
             if self.ended.done():
                 return None

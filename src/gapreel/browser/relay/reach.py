@@ -15,6 +15,8 @@ from gapreel.consent.sites import site_of
 from gapreel_sdk.cdp.sessions import CdpError, Json, Tasks
 from gapreel_sdk.errors import GapreelError
 
+_RECONNECT = "Open another, and connect to it."
+
 
 def require_no_secret(tabs: Tabs, hold: Hold) -> None:
     if tab := next((tab for tab in tabs.of_hold(hold) if tab.holds_secret), None):
@@ -27,13 +29,13 @@ def require_no_secret(tabs: Tabs, hold: Hold) -> None:
 
 
 class Reach:
-    def __init__(self, tabs: Tabs, tab: Tab, hold: Hold, line: ClientQueue, steps: Steps) -> None:
+    def __init__(self, tabs: Tabs, tab: Tab, hold: Hold, queue: ClientQueue, steps: Steps) -> None:
         self.tab = tab
         self.tabs: dict[Tab, str] = {}
         """Each with the URL that it has committed. `Tab.url` may be one that is still pending."""
         self._all = tabs
         self._hold = hold
-        self._line = line
+        self._queue = queue
         self._steps = steps
         self._watches: dict[Tab, Session] = {}
         self._tasks = Tasks()
@@ -48,7 +50,7 @@ class Reach:
             if tab is self.tab or tab.barrier or self.allows(tab.url):
                 await asyncio.shield(self._tasks.spawn(self._add(tab)))
         if self.tab not in self.tabs:
-            self._lose()
+            self._queue.end(self.tab.lost(_RECONNECT))
 
     def close(self) -> None:
         self._all.watchers.remove(self._heard)
@@ -76,12 +78,12 @@ class Reach:
 
     def ends(self) -> bool:
         """Whether the connection is over, as it is once a page may no longer be seen."""
-        if not self._line.ended.done():
+        if not self._queue.ended.done():
             try:
                 self._check()
             except GapreelError as error:
-                self._line.end(error)
-        return self._line.ended.done()
+                self._queue.end(error)
+        return self._queue.ended.done()
 
     def _check(self) -> None:
         for tab, url in self.tabs.items():
@@ -99,7 +101,7 @@ class Reach:
             watch = await tab.browser.attach(tab.target_id)
         except CdpError:
             return
-        if tab.hold is not self._hold or tab in self.tabs or self._line.ended.done():
+        if tab.hold is not self._hold or tab in self.tabs or self._queue.ended.done():
             watch.detach()
             return
         self._watches[tab] = watch
@@ -129,7 +131,7 @@ class Reach:
         if event == "held" and self._is_ours(tab):
             self._tasks.spawn(self._add(tab))
         elif event == "released" and tab is self.tab:
-            self._lose()
+            self._queue.end(self.tab.lost(_RECONNECT))
         elif event == "released" and tab in self.tabs:
             self._drop(tab)
             self.dropped(tab)
@@ -139,9 +141,3 @@ class Reach:
         tab.scripted = True
         del self.tabs[tab]
         self._watches.pop(tab).detach()
-
-    def _lose(self) -> None:
-        how = "crashed" if self.tab.crashed else "been closed or taken back"
-        self._line.end(
-            GapreelError("no_tab", f"{self.tab.ref} has {how}.", "Open another, and connect to it.")
-        )

@@ -33,7 +33,7 @@ Answer = Callable[[Json], None]
 
 
 @dataclass
-class _Seat:
+class _Attachment:
     """One session of the client's."""
 
     tab: Tab
@@ -44,14 +44,14 @@ class _Seat:
 
 
 class Relay(Facade):
-    def __init__(self, reach: Reach, line: ClientQueue, steps: Steps) -> None:
+    def __init__(self, reach: Reach, queue: ClientQueue, steps: Steps) -> None:
         super().__init__(reach.tab.browser, self._deliver)
         self.resized: set[Tab] = set()
         self._reach = reach
-        self._line = line
+        self._queue = queue
         self._steps = steps
         self._traffic = Traffic(reach.allows)
-        self._seats: dict[Session, _Seat] = {}
+        self._attachments: dict[Session, _Attachment] = {}
         self._browser_sessions: set[str] = set()
         self._asked_for: set[str] = set()
         self._attaching = 0
@@ -79,24 +79,26 @@ class Relay(Facade):
             answer(_refusal(error))
 
     def page_command(self, session: Session, method: str, params: Json, answer: Answer) -> None:
-        seat = self._seats[session]
+        attachment = self._attachments[session]
         if method == "Target.detachFromTarget":
             return answer({"result": self._detach(session.id, session.children, params)})
         if method == "Target.getTargetInfo" and not params:
-            return answer({"result": {"targetInfo": self._info(seat.tab, seat.info)}})
-        params = seat.worlds.command(method, confined(method, params))
+            return answer({"result": {"targetInfo": self._info(attachment.tab, attachment.info)}})
+        params = attachment.worlds.command(method, confined(method, params))
         params = self._traffic.command(session, method, params)
         if method == "Page.navigate":
             self._reach.admit(params["url"])
-        elif method == "Page.navigateToHistoryEntry" and params["entryId"] not in seat.history:
+        elif (
+            method == "Page.navigateToHistoryEntry" and params["entryId"] not in attachment.history
+        ):
             raise Refused("That entry is not one that Page.getNavigationHistory has allowed.")
         elif method.endswith("DeviceMetricsOverride"):
-            self.resized.add(seat.tab)
-        done = self._steps.command(seat.tab, method, params)
+            self.resized.add(attachment.tab)
+        done = self._steps.command(attachment.tab, method, params)
 
         def answered(message: Json) -> None:
             if method == "Page.getNavigationHistory" and "result" in message:
-                self._censor_history(seat, message["result"]["entries"])
+                self._censor_history(attachment, message["result"]["entries"])
             done(message)
             answer(message)
 
@@ -107,24 +109,26 @@ class Relay(Facade):
 
     def adopt(self, session: Session, info: Json) -> None:
         super().adopt(session, info)
-        above = session.parent and self._seats.get(session.parent)
+        above = session.parent and self._attachments.get(session.parent)
         tab = above.tab if above else self._tab_of(info["targetId"])
-        self._seats[session] = _Seat(tab, info, Worlds(is_worker=info["type"] == "worker"))
+        self._attachments[session] = _Attachment(
+            tab, info, Worlds(is_worker=info["type"] == "worker")
+        )
 
     def _forget(self, session: Session) -> None:
         super()._forget(session)
-        del self._seats[session]
+        del self._attachments[session]
 
     def _pass_event(self, session: Session, message: Json) -> None:
         method, params = message["method"], message.get("params", {})
         if method == "Target.attachedToTarget" and params["targetInfo"]["type"] not in CHILD_TYPES:
             return session.children[params["sessionId"]].detach()
         if method.startswith("Runtime."):
-            params = self._seats[session].worlds.event(method, params)
+            params = self._attachments[session].worlds.event(method, params)
         elif method.startswith(("Network.", "Fetch.")):
             params = self._traffic.event(method, params)
         elif method == "Page.frameNavigated":
-            self._reach.committed(self._seats[session].tab, params["frame"])
+            self._reach.committed(self._attachments[session].tab, params["frame"])
         return None if params is None else self.deliver({**message, "params": params})
 
     async def _for_browser(self, sender: str | None, method: str, params: Json) -> Json:
@@ -173,8 +177,8 @@ class Relay(Facade):
 
     def _dropped(self, tab: Tab) -> None:
         self.resized.discard(tab)
-        for session, seat in list(self._seats.items()):
-            if seat.tab is tab:
+        for session, attachment in list(self._attachments.items()):
+            if attachment.tab is tab:
                 session.detach()
 
     async def _show(self, tab: Tab) -> None:
@@ -191,9 +195,13 @@ class Relay(Facade):
         return session
 
     async def _attach(self, sender: str | None, target_id: str) -> str:
-        seats = (seat for seat in self._seats.values() if seat.info["targetId"] == target_id)
+        attachments = (
+            attachment
+            for attachment in self._attachments.values()
+            if attachment.info["targetId"] == target_id
+        )
         tab = self._tab_of(target_id)
-        info = next((seat.info for seat in seats), tab.info)
+        info = next((attachment.info for attachment in attachments), tab.info)
         self._require_room()
         self._attaching += 1
         try:
@@ -235,7 +243,11 @@ class Relay(Facade):
 
     def _tab_of(self, target_id: str) -> Tab:
         """The same answer for a target that is another's and for one that does not exist."""
-        frames = (seat.tab for seat in self._seats.values() if seat.info["targetId"] == target_id)
+        frames = (
+            attachment.tab
+            for attachment in self._attachments.values()
+            if attachment.info["targetId"] == target_id
+        )
         tabs = (tab for tab in self._reach.tabs if tab.target_id == target_id)
         if tab := next(tabs, None) or next(frames, None):
             return tab
@@ -250,16 +262,16 @@ class Relay(Facade):
     def _jar(self) -> Jar:
         return Jar(self._reach.watch(), self._reach.urls(), self._reach.allows)
 
-    def _censor_history(self, seat: _Seat, entries: list[Json]) -> None:
+    def _censor_history(self, attachment: _Attachment, entries: list[Json]) -> None:
         """A claimed tab has been where the client may not go."""
-        seat.history = {entry["id"] for entry in entries if self._reach.allows(entry["url"])}
+        attachment.history = {entry["id"] for entry in entries if self._reach.allows(entry["url"])}
         for entry in entries:
-            if entry["id"] not in seat.history:
+            if entry["id"] not in attachment.history:
                 entry.update(url="", userTypedURL="", title="")
 
     def _deliver(self, message: Json) -> None:
         if not self._reach.ends():
-            self._line.put(message)
+            self._queue.put(message)
 
     def _guarded(self, handle: Answer, message: Json) -> None:
         """It runs in the loop that reads the browser, which every other tab depends on."""
@@ -267,7 +279,7 @@ class Relay(Facade):
             handle(message)
         except Exception as error:
             log.exception("The relay failed on %s", message.get("method", "an answer"))
-            self._line.end(GapreelError.from_exception(error))
+            self._queue.end(GapreelError.from_exception(error))
 
 
 async def _answered(work: Coroutine[Any, Any, Json], answer: Answer) -> None:

@@ -10,14 +10,12 @@ from urllib.parse import urlsplit
 
 from gapreel.browser.observing import TabObservers
 from gapreel.browser.relay.relay_recording import RelayRecording
-from gapreel.browser.tab import Tab
+from gapreel.browser.tab import OBSERVED, Tab
 from gapreel.consent.sites import site_of
-from gapreel.recording.live import Origin
 from gapreel_sdk.cdp.sessions import Json, Tasks
 from gapreel_sdk.cdp.verdict import BEFORE_MS
 from gapreel_sdk.errors import GapreelError
 
-_OBSERVED = Origin("browser")
 _TYPE, _SCROLL = "Type", "Scroll"
 _RUN_S = 2.0
 """Keys, or turns of the wheel, that follow each other this closely are one action."""
@@ -29,8 +27,8 @@ _NAVIGATING = {
 
 
 class Steps:
-    def __init__(self, take: RelayRecording, observers: TabObservers) -> None:
-        self._take = take
+    def __init__(self, recorded: RelayRecording, observers: TabObservers) -> None:
+        self._recorded = recorded
         self._observers = observers
         self._last = ("", 0.0)
         self._sent_away: set[Tab] = set()
@@ -75,11 +73,11 @@ class Steps:
             self.note(f"Load {_place(url)}", "Page.frameNavigated")
 
     def _begin(self, label: str, tool: str) -> Callable[[Json], None]:
-        recording, action_id = self._take.recording, None
+        recording, action_id = self._recorded.recording, None
         if recording and recording.is_open:
             # The recording names the stretch that it could not journal.
             with suppress(OSError, GapreelError):
-                action_id = recording.begin_action(label, _OBSERVED, tool=tool).id
+                action_id = recording.begin_action(label, OBSERVED, tool=tool).id
 
         def end(answer: Json) -> None:
             if recording and recording.is_open and action_id in recording.open_actions:

@@ -36,10 +36,6 @@ class Ending(NamedTuple):
         return self._replace(lost_output=True)
 
 
-def cannot_write(stream: str, error: OSError) -> bytes:
-    return f"gapreel: cannot write {stream}: {error.strerror}\n".encode()
-
-
 def die_of(number: int) -> None:
     """A shell leaves a loop only if its child died of SIGINT, not if it exited with 130.
 

@@ -9,11 +9,10 @@ import termios
 import threading
 from contextlib import suppress
 
-from gapreel.cli.child.descriptors import is_inherited, is_pipe, is_readable
-from gapreel.cli.child.ending import cannot_write
+from gapreel.cli.child.descriptors import is_pipe, is_readable
 from gapreel.cli.child.launch import leave_relay
 from gapreel.cli.child.terminal import Terminal
-from gapreel.cli.child.watcher import Stream, Watcher
+from gapreel.cli.child.watcher import Stream, Watcher, complain
 
 _CHUNK_BYTES = 1 << 16
 _PTY_HOLDS_BYTES = 1 << 17  # an upper bound: a pty does not tell how much is on its way
@@ -150,9 +149,4 @@ class Output:
         """The command's write succeeded, so it cannot tell the user that the bytes were lost."""
         if error.errno != errno.EPIPE and not self.terminal:
             self.failed = True
-            line = cannot_write(self._stream, error)
-            with suppress(Exception):
-                self._watcher.output("stderr", line)
-            if is_inherited(2):
-                with suppress(OSError):
-                    os.write(2, line)
+            complain(self._watcher, f"cannot write {self._stream}: {error.strerror}")

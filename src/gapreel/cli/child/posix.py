@@ -13,7 +13,7 @@ from gapreel.cli.child.ending import Ending
 from gapreel.cli.child.output import Output
 from gapreel.cli.child.signals import Signals
 from gapreel.cli.child.terminal import Terminal, size_of
-from gapreel.cli.child.watcher import Watcher
+from gapreel.cli.child.watcher import Watcher, complain
 
 # No signal tells of a change in a pty's modes, nor of `fg` on a job that is running.
 _POLL_S = 0.1
@@ -32,11 +32,7 @@ def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> 
         try:
             job = _Job(argv, env, watcher, cleanup)
         except OSError as error:
-            line = os.fsencode(f"gapreel: {argv[0]}: {error.strerror}\n")
-            watcher.output("stderr", line)
-            if is_inherited(2):
-                with suppress(OSError):
-                    os.write(2, line)
+            complain(watcher, f"{argv[0]}: {error.strerror}")
             return Ending(launch.CANNOT_EXECUTE)
         return job.finish()
 

@@ -1,5 +1,7 @@
 """What the caller is told while its command runs."""
 
+import os
+from contextlib import suppress
 from typing import Literal, Protocol
 
 Stream = Literal["stdout", "stderr"]
@@ -11,3 +13,13 @@ class Watcher(Protocol):
 
     def resized(self, columns: int, rows: int) -> None:
         """The command's pty has a new size."""
+
+
+def complain(watcher: Watcher, message: str) -> None:
+    """To the recording, and to standard error unless something of ours has taken its number."""
+    line = os.fsencode(f"gapreel: {message}\n")
+    with suppress(Exception):
+        watcher.output("stderr", line)
+    with suppress(OSError):
+        if os.name == "nt" or os.get_inheritable(2):
+            os.write(2, line)

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
-from gapreel.cli.child.ending import Ending, cannot_write
-from gapreel.cli.child.watcher import Stream, Watcher
+from gapreel.cli.child.ending import Ending
+from gapreel.cli.child.watcher import Stream, Watcher, complain
 
 # A background process may hold a pipe open for good, and Windows cannot poll one.
 _DRAIN_S = 2.0
@@ -38,9 +38,7 @@ def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> 
         except OSError as error:
             missing = isinstance(error, FileNotFoundError)
             reason = "command not found" if missing else error.strerror
-            line = os.fsencode(f"gapreel: {argv[0]}: {reason}\n")
-            watcher.output("stderr", line)
-            os.write(2, line)
+            complain(watcher, f"{argv[0]}: {reason}")
             return Ending(127 if missing else 126)
         assert child.stdout and child.stderr
         copiers = [
@@ -84,5 +82,5 @@ class _Copier:
                         # Windows says EINVAL of a pipe whose reader has gone.
                         if error.errno not in (errno.EPIPE, errno.EINVAL):
                             self.failed = True
-                            os.write(2, cannot_write(stream, error))
+                            complain(watcher, f"cannot write {stream}: {error.strerror}")
                         return

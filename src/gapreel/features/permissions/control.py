@@ -51,7 +51,7 @@ class Control:
         def undo() -> Awaitable[Halted]:
             return self.enforce([caller.name], "the user stopped it as it began")
 
-        return await self.pending_calls.fly(caller.name, scope, work, None if cancel else undo)
+        return await self.pending_calls.run(caller.name, scope, work, None if cancel else undo)
 
     async def enforce(self, names: Iterable[str], reason: str) -> Halted:
         """End whatever these callers no longer hold the scope for."""
