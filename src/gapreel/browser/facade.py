@@ -22,6 +22,19 @@ def failed(message: str) -> Json:
     return {"error": {"code": -32000, "message": message}}
 
 
+def pass_on(session: Session, method: str, params: Json, answer: Callable[[Json], None]) -> None:
+    """Send a client's command to a page.
+
+    A new popup starts in its opener's process. If it has moved to another site's by the time that
+    process gets to emulating its focus, Chromium 156 crashes the opener. So that command waits for
+    the answer to a harmless one, after which the browser keeps it for the process that stays.
+    """
+    if method == "Emulation.setFocusEmulationEnabled":
+        session.post("Page.getFrameTree", {}, lambda _: session.post(method, params, answer))
+    else:
+        session.post(method, params, answer)
+
+
 class Facade:
     """Answers browser-wide commands itself, and passes on those for a page that it shows."""
 
@@ -96,7 +109,7 @@ class Facade:
         self, session: Session, method: str, params: Json, answer: Callable[[Json], None]
     ) -> None:
         self.commanded(method, params)
-        session.post(method, params, answer)
+        pass_on(session, method, params, answer)
 
     def page_event(self, session: Session, message: Json) -> None:
         self.deliver(message)

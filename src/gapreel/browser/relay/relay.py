@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from gapreel.browser.connection import GONE, Session
-from gapreel.browser.facade import Facade, Refused, failed
+from gapreel.browser.facade import Facade, Refused, failed, pass_on
 from gapreel.browser.relay.client_queue import ClientQueue, Command
 from gapreel.browser.relay.commands import CHILD_TYPES, confined
 from gapreel.browser.relay.cookies import Jar
@@ -102,7 +102,7 @@ class Relay(Facade):
             done(message)
             answer(message)
 
-        return session.post(method, params, partial(self._guarded, answered))
+        return pass_on(session, method, params, partial(self._guarded, answered))
 
     def page_event(self, session: Session, message: Json) -> None:
         self._guarded(partial(self._pass_event, session), message)
