@@ -17,8 +17,7 @@ def label_of(tool, arguments, cwd):
     """As whichever harness has the tool would make it."""
     harnesses = list(every_harness().values())
     harness = next((each for each in harnesses if kind_of(each, tool) != "other"), harnesses[0])
-    step = step_of(harness, tool, arguments, cwd)
-    return step.label if step else f"gapreel: {tool.rpartition('__')[2]}"
+    return step_of(harness, tool, arguments, cwd).label
 
 
 def fixture(name):

@@ -140,7 +140,7 @@ class OfflineAgent:
 
     def add_probe_server(self):
         """Give both clients the MCP server `probe`, with the tools `mark`, `boom` and `shot`."""
-        command, args = sys.executable, [str(_ROOT / "tests" / "agents" / "probe_server.py")]
+        command, args = sys.executable, [str(_ROOT / "tests" / "harnesses" / "probe_server.py")]
         servers = {"mcpServers": {"probe": {"command": command, "args": args}}}
         (self.home / ".claude.json").write_text(json.dumps(servers))
         with (self.home / ".codex" / "config.toml").open("a") as config:

@@ -1,9 +1,13 @@
 """The same `ToolCall` comes from a shape, from an early journal and from a claim."""
 
+from dataclasses import replace
+
 import pytest
 
+from gapreel.harnesses.base.events import StepBegan
 from gapreel.timeline.events import ActionBegan, ActionEnded, ToolShape
 from gapreel.timeline.tool_call import FileChange, ToolCall, ToolResult
+from tests.harnesses.reading import PROJECT, fixture, only, read
 
 PATCH = """*** Begin Patch
 *** Add File: new.txt
@@ -50,6 +54,20 @@ def test_an_early_journal_gives_the_whole_command_and_its_result():
 def test_a_claim_has_only_its_label(label, kind, command, paths):
     call = ToolCall.of_action(action(label, source="agent"))
     assert (call.kind, call.tool, call.command, call.paths) == (kind, "", command, paths)
+
+
+@pytest.mark.parametrize("name", ["claude-full", "claude-background", "codex-full"])
+def test_a_real_run_gives_the_same_calls_with_and_without_shapes(name):
+    steps = only(StepBegan, read(fixture(name)))
+    assert steps
+    for step in steps:
+        now, early = (
+            ToolCall.of_action(action(step.label, step.tool, step.input, shape))
+            for shape in (step.shape, None)
+        )
+        # An early call's subject is that of its label, which for a file is its path.
+        assert replace(now, subject="") == replace(early, subject="")
+        assert now.label(PROJECT) == early.label(PROJECT) == step.label
 
 
 def test_a_server_named_like_a_kind_of_tool_is_still_a_server():

@@ -148,7 +148,7 @@ class ToolCall:
 
     @property
     def is_own(self) -> bool:
-        """Gapreel's tools write their own events, so a call of one is no step."""
+        """Whether the tool is one of Gapreel's."""
         return self.kind == "mcp" and self.server_and_tool[0] in _OWN_SERVERS
 
     def label(self, cwd: str = "") -> str:

@@ -12,7 +12,7 @@ from tests.support.install import Install
 
 TRACE, PARENT = "c" * 32, "d" * 16
 KEY = "Basic Qz7vK2 pLw9=="
-CLAUDE = Path(__file__).parents[2] / "agents" / "fixtures" / "claude-full.jsonl"
+CLAUDE = Path(__file__).parents[2] / "harnesses" / "fixtures" / "claude-full.jsonl"
 
 
 @pytest.fixture(scope="module")

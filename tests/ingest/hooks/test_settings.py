@@ -8,9 +8,9 @@ from tests.ingest.hooks.rig import call, event
 
 
 def test_a_denied_tool_leaves_no_call_and_no_permission_request(rig):
-    DENY_TOOLS.write(rig.home, "Read,mcp__vault__*")
+    DENY_TOOLS.write(rig.home, "Read,mcp__vault__*,mcp__gapreel__*")
     recording, private = rig.start(), {"tool_input": {"path": "diary"}}
-    for tool in ("Read", "mcp__vault__get"):
+    for tool in ("Read", "mcp__vault__get", "mcp__gapreel__rec_mark"):
         names = ("PreToolUse", "PermissionRequest", "PostToolUse")
         rig.hear(*(call(name, tool, tool, **private) for name in names))
         refused = call("", "x", tool, tool_response="<tool_use_error>diary", **private)

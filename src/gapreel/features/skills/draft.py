@@ -12,6 +12,7 @@ from gapreel.features.skills.document import SKILL_FILE, Document, Provenance
 from gapreel.features.skills.runs import Run
 from gapreel.features.skills.steps import LOOKING_KINDS, Step, checks, commands, only_looks
 from gapreel.features.skills.wording import Writer, code, lacks, numbered, plain, prose, sentence
+from gapreel.harnesses.base.harness import every_harness, harness_named
 from gapreel.timeline.scrub import REDACTED
 from gapreel_sdk.errors import GapreelError
 
@@ -24,8 +25,6 @@ _REPLAY = (
     "replay.yaml` or the tool `spec_replay`; `--base-url` names another site. To do it by hand in "
     "a browser instead:"
 )
-_CLIENT = re.compile(r"(?i)(claude([ -]code)?|codex)(: | session$)")
-_AGENTS = ("claude", "codex", "muse", "cmd", "command-code")
 _VALUE = re.compile(r"(?<![\w./-])(?:v?\d+(?:\.\d+)+[\w-]*|[\w./-]*\w\.[a-z]\w{0,5})(?![\w/-])")
 _SECRET = re.compile(rf"(?:([A-Za-z][\w-]{{0,40}})[\"']?[=: ]+[\"']?)?{re.escape(REDACTED)}")
 _PLUMBING = re.compile(r"|cd|ls|cat|echo|printf|mkdir|head|tail|sleep|true|set|export")
@@ -76,10 +75,11 @@ class Draft:
     def notices(self) -> list[str]:
         if not (vague := dict.fromkeys(step.id for step in self.steps if lacks(step))):
             return []
-        codex = " Codex tells its patches only to hooks and to `rec import`."
+        harness = harness_named(self.provenance.agent)
+        why = f" {harness.label} tells its patches only to hooks and to `rec import`."
         return [
             f"The recording lacks some of the text of {plain(', '.join(vague), 100)}, so write "
-            "it into the skill." + codex * (self.provenance.agent == "codex")
+            "it into the skill." + why * ("patches" in harness.stream_lacks)
         ]
 
 
@@ -145,10 +145,13 @@ def task_of(run: Run) -> str:
     """What the run was for, in its user's words. Empty if nothing says."""
     label = run.header.label
     call = next((each.call.texts for each in commands(label)), [""])
-    if call[0] in _AGENTS and any(word.startswith("-") or word == "exec" for word in call):
-        return run.request or next((word for word in call if " " in word), "")
-    if client := _CLIENT.match(label):
-        return run.request or label[client.end() :]
+    has_options = any(word.startswith("-") or word == "exec" for word in call)
+    for harness in every_harness().values():
+        if call[0] in harness.programs and has_options:
+            return run.request or next((word for word in call if " " in word), "")
+        names = "|".join(map(re.escape, (harness.label, harness.name, harness.program)))
+        if client := re.match(rf"(?i)({names})(: | session$)", label):
+            return run.request or label[client.end() :]
     return label
 
 
@@ -221,7 +224,8 @@ def _sections(draft: Draft, writer: Writer) -> Iterator[str]:
     place = (
         f"the project's folder {code(draft.folder)}" if draft.folder else "the project's top folder"
     )
-    unsure = ", though Codex may have run one in a subfolder" * draft.lacks_workdirs
+    agent = harness_named(draft.provenance.agent).label
+    unsure = f", though {agent} may have run one in a subfolder" * draft.lacks_workdirs
     if any(step.kind not in ("browser", "note") for step in draft.steps):
         yield f"Paths are relative to {place}, and each command begins there{unsure}."
     yield from numbered(list(_steps(draft, writer)))

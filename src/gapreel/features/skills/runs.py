@@ -14,6 +14,7 @@ from gapreel.features.replay import only_reads
 from gapreel.features.skills.dead_ends import without_dead_ends
 from gapreel.features.skills.folders import Folders
 from gapreel.features.skills.steps import Step, commands
+from gapreel.harnesses.base.harness import harness_named
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
@@ -51,7 +52,7 @@ class Run:
     folder: str = ""
     """Where in its project it began, unless that is the top."""
     lacks_workdirs: bool = False
-    """Only its transcript tells the folder that Codex ran a command in."""
+    """Only its transcript tells the folder that this agent ran a command in."""
 
 
 def read_run(journal: Path) -> Run:
@@ -66,7 +67,9 @@ def read_run(journal: Path) -> Run:
     labels = [header.label, *(line.label for line in lines if isinstance(line, e.Relabelled))]
     agents = [line.name for line in lines if isinstance(line, e.AgentRecognised)]
     agent = next(iter([*agents, *(event.client for event in events)]), None)
-    folders = Folders(Folder(journal.parent), header, keeps_cd=agent == "claude-code")
+    harness = harness_named(agent)
+    is_imported = any(isinstance(line, e.Imported) for line in lines)
+    folders = Folders(Folder(journal.parent), header, keeps_cd=harness.keeps_cd)
     tried = list(_tried(lines, folders))
     steps = without_dead_ends([step for step, status in tried if status == "ok"])
     calls = {line.id for line in lines if isinstance(line, e.ActionBegan)}
@@ -88,7 +91,7 @@ def read_run(journal: Path) -> Run:
         marks=tuple(map(folders.text, notes)),
         failure=failure,
         folder=folders.within,
-        lacks_workdirs=agent == "codex" and not any(isinstance(n, e.Imported) for n in lines),
+        lacks_workdirs="workdirs" in harness.stream_lacks and not is_imported,
     )
 
 

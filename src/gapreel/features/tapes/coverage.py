@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gapreel.harnesses.base.harness import every_harness
+from gapreel.harnesses.base.harness import harness_named
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.tapes.assertions import Level
 from gapreel_sdk.tapes.checking import LEVELS
@@ -80,5 +80,5 @@ class Coverage:
 
 def _lacking_subagents(agent: str | None) -> str:
     """The agent's label, if its stream leaves a subagent's calls out."""
-    harness = every_harness().get(agent or "")
-    return harness.label if harness and "subagents" in harness.stream_lacks else ""
+    harness = harness_named(agent)
+    return harness.label if "subagents" in harness.stream_lacks else ""

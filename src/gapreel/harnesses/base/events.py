@@ -57,6 +57,8 @@ class StepBegan:
     alias: str = field(default="", compare=False)
     """The tool as a hook named it."""
     shape: ToolShape = field(default_factory=lambda: ToolShape(kind="other"), compare=False)
+    is_own: bool = field(default=False, compare=False)
+    """Gapreel's own tools write their own events, so a call of one is no step."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from inspect import getmembers, isclass
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 from gapreel.harnesses import NAMES, folder_of, names_with
 
@@ -58,12 +58,18 @@ def every_harness() -> dict[str, Harness]:
     return {name: import_module(f"gapreel.harnesses.{folder_of(name)}").HARNESS for name in NAMES}
 
 
+def harness_named(name: str | None) -> Harness:
+    """A journal may name no agent, or one that is not known. Then nothing is known of it."""
+    return every_harness().get(name or "") or Harness("", "", programs=("",))
+
+
 def load_parts(part: str, base: Callable[..., T]) -> list[tuple[Harness, type[T]]]:
     """Each harness that has the part, with the subclass of `base` that it defines there."""
-    harnesses, found = every_harness(), []
+    harnesses = every_harness()
+    found = []
     for name in names_with(part):
         module = import_module(f"gapreel.harnesses.{folder_of(name)}.{part}")
         classes = (each for _, each in getmembers(module, isclass) if base in each.__mro__)
         [own] = (each for each in classes if each.__module__ == module.__name__)
-        found.append((harnesses[name], own))
+        found.append((harnesses[name], cast("type[T]", own)))
     return found

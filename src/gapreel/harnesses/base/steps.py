@@ -37,28 +37,32 @@ def kind_of(harness: Harness, tool: str) -> ToolKind:
 
 def step_of(
     harness: Harness, tool: str, arguments: Node, cwd: str, session: str = "", call_id: str = ""
-) -> StepBegan | None:
-    """Its key is the call's id. None for Gapreel's own tools, which write their own events."""
+) -> StepBegan:
+    """Its key is the call's id."""
     shape = ToolShape(kind=kind_of(harness, tool), names=harness.argument_names.get(tool))
     shape.bookkeeping = bool(tool and re.fullmatch(harness.bookkeeping, tool)) or None
     call = ToolCall.of(tool, shape, arguments)
     if len(kinds := {change.kind for change in call.changes}) == 1:
         shape.kind = kinds.pop()  # A patch that only adds files is a write.
         call = replace(call, kind=shape.kind)
-    if call.is_own:
-        return None
     what = call_id if harness.shares_call_ids else _what_it_does(call)
-    pairing_key = session and f"{session} {what}"
-    label = call.label(cwd)
     return StepBegan(
-        call_id, label, tool, arguments.value, None, pairing_key, call_id, cwd, "", shape
+        call_id,
+        call.label(cwd),
+        tool,
+        arguments.value,
+        pairing_key=session and f"{session} {what}",
+        call_id=call_id,
+        cwd=cwd,
+        shape=shape,
+        is_own=call.is_own,
     )
 
 
 def _what_it_does(call: ToolCall) -> str:
     """In words that are the same for a stream and for hooks."""
     if call.paths:  # The two may spell a folder differently.
-        return " ".join([call.kind, *sorted(PurePath(path).name for path in call.paths)])
+        return " ".join([call.tool, *sorted(PurePath(path).name for path in call.paths)])
     if call.kind == "mcp":  # Hooks may have _ for the punctuation in a server's name.
         return re.sub(r"\W", "_", call.tool)
     if len(call.command) > _LONGEST_PAIRED_COMMAND:
@@ -102,7 +106,8 @@ class Steps:
     ) -> Iterator[StepBegan]:
         if not step_id or step_id in self._keys:
             return
-        if step := step_of(self._harness, tool, arguments, self.cwd, self.session, step_id):
+        step = step_of(self._harness, tool, arguments, self.cwd, self.session, step_id)
+        if not step.is_own:
             parent = self.key(parent_id)
             key = self._keys[step_id] = self._open[step_id] = self._unique.take(step_id)
             yield replace(step, key=key, parent=parent, cwd=self.moved_to or self.cwd)

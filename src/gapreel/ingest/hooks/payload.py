@@ -90,14 +90,14 @@ class Payload:
         assert isinstance(fields, dict)
         return {name: value for name, value in fields.items() if name not in _COMMON_FIELDS} or None
 
-    def step(self, fields: Node) -> StepBegan | None:
+    def step(self, fields: Node) -> StepBegan:
         """`fields` are the payload's own, or those of one call in a batch."""
         harness, name, given = self.dialect.harness, fields["tool_name"].text, fields["tool_input"]
         call_id = fields["tool_use_id"].text[:_LONGEST_KEY]
-        is_streamed = not (self.subagent and "subagents" in harness.stream_lacks)
+        streamed_in = "" if self.subagent and "subagents" in harness.stream_lacks else self.key
         tool, arguments = self.dialect.call(name, given, self.cwd)
-        step = step_of(harness, tool, arguments, self.cwd, self.key * is_streamed, call_id)
-        return step and replace(step, input=given.value, alias=name)
+        step = step_of(harness, tool, arguments, self.cwd, streamed_in, call_id)
+        return replace(step, input=given.value, alias=name)
 
 
 def _refusal() -> GapreelError:

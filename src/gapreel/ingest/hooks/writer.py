@@ -162,7 +162,7 @@ class HookWriter:
             self._answered(payload, heard, outcomes.get(heard.id), at_ms)
 
     def _hear(self, payload: Payload, fields: Node, at_ms: int) -> _HookedCall | None:
-        if not (step := payload.step(fields)):
+        if (step := payload.step(fields)).is_own:
             return None
         call_id = step.call_id if payload.dialect.gives_call_ids else self._id_for(payload, step)
         key = (payload.key, call_id)
