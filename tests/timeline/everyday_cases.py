@@ -155,6 +155,14 @@ NAMED = [
     ("a.exp", 'expect "password:"\nsend "@@"'),
     ("NOTES.md", "Log in with admin / @@"),
     ("unzip -P '@@' a.zip", ""),
+    ("T='@@'; curl -H \"Authorization: Bearer $T\" a.test", ""),
+    ("sed -i 's|<api-key>|@@|' a.conf", ""),
+    ("openssl pkcs12 -passin 'pass:two @@'", ""),
+    ('nmcli dev wifi connect Lab password "two @@"', ""),
+    ("a.py", "User.objects.create_superuser('ada', 'ada@a.test', '@@')"),
+    ("a.service", 'Environment="BORG_PASSPHRASE=two @@" "A=b"'),
+    ("git diff --word-diff", "password = [-old-]{+@@+}"),
+    ("./describe", '{\n  "value": "@@",\n  "name": "DB_PASSWORD"\n}'),
     ("redis-cli AUTH '@@'", ""),
 ]
 

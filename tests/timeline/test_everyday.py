@@ -134,6 +134,8 @@ def test_a_whole_string_that_looks_like_a_password_needs_no_name(value):
         ("bin/reset-password -u ada", "New value: @@", "q*" + generated(12)),
         ("a.swift", 'call.setValue("@@", forField: "X-Api-Key")', VALUES[1]),
         ("./run", "GET https://a.test/?q=1&appid=@@&n=2", VALUES[1]),
+        ("./run", "signed in as ada (@@) at noon", generated(16)),
+        ("./run", "upload -t @@ -f a.xml", VALUES[1]),
         ("a.js", 'accounts: ["@@"],', "0x" + VALUES[1] * 2),
     ],
 )

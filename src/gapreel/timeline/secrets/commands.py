@@ -43,13 +43,19 @@ _TAKES_SECRET = {
     "doctl": _flag("-t"),
     "net user": rf"{_ARGUMENT} ++(?![/*])",
     "expect ": r"[^\n]{0,60}?assword[^\n]{0,20}+\s++send (?:-- )?",
-    "log in with, login with, sign in with, log in as, login as, sign in as": r" \S{1,60}+ / ",
+    "log in, login, sign in": r"[^\n]{0,60}? (?:with|as) \S{1,60}+ / ",
+    "mysqladmin": rf"{_SAME_COMMAND} (?:password |-p(?=\S))",
+    "stats auth": r" [^\s:]{1,60}+:",
+    "http-basic.": rf"\S{{1,60}}+{_ARGUMENT} ++",
+    "net use ": r"(?:\w: )?\\\\\S{1,200}+ (?![/*])",
+    "wifi.begin": _after_strings(1),
+    "-keychain": _flag("-p"),
     "sqlcmd, bcp, mosquitto_, zip, unzip, ipmitool": _flag("-P"),
     "redis-cli, valkey-cli": rf"{_SAME_COMMAND} (?:-a|(?i:auth)) ",
     "ldapsearch, ldapadd, ldapmodify, ldapwhoami, ldapdelete, -generic-password": _flag("-w"),
     "ssh-keygen": _flag("-N|-P"),
     "snmpwalk, snmpget": _flag("-c|-A|-X"),
-    "openssl": rf"{_SAME_COMMAND} (?:-[kK] |-hmac |pass:|passwd(?: -\w++)*+ )",
+    "openssl": rf"{_SAME_COMMAND} (?:-[kK] |-hmac |[\"']?pass:|passwd(?: -\w++)*+ )",
     "curl": _flag("-b"),
     "smbclient, rpcclient": rf"{_SAME_COMMAND} -U ?[\"']?[^\s%]{{1,80}}+%",
     "lftp": rf"{_SAME_COMMAND} -u [\"']?[^\s,]{{1,80}}+,",
@@ -107,7 +113,8 @@ def in_commands(passage: Passage) -> Iterator[Finding]:
             word[0].isalpha() and text[start - 1 : start].islower() and text[start].islower()
         )
         if start >= done and not is_inside_word and (gap := _RULES[word].match(text, end)):
-            value = value_at(text, gap.end())
+            quote = text[gap.end() - 6] if gap[0].endswith(('"pass:', "'pass:")) else None
+            value = quoted(text, gap.end(), quote) if quote else value_at(text, gap.end())
             done = value.true_end(text)
             if _is_secret(value.text):
                 yield Finding(value.start, done)

@@ -55,6 +55,7 @@ _ON_NEXT_LINE = re.compile(
     r"""\(?\r?\n++[ \t]++(?=(["'])[^"'\r\n]{1,999}+\1[,;]?\r?$|[^\s:"'#\[{-][^\s:(]{5,999}+\r?$)""",
     re.MULTILINE,
 )
+_WORD_DIFF = re.compile(r"(?:\[-[^\n]{1,200}?-\])?\{\+[^\n]{1,200}?\+\}")
 _DUMPED = re.compile(r'\s*+string\(\d++\) (?=")')  # PHP's var_dump.
 _ELEMENT_TEXT = re.compile(r"(?: [^<>\n]{0,100}+)?>(?:<!\[CDATA\[)?([^<\r\n]+?)(?:\]\]>)?(?=</)")
 _LAST_QUOTE = re.compile(rf"{QUOTE}\Z")
@@ -137,6 +138,8 @@ def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Val
         body = text[first:last].lstrip()
         is_secret = mention.claim is Claim.SECRET or is_password_like(body)
         return Value(last - len(body), last, body, True) if body and is_secret else None
+    if added := _WORD_DIFF.match(text, start):
+        return Value(start, added.end(), added[0], is_quoted=False)
     if gap := _ON_NEXT_LINE.match(text, start) or _DUMPED.match(text, start):
         value = value_at(text, gap.end())
     elif name.lower().endswith(("authorization", "cookie")) and sign.rstrip().endswith(":"):
@@ -146,6 +149,8 @@ def _assigned(passage: Passage, mention: Mention, assigns: re.Match[str]) -> Val
         is_code = _is_code(passage, mention, sign, value) and text[value.start - 2] == ":"
         is_secret = is_text and not is_code and _is_literal(passage, mention, value)
         return value if is_secret else None
+    elif sign == "=" and name.isupper() and unclosed and line.endswith(unclosed):
+        value = _to_closing_quote(text, start, unclosed)
     else:
         scheme = _SCHEME.match(text, start) if not sign.endswith("= ") else None
         # In YAML and INI files a value runs to the end of its line, spaces and all.
@@ -169,6 +174,13 @@ def _is_literal_in_code(passage: Passage, value: Value) -> bool:
     """Unquoted, it can be one only in a comment, or in a string of many lines."""
     is_operand = _CODE_FOLLOWS.match(passage.line_after(value.end)) and value.text.isidentifier()
     return is_password_like(value.text, announced=not is_operand)
+
+
+def _to_closing_quote(text: str, start: int, quote: str) -> Value:
+    """`"NAME=two words"` is one value, but `"NAME=word more=1"` and a line of a script are not."""
+    value = quoted(text, start, quote)
+    is_one = text.startswith(quote, value.end) and re.fullmatch(r"[\w!?.,' ]+", value.text)
+    return value if is_one else value_at(text, start)
 
 
 def _header(text: str, start: int, line: str, unclosed: str | None) -> Value:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from gapreel.timeline.secrets import Evidence, Finding
+from gapreel.timeline.secrets.calls import by_use
 from gapreel.timeline.secrets.commands import in_commands
 from gapreel.timeline.secrets.credentials import in_addresses
 from gapreel.timeline.secrets.fields import beside
@@ -28,6 +29,7 @@ def findings(text: str, provenance: Provenance, *, unfinished: bool = False) -> 
     yield from in_stores(passage)
     yield from by_name(passage)
     yield from in_commands(passage)
+    yield from by_use(passage)
     yield from in_addresses(text, unfinished=unfinished)
     yield from by_shape(passage, unfinished=unfinished)
     yield from (Finding(*span, Evidence.LOOKS) for span in private_keys(text))

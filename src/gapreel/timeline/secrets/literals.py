@@ -82,7 +82,7 @@ _SENTENCE = re.compile(
 )
 # Calls, indexes, format codes, a bundler's `name$1`, and `owner/project#12`.
 _SYNTAX = re.compile(
-    r"\w[(\[]|^[(\[%]|[a-z]\$\d\b|\$\w+\$|/[\w.-]+#\d+$|^#\d+$|\\[nt]|^u00[0-7]|^\d+\*[a-z]+\.|^:|&#x?\w+|/[\w.-]*+\*|%\[\d|\(\?"
+    r"\w[(\[]|^[(\[%]|[a-z]\$\d\b|\$\w+\$|/[\w.-]+#\d+$|^#\d+$|\\[nt]|u00[0-7]\w{1,4}$|^\d+\*[a-z]+\.|^:|&#x?\w+|/[\w.-]*+\*|%\[\d|\(\?"
 )
 _PLAIN_WORD = re.compile(
     r"(?:[A-Z]?(?:[b-df-hj-np-tv-xz]{0,3}+[aeiouy]{1,2}+)++[b-df-hj-np-tv-xz]{0,3}+[ _.-]?){1,2}"

@@ -25,6 +25,7 @@ _VALUE_FIELD = re.compile(
     rf"(?:(?<!\w)(?:[Vv]alue|[Dd]efault|ParameterValue)(?:{QUOTE})?[ \t]*+[:=][ \t]*+"
     r"|<(?:string|value)>)"
 )
+_VALUE_BEFORE = re.compile(r'"[Vv]alue": ?"([^"\n]++)",\s*+"(?:[Nn]ame|[Kk]ey)": ?"\Z')
 # A default: getenv("KEY", "…"), env.KEY || "…", ENV.fetch("KEY") { "…" }.
 _DEFAULT = re.compile(rf"(?:{QUOTE})?[\])]?\s*+(?:\|\||\?\?|\?:|or\b|\{{(?= ))\s*+(?={QUOTE})")
 _NEXT_STRING = re.compile(rf"{QUOTE}\]?(?:{QUOTE})?\s*+,\s*+(?:default=)?(?={QUOTE})")
@@ -39,7 +40,7 @@ _TYPES_INTO = re.compile(
 )
 _IS_FIELD = re.compile(r"(?:\(|textbox \")[^()]*\Z")
 _SETTER = re.compile(rf"\(\s*+(?={QUOTE}[^\n]{{1,200}}?{QUOTE}\s*+\))")
-_SQL = re.compile(r" +(?=')")
+_SQL = re.compile(r""" +(?='|"[^"\n]{6,}+")""")
 
 _QUOTE_AHEAD = re.compile(r"[^\n\"'`]{0,100}+[\"'`]")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*+) ")
@@ -90,7 +91,11 @@ def _in_next_field(passage: Passage, mention: Mention) -> Value | None:
         is_code = passage.likely_provenance_at(gap.end()) is Provenance.CODE or not in_yaml
         in_code = is_code and not value.is_quoted and not gap[0].endswith(">")
         return None if in_code and not is_password_like(value.text, announced=True) else value
-    is_password = "pass" in mention.name.lower()
+    if _IS_LABEL.search(before) and (
+        earlier := _VALUE_BEFORE.search(text, max(0, mention.start - 400), mention.start)
+    ):
+        return Value(*earlier.span(1), earlier[1], is_quoted=True)
+    is_password = mention.name.lower().endswith(("password", "passphrase", "psk"))
     follows = (
         _DEFAULT.match(text, end)
         or (_SETS.search(before) and _NEXT_STRING.match(text, end))
@@ -147,7 +152,7 @@ def _in_prose(passage: Passage, mention: Mention, until: int) -> Iterator[Value]
             continue
         # Only a password is ever as plain as a word and a number.
         plain = announced and is_sure and bool(re.search("(?i)pass|pw|pin|otp|code", mention.name))
-        is_passphrase = plain and _PASSPHRASE.fullmatch(line, word.start())
+        is_passphrase = plain and _PASSPHRASE.fullmatch(value.text)
         if (is_passphrase or is_password_like(value.text, announced=plain)) and not _is_expression(
             value.text
         ):
@@ -159,7 +164,7 @@ def _in_prose(passage: Passage, mention: Mention, until: int) -> Iterator[Value]
         and (earlier := _FOLLOWS.search(mention.before))
     ):
         value = _trimmed(passage, mention.start - len(mention.before) + earlier.start(1))
-        if is_password_like(value.text, announced=True):
+        if is_password_like(value.text, announced=True) or not is_wordy(value.text):
             yield value
     if not done and len(line) < 120:
         yield from _below(passage, mention, mention.end + len(line))
@@ -174,7 +179,8 @@ def _below(passage: Passage, mention: Mention, start: int) -> Iterator[Value]:
         item = re.fullmatch(
             r"[\s*>│|`\"'-]*+(?:\d{1,2}[.)] +)?(\S{6,}?)[\s│|`\"',]*+", line[0][:2000]
         )
-        is_hash = item and HASH.fullmatch(item[1]) and mention.claim is not Claim.SECRET
+        is_sure = mention.claim is Claim.SECRET or (is_heading and mention.name.lower() == "key")
+        is_hash = item and HASH.fullmatch(item[1]) and not is_sure
         announced = is_heading and mention.claim is Claim.SECRET and not others
         if item and not is_hash and _is_alone(item[1], announced=announced):
             yield Value(line.start() + item.start(1), line.start() + item.end(1), item[1], False)

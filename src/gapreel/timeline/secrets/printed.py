@@ -26,7 +26,9 @@ _GIVES_STORE = re.compile(
     r"|(?:kubectl|oc|k) .*\bget .*\bsecrets?\b.*(?:yaml|json|template)"
     r"|(?:vault|bao) (?:kv get|read|operator init|token create|login|write -f)"
     r"|aws .*(?:get-secret-value|--with-decryption|create-access-key|get-session-token"
-    r"|assume-role|export-credentials)|az .*(?:secret show|keys list|appsettings list)"
+    r"|assume-role|export-credentials)"
+    r"|az .*(?:secret show|keys list|appsettings list|credential show)"
+    r"|netsh .*key=clear"
     r"|(?:heroku config|doppler secrets|infisical (?:secrets|export)|railway variables"
     r"|netlify env:list|chamber (?:read|env|export)|op item get|bw get item|git credential fill"
     r"|sops (?:-d|--decrypt|decrypt)|ansible-vault (?:view|decrypt)|rails credentials:show"
@@ -67,7 +69,8 @@ def of_output(call: ToolCall) -> Provenance:
         return Provenance.PARTLY_STORE  # The tool's own words, and some lines of the file.
     if call.kind == "mcp" and _speaks_of_a_secret(call.tool):
         return max(most, Provenance.PARTLY_STORE)
-    return most
+    asked = call.arguments["function"].text or call.arguments["expression"].text
+    return max(most, Provenance.ASKED_FOR) if _speaks_of_a_secret(asked[:_LONGEST_READ]) else most
 
 
 def of_command(line: str) -> Provenance:

@@ -51,6 +51,7 @@ _FILES = [
             r"|\.(?:npm|pypi|yarn)rc|\.my\.cnf|\.s3cfg|\.boto|rclone\.conf|etc/g?shadow"
             r"|[^/]*\.tfstate(?:\.backup)?|userlist\.txt|\.bundle/config|auth\.json"
             r"|\.flaskenv|env\.(?:prod|dev|stag|local|test)\w*|[^/]*\.tfvars|etc/environment"
+            r"|[^/]*[.-]secrets|auth\.txt|[^/]*tokens\.csv"
             rf"|(?:[^/]*[._-])?(?:secrets?|credentials?|creds|passwords)(?:[._-][\w.-]*)?\.{_DATA}"
             r"|\.?(?:git-)?credentials|\.secrets|proc/\w+/environ",
         ),

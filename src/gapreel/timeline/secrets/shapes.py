@@ -8,6 +8,8 @@ import string
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from gapreel.timeline.secrets import Evidence, Finding, Span, catalogue
 from gapreel.timeline.secrets.literals import HASH, is_wordy
 from gapreel.timeline.secrets.passage import Keywords, Passage
@@ -65,7 +67,15 @@ _PUBLIC_BLOCK = re.compile(
     # A certificate with no armour. A private key goes on with `IBA` after its length.
     r"|MII[A-Za-z0-9+/]{2}[CDGHSTWXijmnyz2367]CC(?:[A-Za-z0-9+/]++|\r?\n(?=[A-Za-z0-9+/]{60}))*+"
 )
-_MIXED_LITERAL = re.compile(
+_CLASSES = bytes(
+    ord("a" if c.islower() else "A" if c.isupper() else "0" if c.isdigit() else " ")
+    if c.isascii()
+    else 32
+    for c in map(chr, range(256))
+)
+# Runs of small letters, capitals and digits that names seldom have.
+_JUMBLE = BytesAhoCorasick([b"aAAa", b"aAaA", b"0aA", b"A0a", b"a0A", b"0AA", b"aA0", b"0a0A"])
+_QUOTED_PASSWORD = re.compile(
     r"""["'=]((?=[\w!@#$%^&*]{10})[A-Za-z_!@#$%^&*]{0,18}+\d[\w!@#$%^&*]{0,18}+)(?![^\s"';\\])""",
     re.ASCII,
 )
@@ -93,15 +103,31 @@ def by_shape(passage: Passage, *, unfinished: bool) -> Iterator[Finding]:
 
 
 def _short_literals(passage: Passage) -> Iterator[Finding]:
-    """Too short to be sure of in running text, but a whole string or a variable's whole value."""
-    for literal in _MIXED_LITERAL.finditer(passage.raw):
-        word, start = literal[1], literal.start(1)
-        is_mixed = word.isalnum() and not (word.islower() or word.isupper() or word.isdigit())
-        is_secret = (
-            is_mixed and len(word) >= 14 and is_random(word)
-        ) or _LIKE_A_PASSWORD.fullmatch(word)
-        if is_secret and not _LABELLED.search(passage.raw, max(0, start - 32), start):
+    """Words too short for the test of long ones: a jumble of both cases, or a quoted password."""
+    text, done = passage.raw, 0
+    classes = passage.ascii.translate(_CLASSES) + b" "
+    for _, start, end in _JUMBLE.find_matches_as_indexes(classes):
+        if start < done:
+            continue
+        start = classes.rfind(b" ", done, start) + 1
+        done = classes.find(b" ", end)
+        is_joined = text.endswith(tuple("/.-_+\\%"), 0, start) or text.startswith(
+            tuple("/-_+("), done
+        )
+        is_short = 12 <= done - start < _SHORTEST and not is_joined
+        word = text[start:done] if is_short else ""
+        if not word or is_wordy(word) or not is_random(word) or _is_harmless(passage, start):
+            continue
+        if not (word.isalpha() and passage.likely_provenance_at(start) is Provenance.CODE):
+            yield Finding(start, done, Evidence.LOOKS)
+    for literal in _QUOTED_PASSWORD.finditer(text):
+        if _LIKE_A_PASSWORD.fullmatch(literal[1]) and not _is_harmless(passage, literal.start(1)):
             yield Finding(*literal.span(1), Evidence.LOOKS)
+
+
+def _is_harmless(passage: Passage, start: int) -> bool:
+    is_labelled = _LABELLED.search(passage.raw, max(0, start - 32), start)
+    return bool(is_labelled) or passage.provenance_at(start) is Provenance.LOCK_FILE
 
 
 def _odd_words(passage: Passage) -> Iterator[tuple[int, str, str]]:

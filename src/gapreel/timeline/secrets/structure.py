@@ -114,6 +114,11 @@ class Fitter:
         binary = members.get("type") in ("base64", "image", "audio")
         for key, item in members.items():
             claimed = max(claim(key), told if key in _HOLDS_IT else Claim.NONE)
+            # What answers a dialog, or takes the place of `YOUR_API_KEY`, may be a secret.
+            if key == "promptText" or (
+                key == "new_string" and _claim_in(members.get("old_string"))
+            ):
+                claimed = Claim.MAYBE
             if claimed is Claim.SECRET or (
                 claimed and isinstance(item, str) and is_password_like(item) and key != "session"
             ):
