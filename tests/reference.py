@@ -43,7 +43,9 @@ def verb_entry(path, verb):
             names = [*parameter.opts, *parameter.secondary_opts]
         words.append(names[0] if parameter.required else f"[{'|'.join(names)}]")
         if parameter.help:
-            notes.append(f"  - `{'`, `'.join(names)}`: {' '.join(parameter.help.split())}")
+            # Markdown would take a placeholder such as <NAME> for a tag, and hide it.
+            text = " ".join(parameter.help.split()).replace("<", "\\<")
+            notes.append(f"  - `{'`, `'.join(names)}`: {text}")
     usage = " ".join(["gapreel", *path, *words])
     return "\n".join([f"- **`{usage}`**<br>{' '.join(verb.help.split())}", *notes])
 
@@ -111,7 +113,8 @@ def operations_page():
 def scopes_page():
     yield (
         "A scope is one thing that you allow an agent or a script to do. "
-        "A dangerous scope is given only when you name it."
+        "A plain Allow leaves out the dangerous ones. "
+        "A family such as `rec:*` includes them."
     )
     rows = [(f"`{n}`", s.allows, s.data, "yes" * s.dangerous) for n, s in SCOPES.items()]
     yield table(("Scope", "Allows", "Where the data goes", "Dangerous"), rows)
