@@ -79,7 +79,9 @@ def test_a_look_changes_nothing(line, looks):
     assert all(map(shell.only_looks, shell.parse(line).commands())) == looks
 
 
-@pytest.mark.parametrize("unit", ["(", '"$(', "{ ", "eval ", "sudo ", "cat <<a\nx\na\n", "a\n"])
+@pytest.mark.parametrize(
+    "unit", ["(", '"$(', "{ ", "eval ", "sudo ", "cat <<a\nx\na\n", "<<a )", "a\n", "a|"]
+)
 def test_a_huge_or_deep_line_is_read_in_part_and_says_so(unit):
     line = shell.parse(unit * 100_000)
     assert not line.is_whole
@@ -87,7 +89,8 @@ def test_a_huge_or_deep_line_is_read_in_part_and_says_so(unit):
 
 
 def test_a_long_document_does_not_hide_what_follows_it():
-    assert calls("cat <<E\n" + "text\n" * 100_000 + "E\nmake") == ["cat", "make"]
+    assert calls("cat <<E\n" + "a | b\n" * 100_000 + "E\nmake") == ["cat", "make"]
+    assert calls(("cat <<E\n" + "a (b\n" * 300 + "E\n") * 30 + "make") == ["cat"] * 30 + ["make"]
 
 
 PARTS = [*"'\"`\\$(){}[]<>|&;#=! \n\0\ud800é", "<<E", "E", "if ", "case ", " in ", "sh -c ", "a"]

@@ -139,7 +139,8 @@ def _joined(parts: list[Token]) -> Iterator[Word | Token]:
                 continue
             is_bare_number = word.text.isdigit() and len(word.text) == word.end - word.start
             if part.kind == "redirect" and is_bare_number:
-                word, part = None, part._replace(text=word.text + part.text)
+                part = part._replace(text=word.text + part.text)
+                word = None
         if word:
             yield word
         word = Word(part.text, part.start, part.end, part.known) if part.kind == "piece" else None

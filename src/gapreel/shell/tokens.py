@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 _LONGEST = 20_000
 """Characters that are parsed, not counting here-documents."""
+_LONGEST_WITH_DOCUMENTS = 1_000_000
 _MOST_DOCUMENTS = 40
+_MOST_NODES = 50_000
+"""In all the parses of one line, of which each here-document takes another."""
+_MOST_PIPES = 500
+"""The grammar's time and memory grow with the square of a pipeline's length."""
 DEEPEST = 16
 
 # One byte for each character makes the parser's places ours, and it reads only ASCII safely.
@@ -74,8 +79,8 @@ class Tokens:
     def __init__(self, line: str, depth: int) -> None:
         self.documents: dict[int, str] = {}
         """By the place of their `<<`."""
-        self.is_whole = True
-        self._written = self._line = line
+        self._written = self._line = line[:_LONGEST_WITH_DOCUMENTS]
+        self.is_whole = self._line == line
         self._at = 0
         self.found: list[Token] = []
         if len(line) > _LONGEST or not _FLAT.fullmatch(line) or _COMPOUND.search(line):
@@ -88,18 +93,20 @@ class Tokens:
         """Here-documents are blanked first, since the grammar misreads many of their forms."""
         from tree_sitter import Parser
 
-        parser, at, room = Parser(_bash()), 0, _LONGEST
+        parser, at, room, nodes = Parser(_bash()), 0, _LONGEST, 0
         while True:
             source = _FOREIGN.sub("x", self._line[:room])
-            root = parser.parse(source.encode() + b"\n").root_node
+            source = "|".join(source.split("|", _MOST_PIPES)[:_MOST_PIPES])
+            root = parser.parse(source.rstrip("\r").encode() + b"\n").root_node
+            nodes += root.descendant_count
             tags = _TAG.finditer(source, at)
             tag = next((each for each in tags if _opens_document(root, each.start())), None)
-            if not tag or len(self.documents) == _MOST_DOCUMENTS:
+            if not tag or len(self.documents) == _MOST_DOCUMENTS or nodes > _MOST_NODES:
                 break
             at = tag.end()
             room += self._take_document(tag)
-        end = tag.start() if tag else room
-        self.is_whole = len(self._line) <= end
+        end = tag.start() if tag else len(source)
+        self.is_whole &= len(self._line) <= end
         self._line = self._line[:end]
         return root
 

@@ -89,7 +89,7 @@ def subject(names: list[str]) -> str:
 
 
 def server_name(given: str) -> str:
-    """Codex's hooks have _ for the punctuation that its stream has."""
+    """An agent's hooks may have _ for the punctuation that its stream has."""
     return re.sub(r"\W", "_", given)
 
 
