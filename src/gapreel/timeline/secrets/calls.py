@@ -39,7 +39,8 @@ def by_use(passage: Passage) -> Iterator[Finding]:
         if arguments := _ARGUMENTS.match(text, end):
             for string in _LATER_STRING.finditer(arguments[1]):
                 if _is_secret(string[1]):
-                    yield Finding(*(arguments.start(1) + edge for edge in string.span(1)))
+                    start = arguments.start(1) + string.start(1)
+                    yield Finding(start, start + len(string[1]))
     yield from _variables(text)
     for flag in _SHORT_FLAG.finditer(text):
         value = value_at(text, flag.end())
