@@ -34,7 +34,9 @@ class NoCycles(_Listing):
 
     @staticmethod
     def faults(imports):
+        # A module that is run as a program may import itself, under its real name.
+        others = {importer: modules - {importer} for importer, modules in imports.items()}
         try:
-            TopologicalSorter(imports).prepare()
+            TopologicalSorter(others).prepare()
         except CycleError as error:
             yield " -> ".join(reversed(error.args[1]))
