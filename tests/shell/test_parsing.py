@@ -45,6 +45,16 @@ def test_it_finds_the_commands_that_would_run(line, expected):
     assert calls(line) == expected
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["a == $(b)", 'a "$(b == c)" =~', "(a x$); b", "a 2>&1 <<< $(b)", "[[ $x =~ ^(y|z)$ ]]; a; b"],
+)
+def test_valid_lines_that_the_grammar_misreads_are_read_whole(line):
+    found = shell.parse(line)
+    assert found.is_whole
+    assert {each.program for each in found.commands()} - {"", "[["} == {"a", "b"}
+
+
 def test_a_redirection_belongs_to_its_own_command_in_its_pipeline():
     line = "cd é && ! A='b c' pytest 2>&1 | tail -3 > 'o ut' || true; cat <<E &\ntext\nE"
     first, second = shell.parse(line).statements

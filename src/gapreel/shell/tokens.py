@@ -28,6 +28,10 @@ DEEPEST = 16
 
 # One byte for each character makes the parser's places ours, and it reads only ASCII safely.
 _FOREIGN = re.compile(r"[^\t\n\r -~]")
+# Valid Bash that the grammar stumbles over: `echo == a`, `(grep a$)` and `2>&1 <<< a`. It is shown
+# something harmless of the same length. Inside `[[ … ]]` it needs the comparison as it is.
+_MISREAD = re.compile(r"\[\[\s.{0,500}?\]\]|(?<=\s)=[=~](?![^\s;)])|(?<!\$)\$(?![^\s;)|&])|<<<")
+_STAND_INS = {"==": "= ", "=~": "= ", "$": "x", "<<<": "<  "}
 _TAG = re.compile(r"""<<(-?)[ \t]*+((?:'[^'\n]*+'|"[^"\n]*+"|[^\s;&|()<>'"])++)""")
 _REST_OF_LINE = re.compile(r"""(?:[^\n\\'"]|\\.|'[^'\n]*+'|"[^"\n]*+"|['"])*+\n?""", re.DOTALL)
 _QUOTED = r"""'[^']*+'|"[^"$`\\]*+\""""
@@ -96,6 +100,7 @@ class Tokens:
         parser, at, room, nodes = Parser(_bash()), 0, _LONGEST, 0
         while True:
             source = _FOREIGN.sub("x", self._line[:room])
+            source = _MISREAD.sub(lambda found: _STAND_INS.get(found[0], found[0]), source)
             source = "|".join(source.split("|", _MOST_PIPES)[:_MOST_PIPES])
             root = parser.parse(source.rstrip("\r").encode() + b"\n").root_node
             nodes += root.descendant_count

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gapreel.features.skills.draft import drafted, render
+from gapreel.features.skills.draft import drafted
 from gapreel.features.skills.runs import read_run
 from gapreel.features.skills.suggestions import suggest
 from gapreel.timeline import events as e
@@ -30,7 +30,7 @@ def test_codexs_commands_keep_the_folder_that_they_ran_in(importing):
     run = read_run(importing.folder.journal)
     expected = ["cd web && make", "web/a.md", "sh a", "cd 'my app' && sh b", "sh c"]
     assert [step.subject for step in run.steps] == expected
-    assert "subfolder" not in render(drafted(run))
+    assert "subfolder" not in drafted(run).files["SKILL.md"]
 
 
 @pytest.mark.parametrize(

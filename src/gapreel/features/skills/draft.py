@@ -87,10 +87,6 @@ def placeholder(name: str) -> str:
     return "{{" + name + "}}"
 
 
-def render(draft: Draft) -> str:
-    return draft.files[SKILL_FILE]
-
-
 def drafted(
     run: Run,
     *,
