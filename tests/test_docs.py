@@ -80,3 +80,13 @@ def test_every_page_is_listed_in_the_readme_or_the_references_index():
     indexes = [ROOT / "README.md", reference.FOLDER / "README.md"]
     listed = {file for index in indexes for _, file, _ in links(index)}
     assert [page.name for page in PAGES[1:] if page not in listed] == []
+
+
+@pytest.mark.parametrize(
+    "example",
+    [ROOT / "tests/support/toy_operation.py", *sorted(ROOT.glob("tests/harnesses/toy/*.py"))],
+    ids=lambda path: path.name,
+)
+def test_the_architecture_page_shows_the_toys_that_the_tests_build(example):
+    code = example.read_text(encoding="utf-8").rpartition('"""\n\nfrom')
+    assert code[2] in (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
