@@ -15,7 +15,13 @@ from gapreel_sdk.cdp.sessions import CdpError, Json
 
 log = logging.getLogger(__name__)
 
+Answer = Callable[[Json], None]
+"""Takes the whole answer to a command, with its `result` or its `error`."""
 GONE: Json = {"error": {"code": -32001, "message": "The target has gone."}}
+
+
+def failed(message: str) -> Json:
+    return {"error": {"code": -32000, "message": message}}
 
 
 class Session:
@@ -30,11 +36,9 @@ class Session:
         """Gets each event whole, before the listeners do."""
         self._connection = connection
         self._listeners: defaultdict[str, list[Callable[[Json], object]]] = defaultdict(list)
-        self._waiting: dict[int, Callable[[Json], None]] = {}
+        self._waiting: dict[int, Answer] = {}
 
-    def post(
-        self, method: str, params: Json, answered: Callable[[Json], None] | None = None
-    ) -> None:
+    def post(self, method: str, params: Json, answered: Answer | None = None) -> None:
         """`answered` gets the whole answer at once, so in its order among the events."""
         if self.ended:
             return answered(GONE) if answered else None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from gapreel.browser.browser import Browser
-from gapreel.browser.connection import GONE, Session
+from gapreel.browser.connection import GONE, Answer, Session, failed
 from gapreel_sdk.cdp.sessions import Json
 
 CONTEXT = "0" * 32
@@ -18,11 +18,7 @@ class Refused(Exception):
     """The message goes to the client."""
 
 
-def failed(message: str) -> Json:
-    return {"error": {"code": -32000, "message": message}}
-
-
-def pass_on(session: Session, method: str, params: Json, answer: Callable[[Json], None]) -> None:
+def pass_on(session: Session, method: str, params: Json, answer: Answer) -> None:
     """Send a client's command to a page.
 
     A new popup starts in its opener's process. If it has moved to another site's by the time that
@@ -105,9 +101,7 @@ class Facade:
                 return {"targetInfo": {"targetId": CONTEXT, "type": "browser", "attached": True}}
         raise Refused(f"{method} is browser-wide, which Gapreel does not pass on.")
 
-    def page_command(
-        self, session: Session, method: str, params: Json, answer: Callable[[Json], None]
-    ) -> None:
+    def page_command(self, session: Session, method: str, params: Json, answer: Answer) -> None:
         self.commanded(method, params)
         pass_on(session, method, params, answer)
 

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gapreel.browser.browser import Browser
-from gapreel.browser.connection import Connection
-from gapreel.browser.extension.sharing import DONE, Answer, Root, Shared, refusal, unsupported
+from gapreel.browser.connection import Answer, Connection, failed
+from gapreel.browser.extension.sharing import DONE, Root, Shared, unsupported
 from gapreel.browser.tab import Tab
 from gapreel.browser.tabs import Tabs
 from gapreel.consent.sites import site_of
@@ -146,13 +146,13 @@ class Bridge(Root):
         if info := self._infos.get(made.get("tab", -1)):
             answer({"result": {"targetId": info["targetId"]}})
         else:
-            answer(refusal(made.get("error", "The new tab closed at once.")))
+            answer(failed(made.get("error", "The new tab closed at once.")))
 
     async def _attach(self, target_id: str, answer: Answer) -> None:
         if not (channel := self._held.get(target_id)):
-            return answer(refusal("The tab is not held."))
+            return answer(failed("The tab is not held."))
         if (problem := await asyncio.shield(channel.ready)) or channel.shared.session.ended:
-            return answer(refusal(problem or "The tab was let go."))
+            return answer(failed(problem or "The tab was let go."))
         return answer({"result": {"sessionId": self.adopt(channel.shared, flat=True).id}})
 
     def _seen(self, report: Json) -> None:

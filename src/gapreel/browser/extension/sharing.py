@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import json
 import secrets
-from collections.abc import Callable
 
-from gapreel.browser.connection import Session
+from gapreel.browser.connection import Answer, Session, failed
 from gapreel_sdk.cdp.sessions import Json
 
-Answer = Callable[[Json], None]
 DONE: Json = {"result": {}}
 
 _CHILDREN = {
@@ -21,12 +19,8 @@ _CHILDREN = {
 _NEED_NO_ENABLING = ("Inspector", "Input")
 
 
-def refusal(message: str) -> Json:
-    return {"error": {"code": -32000, "message": message}}
-
-
 def unsupported(method: str) -> Json:
-    return refusal(f"{method} cannot be done through the extension.")
+    return failed(f"{method} cannot be done through the extension.")
 
 
 class Shared:
@@ -108,7 +102,7 @@ class Host:
         if view := self.children.get(params.get("sessionId", "")):
             view.close()
             return DONE
-        return refusal("No session with given id")
+        return failed("No session with given id")
 
 
 class Root(Host):
@@ -163,7 +157,7 @@ class View(Host):
         if domain in ("Target", "Browser"):
             self._about_targets(method, params, answer)
         elif domain == "Fetch" and verb != "disable":
-            answer(refusal("In the user's own browser, only Gapreel intercepts requests."))
+            answer(failed("In the user's own browser, only Gapreel intercepts requests."))
         elif verb == "disable":
             self._disable(domain)
             answer(DONE)

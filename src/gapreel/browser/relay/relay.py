@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from gapreel.browser.connection import GONE, Session
-from gapreel.browser.facade import Facade, Refused, failed, pass_on
+from gapreel.browser.connection import GONE, Answer, Session, failed
+from gapreel.browser.facade import Facade, Refused, pass_on
 from gapreel.browser.relay.client_queue import ClientQueue, Command
 from gapreel.browser.relay.commands import CHILD_TYPES, confined
 from gapreel.browser.relay.cookies import Jar
@@ -28,8 +28,6 @@ log = logging.getLogger(__name__)
 MOST_SESSIONS = 100
 """Of those that a client asks for. Its pages' frames and workers come besides."""
 _MALFORMED = (KeyError, TypeError, AttributeError, ValueError)
-
-Answer = Callable[[Json], None]
 
 
 @dataclass
