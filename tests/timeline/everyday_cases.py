@@ -30,6 +30,7 @@ STORES = [
     ("while read l; do echo $l; done < .env", "MAILER=@@"),
     ("python -c \"print(open('.env').read())\"", "MAILER=@@"),
     ("bash -ic 'cat .env'", "MAILER=@@"),
+    ("cat <<END\n$(cat .env)\nEND", "MAILER=@@"),
     ("A=1 /usr/bin/env", "MAILER=@@"),
     ("export | grep -i mail", "MAILER=@@"),
     ("prod.tfvars", 'mailer = "@@"'),
@@ -200,6 +201,7 @@ golang.org/x/oauth2 v0.21.0 h1:bE0rVq+oZ4Xk29QmB7vLp4TzR8wNc5HdY3jFs6GuA1k=
 3f118f9a41c07be2d95a6c8e0b7d4f21a9c3e5d7 Refresh the token before it expires
 request 3e9609dc-99c1-44fa-89e5-1fa14c9a6a62 had no password
 replaced by new session 3e9609dc-99c1-44fa-89e5-1fa14c9a6a62
+.expect('ETag', 'W/"3e7-Xk29QmB7vLp4TzR8wNc5HdY3jFs"')
 pod/auth-service-7d9f8b6c5d-x2k9q restarted
 /usr/lib/x86_64-linux-gnu/libpasswdqc.so.1.4.0
 "tool_use_id": "toolu_01XyZk29QmB7vLp4TzR8wNc5"

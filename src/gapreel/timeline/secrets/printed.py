@@ -76,7 +76,11 @@ def of_output(call: ToolCall) -> Provenance:
 def of_command(line: str) -> Provenance:
     if any(map(_speaks_of_a_secret, _SELECTED.findall(line[: 20 * _LONGEST_READ]))):
         return Provenance.PARTLY_STORE
-    found = list(_of_statements(shell.parse(line).statements, line))
+    parsed = shell.parse(line)
+    found = list(_of_statements(parsed.statements, line))
+    # Not every command of a broken line is seen, nor one inside a here-document.
+    if (not parsed.is_whole or ("<<" in line and "$(cat " in line)) and _names_a_store(line):
+        found.append(Provenance.PARTLY_STORE)
     most = max(found, default=Provenance.UNKNOWN)
     if most >= Provenance.STORE and min(found) < Provenance.STORE:
         return Provenance.PARTLY_STORE

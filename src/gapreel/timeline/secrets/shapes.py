@@ -60,6 +60,7 @@ _ID = re.compile(
     r"sha\d{1,3}-|(?:srv)?toolu_|(?:call|msg|req|resp|fc|rs|run|thread|asst|file|chatcmpl|cus|sub"
     r"|ch|in|evt|pm|price|prod|acct|txn|dpl|prj|team|org|user|pk_live|pk_test)[_-]\w++\Z"
     r"|pi_[A-Za-z0-9]++\Z|0[0-9A-HJKMNP-TV-Z]{25}\Z|c[a-z0-9]{24}\Z|0x|age1|"
+    r"[0-9a-f]{1,6}-[A-Za-z0-9+/]{27}\Z|"
     r"(?:/private)?/var/folders/|/nix/store/|iVBORw0KGgo|/9j/|R0lGOD|AGFzbQ|H4sIA"
 )
 _PUBLIC_BLOCK = re.compile(
