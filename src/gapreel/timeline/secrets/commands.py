@@ -85,7 +85,8 @@ _RULES = {
 _PROGRAMS = Keywords(_RULES)
 
 _USER_FLAG = re.compile(
-    rf"-(?<![^\s\"']-)(?:[A-Za-z]{{0,4}}u|U|a(?= )|-user|-proxy-user|-auth|-creds)(?:[ =]|{QUOTE}, ?)?"
+    rf"-(?<![^\s\"']-)(?:[A-Za-z]{{0,4}}u|U|a(?= )|-user|-proxy-user|-auth|-creds)"
+    rf"(?:[ =]|{QUOTE}, ?)?"
     rf"(?P<quote>{QUOTE})?(?!\d+:\d+\b)(?P<user>[\w.@${{}}/-]{{0,100}}+):(?!//)"
 )
 _STORES_PAIRS = Keywords(
