@@ -14,13 +14,9 @@ from gapreel_sdk.files import write_atomically
 VERSION = 1
 
 
-def compare_path(spec: Path) -> Path:
-    return spec.with_suffix(".compare.json")
-
-
 def write_compare(spec: Spec, replayed: r.Replayed, *, replace: bool) -> Path:
     """Blocks. A link in its place is never followed."""
-    path = compare_path(Path(replayed.path))
+    path = Path(replayed.path).with_suffix(".compare.json")
     recorded_ms, replay_ms = replayed.recorded_ms, replayed.replay_ms
     is_fair = replayed.passed and replay_ms
     content = {

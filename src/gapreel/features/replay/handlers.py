@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from gapreel.browser.acts.pages import full_url
 from gapreel.features import services as s
+from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
-from gapreel.features.replay.replayer import Replayer
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -27,16 +27,21 @@ async def replay(
     caller: s.Caller,
     daemon: s.DaemonState,
     consent: s.Gate,
-    replayer: Replayer,
+    library: s.Library,
+    exports: Exports,
+    browsers: s.Browsers,
+    acts: s.Acts,
 ) -> r.Replays:
+    from gapreel.features.replay.replayer import Replayer
     from gapreel.features.replay.suite import check_params, read_suite
 
     base_url = asked.base_url and _site(asked.base_url)
     suite = await asyncio.to_thread(read_suite, caller, asked.paths)
-    check_params(suite, asked.params or {}, asked.env_params or {})
+    check_params(suite, asked)
     files = [each for each in suite if not isinstance(each, r.Replayed)]
     if asked.update and files and not asked.check:
         _confirm_update(consent, caller, files)
+    replayer = Replayer(library, exports, consent, browsers, acts, caller, asked, base_url)
     items: list[r.Replayed] = []
     for entry in suite:
         if isinstance(entry, r.Replayed):
@@ -44,10 +49,7 @@ async def replay(
             continue
         item = _not_yet_run(entry)
         try:
-            if asked.check:
-                item.failure = _unplayable(entry, asked, base_url)
-            else:
-                await replayer.run(caller, asked, base_url, entry, item)
+            await replayer.run(entry, item)
         except GapreelError as error:
             daemon.require_running("replay")
             # Results that are in must not be lost, nor their steps done again by a repeated call.
@@ -55,7 +57,6 @@ async def replay(
                 raise
             found = f"{error.message} {error.next}"
             item.failure = r.ReplayFailure(code=error.code, expected="a start", found=found)
-        item.passed = item.failure is None
         items.append(item)
     return r.Replays(passed=all(item.passed for item in items), items=items)
 
@@ -86,7 +87,7 @@ def _not_yet_run(file: SpecFile) -> r.Replayed:
     return r.Replayed(
         path=str(file.path),
         name=spec.name or file.path.stem,
-        passed=True,
+        passed=False,
         steps=len(spec.steps),
         steps_done=0,
         params=list(spec.params),
@@ -94,19 +95,3 @@ def _not_yet_run(file: SpecFile) -> r.Replayed:
         replay_ms=0,
         failure=None,
     )
-
-
-def _unplayable(
-    file: SpecFile, asked: a.SpecReplay, base_url: str | None
-) -> r.ReplayFailure | None:
-    from gapreel.features.replay.miss import Miss
-    from gapreel.features.replay.script import script_of
-    from gapreel.features.replay.suite import values_for
-
-    values = values_for(file.spec, asked.params or {}, asked.env_params or {})
-    try:
-        script_of(file.spec, base_url, values)
-    except Miss as miss:
-        line = None if miss.index is None else file.lines[miss.index]
-        return r.ReplayFailure(line=line, code=miss.code, expected=miss.expected, found=miss.found)
-    return None

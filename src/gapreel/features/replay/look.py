@@ -142,8 +142,7 @@ def healed(sought: Sought, element: Element) -> model.Element:
         "rect": sought.rect and now.box,
         "frames": [frame.css for frame in now.frames],
     }
-    known = model.Element.model_fields
-    return model.Element(**{k: v for k, v in fields.items() if k in known and v not in (None, [])})
+    return model.Element(**{k: v for k, v in fields.items() if v not in (None, [])})
 
 
 async def _look_in(frame: Frame, sought: Sought, scrubber: Scrubber) -> Sighting | Doubt | None:

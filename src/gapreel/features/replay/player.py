@@ -18,14 +18,12 @@ from gapreel.consent.pending_calls import control_stopped
 from gapreel.features.replay.look import healed
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.moves import MOVES, Cued, call_for, wanted_by
-from gapreel.features.replay.outcome import Outcome
-from gapreel.features.replay.script import Script
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.stage import Stage
 from gapreel.features.replay.verdict import Sought
 from gapreel.features.replay.waits import Wait
 from gapreel.recording.caller import Caller
-from gapreel.recording.live import Recording
+from gapreel.recording.live import Origin, Recording
 from gapreel.recording.project import place
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
@@ -57,15 +55,20 @@ async def with_consent(gate: Gate, caller: Caller, attempt: Callable[[], Awaitab
 
 
 class Player:
+    """It writes how far it got, and why no further, into `item`."""
+
     def __init__(
-        self, stage: Stage, recording: Recording, script: Script, folder: Path, timeout_ms: int
+        self, stage: Stage, recording: Recording, item: r.Replayed, timeout_ms: int
     ) -> None:
-        self.outcome = Outcome(recording.id)
+        self.recording = recording
+        self.healed: dict[int, m.Element] = {}
+        """Each element that a fallback found, by its step's index from 0."""
+        self.failed_at_ms = 0
+        """When the recording shows the page as the failure left it."""
+        self._item = item
         self._stage = stage
         self._gate = stage.acts.tabs.site_policy.gate
-        self._recording = recording
-        self._script = script
-        self._folder = folder
+        self._script = stage.script
         self._timeout_ms = timeout_ms
         self._index = 0
         self._labels: dict[int, str] = {}
@@ -77,12 +80,21 @@ class Player:
             for index, step in enumerate(self._script.steps):
                 self._index = index
                 await self._unless_broken(step)
-                self.outcome.steps_done += 1
+                self._item.steps_done += 1
         except (GapreelError, OSError) as error:
             if isinstance(error, GapreelError) and error.code == "control_stopped":
                 raise
             self._fail(self._stage.traffic.fault() or error)
-        self.outcome.notices += self._stage.traffic.notices
+        self._item.notices += self._stage.traffic.notices
+
+    def mark_failure(self) -> None:
+        if failure := self._item.failure:
+            self.failed_at_ms = self.recording.clock.now_ms()
+            note = f"Step {failure.step} failed: expected {failure.expected}"[:300]
+            with suppress(GapreelError, OSError):
+                if self.recording.is_open:
+                    mark = self.recording.mark(note, "critical", Origin("browser"))
+                    self.failed_at_ms = mark.at_ms
 
     async def _unless_broken(self, step: m.Step) -> None:
         """An earlier step's request can fail while this one waits for what it was to bring."""
@@ -100,7 +112,7 @@ class Player:
 
     async def _step(self, step: m.Step) -> None:
         stage = self._stage
-        if not self._recording.is_open:
+        if not self.recording.is_open:
             raise control_stopped()
         self._gate.require(stage.caller, MOVES[type(step)].operation)
         wait = Wait(stage, step, step.timeout_ms or self._timeout_ms)
@@ -162,10 +174,7 @@ class Player:
         if url := getattr(step, "url", None):
             stage.acts.tabs.site_policy.admit(stage.hold(), url, MOVES[type(step)].operation)
         if isinstance(step, m.NewTab):
-            tab = await stage.open()
-            for secret in self._script.secrets:
-                stage.acts.observers.learn(tab, secret)
-            return tab
+            return await stage.open()
         tab = await wait.tab()
         if not isinstance(step, m.CloseTab):
             await stage.page(tab)
@@ -232,7 +241,7 @@ class Player:
 
     def _upload_path(self, given: str) -> str:
         """Not where a link leads, since the page is told the file's name."""
-        path = self._folder / os.path.expanduser(given)  # noqa: PTH111
+        path = Path(self._item.path).parent / os.path.expanduser(given)  # noqa: PTH111
         place(self._stage.caller, path)
         return str(path)
 
@@ -250,7 +259,7 @@ class Player:
 
     def _note_fallback(self, sought: Sought, element: m.Element, by: str) -> None:
         text, new = self._stage.scrubber.text, str(element.selector)
-        self.outcome.fallbacks.append(
+        self._item.fallbacks.append(
             r.ReplayFallback(
                 step=self._index + 1,
                 found_by="rect" if by == "rect" else "role",
@@ -260,7 +269,7 @@ class Player:
         )
         # A selector can quote a secret, which must not be written to the spec.
         if all(text(each) == each for each in (new, *element.frames)):
-            self.outcome.healed[self._index] = element
+            self.healed[self._index] = element
 
     def _fail(self, error: GapreelError | OSError) -> None:
         index, traffic = self._index, self._stage.traffic
@@ -277,8 +286,8 @@ class Player:
             found = f"{error.filename}: {error.strerror}."
         step, scrubber = self._script.steps[index], self._stage.scrubber
         label = step.intent or self._labels.get(index) or step.do.replace("_", " ").capitalize()
-        self.outcome.steps_done = index
-        self.outcome.failure = r.ReplayFailure(
+        self._item.steps_done = index
+        self._item.failure = r.ReplayFailure(
             step=index + 1,
             label=scrubber.excerpt(label, 300),
             code=code,

@@ -10,17 +10,6 @@ from gapreel.browser.acts.pages import full_url
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.spec import model as m
 
-_GIVEN = {
-    m.Navigate: "url",
-    m.NewTab: "url",
-    m.Fill: "value",
-    m.Select: "values",
-    m.Press: "key",
-    m.Dialog: "text",
-    m.Evaluate: "expression",
-    m.Expect: "text",
-}
-"""The field that a step's `param` stands for."""
 _MAY_BE_BLANK = (m.Fill, m.Select, m.Dialog)
 
 
@@ -49,7 +38,8 @@ def script_of(spec: m.Spec, base_url: str | None, values: Mapping[str, str]) -> 
             if is_blank and not isinstance(step, _MAY_BE_BLANK):
                 found = f"The value of {name} is blank, and `{step.do}` needs one."
                 raise Miss("invalid_request", f"a value for {name}", found, index)
-            changes[_GIVEN[type(step)]] = [value] if isinstance(step, m.Select) else value
+            given = m.EXCLUSIVE[type(step)][0]
+            changes[given] = [value] if isinstance(step, m.Select) else value
             if default is None:
                 script.private.add(index)
                 script.secrets.add(value)

@@ -13,8 +13,10 @@ from gapreel.browser.acts.watch import Watch
 from gapreel.browser.browser import Browser
 from gapreel.browser.tab import Hold, Tab
 from gapreel.features.replay.miss import Miss
+from gapreel.features.replay.script import Script
 from gapreel.features.replay.traffic import Traffic
 from gapreel.recording.caller import Caller
+from gapreel.recording.typed import learn
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.cdp.sessions import Tasks
 from gapreel_sdk.errors import GapreelError
@@ -33,25 +35,22 @@ class Stage:
     """`caller` has a session of the replay's own, which is what makes its context a fresh one."""
 
     def __init__(
-        self,
-        acts: Acts,
-        browser: Browser,
-        caller: Caller,
-        scrubber: Scrubber,
-        traffic: Traffic,
-        viewport: tuple[int, int],
+        self, acts: Acts, browser: Browser, caller: Caller, script: Script, size: tuple[int, int]
     ) -> None:
         self.acts = acts
         self.caller = caller
-        self.scrubber = scrubber
-        self.traffic = traffic
+        self.script = script
+        self.scrubber = Scrubber()
+        for secret in script.secrets:
+            learn(self.scrubber, secret)
+        self.traffic = Traffic(script.steps, self.scrubber)
         self.opened: list[Tab] = []
         self.acted_at = 0.0
         """When the last step ended that may have set a timer going."""
         self.taken: dict[tuple[str, str, str | None], str | None] = {}
         """The spec's selector for each element that was acted on, by page, place and text."""
         self._browser = browser
-        self._viewport = viewport
+        self._viewport = size
         self._visits: set[str] = set()
         self._is_over = False
         self._let_go: Callable[[], None] | None = None
@@ -74,7 +73,10 @@ class Stage:
             return tab
 
         # A replay that is stopped meanwhile must leave no tab behind.
-        return await asyncio.shield(opening())
+        tab = await asyncio.shield(opening())
+        for secret in self.script.secrets:
+            self.acts.observers.learn(tab, secret)
+        return tab
 
     def close(self) -> None:
         self._is_over = True

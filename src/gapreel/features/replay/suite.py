@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gapreel.features.replay.spec.model import Spec
 from gapreel.features.replay.spec.reader import SpecFile, read_spec
 from gapreel.recording.caller import Caller
 from gapreel.recording.project import place
+from gapreel_sdk import arguments as a
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import PARAM_PREFIX
@@ -35,10 +36,9 @@ def read_suite(caller: Caller, paths: Sequence[str]) -> list[SpecFile | r.Replay
     return list({str(each.path): each for each in read}.values())
 
 
-def values_for(
-    spec: Spec, given: Mapping[str, str], variables: Mapping[str, str]
-) -> dict[str, str]:
+def values_for(spec: Spec, asked: a.SpecReplay) -> dict[str, str]:
     """Those that have one: given, else from the caller's environment, else the default."""
+    given, variables = asked.params or {}, asked.env_params or {}
     values = {
         name: given.get(name, variables.get(name.upper(), param.default))
         for name, param in spec.params.items()
@@ -46,13 +46,11 @@ def values_for(
     return {name: value for name, value in values.items() if value is not None}
 
 
-def check_params(
-    suite: Sequence[SpecFile | r.Replayed], given: Mapping[str, str], variables: Mapping[str, str]
-) -> None:
+def check_params(suite: Sequence[SpecFile | r.Replayed], asked: a.SpecReplay) -> None:
     files = [each for each in suite if isinstance(each, SpecFile)]
     known = sorted({name for file in files for name in file.spec.params})
     # A name may belong to a spec that could not be read, whose mistake is the one to report.
-    if (unknown := sorted(given.keys() - known)) and len(files) == len(suite):
+    if (unknown := sorted((asked.params or {}).keys() - known)) and len(files) == len(suite):
         raise GapreelError(
             "invalid_request",
             f"No spec takes the parameter {', '.join(map(repr, unknown))}.",
@@ -60,7 +58,7 @@ def check_params(
         )
     missing: dict[str, str] = {}
     for file in files:
-        for name in file.spec.params.keys() - values_for(file.spec, given, variables).keys():
+        for name in file.spec.params.keys() - values_for(file.spec, asked).keys():
             missing.setdefault(name, file.path.name)
     if names := sorted(missing):
         takers = ", ".join(sorted(set(missing.values())))

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from gapreel.browser.acts.checks import url_matcher
 from gapreel.browser.acts.logs import Exchange
 from gapreel.features.replay.miss import Miss
-from gapreel.features.replay.spec.model import ExpectRequest
+from gapreel.features.replay.spec.model import ExpectRequest, Step
 from gapreel.timeline.scrub import Scrubber
 
 _TELLING = ("document", "xhr", "fetch", "script")
@@ -19,11 +19,11 @@ _PATIENCE_S = 5
 
 
 class Traffic:
-    def __init__(self, assertions: Iterable[ExpectRequest], scrubber: Scrubber) -> None:
+    def __init__(self, steps: Iterable[Step], scrubber: Scrubber) -> None:
         self.notices: list[str] = []
         self.last_refused: Exchange | None = None
         """Since the last act began. It may explain why the page is not as expected."""
-        self._assertions = list(assertions)
+        self._assertions = [each for each in steps if isinstance(each, ExpectRequest)]
         self._scrubber = scrubber
         self._matchers: dict[str, Callable[[str], bool]] = {
             each.url_pattern: url_matcher(each.url_pattern, scrubber) for each in self._assertions

@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 from functools import partial
-from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,9 +14,7 @@ import typer
 
 from gapreel.cli import junit
 from gapreel.cli.door import Data, Door, printable, tell, verb
-from gapreel.cli.reel import (
-    show_progress,
-)
+from gapreel.cli.reel import show_progress
 from gapreel.cli.show import length, short_path
 from gapreel_sdk.errors import GapreelError
 
@@ -43,9 +40,7 @@ def transpile(
     if schema:
         if recording_id or output or format:
             raise typer.BadParameter("it goes alone; save it with > FILE", param_hint="--schema")
-        text = (resources.files("gapreel") / "features/replay/spec/spec.schema.json").read_text(
-            "utf-8"
-        )
+        text = Path(__file__).parent.joinpath("spec", "spec.schema.json").read_text("utf-8")
         return door.answer(json.loads(text), lambda _: _put(text))
     data = door.call(
         "rec_transpile",
@@ -189,7 +184,7 @@ def account(item: Data) -> list[str]:
     """A result as a person reads it. Its first line stands alone."""
     path, failure = short_path(item["path"]), item.get("failure")
     if not failure:
-        facts = _count(item["steps"], "step")
+        facts = f"{item['steps']} step{'s' * (item['steps'] != 1)}"
         if item.get("recording_id"):
             facts += f" in {length(item['replay_ms'])}"
             facts += f", recorded in {length(ms)}" if (ms := item.get("recorded_ms")) else ""
@@ -270,7 +265,3 @@ def _case(item: Data) -> junit.Case:
         output=_remarks(item),
         attachments=[*map(short_path, files)],
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from gapreel.features.replay.spec.model import Element
 from gapreel.timeline.events import Locators
 
 Box = tuple[int, int, int, int]
@@ -19,17 +20,8 @@ _SAME_PLACE = 0.5
 """The least part of the area of two boxes that they must share."""
 
 
-class Sought(BaseModel):
-    """A spec's element."""
-
-    selector: str | None = None
-    role: str | None = None
-    text: str | None = None
-    nth: int | None = None
-    near: str | None = None
-    tag: str | None = None
-    rect: Box | None = None
-    frames: list[str] = []
+class Sought(Element):
+    """A spec's element, as it is looked for."""
 
     @property
     def is_positional(self) -> bool:

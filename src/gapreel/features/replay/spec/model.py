@@ -206,4 +206,4 @@ EXCLUSIVE: dict[type[BaseModel], tuple[str, ...]] = {
     Dialog: ("text", "param"),
     Expect: ("text", "param"),
 }
-"""At most one of these may be."""
+"""At most one of these may be. The first is the field that the step's `param` stands for."""
