@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from gapreel.features.skills.bench import bench
 from gapreel.features.skills.ledger import SkillLedger
-from gapreel.features.skills.outcomes import report
+from gapreel.features.skills.outcomes import bench, report
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import SkillOutcome
 from gapreel_sdk.home import Home

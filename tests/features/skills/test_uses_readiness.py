@@ -3,8 +3,8 @@
 import pytest
 
 from gapreel.features.skills import store
-from gapreel.features.skills.evaluating import evaluate
 from gapreel.features.skills.ledger import SkillLedger
+from gapreel.features.skills.readiness import evaluate
 from gapreel.setup import skill as own
 from gapreel.setup.user import User
 from gapreel_sdk.home import Home

@@ -1,16 +1,20 @@
-"""One recording's draft, with the replay spec of its browser flow."""
+"""One recording's skill: its draft, and that draft once an agent or a person has rewritten it."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from gapreel.features.replay import spec_text, transpile
+from gapreel.features.skills.document import ASSET, SKILL_FILE, Document, Provenance
 from gapreel.features.skills.draft import SPEC_FILE, Draft, drafted
 from gapreel.features.skills.folders import HOME
 from gapreel.features.skills.runs import Run
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.errors import GapreelError
+
+_SECTIONS = ("When to use", "Inputs", "Steps", "Verification")
 
 
 def distilled(run: Run, journal: Path, name: str | None) -> tuple[Draft, list[str]]:
@@ -31,3 +35,30 @@ def distilled(run: Run, journal: Path, name: str | None) -> tuple[Draft, list[st
         reviews = enumerate((step.review for step in spec.steps), 1)
         notices += [f"Review step {n} of {SPEC_FILE}: {why}" for n, why in reviews if why]
     return draft, notices
+
+
+def refined(
+    document: Document, name: str | None, run: Run, journal: Path, recordings: tuple[str, ...]
+) -> dict[str, str]:
+    """Its files: the text, under Gapreel's own provenance, and the assets that it names. Blocks."""
+    if not document.body.strip():
+        message = f"{SKILL_FILE} has nothing after its front matter."
+        raise GapreelError("invalid_request", message, "Begin from the draft.")
+    named = dict.fromkeys(ASSET.findall(document.body))
+    assets = distilled(run, journal, None)[0].files if named else {}
+    if lacking := [path for path in named if path not in assets]:
+        raise GapreelError(
+            "invalid_request",
+            f"{SKILL_FILE} names {lacking[0]}, which the draft of that recording does not have.",
+            "Name the recording that the draft came from, or put that file's text in its place.",
+        )
+    provenance = replace(Provenance.of("refined", run), recordings=recordings)
+    document = replace(document, name=name or document.name, provenance=provenance)
+    return {SKILL_FILE: document.text, **{path: assets[path] for path in named}}
+
+
+def remarks(document: Document) -> list[str]:
+    """What its user should know, though the specification allows it."""
+    headings = {each.strip().lower() for each in re.findall(r"(?m)^#+(.*)", document.body)}
+    lacking = [section for section in _SECTIONS if section.lower() not in headings]
+    return [f"The skill has no section {', '.join(lacking)}."] if lacking else []

@@ -93,7 +93,6 @@ def drafted(
     name: str | None = None,
     inputs: Sequence[Input] = (),
     provenance: Provenance | None = None,
-    assets: Mapping[str, str] | None = None,
 ) -> Draft:
     """To give a skill inputs, pass a run whose steps hold their placeholders."""
     recording_id = run.header.recording_id
@@ -129,11 +128,10 @@ def drafted(
         steps,
         verification,
         provenance or Provenance.of("distilled", run),
-        assets or {},
-        [] if inputs else list(values)[:10],
-        run.marks[-3:],
-        run.folder,
-        run.lacks_workdirs,
+        values=[] if inputs else list(values)[:10],
+        marks=run.marks[-3:],
+        folder=run.folder,
+        lacks_workdirs=run.lacks_workdirs,
     )
 
 

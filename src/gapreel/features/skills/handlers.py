@@ -1,4 +1,4 @@
-"""A recording as a skill."""
+"""A recording as a skill, and how ready each skill is and how its uses went."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
+from gapreel.features.skills import outcomes
 from gapreel.features.skills.installed import InstalledSkills
+from gapreel.features.skills.ledger import SkillLedger
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -33,8 +35,7 @@ async def distill(
     recordings: s.OpenRecordings,
     skills: InstalledSkills,
 ) -> r.DistilledSkill:
-    from gapreel.features.skills import refine
-    from gapreel.features.skills.distill import distilled
+    from gapreel.features.skills.distill import distilled, refined, remarks
     from gapreel.features.skills.document import check_name, read_document
     from gapreel.features.skills.runs import read_run
 
@@ -49,8 +50,8 @@ async def distill(
     if document:
         sources = claimed if folder.id in claimed else (folder.id,)
         ids = tuple(library.folder(each).id for each in sources)
-        notices = refine.remarks(document)
-        files = await asyncio.to_thread(refine.refined, document, name, run, folder.journal, ids)
+        notices = remarks(document)
+        files = await asyncio.to_thread(refined, document, name, run, folder.journal, ids)
     else:
         draft, notices = await asyncio.to_thread(distilled, run, folder.journal, name)
         if asked.auto:
@@ -82,3 +83,31 @@ async def _reworded(home: s.Home, caller: s.Caller, draft: Draft, notices: list[
         if len(_REWORDED) > _MOST_REMEMBERED:
             del _REWORDED[next(iter(_REWORDED))]
     return made
+
+
+@handles(o.SKILL_LIST)
+async def listing(asked: a.OneSkill, skills: InstalledSkills) -> r.SkillListing:
+    return await asyncio.to_thread(skills.listing, asked.name)
+
+
+@handles(o.SKILL_OUTCOME)
+async def outcome(
+    asked: a.SkillOutcome,
+    announcer: s.Announcer,
+    library: s.Library,
+    recordings: s.OpenRecordings,
+    ledger: SkillLedger,
+    skills: InstalledSkills,
+) -> r.LoggedOutcome:
+    (skill,) = await asyncio.to_thread(skills.named, asked.name)
+    if asked.recording_id:
+        library.folder(asked.recording_id)
+    scrubber = recordings.scrubber()
+    logged = await asyncio.to_thread(outcomes.report, ledger, asked, skill.revision, scrubber)
+    announcer.tell_owner("skill.changed")
+    return logged
+
+
+@handles(o.SKILL_BENCH)
+async def hit_rates(asked: a.OneSkill, skills: InstalledSkills) -> r.SkillBench:
+    return await asyncio.to_thread(skills.hit_rates, asked.name)

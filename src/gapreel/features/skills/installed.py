@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from pydantic import JsonValue
 
 from gapreel.features import services as s
-from gapreel.features.skills.bench import bench
 from gapreel.features.skills.ledger import SkillLedger
+from gapreel.features.skills.outcomes import bench
 from gapreel.setup import skill as own
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -108,14 +108,11 @@ class InstalledSkills:
 
     def named(self, name: str | None) -> list[Installed]:
         from gapreel.features.skills import store
-        from gapreel.features.skills.evaluating import legible
 
-        return list(
-            map(legible, [store.find(self.user, name)] if name else store.installed(self.user))
-        )
+        return [store.find(self.user, name)] if name else store.installed(self.user)
 
     def listing(self, name: str | None) -> r.SkillListing:
-        from gapreel.features.skills.evaluating import evaluate
+        from gapreel.features.skills.readiness import evaluate
 
         return r.SkillListing(
             folder=str(own.store(self.user)),
@@ -125,13 +122,11 @@ class InstalledSkills:
 
     def hit_rates(self, name: str | None) -> r.SkillBench:
         """A skill that has been removed keeps its uses."""
-        from gapreel.features.skills.evaluating import revision
-
         history = self.ledger.outcomes
         with self.ledger.lock:
             used = {each for each, found in history.skills().items() if found.logged}
             installed = self.named(None if name in used else name)
-            revisions = {skill.name: revision(skill) for skill in installed}
+            revisions = {skill.name: skill.revision for skill in installed}
             names = [name] if name else sorted({*used, *revisions})
             items = [bench(each, history.of(each), revisions.get(each)) for each in names]
             return r.SkillBench(items=items, notices=history.notices())

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field, NonNegativeInt
 from pydantic_core import from_json
@@ -121,11 +121,7 @@ class Evaluations:
             self.count, self.latest = self.count + 1, entry
 
 
-class _Fold(Protocol):
-    def add(self, entry: Entry) -> None: ...
-
-
-F = TypeVar("F", bound=_Fold)
+F = TypeVar("F", Outcomes, Evaluations)
 
 
 class Log(Generic[F]):
@@ -133,7 +129,7 @@ class Log(Generic[F]):
 
     def __init__(self, path: Path, fold: Callable[[], F]) -> None:
         self._path = path
-        self._fold = fold
+        self._fold: Callable[[], F] = fold
         self._skills: defaultdict[str, F] = defaultdict(fold)
         self._damaged: list[int] = []
         self._stamp: tuple[int, ...] | None = None

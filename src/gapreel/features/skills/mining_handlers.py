@@ -65,7 +65,15 @@ async def parametrize(
 async def suggest(
     asked: a.SkillSuggest, home: s.Home, user: s.User, library: s.Library
 ) -> r.SkillSuggestions:
-    return await asyncio.to_thread(_suggestions, home, user, library, asked)
+    from gapreel.features.skills import store
+    from gapreel.features.skills.suggestions import suggest
+
+    def search() -> r.SkillSuggestions:
+        skills = {each.name: each.text for each in store.installed(user)}
+        recordings = library.every(asked.project)
+        return suggest(home.recordings, recordings, skills, asked.min_runs, asked.limit)
+
+    return await asyncio.to_thread(search)
 
 
 async def _runs(
@@ -82,14 +90,3 @@ async def _runs(
         step = f"Name two runs, or make a skill of one with `gapreel skill distill {asked.a}`."
         raise GapreelError("invalid_request", f"Both runs are {asked.a}.", step)
     return runs
-
-
-def _suggestions(
-    home: s.Home, user: s.User, library: s.Library, asked: a.SkillSuggest
-) -> r.SkillSuggestions:
-    from gapreel.features.skills import store
-    from gapreel.features.skills.suggestions import suggest
-
-    skills = {each.name: each.text for each in store.installed(user)}
-    root = home.recordings
-    return suggest(root, library.every(asked.project), skills, asked.min_runs, asked.limit)

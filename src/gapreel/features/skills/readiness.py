@@ -1,18 +1,22 @@
-"""How ready a skill's text is for an agent to follow, check by check. Nothing is run."""
+"""How ready a skill's text is for an agent to follow, now and before. Nothing is run."""
 
 from __future__ import annotations
 
+import logging
 import re
-from dataclasses import dataclass
 
 from gapreel.features.skills import gate
 from gapreel.features.skills.document import SKILL_FILE, check_name, read_document
+from gapreel.features.skills.ledger import Evaluation, SkillLedger
 from gapreel.features.skills.outline import Outline
 from gapreel.features.skills.store import Installed
+from gapreel.setup import skill as own
 from gapreel.setup.user import User
 from gapreel.timeline.scrub import REDACTED
+from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.results import ReadinessCheck
+
+log = logging.getLogger(__name__)
 
 WEIGHTS = {
     "format": 10,
@@ -34,17 +38,55 @@ _UNFINISHED = re.compile(r"\b(TODO|TBD|FIXME)\b")
 _MOST_TOLD = 3
 
 
-@dataclass(frozen=True)
-class Judgement:
-    status: str
-    checks: list[ReadinessCheck]
+def evaluate(ledger: SkillLedger, skill: Installed, user: User) -> r.ListedSkill:
+    """Logs an evaluation if it differs from the last. Blocks."""
+    status, checks = _judged(skill, user)
+    points = {check.name: check.points for check in checks}
+    now = Evaluation(skill=skill.name, revision=skill.revision, points=points)
+    with ledger.lock:
+        last = ledger.evaluations.of(skill.name).latest
+        if not last or (last.revision, last.points) != (now.revision, now.points):
+            try:
+                ledger.evaluations.append([now])
+            except OSError as error:
+                log.error("The evaluation of %s was not kept: %s", skill.name, error)
+        change = ledger.evaluations.of(skill.name).change
+        labels = list(ledger.outcomes.of(skill.name).labels.values())
+    made = skill.provenance
+    return r.ListedSkill(
+        name=skill.name,
+        description=skill.description,
+        path=str(skill.folder),
+        origin=made.origin if made else "gapreel" if skill.name == own.NAME else "external",
+        edited=skill.edited,
+        recording_ids=list(made.recordings) if made else [],
+        status=status,
+        readiness=r.Readiness(
+            score=now.score, checks=checks, last_change=change and _change(*change)
+        ),
+        labels=labels,
+    )
 
 
-def judge(skill: Installed, user: User) -> Judgement:
+def _change(before: Evaluation, after: Evaluation) -> r.ReadinessChange:
+    moves = {
+        name: after.points.get(name, 0) - before.points.get(name, 0)
+        for name in after.points | before.points
+    }
+    return r.ReadinessChange(
+        at=after.when,
+        previous=before.score,
+        delta=after.score - before.score,
+        reasons=[f"{name} {move:+}" for name, move in moves.items() if move],
+    )
+
+
+def _judged(skill: Installed, user: User) -> tuple[str, list[r.ReadinessCheck]]:
+    """Its status, and each check."""
     if skill.flaw or not skill.description:
         why = skill.flaw or "It has no description, which is what agents choose a skill by."
         unread = dict.fromkeys(WEIGHTS, (0.0, "Not checked."))
-        return Judgement("invalid", _checks(unread | {"format": (0.0, why)}))
+        return "invalid", _checks(unread | {"format": (0.0, why)})
     body = read_document(skill.text, strict=False).body
     outline = Outline(body)
     found = {
@@ -58,12 +100,12 @@ def judge(skill: Installed, user: User) -> Judgement:
     }
     failed = [name for name, (share, _) in found.items() if not share]
     status = "flagged" if "safety" in failed else "incomplete" if failed else "ready"
-    return Judgement(status, _checks(found))
+    return status, _checks(found)
 
 
-def _checks(found: dict[str, Found]) -> list[ReadinessCheck]:
+def _checks(found: dict[str, Found]) -> list[r.ReadinessCheck]:
     return [
-        ReadinessCheck(
+        r.ReadinessCheck(
             name=name, points=int(share * WEIGHTS[name]), out_of=WEIGHTS[name], detail=why
         )
         for name, (share, why) in found.items()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -40,6 +41,12 @@ class Installed:
     """Whether SKILL.md differs from what Gapreel wrote there."""
     flaw: str | None = None
     """Why it cannot be read."""
+
+    @property
+    def revision(self) -> str:
+        """The same for a text that was only saved with other line ends."""
+        lines = "\n".join(self.text.removeprefix("\ufeff").strip().splitlines())
+        return hashlib.sha256(lines.encode(errors="replace")).hexdigest()[:16]
 
 
 def installed(user: User) -> list[Installed]:
@@ -101,10 +108,19 @@ def _is_empty(folder: Path) -> bool:
 
 
 def _read(folder: Path) -> Installed:
+    name, shown = _legible(folder.name), Path(_legible(str(folder)))
     try:
         text, stamp = disk.read(folder / SKILL_FILE), disk.read(folder / own.STAMP)
         document = read_document(text, strict=False)
     except (GapreelError, OSError) as error:
-        return Installed(folder.name, folder, flaw=GapreelError.from_exception(error).message)
+        return Installed(name, shown, flaw=_legible(GapreelError.from_exception(error).message))
     edited = bool(stamp) and own.is_edited(text, stamp)
-    return Installed(folder.name, folder, text, document.description, document.provenance, edited)
+    if made := document.provenance:
+        recordings = tuple(map(_legible, made.recordings))
+        made = replace(made, origin=_legible(made.origin), recordings=recordings)
+    return Installed(name, shown, text, _legible(document.description), made, edited)
+
+
+def _legible(text: str) -> str:
+    """A folder's name or a YAML escape may be no Unicode, which must not spoil a whole answer."""
+    return text.encode(errors="replace").decode()

@@ -98,10 +98,9 @@ def _read(source: str) -> str:
 
 
 def _show_links(data: Data) -> None:
-    if rows := [((c["path"], c["state"], c["detail"] or ""), "") for c in data["links"]]:
-        show.table(("link", "state", "detail"), rows)
-    else:
-        print("There is no skill to link. `gapreel skill distill` makes one.")
+    rows = [(each["path"], each["state"], each["detail"] or "") for each in data["links"]]
+    none = "There is no skill to link. `gapreel skill distill` makes one."
+    show.rows(("link", "state", "detail"), rows, none)
 
 
 @verb("skill diff")
@@ -140,7 +139,7 @@ def _run(side: str, given: str) -> Data:
 
 
 def _show_diff(data: Data) -> None:
-    def row(number: int, step: Data) -> tuple[list[object], str]:
+    def row(number: int, step: Data) -> Row:
         sign, style = _LOOKS.get(step["status"], ("?", ""))
         inside = [
             f"{{{{{each['name']}}}}}" for each in data["parameters"] if number in each["steps"]
@@ -153,16 +152,11 @@ def _show_diff(data: Data) -> None:
     rows = [row(number, step) for number, step in enumerate(data["steps"], 1)]
     show.table(("", "", "A", "B", "kind", "step"), rows)
     print()
-    if data["parameters"]:
-        show.table(
-            ("parameter", "A", "B", "steps"),
-            [
-                ((p["name"], _short(p["a"]), _short(p["b"]), ", ".join(map(str, p["steps"]))), "")
-                for p in data["parameters"]
-            ],
-        )
-    else:
-        print("No parameters.")
+    parameters = [
+        (each["name"], _short(each["a"]), _short(each["b"]), ", ".join(map(str, each["steps"])))
+        for each in data["parameters"]
+    ]
+    show.rows(("parameter", "A", "B", "steps"), parameters, "No parameters.")
 
 
 def _short(value: str) -> str:
@@ -251,7 +245,7 @@ def _explanation(data: Data) -> None:
         "last change": moved,
     }
     print(printable(f"{item['name']}: {item['description']}"))
-    print(*(printable(f"{name:<12} {text}") for name, text in facts.items() if text), "", sep="\n")
+    show.lines([*(f"{name:<12} {text}" for name, text in facts.items() if text), ""])
     # Not a table, which would cut the advice short.
     for check in readiness["checks"]:
         points = f"{check['points']}/{check['out_of']}"

@@ -52,15 +52,11 @@ def _inspection(data: Data) -> None:
         *[("redacted at", ", ".join(secrets))] * bool(secrets),
     ]
     lines = [data["label"], ", ".join(filter(None, facts))]
-    print(*map(printable, [*lines, *(f"{name:<14} {text}" for name, text in rows), ""]), sep="\n")
+    show.lines([*lines, *(f"{name:<14} {text}" for name, text in rows), ""])
 
     def row(event: Data) -> tuple[Sequence[object], str]:
-        cells = (
-            event["seq"],
-            show.cut(_what(event), _WIDEST),
-            _how(event),
-            labels.get(event["seq"], ""),
-        )
+        seq = event["seq"]
+        cells = (seq, show.cut(_what(event), _WIDEST), _how(event), labels.get(seq, ""))
         return cells, "red" if "failure" in event else "" if "tool" in event else "dim"
 
     show.table(("seq", "event", "result", "in the recording (not saved)"), map(row, tape["events"]))
@@ -82,7 +78,7 @@ def _branches(data: Data) -> None:
     print(f"Events before it: {data['shared_events']:,}. Dropped: {data['dropped_events']:,}.\n")
     names = ("result", "status", "events", "calls", "failed calls", "first failure", "confidence")
     rows = zip(names, facts(data["original"]), facts(data["fork"]), strict=True)
-    show.table(("", "original", "fork"), ((row, "") for row in rows))
+    show.rows(("", "original", "fork"), list(rows))
 
 
 @presents("save_regression")
