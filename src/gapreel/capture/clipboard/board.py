@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from gapreel.capture.desktop.targets import Desktop, unavailable
 from gapreel_sdk.errors import GapreelError
@@ -37,14 +36,8 @@ class Content:
     """A password manager has marked it."""
 
 
-class Board(Protocol):
-    def read(self) -> Content: ...
-
-    def write(self, text: str) -> None:
-        """Once this returns, other programs can paste the text."""
-
-
-def open_board(desktop: Desktop) -> Board:
+def open_board(desktop: Desktop) -> XBoard | _SystemBoard:
+    """Once its `write` returns, other programs can paste the text."""
     if sys.platform == "darwin":
         return _SystemBoard(["pbpaste"], ["pbcopy"])
     if sys.platform == "win32":

@@ -38,13 +38,8 @@ def list_targets(desktop: Desktop) -> list[DesktopTarget]:
 
 def check_screen(desktop: Desktop) -> None:
     """Raise `capture_unavailable` unless the screen can be filmed."""
-
-    def check() -> None:
-        with closing(open_camera(None)):
-            pass
-
     open_camera = _camera_opener("screen", desktop)
-    within_deadline(check)
+    within_deadline(lambda: open_camera(None).close())
 
 
 def open_source(kind: str, ref: str | None, desktop: Desktop) -> Source:
@@ -86,14 +81,14 @@ def _camera_opener(kind: str, desktop: Desktop) -> Callable[[str | None], Camera
 
         return native.open_screen
     _require_x11(desktop)
-    from gapreel.capture.desktop import app, screen, window
+    from gapreel.capture.desktop import screen, window
     from gapreel.capture.desktop.x11.connection import connected
 
-    opener = {"screen": screen.open_screen, "window": window.open_window, "app": app.open_app}[kind]
+    openers = {"screen": screen.open_screen, "window": window.open_window, "app": window.open_app}
 
     def open_camera(ref: str | None) -> Camera:
         with connected(desktop) as x:
-            return opener(x, ref)
+            return openers[kind](x, ref)
 
     return open_camera
 

@@ -12,8 +12,7 @@ from mss import MSS, ScreenShotError
 
 from gapreel.capture.desktop.filming import Camera, Hidden
 from gapreel.capture.desktop.framing import ARROW, Pointer, Rect
-from gapreel.capture.desktop.grabbing import grab
-from gapreel.capture.desktop.monitors import Layout, Monitor
+from gapreel.capture.desktop.monitors import Layout, Monitor, grab
 from gapreel.capture.desktop.polled_screen import PolledScreen
 from gapreel.capture.desktop.targets import DesktopTarget, unavailable
 from gapreel.media.picture import Pixels

@@ -33,19 +33,35 @@ class Desk(Protocol):
     def close(self) -> None: ...
 
 
-class PolledScreen:
+class Screen:
+    """One monitor, or all of them. A subclass has a way to learn what has changed."""
+
     def __init__(self, desk: Desk, ref: str | None) -> None:
         layout = desk.layout()
         self._desk = desk
         self._name = layout.name_of(ref)
         self._area = layout.area(self._name)
         self._framer = Framer()
-        self._last: Pixels | None = None
-        self._changed_at = self._laid_out_at = time.monotonic()
 
     @property
     def size(self) -> Size:
         return self._area.size
+
+    def still(self) -> Pixels:
+        return self._desk.grab(self._area)
+
+    def hang_up(self) -> None:
+        self._desk.hang_up()
+
+    def close(self) -> None:
+        self._desk.close()
+
+
+class PolledScreen(Screen):
+    def __init__(self, desk: Desk, ref: str | None) -> None:
+        super().__init__(desk, ref)
+        self._last: Pixels | None = None
+        self._changed_at = self._laid_out_at = time.monotonic()
 
     def take(self, takes_bands: TakesBands) -> Picture | None:
         now = time.monotonic()
@@ -73,18 +89,9 @@ class PolledScreen:
             self._changed_at = now
         return picture
 
-    def still(self) -> Pixels:
-        return self._desk.grab(self._area)
-
     def wait(self, halt: Halt) -> None:
         still_s = time.monotonic() - self._changed_at - _FULL_RATE_FOR_S
         halt.wait(min(still_s * _PAUSE_PER_STILL_SECOND, _LONGEST_PAUSE_S))
-
-    def hang_up(self) -> None:
-        self._desk.hang_up()
-
-    def close(self) -> None:
-        self._desk.close()
 
 
 def _changed_rows(before: Pixels | None, after: Pixels) -> range:

@@ -7,12 +7,12 @@ from contextlib import ExitStack, closing
 from xcffib import xproto
 
 from gapreel.capture.desktop.filming import Camera, Halt, Hidden
-from gapreel.capture.desktop.framing import Framer, TakesBands
-from gapreel.capture.desktop.polled_screen import PolledScreen
+from gapreel.capture.desktop.framing import TakesBands
+from gapreel.capture.desktop.polled_screen import PolledScreen, Screen
 from gapreel.capture.desktop.x11.connection import Connection
 from gapreel.capture.desktop.x11.damage import Damage
 from gapreel.capture.desktop.x11.desk import XDesk
-from gapreel.media.picture import Picture, Pixels, Size
+from gapreel.media.picture import Picture
 
 _RETRY_S = 0.1
 
@@ -26,23 +26,16 @@ def open_screen(x: Connection, ref: str | None) -> Camera:
         return screen
 
 
-class DamagedScreen:
+class DamagedScreen(Screen):
+    _desk: XDesk
+
     def __init__(self, x: Connection, desk: XDesk, ref: str | None) -> None:
-        self._x = x
-        self._desk = desk
         # RandR announces every change of monitors or resolution as a change of the root window.
         x.listen(x.root, xproto.EventMask.StructureNotify)
-        layout = desk.layout()
-        self._name = layout.name_of(ref)
-        self._area = layout.area(self._name)
+        super().__init__(desk, ref)
         self._damage = Damage(x, x.root)
-        self._framer = Framer()
         self._hidden = False
         desk.tracker.wake_on_motion()
-
-    @property
-    def size(self) -> Size:
-        return self._area.size
 
     def take(self, takes_bands: TakesBands) -> Picture | None:
         events = self._desk.events()
@@ -58,17 +51,8 @@ class DamagedScreen:
             self._hidden = True
             raise
 
-    def still(self) -> Pixels:
-        return self._desk.grab(self._area)
-
     def wait(self, halt: Halt) -> None:
         if self._hidden:
             halt.wait(_RETRY_S)
         else:
             self._desk.tracker.wait(halt)
-
-    def hang_up(self) -> None:
-        self._x.hang_up()
-
-    def close(self) -> None:
-        self._desk.close()

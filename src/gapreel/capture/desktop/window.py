@@ -1,10 +1,10 @@
-"""The `window` source: one X11 window, whatever covers it."""
+"""The `window` and `app` sources: one X11 window at a time, whatever covers it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from xcffib import Error as XError
 
@@ -31,7 +31,29 @@ def open_window(x: Connection, ref: str | None) -> Camera:
         raise unavailable(
             f"Window {window.id:#x} is minimised or on another workspace.", "Bring it back first."
         )
-    return WindowCamera(x, _OneWindow(x, window.id), window.size)
+    windows.watch_top_level(x)
+    windows.watch(x, window.id)
+    closed = partial(Gone, "the window was closed")
+    return WindowCamera(x, window.size, partial(windows.describe, x, window.id), closed)
+
+
+def open_app(x: Connection, ref: str | None) -> Camera:
+    """It films whichever of the application's windows is topmost."""
+    windows.watch_top_level(x)
+    active = None if ref else windows.active(x)
+    name = active.app if active else ref
+    found = windows.on_screen(x)
+    topmost = _topmost(found, name) if name else None
+    if not name or not topmost:
+        raise not_found("app", ref, list(dict.fromkeys(each.app for each in found if each.app)))
+    none_left = partial(Hidden, "the app has no window left on screen")
+    return WindowCamera(x, topmost.size, lambda: _topmost(windows.on_screen(x), name), none_left)
+
+
+def _topmost(found: Sequence[windows.Window], name: str) -> windows.Window | None:
+    own = {each.id for each in found if each.app and each.app.casefold() == name.casefold()}
+    # A dialog may come from another program, such as a file chooser, and carry that one's class.
+    return next((each for each in found if each.id in own or each.dialog_of in own), None)
 
 
 def _parse_id(ref: str) -> int:
@@ -45,33 +67,15 @@ def _parse_id(ref: str) -> int:
     return number
 
 
-class Subject(Protocol):
-    def choose(self, events: Sequence[object]) -> int:
-        """The window to film, given the events since last time. Raises `Hidden` or `Gone`."""
-
-
-class _OneWindow:
-    def __init__(self, x: Connection, window: int) -> None:
-        self._x = x
-        self._id = window
-        self._window: windows.Window | None = None
-        windows.watch_top_level(x)
-        windows.watch(x, window)
-
-    def choose(self, events: Sequence[object]) -> int:
-        if self._window is None or any(map(windows.rearranges, events)):
-            self._window = windows.describe(self._x, self._id)
-        if self._window is None:
-            raise Gone("the window was closed")
-        if not self._window.viewable:
-            raise Hidden("the window was minimised or hidden")
-        return self._id
-
-
 class WindowCamera:
-    """Films whichever window its subject chooses."""
-
-    def __init__(self, x: Connection, subject: Subject, size: Size) -> None:
+    def __init__(
+        self,
+        x: Connection,
+        size: Size,
+        find: Callable[[], windows.Window | None],
+        missing: Callable[[], Hidden | Gone],
+    ) -> None:
+        """`find` gives the window to film, and is asked again whenever windows are rearranged."""
         if not (x.composite and x.damage and x.fixes):
             raise unavailable(
                 "Filming one window needs the X server's Composite, DAMAGE and XFIXES extensions.",
@@ -79,7 +83,8 @@ class WindowCamera:
             )
         self.size = size
         self._x = x
-        self._subject = subject
+        self._find, self._missing = find, missing
+        self._window = find()
         self._backing: Backing | None = None
         self._framer = Framer()
         self._tracker = PointerTracker(x)
@@ -120,12 +125,12 @@ class WindowCamera:
         """A new backing is trusted only once no event has outdated it while it was being made."""
         events = self._x.events()
         self._tracker.notice(events)
-        try:
-            window = self._subject.choose(events)
-        except Hidden:
+        if any(map(windows.rearranges, events)):
+            self._window = self._find()
+        if not (self._window and self._window.viewable):
             self._let_go()
-            raise
-        backing = self._backing
+            raise Hidden("the window was minimised or hidden") if self._window else self._missing()
+        window, backing = self._window.id, self._backing
         if backing and backing.window == window and not any(map(backing.outdated_by, events)):
             backing.settled = True
             return backing

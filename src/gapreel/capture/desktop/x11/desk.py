@@ -8,8 +8,7 @@ from mss import MSS, ScreenShotError
 
 from gapreel.capture.desktop.filming import Hidden
 from gapreel.capture.desktop.framing import Pointer, Rect
-from gapreel.capture.desktop.grabbing import GRAB_ERRORS, grab
-from gapreel.capture.desktop.monitors import Layout, Monitor
+from gapreel.capture.desktop.monitors import GRAB_ERRORS, Layout, Monitor, grab
 from gapreel.capture.desktop.targets import unavailable
 from gapreel.capture.desktop.x11.connection import Connection
 from gapreel.capture.desktop.x11.credentials import connect_as
