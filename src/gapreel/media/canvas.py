@@ -15,7 +15,7 @@ CELL = 16
 LARGEST = Size(4096, 2304)
 """The most that H.264 level 5.2 players take."""
 _BLACK = (16, 128, 128)
-_SUBSAMPLING = (1, 2, 2)
+SUBSAMPLING = (1, 2, 2)
 # Each chroma sample from its own four pixels, rounded one way: bands leave no seams.
 # Reading chroma at full width is a third quicker than having it halved as it is read.
 _SEAMLESS = Interpolation.AREA | Interpolation.BITEXACT | Interpolation.FULL_CHR_H_INP
@@ -43,7 +43,7 @@ class Canvas:
         self.grid = (-(-self.size.height // CELL), -(-self.size.width // CELL))
         self._unequal = [
             np.zeros((self.grid[0] * CELL // step, self.grid[1] * CELL // step), np.bool_)
-            for step in _SUBSAMPLING
+            for step in SUBSAMPLING
         ]
         self._reformatter = VideoReformatter()
         self._jpegs: JpegMasker | None = None
@@ -81,7 +81,7 @@ class Canvas:
         top += band_top or 0
         rows = slice(top // CELL, -(-(top + size.height) // CELL))
         for plane, new, unequal, step in zip(
-            self._planes, planes(converted), self._unequal, _SUBSAMPLING, strict=True
+            self._planes, planes(converted), self._unequal, SUBSAMPLING, strict=True
         ):
             y, x, side = top // step, left // step, CELL // step
             place = np.s_[y : y + new.shape[0], x : x + new.shape[1]]
@@ -98,7 +98,7 @@ class Canvas:
 
     def copy_cells(self, row: int, column: int, into: list[Pixels]) -> None:
         """Fill planes from this cell on. Beyond the canvas, its edge is drawn out."""
-        for plane, target, step in zip(self._planes, into, _SUBSAMPLING, strict=True):
+        for plane, target, step in zip(self._planes, into, SUBSAMPLING, strict=True):
             y, x, (height, width) = row * CELL // step, column * CELL // step, target.shape
             part = plane[y : y + height, x : x + width]
             if part.shape != target.shape:

@@ -87,8 +87,7 @@ def exact_key(macroblocks: Iterable[bytes]) -> bytes:
         _golomb(1),  # no deblocking
     )
     payload = _padded(*header, raw) + _padded(raw).join(macroblocks) + _padded("1")
-    unit = _escaped(_KEY_SLICE_UNIT, payload)
-    return len(unit).to_bytes(4) + unit
+    return _with_length(_escaped(_KEY_SLICE_UNIT, payload))
 
 
 def patched(number: int, macroblocks: int, patches: Iterable[tuple[range, bytes]]) -> bytes:
@@ -115,30 +114,27 @@ def _moved(number: int, first: int, key: bytes) -> bytes:
     bits = f"{int.from_bytes(body):0{8 * len(body)}b}"
     head = _KEY_SLICE_HEAD.match(bits)
     assert head
-    unit = _unit(
-        _P_SLICE_UNIT,
-        _golomb(first),
-        _golomb(_I_AMONG_OTHERS),
-        _golomb(_REPEAT_PARAMETER_SET),
-        f"{number:0{_FRAME_NUMBER_BITS}b}",
-        "0",  # default marking
-        bits[head.end() : bits.rindex("1")],
-    )
-    return len(unit).to_bytes(4) + unit
+    marking = "0"  # the default
+    return _slice(number, first, _I_AMONG_OTHERS, marking, bits[head.end() : bits.rindex("1")])
 
 
 def _skipped(number: int, macroblocks: range, slice_type: int) -> bytes:
-    unit = _unit(
-        _P_SLICE_UNIT,
-        _golomb(macroblocks.start),
-        _golomb(slice_type),
-        _golomb(_REPEAT_PARAMETER_SET),
-        f"{number:0{_FRAME_NUMBER_BITS}b}",
+    fields = (
         "000",  # default reference count, order and marking
         _golomb(0),  # slice_qp_delta
         _golomb(1),  # no deblocking
         _golomb(len(macroblocks)),  # mb_skip_run
     )
+    return _slice(number, macroblocks.start, slice_type, *fields)
+
+
+def _slice(number: int, first: int, slice_type: int, *fields: str) -> bytes:
+    """Of a picture that is no key frame, from its macroblock `first` on."""
+    head = map(_golomb, (first, slice_type, _REPEAT_PARAMETER_SET))
+    return _with_length(_unit(_P_SLICE_UNIT, *head, f"{number:0{_FRAME_NUMBER_BITS}b}", *fields))
+
+
+def _with_length(unit: bytes) -> bytes:
     return len(unit).to_bytes(4) + unit
 
 

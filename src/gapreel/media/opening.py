@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from itertools import takewhile
-from typing import cast
 
-import av
 import numpy as np
 from av.codec.context import Flags2
 
 from gapreel.media.flv import Tag
 from gapreel.media.h264 import exact_key
+from gapreel.media.jpeg import planes
 from gapreel.media.video import Video
 
 
@@ -25,20 +24,10 @@ def opening_key(video: Video, offset: int, at_ms: int) -> Tag | None:
     decoder = video.decoder()
     # Later pictures may be built on the rows that pad this one to whole macroblocks.
     decoder.flags2 |= Flags2.ignore_crop
-    frames: list[av.VideoFrame] = []
-    try:
-        for tag in earlier:
-            frames = decoder.decode(av.Packet(tag.data)) or frames
-        frame = (decoder.decode(None) or frames)[-1]
-    except (av.FFmpegError, IndexError):
-        raise video.damaged(at_ms) from None
+    frame = video.last_frame(decoder, earlier, at_ms)
     rows, columns = frame.height // 16, frame.width // 16
-    planes = [
-        np.frombuffer(cast(bytes, plane), np.uint8)
-        .reshape(-1, plane.line_size)[: rows * side, : columns * side]
-        .reshape(rows, side, columns, side)
-        .swapaxes(1, 2)
-        .reshape(rows * columns, side * side)
-        for plane, side in zip(frame.planes, (16, 8, 8), strict=True)
+    blocks = [
+        plane.reshape(rows, side, columns, side).swapaxes(1, 2).reshape(rows * columns, -1)
+        for plane, side in zip(planes(frame), (16, 8, 8), strict=True)
     ]
-    return earlier[-1]._replace(data=exact_key(map(bytes, np.hstack(planes))), key=True)
+    return earlier[-1]._replace(data=exact_key(map(bytes, np.hstack(blocks))), key=True)

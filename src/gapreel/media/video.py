@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -87,12 +88,19 @@ class Video:
 
     def frame_at(self, at_ms: int) -> av.VideoFrame:
         """The picture in view at that time."""
-        decoder = self.decoder()
+        shown = takewhile(
+            lambda tag: tag.at_ms <= at_ms or tag.offset == self._first.offset,
+            self.tags(self.key_offset(at_ms)),
+        )
+        return self.last_frame(self.decoder(), shown, at_ms)
+
+    def last_frame(
+        self, decoder: av.VideoCodecContext, tags: Iterable[flv.Tag], at_ms: int
+    ) -> av.VideoFrame:
+        """Decode the tags that lead up to `at_ms`. The decoder is then used up."""
         frames: list[av.VideoFrame] = []
         try:
-            for tag in self.tags(self.key_offset(at_ms)):
-                if tag.at_ms > at_ms and tag.offset != self._first.offset:
-                    break
+            for tag in tags:
                 frames = decoder.decode(av.Packet(tag.data)) or frames
             return (decoder.decode(None) or frames)[-1]
         except (av.FFmpegError, IndexError):

@@ -8,14 +8,13 @@ import av
 import numpy as np
 from PIL import Image, ImageChops
 
-from gapreel.media.canvas import Canvas
+from gapreel.media.canvas import SUBSAMPLING, Canvas
 from gapreel.media.jpeg import planes
 from gapreel.media.picture import Size
 
 Area = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 
-_STEPS = (1, 2, 2)
 _LUMA = [round(16 + value * 219 / 255) for value in range(256)]
 _CHROMA = [round(128 + (value - 128) * 224 / 255) for value in range(256)]
 _NOTICEABLE = [0] * 32 + [255] * 224
@@ -54,7 +53,7 @@ class Yuv:
                     sharp if step == 1 else Image.Resampling.BILINEAR,
                     (area[0] / step, area[1] / step, area[2] / step, area[3] / step),
                 )
-                for plane, step in zip(self.planes, _STEPS, strict=True)
+                for plane, step in zip(self.planes, SUBSAMPLING, strict=True)
             )
         )
 
@@ -62,7 +61,7 @@ class Yuv:
         """With an RGBA patch laid over it, which may reach beyond its edges."""
         alpha = patch.getchannel("A")
         covered = tuple(plane.copy() for plane in self.planes)
-        for plane, over, step in zip(covered, Yuv.of_image(patch).planes, _STEPS, strict=True):
+        for plane, over, step in zip(covered, Yuv.of_image(patch).planes, SUBSAMPLING, strict=True):
             plane.paste(over, (left // step, top // step), alpha.reduce(step))
         return Yuv(covered)
 
@@ -77,6 +76,6 @@ class Yuv:
         return bounds and (bounds[0] * 2, bounds[1] * 2, bounds[2] * 2, bounds[3] * 2)
 
     def paint(self, canvas: Canvas, left: int = 0, top: int = 0) -> None:
-        for target, plane, step in zip(planes(canvas.frame), self.planes, _STEPS, strict=True):
+        for target, plane, step in zip(planes(canvas.frame), self.planes, SUBSAMPLING, strict=True):
             y, x = top // step, left // step
             target[y : y + plane.height, x : x + plane.width] = np.asarray(plane)
