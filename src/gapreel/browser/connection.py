@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import itertools
-import json
 import logging
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from gapreel_sdk.cdp.sessions import CdpError, Json
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 Answer = Callable[[Json], None]
 """Takes the whole answer to a command, with its `result` or its `error`."""
@@ -52,7 +52,7 @@ class Session:
 
     async def send(self, method: str, params: Json | None = None, /) -> Any:
         answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self.post(method, params or {}, partial(_settle, answer))
+        self.post(method, params or {}, partial(settle, answer))
         if "error" in (message := await answer):
             raise CdpError(f"{method}: {message['error']['message']}")
         return message["result"]
@@ -116,13 +116,11 @@ class Connection:
         elif session := self.sessions.get(message.get("sessionId")):
             session.receive(message)
 
-    def receive_text(self, text: str | bytes) -> None:
-        self.receive(json.loads(text))
-
     def close(self) -> None:
         self.root.end()
 
 
-def _settle(answer: asyncio.Future[Json], message: Json) -> None:
-    if not answer.done():
-        answer.set_result(message)
+def settle(future: asyncio.Future[T], result: T) -> None:
+    """Unless it has a result already, or its waiter has given up."""
+    if not future.done():
+        future.set_result(result)

@@ -9,6 +9,7 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from websockets.asyncio.server import ServerConnection, broadcast, serve
@@ -16,6 +17,7 @@ from websockets.exceptions import ConnectionClosedError
 from websockets.http11 import Request, Response
 
 from gapreel.browser.browser import Browser
+from gapreel.browser.connection import settle
 from gapreel.browser.facade import Facade
 from gapreel_sdk.cdp.sessions import CdpError, Json
 from gapreel_sdk.wire import HOST
@@ -47,11 +49,7 @@ class Driver:
         starting = self.warm_up()
         if not await _is_alive(await asyncio.shield(starting)) and self._starting is starting:
             await self.close()
-        return await self._drive(await asyncio.shield(self.warm_up()), browser, info, lost)
-
-    async def _drive(
-        self, playwright: Playwright, browser: Browser, info: Json, lost: Callable[[], None]
-    ) -> tuple[Page, Facade]:
+        playwright = await asyncio.shield(self.warm_up())
         path = f"/{secrets.token_hex(32)}"
         connected: asyncio.Future[Facade] = asyncio.get_running_loop().create_future()
 
@@ -99,12 +97,7 @@ class Driver:
 
 
 async def _start() -> Playwright:
-    def load() -> object:
-        import playwright.async_api
-
-        return playwright
-
-    await asyncio.to_thread(load)
+    await asyncio.to_thread(import_module, "playwright.async_api")
     from playwright.async_api import async_playwright
 
     return await async_playwright().start()
@@ -123,16 +116,11 @@ async def _is_alive(playwright: Playwright) -> bool:
 
 async def _page(context: BrowserContext, facade: Facade, info: Json) -> Page:
     appeared: asyncio.Future[Page | None] = asyncio.get_running_loop().create_future()
-
-    def settle(page: Page | None) -> None:
-        if not appeared.done():
-            appeared.set_result(page)
-
-    context.once("page", settle)
+    context.once("page", lambda page: settle(appeared, page))
     # Without a listener, Playwright would dismiss a dialog that opens as the page loads.
     context.on("dialog", lambda _: None)
     await facade.show({key: value for key, value in info.items() if key != "openerId"})
-    facade.pages[info["targetId"]].on("close", lambda _: settle(None))
+    facade.pages[info["targetId"]].on("close", lambda _: settle(appeared, None))
     with suppress(TimeoutError):
         if page := await asyncio.wait_for(appeared, _PAGE_S):
             return page

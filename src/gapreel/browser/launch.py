@@ -183,7 +183,7 @@ class Process:
         try:
             with suppress(asyncio.IncompleteReadError, OSError):
                 while True:
-                    self.connection.receive_text(await _next_message(self._process.stdout))
+                    self.connection.receive(json.loads(await _next_message(self._process.stdout)))
         finally:
             self.connection.close()
             with suppress(TimeoutError):

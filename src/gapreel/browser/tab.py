@@ -49,6 +49,9 @@ class Hold:
     viewport: tuple[int, int] | None = None
     """Of a managed tab, if not the usual one."""
 
+    def is_of(self, caller: Caller) -> bool:
+        return (self.caller.name, self.caller.session) == (caller.name, caller.session)
+
 
 @dataclass(eq=False)
 class Tab:

@@ -72,12 +72,7 @@ class Tabs:
         return [tab for tab in self.all.values() if hold and tab.hold is hold]
 
     def of_session(self, caller: Caller) -> list[Tab]:
-        return [
-            tab
-            for tab in self.all.values()
-            if tab.hold
-            and (tab.hold.caller.name, tab.hold.caller.session) == (caller.name, caller.session)
-        ]
+        return [tab for tab in self.all.values() if tab.hold and tab.hold.is_of(caller)]
 
     def private_context(self, tab: Tab) -> str | None:
         context = tab.info.get("browserContextId")

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gapreel.browser.browser import Browser
-from gapreel.browser.connection import Answer, Connection, failed
+from gapreel.browser.connection import Answer, Connection, failed, settle
 from gapreel.browser.extension.sharing import DONE, Root, Shared, unsupported
 from gapreel.browser.tab import Tab
 from gapreel.browser.tabs import Tabs
@@ -40,10 +40,6 @@ class _Channel:
     ready: asyncio.Future[str | None]
     """With the reason, if it could not be attached."""
     paused: set[str] = field(default_factory=set)
-
-    def settle(self, problem: str | None) -> None:
-        if not self.ready.done():
-            self.ready.set_result(problem)
 
 
 class Bridge(Root):
@@ -81,8 +77,8 @@ class Bridge(Root):
         """From the extension."""
         match message["type"]:
             case "answer":
-                if (asked := self._asked.pop(message["id"], None)) and not asked.done():
-                    asked.set_result(message)
+                if asked := self._asked.pop(message["id"], None):
+                    settle(asked, message)
             case "cdp":
                 if channel := self._channels.get(message["channel"]):
                     channel.connection.receive(message["message"])
@@ -203,7 +199,7 @@ class Bridge(Root):
     def _shut_if_free(self, channel: _Channel) -> None:
         if not channel.tab.hold and channel.number in self._channels:
             del self._channels[channel.number], self._held[channel.tab.target_id]
-            channel.settle("The tab was let go.")
+            settle(channel.ready, "The tab was let go.")
             channel.connection.close()
             self._write({"type": "detach", "channel": channel.number})
 
@@ -237,7 +233,7 @@ class Bridge(Root):
                 await channel.shared.session.send("Fetch.enable", self._fetch)
         except CdpError as error:
             problem = str(error)
-        channel.settle(problem)
+        settle(channel.ready, problem)
         if problem:
             # Once whoever waits for it has heard why.
             self._loop.call_later(_PARTING_S, self._taken_back, channel)

@@ -63,14 +63,11 @@ class Shared:
         session_id = event["sessionId"]
         child = Shared(self.session.children[session_id], event["targetInfo"])
         self.children[session_id] = child
-        child.session.on("close", lambda _: self._forget(session_id))
+        child.session.on("close", lambda _: self.children.pop(session_id))
         for view in self.views:
             view.offer(child, paused=event["waitingForDebugger"])
         if not child.awaited:
             child.session.post("Runtime.runIfWaitingForDebugger", {})
-
-    def _forget(self, session_id: str) -> None:
-        del self.children[session_id]
 
     def _closed(self) -> None:
         for view in self.views.copy():

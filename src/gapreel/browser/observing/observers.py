@@ -155,7 +155,7 @@ class TabObservers:
         values = (
             secret.value
             for other, typed in self._typed.items()
-            if _together(other.hold, observer.hold)
+            if other.hold.is_of(observer.hold.caller)
             for secret in typed.secrets.values()
         )
         return list(dict.fromkeys(values))[-_MOST_SECRETS:]
@@ -257,7 +257,7 @@ class TabObservers:
     def _share_typed(self, observer: TabObserver) -> None:
         """The session's other tabs may yet repeat what was typed in this one."""
         typed = self._typed[observer]
-        heirs = {self._typed[each] for each in self._typed if _together(each.hold, observer.hold)}
+        heirs = {self._typed[each] for each in self._typed if each.hold.is_of(observer.hold.caller)}
         for heir in heirs - {typed}:
             for secret in typed.secrets.values():
                 heir.hear(secret)
@@ -277,10 +277,6 @@ class TabObservers:
         for filming in aired:
             if filming.recording in self._filmings:
                 filming.lost(observer, at, reason, abrupt=browser_gone or tab.crashed)
-
-
-def _together(one: Hold, other: Hold) -> bool:
-    return (one.caller.name, one.caller.session) == (other.caller.name, other.caller.session)
 
 
 def _serves(recording: Recording, hold: Hold) -> bool:

@@ -8,6 +8,7 @@ from functools import partial
 
 from gapreel.browser.connection import Session
 from gapreel.browser.relay.client_queue import ClientQueue
+from gapreel.browser.relay.cookies import Jar
 from gapreel.browser.relay.steps import Steps
 from gapreel.browser.tab import Hold, Tab
 from gapreel.browser.tabs import Tabs
@@ -63,12 +64,9 @@ class Reach:
     def admit(self, url: str) -> None:
         self._all.site_policy.admit(self._hold, url)
 
-    def urls(self) -> list[str]:
-        return list(self.tabs.values())
-
-    def watch(self) -> Session:
-        """Gapreel's own session with the tab."""
-        return self._watches[self.tab]
+    def jar(self) -> Jar:
+        """Through Gapreel's own session with the tab."""
+        return Jar(self._watches[self.tab], self.tabs.values(), self.allows)
 
     def committed(self, tab: Tab, frame: Json) -> None:
         if frame["id"] == tab.target_id and tab in self.tabs:

@@ -14,7 +14,6 @@ from gapreel.browser.connection import GONE, Answer, Session, failed
 from gapreel.browser.facade import Facade, Refused, pass_on
 from gapreel.browser.relay.client_queue import ClientQueue, Command
 from gapreel.browser.relay.commands import CHILD_TYPES, confined
-from gapreel.browser.relay.cookies import Jar
 from gapreel.browser.relay.reach import Reach
 from gapreel.browser.relay.steps import Steps
 from gapreel.browser.relay.traffic import Traffic
@@ -157,11 +156,11 @@ class Relay(Facade):
                 self.browser.root.post(method, {"targetId": tab.target_id})
                 return {"success": True}
             case "Storage.getCookies":
-                return await self._jar().get()
+                return await reach.jar().get()
             case "Storage.setCookies":
-                return await self._jar().set(params["cookies"])
+                return await reach.jar().set(params["cookies"])
             case "Storage.clearCookies":
-                return await self._jar().clear()
+                return await reach.jar().clear()
             case "Target.createTarget" | "Target.createBrowserContext":
                 raise Refused(
                     "Gapreel's relay serves one tab: use browser.contexts()[0].pages()[0], and "
@@ -193,13 +192,8 @@ class Relay(Facade):
         return session
 
     async def _attach(self, sender: str | None, target_id: str) -> str:
-        attachments = (
-            attachment
-            for attachment in self._attachments.values()
-            if attachment.info["targetId"] == target_id
-        )
-        tab = self._tab_of(target_id)
-        info = next((attachment.info for attachment in attachments), tab.info)
+        tab, attachment = self._tab_of(target_id), self._attachment_to(target_id)
+        info = attachment.info if attachment else tab.info
         self._require_room()
         self._attaching += 1
         try:
@@ -241,24 +235,22 @@ class Relay(Facade):
 
     def _tab_of(self, target_id: str) -> Tab:
         """The same answer for a target that is another's and for one that does not exist."""
-        frames = (
-            attachment.tab
-            for attachment in self._attachments.values()
-            if attachment.info["targetId"] == target_id
-        )
-        tabs = (tab for tab in self._reach.tabs if tab.target_id == target_id)
-        if tab := next(tabs, None) or next(frames, None):
-            return tab
+        for tab in self._reach.tabs:
+            if tab.target_id == target_id:
+                return tab
+        if frame := self._attachment_to(target_id):
+            return frame.tab
         raise Refused("No target with given id found")
+
+    def _attachment_to(self, target_id: str) -> _Attachment | None:
+        attachments = self._attachments.values()
+        return next((each for each in attachments if each.info["targetId"] == target_id), None)
 
     def _info(self, tab: Tab, info: Json) -> Json:
         told = {key: value for key, value in info.items() if key != "browserContextId"}
         if tab.opener not in self._reach.tabs:
             told = {key: value for key, value in told.items() if not key.startswith("opener")}
         return told
-
-    def _jar(self) -> Jar:
-        return Jar(self._reach.watch(), self._reach.urls(), self._reach.allows)
 
     def _censor_history(self, attachment: _Attachment, entries: list[Json]) -> None:
         """A claimed tab has been where the client may not go."""
