@@ -198,15 +198,15 @@ class ScreenMask:
 
     def _find(self, text: str, ended: bool, known: int) -> tuple[list[Span], list[Span]]:
         """`known` is there for the cache: a row is read again once more has been learnt."""
+        if not (possible := self._scrubber.spans(text, unfinished=True)):
+            return [], []
         sure = [
             (start, end)
             for start, end in self._scrubber.spans(text)
             if ended or end < len(text) or end - start >= _TELLING_START
         ]
         suspected = [
-            (start, end)
-            for start, end in self._scrubber.spans(text, unfinished=True)
-            if not ended or end - start >= _TELLING_START
+            (start, end) for start, end in possible if not ended or end - start >= _TELLING_START
         ]
         return sure, suspected
 

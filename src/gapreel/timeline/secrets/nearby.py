@@ -176,7 +176,7 @@ def _below(passage: Passage, mention: Mention, start: int) -> Iterator[Value]:
     is_heading = passage.text[mention.end : start].rstrip().endswith((":", "[", "("))
     lines = passage.lines(start, start + 100 * _MOST_ITEMS)
     for line in islice(lines, _MOST_ITEMS):
-        item = re.fullmatch(
+        item = len(line[0].split(maxsplit=3)) < 4 and re.fullmatch(
             r"[\s*>│|`\"'-]*+(?:\d{1,2}[.)] +)?(\S{6,}?)[\s│|`\"',]*+", line[0][:2000]
         )
         is_sure = mention.claim is Claim.SECRET or (is_heading and mention.name.lower() == "key")

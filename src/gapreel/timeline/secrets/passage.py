@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from itertools import islice
+from operator import itemgetter
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
@@ -71,19 +72,19 @@ class Passage:
         self.text = self._without_gutters(f"\n{raw}")[1:]
         self.ascii = raw.encode("ascii", "replace")
         self._lower = self.ascii.lower()
+        self.parts = self._find_parts()
+        """Where each part begins, and what it is."""
 
     def find(self, keywords: Keywords) -> list[tuple[int, int, int]]:
         """The index, start and end of each of these words, in either case."""
         return keywords.search(self._lower)
 
-    @cached_property
-    def parts(self) -> list[tuple[int, Provenance]]:
-        """Where each part begins, and what it is."""
+    def _find_parts(self) -> list[tuple[int, Provenance]]:
         parts = [(0, self._provenance), *self._parts, *self._headed(), *self._here_documents()]
-        return sorted(parts, key=lambda part: part[0])
+        return sorted(parts, key=itemgetter(0))
 
     def provenance_at(self, place: int) -> Provenance:
-        return self.parts[bisect_right(self.parts, place, key=lambda part: part[0]) - 1][1]
+        return self.parts[bisect_right(self.parts, place, key=itemgetter(0)) - 1][1]
 
     def likely_provenance_at(self, place: int) -> Provenance:
         """Where nothing says what the text is, a line of code among many is taken for that."""
@@ -95,9 +96,11 @@ class Passage:
 
     def _looks_like_code(self, number: int) -> bool:
         if number not in self._samples:
-            sample = self.text[max(0, number * _SAMPLE - _SAMPLE // 2) : (number + 1) * _SAMPLE]
-            cues = len(_CODE_CUE.findall(sample))
-            self._samples[number] = cues >= 3 and cues * 12 >= len(_LINE.findall(sample))
+            middle = min(number * _SAMPLE + _SAMPLE // 2, len(self.text))
+            sample = self.text[max(0, middle - _SAMPLE) : middle + _SAMPLE // 2]
+            enough = max(3, (sample.count("\n") - sample.count("\n\n") * 2) // 12)
+            cues = islice(_CODE_CUE.finditer(sample), enough)
+            self._samples[number] = len(list(cues)) == enough
         return self._samples[number]
 
     def line_before(self, place: int) -> str:
