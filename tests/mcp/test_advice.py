@@ -2,7 +2,7 @@
 
 import errno
 
-from gapreel.mcp.advice import advice_for_agent
+from gapreel.mcp.link import advice_for_agent
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from tests.support.mcp import McpClient

@@ -26,7 +26,8 @@ def success(tool: Tool, data: dict[str, Any]) -> types.CallToolResult:
         return _picture(data, data["path"], "image/png")
     if tool.result is r.Evidence and data["contact_sheet_path"]:
         return _picture(data, data["contact_sheet_path"], "image/jpeg")
-    result = _result(data, _text(tool, data), failed=False)
+    text = types.TextContent(text=_text(tool, data))
+    result = types.CallToolResult(content=[text], structured_content=data, is_error=False)
     if tool.result is r.Context and data.get("contact_sheet_path"):
         result.content += _images(data["contact_sheet_path"], "image/jpeg")
     if tool.result is r.Replays:
@@ -37,7 +38,8 @@ def success(tool: Tool, data: dict[str, Any]) -> types.CallToolResult:
 
 
 def failure(error: GapreelError) -> types.CallToolResult:
-    return _result(error.envelope(), terse(error.envelope()), failed=True)
+    text = types.TextContent(text=terse(error.envelope()))
+    return types.CallToolResult(content=[text], structured_content=error.envelope(), is_error=True)
 
 
 def terse(value: object) -> str:
@@ -64,9 +66,3 @@ def _images(path: str, mime: str) -> list[types.ContentBlock]:
     except OSError:
         return []
     return [types.ImageContent(data=picture, mime_type=mime)]
-
-
-def _result(data: dict[str, Any], text: str, *, failed: bool) -> types.CallToolResult:
-    return types.CallToolResult(
-        content=[types.TextContent(text=text)], structured_content=data, is_error=failed
-    )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gapreel.mcp.advice import advice_for_agent
 from gapreel.mcp.tools import Tool
 from gapreel_sdk import operations as o
 from gapreel_sdk.client import AsyncClient
@@ -15,6 +15,7 @@ from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
 
 _SCRIPT_BEARER = "Bearer gpr_"
+_SAME_AS_A_VERB = re.compile(r" \(`gapreel [^`]*`\)")
 
 
 @dataclass(frozen=True)
@@ -54,3 +55,17 @@ class Link:
 
     def _open(self, token: str | None, start: bool) -> AsyncClient:
         return AsyncClient(session=self.session, home=self.home.path, token=token, autostart=start)
+
+
+def advice_for_agent(error: GapreelError, home: Home) -> str:
+    """An error's next step. At the command line, an agent would be acting as the owner."""
+    if error.code == "unauthorized":
+        return "Ask your user for access."
+    if error.code == "disk_full":
+        return "Ask your user to free some space, then repeat the call."
+    if home.settings.name in error.message:
+        return "Ask your user to mend that file, then repeat the call."
+    advice = _SAME_AS_A_VERB.sub("", error.next)
+    if re.search(r"`gapreel (?!run`)", advice):
+        return f"{advice} Leave `gapreel` commands to your user."
+    return advice

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+from contextlib import suppress
 
 from mcp import MCPError, types
 
@@ -23,8 +24,8 @@ _MOST_LISTED = 5
 _LISTING_PATIENCE_S = 2
 
 
-def templates() -> list[types.ResourceTemplate]:
-    return [
+async def templates() -> types.ListResourceTemplatesResult:
+    found = [
         types.ResourceTemplate(
             name=view,
             uri_template=_URI.replace("{view}", view),
@@ -33,32 +34,32 @@ def templates() -> list[types.ResourceTemplate]:
         )
         for view, mime_type in _MIME_TYPES.items()
     ]
+    return types.ListResourceTemplatesResult(resource_templates=found)
 
 
-async def latest(link: Link) -> list[types.Resource]:
+async def latest(link: Link) -> types.ListResourcesResult:
     """Clients list as they start, so this starts no daemon, asks nobody and never fails."""
-    try:
+    items = []
+    with suppress(GapreelError, TimeoutError):
         async with asyncio.timeout(_LISTING_PATIENCE_S):
-            if not await link.holds("rec:read"):
-                return []
-            listing = await link.call(o.REC_LIST, {"limit": _MOST_LISTED})
-    except (GapreelError, TimeoutError):
-        return []
-    return [
+            if await link.holds("rec:read"):
+                items = (await link.call(o.REC_LIST, {"limit": _MOST_LISTED}))["items"]
+    found = [
         types.Resource(
             uri=_URI.format(recording_id=item["recording_id"], view=view),
             name=f"{item['label'][:80]} ({view})",
             mime_type=mime_type,
         )
-        for item in listing["items"]
+        for item in items
         for view, mime_type in _MIME_TYPES.items()
     ]
+    return types.ListResourcesResult(resources=found)
 
 
-async def read(link: Link, uri: str) -> types.TextResourceContents:
+async def read(link: Link, uri: str) -> types.ReadResourceResult:
     """A read has no `isError`, so a refusal is a protocol error whose data is the error object."""
     try:
-        return await _read(link, uri)
+        return types.ReadResourceResult(contents=[await _read(link, uri)])
     except GapreelError as error:
         mistaken = error.code in ("not_found", "invalid_request")
         code = types.INVALID_PARAMS if mistaken else types.INTERNAL_ERROR
