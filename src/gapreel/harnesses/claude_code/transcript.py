@@ -9,17 +9,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import (
-    AgentError,
-    Denied,
-    HarnessEvent,
-    Prompted,
-    Said,
-    Status,
-    StepEnded,
-    StepsMissing,
-)
 from gapreel.harnesses.base.json_lines import json_lines
 from gapreel.harnesses.base.steps import StepKeys, Steps
 from gapreel.harnesses.base.transcript import (
@@ -88,9 +79,9 @@ class _Reading:
             yield from thread.abandon()
         for launcher in reversed(self._launchers.values()):
             if launcher.is_open:
-                yield Entry(launcher.last_ms, StepEnded(launcher.key, "unfinished"))
+                yield Entry(launcher.last_ms, h.StepEnded(launcher.key, "unfinished"))
             if launcher.ran and not launcher.is_followed:
-                yield Entry(launcher.epoch_ms, StepsMissing(NO_SUBAGENT))
+                yield Entry(launcher.epoch_ms, h.StepsMissing(NO_SUBAGENT))
 
     def _thread(self, launcher: _Launcher | None = None) -> _Thread:
         return _Thread(Steps(HARNESS, self._transcript.session.cwd, self._keys), launcher)
@@ -134,13 +125,13 @@ class _Reading:
         parent = thread.launcher.key if thread.launcher else None
         goes_on = message["stop_reason"].text == "tool_use"
         if line["isApiErrorMessage"]:
-            yield Entry(epoch_ms, AgentError(content_text(message["content"]), fatal=is_main))
+            yield Entry(epoch_ms, h.AgentError(content_text(message["content"]), fatal=is_main))
         elif message["model"].text == "<synthetic>":  # The client's filler after an interruption.
             return
         else:
             for block in _blocks(message):
                 if block["type"].text == "text" and block["text"].text.strip():
-                    yield Entry(epoch_ms, Said(block["text"].text, parent))
+                    yield Entry(epoch_ms, h.Said(block["text"].text, parent))
                 elif block["type"].text == "tool_use":
                     goes_on = True
                     yield from self._begin(thread, block, parent, epoch_ms)
@@ -181,22 +172,22 @@ class _Reading:
         if text.startswith(_INTERRUPTION):
             self._transcript.cut_short = INTERRUPTED
             yield from at(epoch_ms, self._main.steps.abandon())
-            yield Entry(epoch_ms, AgentError("The user interrupted the turn", fatal=False))
+            yield Entry(epoch_ms, h.AgentError("The user interrupted the turn", fatal=False))
         elif _NOTE.match(text):
             # A slash command is a prompt only if the model answers it; /exit and /model are not.
             name = _tagged(text, "command-name")
-            prompt = Prompted(f"{name} {_tagged(text, 'command-args')}".strip())
+            prompt = h.Prompted(f"{name} {_tagged(text, 'command-args')}".strip())
             if name or text.startswith("<local-command"):
                 self._command = Entry(epoch_ms, prompt) if name else None
         elif text.strip():
             self._transcript.cut_short, self._command = MID_TURN, None
             if not is_queued:
                 yield from self._main.abandon()
-            yield Entry(epoch_ms, Prompted(text))
+            yield Entry(epoch_ms, h.Prompted(text))
 
     def _result(
         self, thread: _Thread, epoch_ms: int, block: Node, line: Node
-    ) -> Iterator[HarnessEvent]:
+    ) -> Iterator[h.HarnessEvent]:
         call_id, outcome = block["tool_use_id"].text, line["toolUseResult"]
         if not (key := thread.steps.key(call_id)):
             thread.early[call_id] = epoch_ms, block, line
@@ -204,11 +195,11 @@ class _Reading:
                 del thread.early[next(iter(thread.early))]
             return
         output, code = content_text(block["content"]), None
-        status: Status = "unfinished" if outcome["interrupted"] else "ok"
+        status: h.Status = "unfinished" if outcome["interrupted"] else "ok"
         if block["is_error"]:
             status, (output, code) = "failed", failure(output)
         if line["permissionDecision"]["decision"].text == "reject":
-            yield Denied(key)
+            yield h.Denied(key)
         if launcher := self._launchers.get(call_id):
             launcher.ran = status == "ok"
             if outcome["status"].text != "async_launched":
@@ -216,14 +207,14 @@ class _Reading:
         else:
             yield from thread.steps.end(call_id, status, output, code)
 
-    def _notified(self, text: str) -> Iterator[HarnessEvent]:
+    def _notified(self, text: str) -> Iterator[h.HarnessEvent]:
         status = TASK_STATUSES.get(_tagged(text, "status"), "unfinished")
         summary = _tagged(text, "summary")
         if launcher := self._launchers.get(_tagged(text, "tool-use-id")):
             yield from launcher.end(status, _tagged(text, "result") or summary)
         elif status == "failed":
             about = self._main.steps.key(_tagged(text, "tool-use-id"))
-            yield AgentError(summary or "A background task failed.", fatal=False, about=about)
+            yield h.AgentError(summary or "A background task failed.", fatal=False, about=about)
 
 
 class _Launcher:
@@ -236,10 +227,10 @@ class _Launcher:
         self.is_open = True
         self.ran = self.is_followed = False
 
-    def end(self, status: Status, output: str) -> Iterator[StepEnded]:
+    def end(self, status: h.Status, output: str) -> Iterator[h.StepEnded]:
         if self.is_open:
             self.is_open = False
-            yield StepEnded(self.key, status, output)
+            yield h.StepEnded(self.key, status, output)
 
 
 class _Thread:

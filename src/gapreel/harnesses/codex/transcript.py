@@ -68,13 +68,11 @@ class CodexTranscript(Transcript):
 
     def entries(self) -> Iterator[Entry]:
         thread = _Thread(self, StepKeys(), None, 0)
-        yield from self._file(self.path, thread)
+        yield from thread.entries(self.path)
         self.cut_short = thread.cut_short
 
-    def subagent(
-        self, thread_id: str, keys: StepKeys, launcher: str, epoch_ms: int, depth: int
-    ) -> tuple[_Thread, Iterator[Entry]] | None:
-        """Its conversation, and the entries that tell it; None if its file cannot be found."""
+    def subagent_file(self, thread_id: str) -> Path | None:
+        """None if it cannot be found, or has been asked for before."""
         if thread_id in self._followed or not _THREAD_ID.fullmatch(thread_id):
             return None
         self._followed.add(thread_id)
@@ -82,11 +80,7 @@ class CodexTranscript(Transcript):
         found = list(folder.glob(name))
         if not found and len(folder.parents) > 2 and folder.parents[2].name == "sessions":
             found = list(folder.parents[2].glob(f"*/*/*/{name}"))  # It began on a later day.
-        if not found or not found[0].is_file() or depth > _DEEPEST_SUBAGENT:
-            return None
-        thread = _Thread(self, keys, launcher, depth)
-        thread.last_ms = epoch_ms
-        return thread, self._file(found[0], thread)
+        return found[0] if found and found[0].is_file() else None
 
     def _is_message(self, line: Node) -> bool:
         return line["type"].text in ("session_meta", "response_item", "event_msg")
@@ -94,10 +88,6 @@ class CodexTranscript(Transcript):
     def _cwd_in(self, line: Node) -> str:
         names_it = line["type"].text in ("session_meta", "turn_context")
         return line["payload"]["cwd"].text if names_it else ""
-
-    def _file(self, path: Path, thread: _Thread) -> Iterator[Entry]:
-        yield from self.read(path, thread.read)
-        yield from thread.abandon()
 
 
 @dataclass
@@ -108,9 +98,10 @@ class _Asked:
     tool: str
     arguments: Node
     patch: str = ""
+    cwd: str = ""
     process: str = ""
     output: str = ""
-    cwd: str = ""
+    is_denied: bool = False
 
 
 class _Thread:
@@ -132,7 +123,12 @@ class _Thread:
         self._meta: Node | None = None
         self._marks_turns = self._owes_answer = self._has_doubted = False
 
-    def read(self, epoch_ms: int, line: Node) -> Iterator[Entry]:
+    def entries(self, path: Path) -> Iterator[Entry]:
+        yield from self._transcript.read(path, self._read)
+        for call_id in list(self._asked):
+            yield from self._settle(call_id, self.last_ms, "unfinished")
+
+    def _read(self, epoch_ms: int, line: Node) -> Iterator[Entry]:
         payload = line["payload"]
         self._meta = self._meta or payload
         # A subagent's file may begin with a copy of its parent's history.
@@ -146,10 +142,6 @@ class _Thread:
         elif payload["type"].text.endswith("_call_output"):
             yield from self._answer(epoch_ms, payload["call_id"].text, payload["output"])
         self.last_ms = epoch_ms
-
-    def abandon(self) -> Iterator[Entry]:
-        for call_id in list(self._asked):
-            yield from self._settle(call_id, self.last_ms, "unfinished")
 
     @property
     def _has_items(self) -> bool:
@@ -206,34 +198,25 @@ class _Thread:
             case "AgentMessage":
                 yield from self._said(content_text(item["content"]), ended_ms)
         call_id, code = item["id"].text, item["exit_code"].integer
-        patch = self._asked[call_id].patch if call_id in self._asked else ""
-        if not (call := item_call(item, self._steps.cwd, with_diffs=not patch)):
+        asked = self._asked.get(call_id) or _Asked(began_ms, "", Node())
+        if not (call := item_call(item, self._steps.cwd, with_diffs=not asked.patch)):
             return
         threads = [*item["receiver_thread_ids"].items, item["agent_thread_id"]]
         status = item_status(item)
         # What is left running when Codex ends gets its own code for that, or the shell's.
         if code == KILLED_AT_EXIT or (code == _KILLED and self.cut_short != MID_TURN):
             status, code = "unfinished", None
-        cwd = self._asked[call_id].cwd if call_id in self._asked else ""
-        self._asked[call_id] = _Asked(began_ms, *call, patch, cwd=cwd)
-        yield from self._settle(
-            call_id,
-            ended_ms,
-            status,
-            item_output(item) or item["stderr"].text,
-            code,
-            is_denied=item["status"].text == "declined",
-            subagent=threads[0].text,
-        )
+        self._asked[call_id] = _Asked(began_ms, *call, asked.patch, asked.cwd)
+        self._asked[call_id].is_denied = item["status"].text == "declined"
+        output = item_output(item) or item["stderr"].text
+        yield from self._settle(call_id, ended_ms, status, output, code, subagent=threads[0].text)
 
     def _ask(self, epoch_ms: int, call: Node) -> Iterator[Entry]:
         self.cut_short, self._owes_answer = MID_TURN, True
         tool, arguments, patch = asked_call(call, self._steps.cwd)
         if tool in _STEPS or tool.startswith("mcp__") or (tool in _OLDER and not self._has_items):
             call_id = call["call_id"].text or f"call-{self._transcript.messages}"
-            self._asked[call_id] = _Asked(
-                epoch_ms, tool, arguments, patch, cwd=self._transcript.cwd
-            )
+            self._asked[call_id] = _Asked(epoch_ms, tool, arguments, patch, self._transcript.cwd)
             if tool == "web_search":  # The model's provider does it, and no answer follows.
                 yield from self._settle(call_id, epoch_ms, "ok")
         if len(self._asked) > _MOST_WAITING:
@@ -274,7 +257,6 @@ class _Thread:
         output: str = "",
         code: int | None = None,
         *,
-        is_denied: bool = False,
         subagent: str = "",
     ) -> Iterator[Entry]:
         """A step is told only once it has ended, since its item says when it really began."""
@@ -288,15 +270,14 @@ class _Thread:
                 given = given | {"command": asked.patch}
             cwd = asked.cwd or self._transcript.cwd
             yield Entry(asked.epoch_ms, replace(began, input=given, parent=self._parent, cwd=cwd))
-            if is_denied:
+            if asked.is_denied:
                 yield Entry(epoch_ms, Denied(began.key))
             if asked.tool == "spawn_agent" and subagent:
-                found = self._transcript.subagent(
-                    subagent, self._keys, began.key, epoch_ms, self._depth + 1
-                )
-                if found:
-                    child, entries = found
-                    yield from entries
+                path = self._transcript.subagent_file(subagent)
+                if path and self._depth < _DEEPEST_SUBAGENT:
+                    child = _Thread(self._transcript, self._keys, began.key, self._depth + 1)
+                    child.last_ms = epoch_ms
+                    yield from child.entries(path)
                     epoch_ms, output = child.last_ms, child.last_words
                     status = "unfinished" if child.cut_short else status
                     status = "failed" if child.has_failed else status

@@ -46,13 +46,10 @@ def _judged(hook: Hook, listed: dict[str, Any] | None) -> Hook:
         return replace(hook, trust="untrusted", detail=f"not loaded by Codex{cause}")
     if not listed["enabled"]:
         return replace(hook, trust="untrusted", detail="disabled in Codex's /hooks")
-    match status := listed["trustStatus"]:
-        case "trusted" | "managed":
-            return replace(hook, trust="trusted")
-        case "untrusted":
-            return replace(hook, trust="untrusted", detail="not reviewed yet")
-        case "modified":
-            return replace(hook, trust="untrusted", detail="changed since the review")
+    if (status := listed["trustStatus"]) in ("trusted", "managed"):
+        return replace(hook, trust="trusted")
+    if why := {"untrusted": "not reviewed yet", "modified": "changed since the review"}.get(status):
+        return replace(hook, trust="untrusted", detail=why)
     return replace(hook, trust="unknown", detail=f"Codex says {status}")
 
 

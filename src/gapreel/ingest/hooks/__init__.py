@@ -52,13 +52,13 @@ class Hooks:
         return self._writer(recording).calls
 
     async def hear(self, caller: Caller, client: str, query: dict[str, str], body: bytes) -> None:
-        payload = Payload.parse(client, query, body)
+        payload = Payload(client, query, body)
         if self._start_tending():
             await self.tend()
         session = self._sessions.heard(payload)
         async with session.lock:
             self._note_misses()
-            asked_for = self._asked_for(session) or await self._of_its_server(session)
+            asked_for = await self._asked_for(session)
             if not (asked_for or session.log or payload.always):
                 return
             policy = await asyncio.to_thread(self._read_policy)
@@ -134,12 +134,13 @@ class Hooks:
         open_ones = (each for each in self._writers.values() if each.recording.is_open)
         return not (session.process and any(each.is_busy(session.key) for each in open_ones))
 
-    def _asked_for(self, session: Session) -> Recording | None:
-        recording = self._open_recordings.of_session(session.named) or self._own(
-            session, session.key
-        )
-        if recording and recording.fed_by == "run":
-            # An interactive agent has no stream that would name its session.
+    async def _asked_for(self, session: Session) -> Recording | None:
+        named = self._open_recordings.of_session(session.named)
+        recording = named or self._own(session, session.key)
+        # An interactive agent has no stream that would name its session.
+        is_unlinked = recording is None or recording.fed_by == "run"
+        recording = recording or await self._of_its_server(session)
+        if recording and is_unlinked:
             with suppress(GapreelError, OSError):
                 self._open_recordings.attach(session.key, recording)
         return recording
@@ -157,12 +158,7 @@ class Hooks:
         if keys - session.strangers:
             session.strangers = keys
             session.server_keys = await asyncio.to_thread(session.process.server_keys)
-        for key in session.server_keys:
-            if recording := self._own(session, key):
-                with suppress(GapreelError, OSError):
-                    self._open_recordings.attach(session.key, recording)
-                return recording
-        return None
+        return next(filter(None, (self._own(session, key) for key in session.server_keys)), None)
 
     async def _write(self, recording: Recording, payload: Payload, policy: Policy | None) -> None:
         try:

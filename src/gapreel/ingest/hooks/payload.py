@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pydantic import JsonValue
 
@@ -22,67 +22,33 @@ _COMMON_FIELDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
 class Payload:
-    dialect: HookDialect
-    fields: Node
-    digest: bytes
-    environment: dict[str, str]
-    always: bool
-    parent_pid: int
-
-    @classmethod
-    def parse(cls, client: str, query: dict[str, str], body: bytes) -> Payload:
+    def __init__(self, client: str, query: dict[str, str], body: bytes) -> None:
         """The body is `environment` bytes of NUL-separated variables, then the client's JSON."""
         dialects = {each.name: kind(each) for each, kind in load_parts("hooks", HookDialect)}
-        if not (dialect := dialects.get(client)):
+        if client not in dialects:
             raise _refusal()
+        self.client, self.dialect = client, dialects[client]
+        self.always = query.get("always") == "1"
+        self.parent_pid = _number(query.get("parent", ""))
+
         at = _number(query.get("environment", ""))
         entries = (entry.partition("=") for entry in os.fsdecode(body[:at]).split("\0"))
-        payload = cls(
-            dialect,
-            Node.parse(body[at:].decode(errors="replace").lstrip()),
-            hashlib.sha256(body[at:]).digest(),
-            {name: value for name, _, value in entries},
-            always=query.get("always") == "1",
-            parent_pid=_number(query.get("parent", "")),
-        )
-        if not payload.event or not 0 < len(payload.key) <= _LONGEST_KEY:
+        self.environment = {name: value for name, _, value in entries}
+        self.named_session = self.environment.get("GAPREEL_SESSION", "").strip()
+
+        self.digest = hashlib.sha256(body[at:]).digest()
+        self.fields = fields = Node.parse(body[at:].decode(errors="replace").lstrip())
+        event = fields["hook_event_name"].text
+        self.event = dict(self.dialect.event_names).get(event, event)
+        self.session = fields["session_id"].text
+        self.key = self.session or self.named_session
+        self.subagent = fields["agent_id"].text
+        self.cwd = fields["cwd"].text
+        self.transcript = fields["transcript_path"].text
+        self.answered_call = fields["tool_use_id"].text if self.event == "PostToolUse" else ""
+        if not self.event or not 0 < len(self.key) <= _LONGEST_KEY:
             raise _refusal()
-        return payload
-
-    @property
-    def client(self) -> str:
-        return self.dialect.harness.name
-
-    @property
-    def event(self) -> str:
-        name = self.fields["hook_event_name"].text
-        return dict(self.dialect.event_names).get(name, name)
-
-    @property
-    def session(self) -> str:
-        return self.fields["session_id"].text
-
-    @property
-    def named_session(self) -> str:
-        return self.environment.get("GAPREEL_SESSION", "").strip()
-
-    @property
-    def key(self) -> str:
-        return self.session or self.named_session
-
-    @property
-    def subagent(self) -> str:
-        return self.fields["agent_id"].text
-
-    @property
-    def cwd(self) -> str:
-        return self.fields["cwd"].text
-
-    @property
-    def transcript(self) -> str:
-        return self.fields["transcript_path"].text
 
     @property
     def details(self) -> JsonValue:

@@ -23,7 +23,6 @@ from gapreel_sdk.settings import DENY_CWD_PREFIXES
 
 _BROKEN = "settings.toml cannot be read, so hooks recorded nothing; see `gapreel config list`"
 _UNANSWERED = "the daemon did not answer the agent's hooks, so steps may be missing"
-_NO_EXIT_CODE = "{}'s transcript does not say whether {} failed"
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 _TRANSCRIPT_LAG_S = 0.05
 
@@ -90,8 +89,9 @@ class HookWriter:
 
     def missed(self, began: float, ended: float) -> None:
         """Between two times of the wall clock."""
-        if (end_ms := self._at_ms(ended)) > 0:
-            self._miss(self._at_ms(began), end_ms, _UNANSWERED)
+        start_ms, end_ms = map(self.recording.clock.stamp_ms, (began, ended))
+        if end_ms > 0:
+            self._miss(start_ms, end_ms, _UNANSWERED)
 
     def is_busy(self, session: str) -> bool:
         return any(self._open_in(session))
@@ -108,8 +108,7 @@ class HookWriter:
         for heard in self._open_in(payload.key):
             if not heard.launched:
                 asked[heard.transcript].add(heard.id)
-        ending = fields["tool_use_id"].text if payload.event == "PostToolUse" else ""
-        if ending:
+        if ending := payload.answered_call:
             asked[payload.transcript].add(ending)
         outcomes: dict[str, Outcome] = {}
         for transcript, ids in asked.items():
@@ -130,10 +129,9 @@ class HookWriter:
 
     def _settle(self, payload: Payload, outcomes: dict[str, Outcome], at_ms: int) -> None:
         """An agent may send no Post event for a call that was refused, failed or left running."""
-        ending = payload.fields["tool_use_id"].text if payload.event == "PostToolUse" else ""
         for heard in self._open_in(payload.key):
             outcome = outcomes.get(heard.id)
-            if not outcome or heard.id == ending:
+            if not outcome or heard.id == payload.answered_call:
                 continue
             if heard.kind == "agent" and outcome.step.status == "ok":
                 continue
@@ -142,7 +140,7 @@ class HookWriter:
                 step = replace(step, status="unfinished")
             elif not outcome.ran:
                 self.calls.withdraw(heard.call)
-            self._end(heard, step, self._at_ms(ended / 1000) if ended else at_ms)
+            self._end(heard, step, self.recording.clock.stamp_ms(ended / 1000) if ended else at_ms)
 
     def _follow_calls(self, payload: Payload, outcomes: dict[str, Outcome], at_ms: int) -> None:
         fields = payload.fields
@@ -201,9 +199,8 @@ class HookWriter:
             self._end(heard, replace(outcome.step, output=result.output), at_ms)
         elif dialect.hides_failures and heard.kind == "shell":
             if self.calls.is_open(heard.call) and not self._is_streamed(heard):
-                reason = _NO_EXIT_CODE.format(
-                    dialect.harness.label, heard.call.action_id or "a call"
-                )
+                call = heard.call.action_id or "a call"
+                reason = f"{dialect.harness.label}'s transcript does not say whether {call} failed"
                 self.recording.note(Missed(at_ms=heard.call.start_ms, end_ms=at_ms, reason=reason))
                 self._end(heard, replace(result, status="ok"), at_ms)
         else:
@@ -296,9 +293,6 @@ class HookWriter:
         self.recording.note(self._gap)
         for heard in self._open.values():
             heard.doubted = True
-
-    def _at_ms(self, moment: float) -> int:
-        return self.recording.clock.stamp_ms(moment)
 
 
 def _remember(table: dict[_Key, T], key: _Key, value: T, most: int = REMEMBERED) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
 
 from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.transcript import Transcript
@@ -25,7 +26,6 @@ PROMPT_EVENT = "UserPromptSubmit"
 
 @dataclass
 class DraftSummary:
-    actions: int = 0
     first_prompt: str = ""
     kept_actions: int = 0
     omissions: set[str] = field(default_factory=set)
@@ -56,7 +56,7 @@ def write_draft(
 ) -> DraftSummary:
     """It goes through `Recording`, so that steps are scrubbed and shaped as a live run's are."""
     draft = _Draft(folder, header, Clock(), scrubber, Announcer())
-    calls, summary = Calls(draft), DraftSummary()
+    calls, summary, numbers = Calls(draft), DraftSummary(), count(1)
     calls.omissions.policy = policy
     begun: dict[str, Call] = {}
     last_ms, first_prompt, known_at_first = 0, "", len(scrubber.values)
@@ -80,7 +80,12 @@ def write_draft(
                 case h.Said(parent=parent):
                     calls.say(what, begun.get(parent or ""), at_ms)
                 case h.StepBegan(key, parent=parent):
-                    _count(summary, transcript)
+                    if next(numbers) > MOST_ACTIONS:
+                        raise GapreelError(
+                            "too_large",
+                            f"{transcript.path} has more than {MOST_ACTIONS:,} tool calls.",
+                            "Import a copy of its first part, made with `head`.",
+                        )
                     if len(draft.open_actions) >= MOST_OPEN_ACTIONS:
                         draft.end_action(next(iter(draft.open_actions)), "unfinished", at_ms=at_ms)
                     begun[key] = calls.begin(what, "import", begun.get(parent or ""), at_ms)
@@ -102,13 +107,3 @@ def write_draft(
     finally:
         draft.close()
     return summary
-
-
-def _count(summary: DraftSummary, transcript: Transcript) -> None:
-    summary.actions += 1
-    if summary.actions > MOST_ACTIONS:
-        raise GapreelError(
-            "too_large",
-            f"{transcript.path} has more than {MOST_ACTIONS:,} tool calls.",
-            "Import a copy of its first part, made with `head`.",
-        )
