@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,41 +32,26 @@ class Connections:
     notices: list[str]
 
 
-_Step = Callable[[Client, State, Server | None, str], bool]
+_Aim = Literal["status", "install", "uninstall"]
 
 
 def status(user: User, client: str | None = None) -> Connections:
     """Of one client, or of all. One client's trouble is its state, never an exception."""
-    return _each(user, client, lambda *_: False)
+    return _each(user, client, "status")
 
 
 def install(user: User, client: str | None = None) -> Connections:
-    return _each(user, client, _add)
+    return _each(user, client, "install")
 
 
 def uninstall(user: User, client: str | None = None) -> Connections:
-    return _each(user, client, _remove)
+    return _each(user, client, "uninstall")
 
 
-def _add(client: Client, state: State, server: Server | None, command: str) -> bool:
-    if state == "missing":
-        client.add_server(command)
-    elif state == "stale":
-        client.mend_server(command)
-    return state in ("missing", "stale")
-
-
-def _remove(client: Client, state: State, server: Server | None, command: str) -> bool:
-    if not (server and server.is_ours):
-        return False
-    client.remove_server()
-    return True
-
-
-def _each(user: User, name: str | None, step: _Step) -> Connections:
+def _each(user: User, name: str | None, aim: _Aim) -> Connections:
     chosen = [clients.find(user, each) for each in (clients.CLIENTS if name is None else [name])]
     command = launcher.command(user)
-    found = [_take(client, command, step) for client in chosen]
+    found = [_take(client, command, aim) for client in chosen]
     notices = [
         client.caution
         for client, now in zip(chosen, found, strict=True)
@@ -76,19 +60,24 @@ def _each(user: User, name: str | None, step: _Step) -> Connections:
     return Connections(command, ["mcp"], found, notices)
 
 
-def _take(client: Client, command: str, step: _Step) -> Connection:
+def _take(client: Client, command: str, aim: _Aim) -> Connection:
     binary, changed = client.binary, False
     if not binary:
         return Connection(client.name, client.label, "not_installed", None, client.absence, False)
     try:
         before = client.server()
-        if step is not _remove:
+        if aim != "uninstall":
             client.check_settings()
         state, detail = _judge(client, before, command)
-        if step(client, state, before, command):
-            after = client.server()
-            state, detail = _judge(client, after, command)
-            changed = after != before
+        if aim == "install" and state in ("missing", "stale"):
+            (client.add_server if state == "missing" else client.mend_server)(command)
+        elif aim == "uninstall" and before and before.is_ours:
+            client.remove_server()
+        else:
+            return Connection(client.name, client.label, state, binary, detail, False)
+        after = client.server()
+        state, detail = _judge(client, after, command)
+        changed = after != before
     except (GapreelError, OSError) as error:
         state, detail = "failed", GapreelError.from_exception(error).message
     return Connection(client.name, client.label, state, binary, detail, changed)
@@ -96,8 +85,7 @@ def _take(client: Client, command: str, step: _Step) -> Connection:
 
 def _judge(client: Client, server: Server | None, command: str) -> tuple[State, str | None]:
     if client.has_plugin():
-        place = launcher.for_plugin(client.user)
-        if not (place and launcher.works(place)):
+        if not launcher.works(launcher.for_plugin(client.user)):
             return "plugin", "The plugin has no working launcher: run `gapreel launcher install`."
         if server and server.is_ours:
             return "plugin", "There is a second entry, which `gapreel connect uninstall` removes."

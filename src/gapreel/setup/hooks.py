@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from gapreel.setup import clients, files, launcher
+from gapreel.setup import clients, launcher
 from gapreel.setup.client import Client, Scope, dig
-from gapreel.setup.json_file import JsonFile, Value
+from gapreel.setup.json_file import Value
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
@@ -71,7 +71,7 @@ def uninstall(user: User, name: str, scope: Scope = "project") -> HooksChange:
     client = clients.find(user, name)
     file = client.settings(client.hooks_file(scope))
     events, notices = [], []
-    if table := _table(file):
+    if table := file.find("hooks"):
         for event in table.names():
             groups = table.get(event)
             if not (groups and any(_ours(client, group) for group in groups.children())):
@@ -87,9 +87,8 @@ def uninstall(user: User, name: str, scope: Scope = "project") -> HooksChange:
 def installed(client: Client, scope: Scope) -> Iterator[tuple[str, str]]:
     """The event and the command of each of our hooks."""
     file = client.settings(client.hooks_file(scope))
-    table = _table(file)
     for event in client.events:
-        groups = table and _groups(file, table, event)
+        groups = file.find("hooks", event, is_list=True)
         for group in groups.children() if groups else ():
             yield from ((event, handler.data["command"]) for handler in _ours(client, group))
 
@@ -141,17 +140,3 @@ def _ours(client: Client, group: Value) -> list[Value]:
     handlers = group.get("hooks")
     listed = handlers.children() if handlers and handlers.is_list else []
     return [handler for handler in listed if is_ours(dig(handler.data, "command"))]
-
-
-def _table(file: JsonFile) -> Value | None:
-    table = file.root.get("hooks")
-    if table and not table.is_object:
-        raise files.unusable(file.path, 'has a "hooks" that is not an object')
-    return table
-
-
-def _groups(file: JsonFile, table: Value, event: str) -> Value | None:
-    groups = table.get(event)
-    if groups and not groups.is_list:
-        raise files.unusable(file.path, f'has a "hooks.{event}" that is not a list')
-    return groups

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,22 +65,18 @@ def _installed(client: Client, scope: Scope) -> list[Hook]:
     return found
 
 
-def _unrunnable(client: Client, found: list[Hook]) -> list[Problem]:
-    problems = []
+def _unrunnable(client: Client, found: list[Hook]) -> Iterator[Problem]:
     for source, command in dict.fromkeys((hook.source, hook.command) for hook in found):
         if command is None:
-            place = launcher.for_plugin(client.user)
-            if not (place and launcher.works(place)):
+            if not launcher.works(launcher.for_plugin(client.user)):
                 step = "Run `gapreel launcher install`."
-                problems.append(Problem("The plugin has no working launcher.", step))
+                yield Problem("The plugin has no working launcher.", step)
             continue
         program, *words = launcher.words(command)
-        place = client.user.program(program)
-        if not (place and launcher.works(place)):
+        if not launcher.works(client.user.program(program)):
             flags = " --user" * (source == "user") + " --always" * ("--always" in words)
             step = f"Run `gapreel hooks install {client.name}{flags}`."
-            problems.append(Problem(f"The hooks run {program}, which no longer works.", step))
-    return problems
+            yield Problem(f"The hooks run {program}, which no longer works.", step)
 
 
 def _with_trust(client: Client, found: list[Hook]) -> tuple[list[Hook], list[Problem], list[str]]:

@@ -60,17 +60,21 @@ class JsonFile:
     def receipt(self) -> Receipt:
         return Receipt(self._user, self.path)
 
-    def container(self, *keys: str, is_list: bool = False) -> Value:
-        """The object or list at `keys`, to add to. It is made if it is not there."""
-        value, is_new = self.root, False
-        if keys:
-            parent = self.container(*keys[:-1])
-            is_new = not (found := parent.get(keys[-1]))
-            value = found or parent.add([] if is_list else {}, keys[-1])
-        if not (value.is_list if is_list else value.is_object):
+    def find(self, *keys: str, is_list: bool = False) -> Value | None:
+        """The object or list at `keys`, if it is there. Anything else there is refused."""
+        if not keys:
+            return self.root
+        value = (parent := self.find(*keys[:-1])) and parent.get(keys[-1])
+        if value and not (value.is_list if is_list else value.is_object):
             kind = "a list" if is_list else "an object"
             raise files.unusable(self.path, f'has a "{".".join(keys)}" that is not {kind}')
-        if not is_new and not value.children():
+        return value
+
+    def container(self, *keys: str, is_list: bool = False) -> Value:
+        """The same, to add to. It is made if it is not there."""
+        if not (value := self.find(*keys, is_list=is_list)):
+            return self.container(*keys[:-1]).add([] if is_list else {}, keys[-1])
+        if not value.children():
             spelling = "" if self._was_blank else value.render()
             self.receipt.found.empties[".".join(keys)] = spelling
         return value

@@ -89,11 +89,11 @@ def for_plugin(user: User) -> Path | None:
     return next((place for place in runnable if _is_launcher(_beginning(place))), None)
 
 
-def works(program: Path) -> bool:
+def works(program: Path | None) -> bool:
     """Whether it can be run, and for a launcher, whether its install is still there."""
-    script = _beginning(program)
-    if not (program.is_file() and os.access(program, os.X_OK)):
+    if not (program and program.is_file() and os.access(program, os.X_OK)):
         return False
+    script = _beginning(program)
     run = re.search(r'^exec (.+) "\$@"$', script, re.MULTILINE) if _is_launcher(script) else None
     return not run or all(os.access(word, os.X_OK) for word in words(run[1])[:1])
 

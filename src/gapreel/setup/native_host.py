@@ -21,6 +21,9 @@ EXTENSION_ID = "oioichhpeadahmoplnbheckkjgmmhgol"
 """It follows from the `key` in the extension's manifest."""
 EXTENSION_ORIGIN = f"chrome-extension://{EXTENSION_ID}"
 HOST_NAME = "dev.gapreel.host"
+_MANIFEST = Path("NativeMessagingHosts", f"{HOST_NAME}.json")
+
+State = Literal["current", "stale", "missing"]
 
 
 class _Folders(NamedTuple):
@@ -40,7 +43,7 @@ _BROWSERS = {
 class Host:
     browser: str
     manifest: str
-    state: Literal["current", "stale", "missing"]
+    state: State
     """Stale: it leads to another install of Gapreel, or to another data folder."""
 
 
@@ -53,15 +56,15 @@ class Hosts:
 
 
 def status(user: User, home: Home, browser: str | None, data_dir: Path | None) -> Hosts:
-    return _examine(home, _folders(user, browser, data_dir))
+    return _examine(home, _manifests(user, browser, data_dir))
 
 
 def install(user: User, home: Home, browser: str | None, data_dir: Path | None) -> Hosts:
     """With no browser named, for those that this user has run."""
-    folders = _folders(user, browser, data_dir)
+    manifests = _manifests(user, browser, data_dir)
     if not (browser or data_dir):
-        folders = {name: folder for name, folder in folders.items() if folder.is_dir()}
-    if not folders:
+        manifests = {name: path for name, path in manifests.items() if path.parents[1].is_dir()}
+    if not manifests:
         raise GapreelError(
             "not_installed",
             "No profile of Chrome, Chromium or Edge was found.",
@@ -70,32 +73,32 @@ def install(user: User, home: Home, browser: str | None, data_dir: Path | None) 
     with Receipt(user, _program(home), follow=False).installing():
         home.create()
         files.replace(_program(home), _script(home), mode=0o700)
-    for name, folder in folders.items():
-        receipt = Receipt(user, _manifest_in(folder))
+    for name, manifest in manifests.items():
+        receipt = Receipt(user, manifest)
         if not _leads_to(home, receipt.path):
             receipt.note_replaced()
         with receipt.installing():
-            files.write(_manifest_in(folder), _manifest(home))
-        _register(name, _manifest_in(folder))
-    return _examine(home, folders)
+            files.write(manifest, _manifest(home))
+        _register(name, manifest)
+    return _examine(home, manifests)
 
 
 def uninstall(user: User, home: Home, browser: str | None, data_dir: Path | None) -> Hosts:
-    folders = _folders(user, browser, data_dir)
-    for name, folder in folders.items():
-        receipt = Receipt(user, _manifest_in(folder))
+    manifests = _manifests(user, browser, data_dir)
+    for name, manifest in manifests.items():
+        receipt = Receipt(user, manifest)
         if receipt.is_kept:
             receipt.put_back()
         else:
-            _manifest_in(folder).unlink(missing_ok=True)
-        _register(name, _manifest_in(folder) if _manifest_in(folder).exists() else None)
+            manifest.unlink(missing_ok=True)
+        _register(name, manifest if manifest.exists() else None)
     program = Receipt(user, _program(home), follow=False)
     others = (Path(found.path) for found in receipts.kept(user))
     if not program.found.was_missing:
         program.close()  # A registration that has no receipt may still lead to it.
     elif not any(_leads_to(home, path) for path in others):
         program.put_back()
-    return _examine(home, folders)
+    return _examine(home, manifests)
 
 
 def _leads_to(home: Home, manifest: Path) -> bool:
@@ -113,22 +116,19 @@ def extension_folder() -> Path:
     )
 
 
-def _examine(home: Home, folders: dict[str, Path]) -> Hosts:
+def _examine(home: Home, manifests: dict[str, Path]) -> Hosts:
     program = _program(home)
     runs = os.access(program, os.X_OK) and program.read_bytes() == os.fsencode(_script(home))
     items = []
-    for name, folder in folders.items():
-        path = _manifest_in(folder)
-        if not path.is_file():
-            items.append(Host(name, str(path), "missing"))
-        else:
-            is_current = runs and _leads_to(home, path)
-            items.append(Host(name, str(path), "current" if is_current else "stale"))
+    for name, path in manifests.items():
+        is_current = runs and _leads_to(home, path)
+        state: State = "current" if is_current else "stale" if path.is_file() else "missing"
+        items.append(Host(name, str(path), state))
     return Hosts(items, str(extension_folder()))
 
 
-def _folders(user: User, browser: str | None, data_dir: Path | None) -> dict[str, Path]:
-    """Each browser's user data folder."""
+def _manifests(user: User, browser: str | None, data_dir: Path | None) -> dict[str, Path]:
+    """Where each browser looks for one, within its user data folder."""
     if browser is not None and browser not in _BROWSERS:
         raise GapreelError(
             "invalid_request",
@@ -136,8 +136,9 @@ def _folders(user: User, browser: str | None, data_dir: Path | None) -> dict[str
             f"Use one of {', '.join(_BROWSERS)}, or give its folder with --user-data-dir.",
         )
     if data_dir:
-        return {browser or "custom": user.project / data_dir}
-    return {name: _folder(user, _BROWSERS[name]) for name in _BROWSERS if browser in (None, name)}
+        return {browser or "custom": user.project / data_dir / _MANIFEST}
+    names = [browser] if browser else _BROWSERS
+    return {name: _folder(user, _BROWSERS[name]) / _MANIFEST for name in names}
 
 
 def _folder(user: User, folders: _Folders) -> Path:
@@ -146,10 +147,6 @@ def _folder(user: User, folders: _Folders) -> Path:
     if sys.platform == "win32":
         return user.folder("LOCALAPPDATA", "AppData/Local") / folders.windows / "User Data"
     return user.folder("XDG_CONFIG_HOME", ".config") / folders.linux
-
-
-def _manifest_in(folder: Path) -> Path:
-    return folder / "NativeMessagingHosts" / f"{HOST_NAME}.json"
 
 
 def _manifest(home: Home) -> str:

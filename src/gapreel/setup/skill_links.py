@@ -41,12 +41,12 @@ def harnesses(user: User) -> list[SkillsFolder]:
     """One is installed if its program is, or if its folder holds more than skills."""
     found = []
     for each in (each for each in every_harness().values() if each.folder):
-        folder, kind = (
-            user.folder(each.folder_variable, each.folder),
-            clients.CLIENTS.get(each.name),
-        )
+        folder = user.folder(each.folder_variable, each.folder)
+        kind = clients.CLIENTS.get(each.name)
         has_program = kind(user).binary if kind else any(map(user.program, each.programs))
-        installed, shares = bool(has_program or _is_in_use(folder)), each.reads_shared_skills
+        # `skill install` makes the folder whether or not the harness is there.
+        installed = bool(has_program) or any(path.name != "skills" for path in folder.glob("*"))
+        shares = each.reads_shared_skills
         found.append(SkillsFolder(each.name, each.label, folder / "skills", installed, shares))
     return found
 
@@ -74,11 +74,6 @@ def link(user: User, names: Sequence[str] = ()) -> list[Link]:
     return links
 
 
-def _is_in_use(folder: Path) -> bool:
-    """`skill install` makes the folder whether or not the harness is there."""
-    return any(each.name != "skills" for each in folder.glob("*"))
-
-
 def _examine(harness: SkillsFolder, folder: Path) -> Link:
     path = harness.folder / folder.name
     found = Link(harness.name, folder.name, str(path), "foreign")
@@ -101,9 +96,8 @@ def _link(user: User, harness: SkillsFolder, folder: Path) -> Link:
             harness.folder.mkdir(parents=True, exist_ok=True)
             Path(found.path).symlink_to(folder, target_is_directory=True)
     except OSError as error:
-        return replace(
-            found, state="failed", detail=f"{error.strerror}: {error.filename2 or error.filename}"
-        )
+        detail = f"{error.strerror}: {error.filename2 or error.filename}"
+        return replace(found, state="failed", detail=detail)
     return replace(found, state="linked", changed=True)
 
 
@@ -111,13 +105,9 @@ def sweep(user: User, harness: SkillsFolder, pattern: str = "*") -> list[Link]:
     """Remove the links to skills that have gone."""
     store, removed = skill.store(user), []
     for path in sorted(each for each in harness.folder.glob("*") if each.match(pattern)):
-        if (
-            path.is_symlink()
-            and path.readlink() == store / path.name
-            and not os.path.lexists(store / path.name)
-        ):
+        source = store / path.name
+        if path.is_symlink() and path.readlink() == source and not os.path.lexists(source):
             Receipt(user, path, follow=False).put_back()
-            removed.append(
-                Link(harness.name, path.name, str(path), "removed", "Its skill has gone.", True)
-            )
+            gone = Link(harness.name, path.name, str(path), "removed", "Its skill has gone.", True)
+            removed.append(gone)
     return removed
