@@ -125,7 +125,11 @@ def _limit(unit: str) -> Callable[[str], float]:
     return parse
 
 
-_SECONDS = _number(1, 86_400, "a number of seconds from {} to {}")
+def _seconds(most: int) -> Callable[[str], int]:
+    return _number(1, most, "a number of seconds from {} to {}")
+
+
+_SECONDS = _seconds(86_400)
 
 AUTOSTART = Setting(
     "autostart", True, _switch, "Whether work starts the daemon on demand.", "GAPREEL_AUTOSTART"
@@ -170,7 +174,10 @@ MAX_GB: Setting[float] = Setting(
 CLIP_HISTORY = Setting("clip.history", False, _switch, "Whether copied text is remembered.")
 REQUEST_S = Setting("consent.request_s", 300, _SECONDS, "Seconds until a request expires.")
 COOLDOWN_S = Setting(
-    "consent.cooldown_s", 600, _SECONDS, "Seconds after a denial in which nobody is asked again."
+    "consent.cooldown_s",
+    600,
+    _SECONDS,
+    "Seconds after a denial in which nobody is asked again.",
 )
 OPEN_WINDOW = Setting(
     "consent.open_window", True, _switch, "Whether a request opens the window if none is open."
@@ -180,10 +187,7 @@ BROWSER_PATH: Setting[str | None] = Setting(
 )
 OTLP_ENDPOINT = Setting("otlp.endpoint", "", _address, "The OTLP/HTTP collector that traces go to.")
 OTLP_TIMEOUT_S = Setting(
-    "otlp.timeout_s",
-    10,
-    _number(1, 100, "a number of seconds from {} to {}"),
-    "Seconds to wait for each of the collector's answers.",
+    "otlp.timeout_s", 10, _seconds(100), "Seconds to wait for each of the collector's answers."
 )
 VOICE = Setting(
     "narrate.voice", "", str, "The voice. Unset: en_US-ljspeech-medium, or alloy at an endpoint."
@@ -206,10 +210,7 @@ SKILLS_ENDPOINT = Setting(
 )
 SKILLS_MODEL = Setting("skills.model", "", str, "The endpoint's chat model.")
 SKILLS_TIMEOUT_S = Setting(
-    "skills.timeout_s",
-    45,
-    _number(1, 100, "a number of seconds from {} to {}"),
-    "Seconds to wait for the model's answer.",
+    "skills.timeout_s", 45, _seconds(100), "Seconds to wait for the model's answer."
 )
 SHARE_BUCKET = Setting("share.bucket", "", str, "The S3 bucket that packages are uploaded to.")
 SHARE_ENDPOINT = Setting("share.endpoint", "", _address, "The address of the bucket's store.")
@@ -219,7 +220,7 @@ SHARE_PROFILE = Setting("share.profile", "", str, "The AWS profile that holds th
 SHARE_EXPIRES_S = Setting(
     "share.expires_s",
     604_800,
-    _number(1, 604_800, "a number of seconds from {} to {}"),
+    _seconds(604_800),
     "How long a link lasts, and the longest that an agent may ask for.",
 )
 

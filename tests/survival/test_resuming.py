@@ -10,8 +10,7 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
-from gapreel.cli.history import History
-from gapreel.cli.outbox import DROPPED
+from gapreel.cli.outbox import DROPPED, History
 from gapreel.recording.resuming import RESUMED
 from gapreel_sdk import GapreelError
 from gapreel_sdk.feed import MOST_REPLAYED, replay_cost

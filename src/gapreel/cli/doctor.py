@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -40,11 +39,7 @@ class Finding(NamedTuple):
 @verb("doctor")
 def doctor(door: Door) -> None:
     """Check this machine. Exits with 1 if Gapreel cannot record here at all."""
-    checks: dict[str, Callable[[Door], Finding]] = {
-        "data folder": _data_folder,
-        "settings": _settings,
-        "daemon": _daemon,
-    }
+    checks = {"data folder": _data_folder, "settings": _settings, "daemon": _daemon}
     findings = []
     for name, check in checks.items():
         try:
@@ -134,32 +129,29 @@ def _capture() -> list[Finding]:
 def _harnesses() -> list[Finding]:
     from gapreel.setup import skill_links
 
-    findings = []
     try:
         user = own_user()
         harnesses = skill_links.harnesses(user)
     except (GapreelError, OSError) as failure:
         error = GapreelError.from_exception(failure)
         return [Finding("harnesses", "unavailable", error.message, error.next)]
-    for harness in harnesses:
-        if not harness.installed:
-            findings.append(Finding(harness.name, "ok", "not installed"))
-            continue
-        told: list[str] = []
-        steps: list[str] = []
-        for look in (_hooks, _skills):
-            try:
-                detail, mends = look(user, harness)
-            except (GapreelError, OSError) as failure:
-                error = GapreelError.from_exception(failure)
-                detail, mends = error.message, [error.next]
-            told.append(detail)
-            steps += mends
-        mend = " ".join(dict.fromkeys(steps)) or None
-        findings.append(
-            Finding(harness.name, "unavailable" if mend else "ok", " ".join(told), mend)
-        )
-    return findings
+    return [_harness(user, harness) for harness in harnesses]
+
+
+def _harness(user: User, harness: SkillsFolder) -> Finding:
+    if not harness.installed:
+        return Finding(harness.name, "ok", "not installed")
+    told, steps = [], []
+    for look in (_hooks, _skills):
+        try:
+            detail, mends = look(user, harness)
+        except (GapreelError, OSError) as failure:
+            error = GapreelError.from_exception(failure)
+            detail, mends = error.message, [error.next]
+        told.append(detail)
+        steps += mends
+    mend = " ".join(dict.fromkeys(steps)) or None
+    return Finding(harness.name, "unavailable" if mend else "ok", " ".join(told), mend)
 
 
 def _hooks(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:

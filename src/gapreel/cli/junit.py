@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from gapreel_sdk.errors import GapreelError
 
@@ -56,7 +57,7 @@ def report(suite: str, cases: Sequence[Case]) -> bytes:
         "errors": kinds.count("error"),
         "time": _seconds(sum(case.time_ms for case in cases)),
     }
-    root = _add(None, "testsuites", "", **totals)
+    root = Element("testsuites", {name: _legal(value) for name, value in totals.items()})
     parent = _add(root, "testsuite", "", **totals, skipped=0)
     for case in cases:
         where = {"classname": case.classname, "file": case.file, "line": case.line}
@@ -71,14 +72,10 @@ def report(suite: str, cases: Sequence[Case]) -> bytes:
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
 
 
-def _add(
-    parent: ElementTree.Element | None, tag: str, text: str, /, **attributes: object
-) -> ElementTree.Element:
+def _add(parent: Element, tag: str, text: str, /, **attributes: object) -> Element:
     given = {name: _legal(value) for name, value in attributes.items() if value is not None}
-    node = ElementTree.Element(tag, given)
+    node = ElementTree.SubElement(parent, tag, given)
     node.text = _legal(text) or None
-    if parent is not None:
-        parent.append(node)
     return node
 
 

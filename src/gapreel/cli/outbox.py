@@ -9,12 +9,14 @@ import json
 from collections import deque
 
 from gapreel.cli.child.watcher import Stream
-from gapreel_sdk.feed import OUTPUT_HEAD, conceals
+from gapreel_sdk.feed import MOST_REPLAYED, OUTPUT_HEAD, conceals, replay_cost
 
 MOST_BYTES = 128 << 20
 """Beyond this the oldest is dropped, whatever it is. It holds a 50 MB line twice over."""
 TAIL_BYTES = 256 << 10
 """Sent of the end of every stretch of text: as much as the daemon would keep of it."""
+_MOST_OF_START = MOST_REPLAYED // 16
+"""A history's start names an agent's session and folder, so it outlasts the middle."""
 _ESCAPE = b"\x1b"
 _MODE = b"\x1b[?"
 _AGENTS_KEY = b'type"'
@@ -116,3 +118,24 @@ class Outbox:
 
 def _message(stream: Stream, data: bytes, at: float) -> bytes:
     return OUTPUT_HEAD.pack(1 if stream == "stdout" else 2, at) + data
+
+
+class History:
+    """What has been sent, for a daemon that takes over from a dead one. The caller locks it."""
+
+    def __init__(self) -> None:
+        self._start: list[bytes | str] = []
+        self._latest: deque[bytes | str] = deque()
+        self._cost = replay_cost(DROPPED)
+        self._has_gap = False
+
+    def add(self, message: bytes | str) -> None:
+        is_start = self._cost < _MOST_OF_START and not (self._latest or self._has_gap)
+        (self._start if is_start else self._latest).append(message)
+        self._cost += replay_cost(message)
+        while self._cost > MOST_REPLAYED and self._latest:
+            self._cost -= replay_cost(self._latest.popleft())
+            self._has_gap = True
+
+    def messages(self) -> list[bytes | str]:
+        return [*self._start, *[DROPPED] * self._has_gap, *self._latest]

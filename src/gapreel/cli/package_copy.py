@@ -29,6 +29,10 @@ def prepare_folder(path: Path) -> Path:
             f"{path} {'holds files that no export put there' if path.is_dir() else 'is a file'}.",
             "Give -o a new or an empty folder.",
         )
+    return writable(path)
+
+
+def writable(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise GapreelError("storage_failed", f"{path} cannot be written.", "Give -o another place.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import sys
@@ -13,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from gapreel.cli.door import Door, to_stderr
-from gapreel.cli.package_copy import copy_package
+from gapreel.cli.package_copy import copy_package, writable
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import replacing
 
@@ -53,10 +52,7 @@ def prepare_destination(path: Path, format: str | None = None) -> Path:
             f"{path} is {'a folder' if path.is_dir() else f'not a name for the format {format}'}.",
             f"Give -o a file name such as reel.{format}.",
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise GapreelError("storage_failed", f"{path} cannot be written.", "Give -o another place.")
-    return path
+    return writable(path)
 
 
 def fetch_reel(door: Door, destination: Path | None, *, start: bool = False, **options: Any) -> Any:
@@ -80,15 +76,7 @@ def fetch_reel(door: Door, destination: Path | None, *, start: bool = False, **o
         if export["package_path"]:
             copy_package(Path(export["package_path"]), destination)
         else:
-            reel = Path(export["artifact"]["path"])
-            try:
-                _copy(reel, destination)
-            except OSError as error:
-                raise GapreelError(
-                    GapreelError.from_os_error(error).code,
-                    f"The reel could not be copied to {destination}: {error.strerror}.",
-                    f"It is kept at {reel}.",
-                ) from None
+            _copy(Path(export["artifact"]["path"]), destination)
         export["output_path"] = str(destination)
     return export
 
@@ -113,12 +101,19 @@ def failure_of(export: Any) -> GapreelError:
 
 def _copy(reel: Path, destination: Path) -> None:
     """An earlier file is replaced only by a whole one. A device or a pipe is written as it is."""
-    if destination.exists() and not destination.is_file():
-        with reel.open("rb") as source, destination.open("wb") as sink:
-            shutil.copyfileobj(source, sink)
-        return
-    with replacing(destination.resolve()) as partial:
-        shutil.copyfile(reel, partial)
+    try:
+        if destination.exists() and not destination.is_file():
+            with reel.open("rb") as source, destination.open("wb") as sink:
+                shutil.copyfileobj(source, sink)
+        else:
+            with replacing(destination.resolve()) as partial:
+                shutil.copyfile(reel, partial)
+    except OSError as error:
+        raise GapreelError(
+            GapreelError.from_os_error(error).code,
+            f"The reel could not be copied to {destination}: {error.strerror}.",
+            f"It is kept at {reel}.",
+        ) from None
 
 
 def show_progress(text: str) -> None:

@@ -155,8 +155,7 @@ def conclude(door: Door, outcome: Outcome) -> None:
 
 def record(door: Door, command: Sequence[str], output: Path | None, /, **options: Any) -> Outcome:
     """`options` go into the feed's opening; a `command` there is shown in place of the real one."""
-    from gapreel.cli.child import run_child, terminal_size
-    from gapreel.cli.child.environment import callers_environment
+    from gapreel.cli.child import callers_environment, run_child, terminal_size
     from gapreel.cli.tee import Tee
 
     environment = callers_environment()

@@ -1,4 +1,4 @@
-"""`gapreel hooks`, `connect`, `launcher` and `skill`: the installers, which need no daemon.
+"""`gapreel hook`, and the installers, which need no daemon: `hooks`, `connect` and the rest.
 
 Each verb imports its installer, so that other verbs do not pay for it.
 """
@@ -30,6 +30,21 @@ AllOption = Annotated[bool, typer.Option("--all", help="Every installed client; 
 UserOption = Annotated[
     bool, typer.Option("--user", help="In your own settings, not this folder's.")
 ]
+
+
+@verb("hook", allow_extra_args=True, ignore_unknown_options=True)
+def hook(
+    door: Door,
+    client: Annotated[str, typer.Argument(help=" or ".join(names_with("hooks")) + ".")] = "",
+    always: Annotated[
+        bool, typer.Option("--always", help="Keep a timeline of every session of the agent.")
+    ] = False,
+) -> None:
+    """Record an agent's hook event from stdin. It prints nothing and always exits 0."""
+    # This is for help and the reference: `entry` runs a hook without coming here.
+    from gapreel.cli.hook import run_hook
+
+    run_hook([client, *["--always"] * always])
 
 
 @verb("hooks install")
@@ -66,10 +81,7 @@ def examine_hooks(door: Door, client: ClientArgument, user: UserOption = False) 
     from gapreel.setup.hooks_doctor import examine
 
     report = examine(own_user(), client, "user" if user else "project")
-    rows = [
-        ((hook.event, hook.source, hook.trust or "-", hook.detail or hook.command or ""), "")
-        for hook in report.hooks
-    ]
+    rows = [(h.event, h.source, h.trust or "-", h.detail or h.command or "") for h in report.hooks]
     failure = None
     if report.problems:
         failure = GapreelError(
@@ -80,7 +92,7 @@ def examine_hooks(door: Door, client: ClientArgument, user: UserOption = False) 
 
     def table(_: Data) -> None:
         if rows:
-            show.table(("event", "from", "trust", "detail"), rows)
+            show.rows(("event", "from", "trust", "detail"), rows)
 
     conclude(door, asdict(report), table, failure)
 
@@ -123,9 +135,8 @@ def install_launcher(
     from gapreel.setup.launcher import install
 
     done = install(own_user(), folder)
-    _say(
-        door, asdict(done), f"{done.path} {'now' if done.changed else 'already'} runs {done.target}"
-    )
+    said = f"{done.path} {'now' if done.changed else 'already'} runs {done.target}"
+    _say(door, asdict(done), said)
 
 
 @verb("launcher uninstall")

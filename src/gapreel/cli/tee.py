@@ -17,8 +17,7 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection
 
 from gapreel.cli.child.watcher import Stream
-from gapreel.cli.history import History
-from gapreel.cli.outbox import Outbox
+from gapreel.cli.outbox import History, Outbox
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.feed import open_socket
 from gapreel_sdk.wire import Wire, to_json, unwrap

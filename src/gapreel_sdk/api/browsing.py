@@ -3,6 +3,7 @@
 An element is named by `ref`, by `selector`, or by `role` with `text`.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
@@ -18,10 +19,9 @@ from gapreel_sdk.api.common import (
     Text,
     Timeout,
 )
-from gapreel_sdk.api.table import OWNER, Operation, Verb
+from gapreel_sdk.api.table import OWNER, A, Effect, Operation, P, R, Verb
 
 Pixels = Annotated[int, Field(ge=-(10**7), le=10**7)]
-_BROWSER = ("browser",)
 
 
 class _InTab(Arguments, kw_only=True):
@@ -296,158 +296,140 @@ def _going(way: str, about: str) -> Verb:
 
 
 # fmt: off
-BROWSER_TAB_NEW = Operation(
+def _tool(
+    name: str, arguments: Callable[P, A], result: type[R], scope: str, effect: Effect,
+    summary: str, *verbs: Verb, open_world: bool = True, begins_work: bool = False,
+) -> Operation[P, A, R]:
+    """One of MCP's `browser` profile. Any of them may be cut off at any point."""
+    return Operation(
+        name, arguments, result, scope, effect, summary, begins_work=begins_work,
+        profiles=("browser",), open_world=open_world, interruptible=True, verbs=verbs,
+    )
+
+
+BROWSER_TAB_NEW = _tool(
     "browser_tab_new", BrowserTabNew, Acted, "browser:browse", "writes",
     "Open a tab, which becomes the current one.",
-    profiles=_BROWSER, open_world=True, begins_work=True,
-    verbs=[Verb("browser tab-new [URL]", prints=_TAB, browser="From `gapreel status`.")],
-    interruptible=True,
+    Verb("browser tab-new [URL]", prints=_TAB, browser="From `gapreel status`."), begins_work=True,
 )
-BROWSER_TAB_LIST = Operation(
+BROWSER_TAB_LIST = _tool(
     "browser_tab_list", Nothing, TabList, "browser:browse", "reads",
     "This session's tabs, and those of the user that can be claimed.",
-    profiles=_BROWSER,
-    verbs=[Verb("browser tab-list")],
+    Verb("browser tab-list"), open_world=False,
 )
-BROWSER_TAB_CLAIM = Operation(
+BROWSER_TAB_CLAIM = _tool(
     "browser_tab_claim", BrowserTabClaim, Acted, "browser:browse", "writes",
     "Make a tab the current one. The user confirms one of their own.",
-    profiles=_BROWSER,
-    verbs=[Verb("browser tab-claim TAB", "Make a tab the current one.", prints=_TAB)],
-    interruptible=True,
+    Verb("browser tab-claim TAB", "Make a tab the current one.", prints=_TAB), open_world=False,
 )
-BROWSER_TAB_CLOSE = Operation(
+BROWSER_TAB_CLOSE = _tool(
     "browser_tab_close", BrowserTabClose, TabClosed, "browser:browse", "destroys",
     "Close a tab, or give back one that was claimed from the user.",
-    profiles=_BROWSER,
-    verbs=[Verb("browser tab-close [TAB]", without="intent", prints="{closed} closed")],
-    interruptible=True,
+    Verb("browser tab-close [TAB]", without="intent", prints="{closed} closed"), open_world=False,
 )
-BROWSER_NAVIGATE = Operation(
+BROWSER_NAVIGATE = _tool(
     "browser_navigate", BrowserNavigate, Acted, "browser:browse", "writes",
     "Go to a URL, opening a tab if there is none; or go back, forward or reload.",
-    profiles=_BROWSER, open_world=True, begins_work=True,
-    verbs=[
-        Verb(
-            "browser navigate URL", "Go to a URL, opening a tab if there is none.", without="go",
-            prints=_TAB,
-        ),
-        _going("back", "Go back a page."),
-        _going("forward", "Go forward a page."),
-        _going("reload", "Load the page again."),
-    ], interruptible=True,
+    Verb(
+        "browser navigate URL", "Go to a URL, opening a tab if there is none.", without="go",
+        prints=_TAB,
+    ),
+    _going("back", "Go back a page."),
+    _going("forward", "Go forward a page."),
+    _going("reload", "Load the page again."),
+    begins_work=True,
 )
-BROWSER_SNAPSHOT = Operation(
+BROWSER_SNAPSHOT = _tool(
     "browser_snapshot", BrowserSnapshot, Snapshot, "browser:observe", "reads",
     "The page as an accessibility tree, with a ref for each element.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser snapshot [ELEMENT]", without="offset")],
+    Verb("browser snapshot [ELEMENT]", without="offset"),
 )
-BROWSER_SCREENSHOT = Operation(
+BROWSER_SCREENSHOT = _tool(
     "browser_screenshot", BrowserScreenshot, TabShot, "browser:observe", "reads",
     "Save a picture of the tab, with secure fields blacked out.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser screenshot")],
+    Verb("browser screenshot"),
 )
-BROWSER_CLICK = Operation(
+BROWSER_CLICK = _tool(
     "browser_click", BrowserClick, Acted, "browser:act", "writes",
     "Click an element, and wait for what that causes. "
     "Every tool names an element by a snapshot's ref, a selector, or role with text.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb(
-        "browser click ELEMENT", without="button", prints=_TAB, checked="--check/--uncheck",
-    )], interruptible=True,
+    Verb("browser click ELEMENT", without="button", prints=_TAB, checked="--check/--uncheck"),
 )
-BROWSER_FILL = Operation(
+BROWSER_FILL = _tool(
     "browser_fill", BrowserFill, Acted, "browser:act", "writes",
     "Replace a field's text with a value, or with a secret that the user has stored.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb(
+    Verb(
         "browser fill ELEMENT [VALUE]", "Replace a field's text.", prints=_TAB,
         secret="NAME  A stored one.",
-    )], interruptible=True,
+    ),
 )
-BROWSER_SELECT = Operation(
+BROWSER_SELECT = _tool(
     "browser_select", BrowserSelect, Acted, "browser:act", "writes",
     "Choose options of a select.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser select ELEMENT VALUES", prints=_TAB)], interruptible=True,
+    Verb("browser select ELEMENT VALUES", prints=_TAB),
 )
-BROWSER_PRESS = Operation(
+BROWSER_PRESS = _tool(
     "browser_press", BrowserPress, Acted, "browser:act", "writes",
     "Press a key, such as Enter or Control+a.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser press KEY [ELEMENT]", prints=_TAB)], interruptible=True,
+    Verb("browser press KEY [ELEMENT]", prints=_TAB),
 )
-BROWSER_HOVER = Operation(
+BROWSER_HOVER = _tool(
     "browser_hover", BrowserHover, Acted, "browser:act", "writes",
     "Move the pointer over an element.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser hover ELEMENT", prints=_TAB)], interruptible=True,
+    Verb("browser hover ELEMENT", prints=_TAB),
 )
-BROWSER_SCROLL = Operation(
+BROWSER_SCROLL = _tool(
     "browser_scroll", BrowserScroll, Acted, "browser:act", "writes",
     "Scroll the page or an element, or bring an element into view.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser scroll [ELEMENT]", prints=_TAB, dy="PIXELS", dx="PIXELS")],
-    interruptible=True,
+    Verb("browser scroll [ELEMENT]", prints=_TAB, dy="PIXELS", dx="PIXELS"),
 )
-BROWSER_UPLOAD = Operation(
+BROWSER_UPLOAD = _tool(
     "browser_upload", BrowserUpload, Acted, "browser:act", "writes",
     "Give files to a file input, or to a button that asks for them. The user confirms each upload.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb(
+    Verb(
         "browser upload ELEMENT PATHS",
         "Give files to a file input, or to a button that asks for them.", prints=_TAB,
-    )], interruptible=True,
+    ),
 )
-BROWSER_DIALOG = Operation(
+BROWSER_DIALOG = _tool(
     "browser_dialog", BrowserDialog, Acted, "browser:act", "writes",
     "Answer the open alert, confirm or prompt.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser dialog [TEXT]", prints=_TAB, accept="--accept/--dismiss")],
-    interruptible=True,
+    Verb("browser dialog [TEXT]", prints=_TAB, accept="--accept/--dismiss"),
 )
-BROWSER_EVALUATE = Operation(
+BROWSER_EVALUATE = _tool(
     "browser_evaluate", BrowserEvaluate, Evaluated, "browser:act", "destroys",
     "Run JavaScript in the page. Without browser:js, the user confirms each call.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb(
+    Verb(
         "browser evaluate EXPRESSION", "Run JavaScript in the page, and print its value as JSON.",
-    )], interruptible=True,
+    ),
 )
-BROWSER_CLEAR_COOKIES = Operation(
+BROWSER_CLEAR_COOKIES = _tool(
     "browser_clear_cookies", BrowserClearCookies, CookiesCleared, "browser:act", "destroys",
     "Delete cookies by name.",
-    profiles=_BROWSER,
-    verbs=[Verb("browser clear-cookies PATTERNS", prints="{cleared} cleared")], interruptible=True,
+    Verb("browser clear-cookies PATTERNS", prints="{cleared} cleared"), open_world=False,
 )
-BROWSER_WAIT_FOR_REQUEST = Operation(
+BROWSER_WAIT_FOR_REQUEST = _tool(
     "browser_wait_for_request", BrowserWaitForRequest, RequestSeen, "browser:observe", "reads",
     "Wait for a request, which may have been made already.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser wait-for-request URL_PATTERN")],
+    Verb("browser wait-for-request URL_PATTERN"),
 )
-BROWSER_EXPECT = Operation(
+BROWSER_EXPECT = _tool(
     "browser_expect", BrowserExpect, Expected, "browser:observe", "reads",
     "Wait for text or a URL, and mark the recording with the outcome.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb(
+    Verb(
         "browser expect [TEXT]", "Wait for text or a URL, and exit 1 if it does not come.",
         prints="met", url_pattern="GLOB",
-    )],
+    ),
 )
-BROWSER_CONSOLE = Operation(
+BROWSER_CONSOLE = _tool(
     "browser_console", BrowserConsole, ConsoleLines, "browser:observe", "reads",
     "The tab's latest console messages and errors.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser console", limit="N")],
+    Verb("browser console", limit="N"),
 )
-BROWSER_REQUESTS = Operation(
+BROWSER_REQUESTS = _tool(
     "browser_requests", BrowserRequests, RequestList, "browser:observe", "reads",
     "The tab's latest requests.",
-    profiles=_BROWSER, open_world=True,
-    verbs=[Verb("browser requests [URL_PATTERN]", limit="N")],
+    Verb("browser requests [URL_PATTERN]", limit="N"),
 )
 BROWSER_LAUNCH = Operation(
     "browser_launch", BrowserLaunch, BrowserInfo, OWNER, "writes",

@@ -15,6 +15,7 @@ from gapreel_sdk.errors import GapreelError
 P = ParamSpec("P")
 A = TypeVar("A")
 R = TypeVar("R", bound=Result)
+Effect = Literal["reads", "writes", "destroys"]
 
 OWNER = "owner"
 PROFILES = ("evidence", "browser", "reuse")
@@ -63,7 +64,7 @@ class Operation(Generic[P, A, R]):
     result: type[R]
     scope: str | None
     """What a caller other than the owner needs; `owner` is never granted."""
-    effect: Literal["reads", "writes", "destroys"]
+    effect: Effect
     summary: str
     begins_work: bool = False
     """Whether the command line starts the daemon for it."""
