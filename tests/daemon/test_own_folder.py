@@ -13,7 +13,7 @@ import gapreel
 import gapreel_sdk
 from gapreel.daemon.assembly import assemble
 from gapreel.daemon.fitness import Fitness
-from gapreel.features.daemon_state import DaemonState
+from gapreel.features.services import DaemonState
 from gapreel.recording.library import Library
 from gapreel.setup.host_program import describe
 from gapreel_sdk.home import Home

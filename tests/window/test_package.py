@@ -5,8 +5,7 @@ import zipfile
 from PIL import Image
 from playwright.sync_api import expect
 
-from gapreel.features.evidence.package.contents import Contents
-from gapreel.features.evidence.package.page import index_html
+from gapreel.features.evidence.package.contents import Contents, index_html
 from gapreel_sdk.hashes import compare
 from tests.features.evidence.making import json_in, package_of
 from tests.formats.test_package import FROZEN

@@ -28,7 +28,7 @@ def success_text(result: Result) -> str:
 
 
 def failure_text(error: Exception) -> str:
-    return json.dumps(_told(error).envelope())
+    return json.dumps(told(error).envelope())
 
 
 def success(result: Result) -> Response:
@@ -36,12 +36,12 @@ def success(result: Result) -> Response:
 
 
 def failure(error: Exception) -> Response:
-    told = _told(error)
-    headers = {"WWW-Authenticate": "Bearer"} if told.code == "unauthorized" else None
-    return Response(failure_text(told) + "\n", told.kind.http_status, headers, "application/json")
+    error = told(error)
+    headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else None
+    return Response(failure_text(error) + "\n", error.kind.http_status, headers, "application/json")
 
 
-def _told(error: Exception) -> GapreelError:
+def told(error: Exception) -> GapreelError:
     if not isinstance(error, GapreelError):
         log.error("A call failed", exc_info=error)
     return GapreelError.from_exception(error)

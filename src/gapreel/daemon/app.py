@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from fastapi import Request
@@ -13,15 +14,14 @@ from gapreel.daemon.extension import ExtensionSockets
 from gapreel.daemon.feed import Feeds
 from gapreel.daemon.files import add_file_routes
 from gapreel.daemon.fitness import Fitness
-from gapreel.daemon.guard import Guard
+from gapreel.daemon.guard import Guard, session_key
 from gapreel.daemon.openapi import describe
 from gapreel.daemon.page import add_page_routes
 from gapreel.daemon.perform import perform
 from gapreel.daemon.relay import serve_relay
 from gapreel.daemon.routes import Access, Routes
-from gapreel.daemon.traces import add_trace_routes
 from gapreel.features import services as s
-from gapreel_sdk.operations import GAPREEL_STATUS, REPORT_ISSUE, find
+from gapreel_sdk.operations import GAPREEL_STATUS, REC_OTLP_SEND, REPORT_ISSUE, SESS_OTLP, find
 from gapreel_sdk.results import Result
 from gapreel_sdk.wire import identity_proof
 
@@ -60,6 +60,18 @@ def build_app(services: s.Services, key: str, fitness: Fitness | None = None) ->
     async def issue(request: Request) -> Response:
         return await perform(services, REPORT_ISSUE, request)
 
+    @routes.http("/session/otlp", Access.TOKEN, "GET")
+    async def spans(request: Request) -> Response:
+        query = dict(request.query_params)
+        if session := query.pop("session", None):
+            request.scope["caller"] = replace(request.scope["caller"], session=session_key(session))
+        return await perform(services, SESS_OTLP, request, **query)
+
+    @routes.http("/library/recordings/{recording_id}/otlp/send", Access.TOKEN, "POST")
+    async def send(request: Request) -> Response:
+        in_address = {**request.query_params, **request.path_params}
+        return await perform(services, REC_OTLP_SEND, request, **in_address)
+
     @routes.http("/hooks/{client}", Access.OWNER, "POST")
     async def hook(request: Request, caller: s.Caller, hooks: s.Hooks) -> Response:
         client, query = request.path_params["client"], dict(request.query_params)
@@ -77,6 +89,5 @@ def build_app(services: s.Services, key: str, fitness: Fitness | None = None) ->
         "/extension", Access.EXTENSION, partial(services[ExtensionSockets].serve, key=key)
     )
     add_file_routes(routes)
-    add_trace_routes(routes)
     add_page_routes(routes)
     return Guard(routes)

@@ -9,7 +9,6 @@ from gapreel.features import services as s
 from gapreel.features.agent_runs import StartedAgents
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import load_handlers
-from gapreel.features.issues import Reports
 from gapreel.features.sharing import Shares
 from gapreel.recording.folder import Folder
 
@@ -19,7 +18,7 @@ def assemble(home: s.Home, port: int, notices: list[str], owner_token: str) -> s
     load_handlers()
     services = s.Services(home, s.DaemonState(port, notices), s.User(dict(os.environ), home.path))
     services.add(s.Ledger(home.grants), s.Audit(home.audit), s.SignIns(home.windows))
-    services.add(s.Secrets(home.secrets), Reports(home.issues))
+    services.add(s.Secrets(home.secrets))
     services.add(s.Tokens(owner_token, services[s.Ledger], services[s.SignIns]))
     services.add(tabs := s.Tabs(SitePolicy(services[s.Gate], port)), s.Browsers(home, port, tabs))
     exports, shares = services[Exports], services[Shares]

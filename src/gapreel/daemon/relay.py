@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 from contextlib import suppress
 from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from gapreel.browser.relay import RelayClient, tab_for
-from gapreel.daemon.answers import failure
+from gapreel.daemon.answers import failure, told
 from gapreel.features import services as s
 from gapreel.features.permissions import Control
 from gapreel_sdk.arguments import Nothing
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import Operation
 from gapreel_sdk.results import Result
-
-log = logging.getLogger(__name__)
 
 _PARTING_S = 1.0
 _POLICY_VIOLATION = 1008
@@ -64,7 +61,7 @@ async def serve_relay(
     try:
         why = await control.stoppable(caller, _RELAY.scope, converse(), cancel=True)
     except Exception as error:
-        why = _told(error)
+        why = told(error)
     finally:
         client.disconnect(why)
         await asyncio.gather(_part(audit, caller, socket, tab.ref, why), client.tidy(why))
@@ -81,7 +78,7 @@ async def _converse(socket: WebSocket, client: RelayClient) -> GapreelError:
                 # Messages that are already waiting would otherwise keep the loop to themselves.
                 await asyncio.sleep(0)
         except Exception as error:
-            queue.end(_told(error))
+            queue.end(told(error))
         queue.end(_HUNG_UP)
 
     async def speak() -> None:
@@ -114,9 +111,3 @@ async def _part(
         with suppress(TimeoutError, WebSocketDisconnect):
             await asyncio.wait_for(socket.close(_POLICY_VIOLATION, reason.decode()), _PARTING_S)
     return None
-
-
-def _told(error: Exception) -> GapreelError:
-    if not isinstance(error, GapreelError):
-        log.error("The relay failed", exc_info=error)
-    return GapreelError.from_exception(error)

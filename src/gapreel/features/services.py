@@ -10,8 +10,10 @@ The services that no feature owns are imported here, so that a handler can say `
 # ruff: noqa: F401
 from __future__ import annotations
 
+import asyncio
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -30,7 +32,6 @@ from gapreel.consent.ledger import Ledger
 from gapreel.consent.passes import Passes
 from gapreel.consent.pending_calls import PendingCalls
 from gapreel.consent.sign_ins import SignIns
-from gapreel.features.daemon_state import DaemonState
 from gapreel.ingest.hooks import Hooks
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
@@ -39,7 +40,9 @@ from gapreel.recording.library import Library
 from gapreel.recording.open_recordings import OpenRecordings
 from gapreel.recording.retention import Retention
 from gapreel.setup.user import User
+from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.wire import HOST
 
 T = TypeVar("T")
 
@@ -70,3 +73,25 @@ class Services:
 def _types_of(function: Callable[..., Any]) -> list[type]:
     parameters = inspect.signature(function, eval_str=True).parameters.values()
     return [each.annotation for each in parameters if each.default is each.empty]
+
+
+@dataclass
+class DaemonState:
+    """What features may know of the daemon that they run in."""
+
+    port: int
+    notices: list[str]
+    """For `status`."""
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def url(self, path: str) -> str:
+        return f"http://{HOST}:{self.port}{path}"
+
+    def require_running(self, work: str) -> None:
+        if self.stopping.is_set():
+            raise stopped_during(work)
+
+
+def stopped_during(work: str) -> GapreelError:
+    message = f"The daemon was stopped during the {work}."
+    return GapreelError("daemon_unreachable", message, "Try again.")

@@ -3,6 +3,7 @@ import re
 from gapreel.features.issues.reports import Reports
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import ReportIssue
+from gapreel_sdk.home import Home
 from tests.support.refusals import refused
 
 
@@ -26,7 +27,8 @@ def test_a_repeat_raises_the_count_and_reopens_a_resolved_issue(fresh):
 
 def test_each_caller_may_report_thirty_times_an_hour(tmp_path):
     now = [0.0]
-    reports, asked = Reports(tmp_path, lambda: now[0]), (ReportIssue("ux", "Again"), Scrubber())
+    reports = Reports(Home(tmp_path), lambda: now[0])
+    asked = (ReportIssue("ux", "Again"), Scrubber())
     for _ in range(30):
         reports.report("one", *asked)
     refused("issue_rate_limited", reports.report, "one", *asked)

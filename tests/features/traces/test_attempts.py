@@ -10,8 +10,8 @@ import pytest
 from google.rpc.status_pb2 import Status
 
 from gapreel.features.traces import attempt
+from gapreel.features.traces.collector import VARIABLE, parse_headers
 from gapreel.features.traces.encoding import Batch
-from gapreel.features.traces.headers import VARIABLE, parse_headers
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import OTLP_ENDPOINT

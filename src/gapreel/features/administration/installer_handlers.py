@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from gapreel.features import services as s
@@ -31,12 +30,8 @@ async def status(_: a.Nothing, user: s.User) -> r.SetupParts:
         looks.append(("connect", client, partial(_connection, user, client)))
         looks.append(("hooks", client, partial(_hooks, user, client)))
     looks.append(("skill", None, partial(_skill, user)))
-
-    def look_at_all() -> list[r.SetupPart]:
-        with ThreadPoolExecutor(len(looks)) as pool:
-            return list(pool.map(lambda look: _part(*look), looks))
-
-    return r.SetupParts(items=await asyncio.to_thread(look_at_all))
+    parts = await asyncio.gather(*(asyncio.to_thread(_part, *look) for look in looks))
+    return r.SetupParts(items=parts)
 
 
 @handles(o.SETUP_CHANGE)

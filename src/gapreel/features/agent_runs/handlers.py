@@ -8,8 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gapreel.features import services as s
-from gapreel.features.agent_runs.started_agent import StartedAgent
-from gapreel.features.agent_runs.started_agents import StartedAgents
+from gapreel.features.agent_runs.started_agents import StartedAgent, StartedAgents
 from gapreel.features.handlers import handles
 from gapreel.ingest.run import policy_for
 from gapreel_sdk import arguments as a
@@ -19,18 +18,12 @@ from gapreel_sdk.errors import GapreelError
 
 
 @handles(o.AGENT_RUN)
-async def run(
-    asked: a.AgentRun,
-    caller: s.Caller,
-    home: s.Home,
-    announcer: s.Announcer,
-    started_agents: StartedAgents,
-) -> r.AgentStarted:
+async def run(asked: a.AgentRun, caller: s.Caller, agents: StartedAgents) -> r.AgentStarted:
     if not asked.prompt.strip():
         raise GapreelError("invalid_request", "The prompt is blank.", "Say what is to be done.")
     folder = _folder(caller, asked.cwd)
-    await policy_for(home, [asked.client], str(folder))
-    started_agent = await started_agents.start(caller, asked, folder, announcer)
+    await policy_for(agents.home, [asked.client], str(folder))
+    started_agent = await agents.start(caller, asked, folder)
     with suppress(TimeoutError):
         await asyncio.wait_for(started_agent.ended.wait(), asked.wait_ms / 1000)
     state, notices = _standing(started_agent, asked.client)

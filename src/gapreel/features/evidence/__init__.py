@@ -7,8 +7,7 @@ from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
     from gapreel.features.evidence.package import write_package
-    from gapreel.features.evidence.package.contents import Contents
-    from gapreel.features.evidence.package.page import index_html
+    from gapreel.features.evidence.package.contents import Contents, index_html
     from gapreel.features.evidence.package.places import Places
     from gapreel.features.evidence.zipping import zipped
 else:

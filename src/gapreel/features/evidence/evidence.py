@@ -20,7 +20,6 @@ T = TypeVar("T")
 
 _MOST = {"marks": 12, "failures": 5, "stills": 6, "diagnostics": 8, "missing": 5}
 _CHARACTERS = 160
-_CHUNK_BYTES = 1 << 20
 
 
 def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
@@ -98,9 +97,6 @@ def _short(text: str) -> str:
 
 
 def _hashed(path: Path) -> r.HashedFile:
-    digest, size = hashlib.sha256(), 0
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            digest.update(chunk)
-            size += len(chunk)
-    return r.HashedFile(path=str(path), size_bytes=size, sha256=digest.hexdigest())
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return r.HashedFile(path=str(path), size_bytes=file.tell(), sha256=digest)

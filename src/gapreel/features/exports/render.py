@@ -1,45 +1,115 @@
-"""Which stages make an export's files, and in what order."""
+"""The stages that make an export's files. Each loads the code that does its work as it runs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from gapreel.features.exports import stages
-from gapreel.features.exports.stages import Making, Progress
-from gapreel.features.reels import Order
+from gapreel.features import evidence, narration, reels
+from gapreel.media.picture import Size
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Export
 
+Progress = Callable[[float], None]
+"""Told how far a stage is, from 0 to 1. It raises to abandon the export."""
+
+
+@dataclass
+class Making:
+    """What each stage takes over from the one before."""
+
+    folder: Folder
+    timeline: Timeline
+    plan: Plan
+    order: reels.Order
+    export: Export
+    reel: Path
+    """In the export's folder, where its other files go too."""
+    size: Size = field(init=False)
+    speech: narration.Speech = field(init=False)
+
+    def plan_again(self, holds: Mapping[str, int] | None = None) -> None:
+        self.plan = reels.plan_for(self.timeline, self.order, holds)
+        self.export.placements = reels.placements(self.timeline, self.plan)
+
+
+def hide_places(m: Making, _: Progress) -> None:
+    m.timeline = evidence.Places(m.folder, m.timeline.header).out_of(m.timeline)
+    m.plan_again()
+
+
+def speak(m: Making, progress: Progress) -> None:
+    assert m.order.speaker
+    m.speech = m.order.speaker.speak(m.timeline, m.plan, progress)
+    m.plan_again(m.speech.holds)
+    m.export.notices += m.speech.notices
+
+
+def copy_pictures(m: Making, progress: Progress) -> None:
+    m.size = reels.copy_reel(m.folder, m.timeline, m.plan, m.reel, progress)
+
+
+def draw_demo(m: Making, progress: Progress) -> None:
+    m.size = reels.write_demo(m.folder, m.timeline, m.plan, m.reel, progress)
+
+
+def add_sound(m: Making, progress: Progress) -> None:
+    m.speech.add_to(m.reel, m.plan, progress)
+
+
+def take_stills(m: Making, progress: Progress) -> None:
+    stills = reels.write_stills(m.folder, m.timeline, m.plan, m.reel.parent, progress)
+    m.export.poster_path, m.export.contact_sheet_path = map(str, stills)
+
+
+def make_gif(m: Making, progress: Progress) -> None:
+    m.reel, m.size, notices = reels.as_gif(m.reel, m.size, m.order, progress)
+    m.export.notices += notices
+
+
+def shrink(m: Making, progress: Progress) -> None:
+    m.reel, m.size, notices = reels.as_smaller_mp4(m.reel, m.size, m.order, progress)
+    m.export.notices += notices
+
+
+def describe(m: Making, _: Progress) -> None:
+    m.export.artifact = reels.describe(m.reel, m.size, m.plan.reel_length)
+
+
+def pack(m: Making, progress: Progress) -> None:
+    m.export.package_path = str(m.reel.with_name("package"))
+    evidence.write_package(m.folder, m.timeline, m.plan, m.order, m.export, progress)
+
 
 class Stage(NamedTuple):
     run: Callable[[Making, Progress], None]
-    is_wanted: Callable[[Order], object]
+    is_wanted: Callable[[reels.Order], object]
     cost: int
     """What it usually takes beside the others, which gives its share of the progress."""
     needs_video: bool = True
 
 
 STAGES = [
-    Stage(stages.hide_places, lambda order: order.package, 0, needs_video=False),
-    Stage(stages.speak, lambda order: order.speaker, 10),
-    Stage(stages.copy_pictures, lambda order: order.purpose == "evidence", 1),
-    Stage(stages.draw_demo, lambda order: order.purpose == "demo", 10),
-    Stage(stages.add_sound, lambda order: order.speaker, 1),
-    Stage(stages.take_stills, lambda order: order.stills, 1),
-    Stage(stages.make_gif, lambda order: order.format == "gif", 10),
-    Stage(stages.shrink, lambda order: order.format == "mp4" and order.max_bytes, 10),
-    Stage(stages.describe, lambda order: True, 0),
-    Stage(stages.pack, lambda order: order.package, 3, needs_video=False),
+    Stage(hide_places, lambda order: order.package, 0, needs_video=False),
+    Stage(speak, lambda order: order.speaker, 10),
+    Stage(copy_pictures, lambda order: order.purpose == "evidence", 1),
+    Stage(draw_demo, lambda order: order.purpose == "demo", 10),
+    Stage(add_sound, lambda order: order.speaker, 1),
+    Stage(take_stills, lambda order: order.stills, 1),
+    Stage(make_gif, lambda order: order.format == "gif", 10),
+    Stage(shrink, lambda order: order.format == "mp4" and order.max_bytes, 10),
+    Stage(describe, lambda order: True, 0),
+    Stage(pack, lambda order: order.package, 3, needs_video=False),
 ]
 
 
 def render(
-    folder: Folder, timeline: Timeline, plan: Plan, order: Order, begun: Export, place: Path,
-    progress: Progress,
+    folder: Folder, timeline: Timeline, plan: Plan, order: reels.Order, begun: Export,
+    place: Path, progress: Progress,
 ) -> Export:  # fmt: skip
     """Fill `place`, and give the ready export."""
     export = begun.model_copy(update={"status": "ready", "progress": 1.0})

@@ -11,12 +11,7 @@ import typer
 from gapreel.cli import show
 from gapreel.cli.door import Door, printable, tell, verb
 from gapreel.cli.package_copy import prepare_folder
-from gapreel.cli.reel import (
-    fetch_reel,
-    parse_bytes,
-    prepare_destination,
-    reel_path,
-)
+from gapreel.cli.reel import fetch_reel, parse_bytes, prepare_destination, reel_path
 from gapreel_sdk.errors import GapreelError
 
 

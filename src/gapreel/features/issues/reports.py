@@ -10,13 +10,13 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
 from gapreel.storage import Versioned
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import ReportIssue
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
 from gapreel_sdk.results import Issue
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ class _Record(Versioned):
 class Reports:
     """A file for each issue, named by what makes two reports the same."""
 
-    def __init__(self, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
-        self._folder = folder
+    def __init__(self, home: Home, clock: Callable[[], float] = time.monotonic) -> None:
+        self._folder = home.issues
         self._clock = clock
         self._recent: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=PER_HOUR))
 
@@ -49,27 +49,16 @@ class Reports:
                 "Go on with your work, and report it later if it still matters.",
             )
         recent.append(self._clock())
-        summary, details, tool, error_code, recording_id = (
-            text and scrubber.text(text)
-            for text in (
-                asked.summary,
-                asked.details,
-                asked.tool,
-                asked.error_code,
-                asked.recording_id,
-            )
-        )
-        sameness = json.dumps([asked.kind, str(summary).casefold().split(), tool, error_code])
+        texts = {name: text and scrubber.text(text) for name, text in vars(asked).items()}
+        words = texts["summary"].casefold().split()
+        sameness = json.dumps([asked.kind, words, texts["tool"], texts["error_code"]])
         issue_id = f"iss_{hashlib.sha256(sameness.encode()).hexdigest()[:16]}"
         earlier, now = self._read(issue_id), datetime.now(UTC).isoformat(timespec="seconds")
+        for name in ("details", "recording_id"):
+            texts[name] = texts[name] or getattr(earlier, name, None)
         issue = Issue(
+            **texts | {"kind": asked.kind},
             issue_id=issue_id,
-            kind=asked.kind,
-            summary=str(summary),
-            details=details or (earlier.details if earlier else None),
-            tool=tool,
-            error_code=error_code,
-            recording_id=recording_id or (earlier.recording_id if earlier else None),
             reporter=reporter,
             state="open",
             count=earlier.count + 1 if earlier else 1,

@@ -7,13 +7,14 @@ import time
 from dataclasses import replace
 
 from gapreel.features import services as s
-from gapreel.features.exports import Exports
-from gapreel.features.handlers import handles
+from gapreel.features.handlers import HANDLERS, Handler, handles
 from gapreel.features.narration.engine import run_heeding
 from gapreel.features.narration.local import config_path, model_path, voice_named
-from gapreel.features.narration.preflight import preflight
+from gapreel.features.narration.script import MOST_LINES, holds, notices, starts
 from gapreel.features.narration.speaker import SPEND, Voices
-from gapreel.features.reels import order_for
+from gapreel.features.narration.speech import Speaker
+from gapreel.features.reels import Order, order_for, plan_for
+from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -39,21 +40,15 @@ async def look_ahead(
             f"This voice needs the scope {SPEND}, which {caller.name} does not hold.",
             "narrate_timeline asks the user for it.",
         )
-    return await asyncio.to_thread(preflight, timeline, order, speaker, obstacle)
+    return await asyncio.to_thread(_preflight, timeline, order, speaker, obstacle)
 
 
 @handles(o.NARRATE_TIMELINE)
-async def narrate(
-    asked: a.NarrateTimeline,
-    caller: s.Caller,
-    recordings: s.OpenRecordings,
-    exports: Exports,
-    voices: Voices,
-) -> r.Export:
-    folder, timeline = await recordings.read(caller, asked.recording_id)
-    order = order_for(timeline, _as_export(asked))
-    order = replace(order, speaker=await voices.speaker_for(caller))
-    return await exports.request(folder, timeline, order, caller, asked.wait_ms)
+async def narrate(asked: a.NarrateTimeline, caller: s.Caller, services: s.Services) -> r.Export:
+    """It is an export with `narrate`."""
+    export: Handler[a.RecExport, r.Export] = HANDLERS[o.REC_EXPORT.name]
+    options = replace(_as_export(asked), wait_ms=asked.wait_ms)
+    return await services.call(export, options, caller=caller)
 
 
 @handles(o.VOICE_DOWNLOAD)
@@ -84,4 +79,42 @@ async def fetch_voice(asked: a.VoiceDownload, home: s.Home, daemon: s.DaemonStat
 
 
 def _as_export(asked: a.NarratePreflight) -> a.RecExport:
-    return a.RecExport(None, asked.profile, asked.purpose, range=asked.range, narrate=True)
+    return a.RecExport(
+        asked.recording_id, asked.profile, asked.purpose, range=asked.range, narrate=True
+    )
+
+
+def _preflight(
+    timeline: Timeline, order: Order, speaker: Speaker, obstacle: GapreelError | None
+) -> r.Preflight:
+    """What it would say, last and cost. `obstacle` is one that is known already. Blocks."""
+    recording_id, engine = timeline.header.recording_id, speaker.engine
+    silent = plan_for(timeline, order)
+    script = speaker.script(silent)
+    texts = [line.text for line in script.lines]
+    lengths = {line.step_id: line.likely_ms for line in script.lines}
+    plan = plan_for(timeline, order, holds(lengths))
+    begins = dict(starts(plan, lengths))
+    quote = engine.quote(recording_id, texts)
+    try:
+        script.require_short()
+        engine.require_ready(recording_id, texts)
+    except GapreelError as error:
+        obstacle = error
+    return r.Preflight(
+        recording_id=recording_id,
+        engine=engine.kind,
+        voice=engine.voice,
+        script=[
+            r.SpokenLine(id=step_id, text=text, at_ms=begins[step_id])
+            for step_id, text in script.lines[:MOST_LINES]
+        ],
+        characters=sum(map(len, texts)),
+        duration_ms=plan.reel_length,
+        cost_usd=quote.cost_usd,
+        budget_left_usd=quote.budget_left_usd,
+        ready=obstacle is None,
+        reason=f"{obstacle.message} {obstacle.next}" if obstacle else None,
+        reason_code=obstacle.code if obstacle else None,
+        notices=notices(silent, lengths),
+    )

@@ -6,12 +6,7 @@ from typing import Any
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, verb
-from gapreel.cli.reel import (
-    OutputOption,
-    fetch_reel,
-    prepare_destination,
-    reel_path,
-)
+from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path
 
 
 @verb("narrate speak")

@@ -44,40 +44,34 @@ async def decide(
     asked: a.ApprovalDecide, caller: s.Caller, approvals: s.Approvals, granting: Granting
 ) -> r.Approval:
     async with approvals.deciding:
-        return await _decide(approvals, granting, caller, asked)
-
-
-async def _decide(
-    approvals: s.Approvals, granting: Granting, caller: s.Caller, asked: a.ApprovalDecide
-) -> r.Approval:
-    request = approvals.find(asked.approval_id, caller)
-    question = request.asked
-    if question.state != "pending":
-        raise GapreelError(
-            "approval_expired" if question.state == "expired" else "invalid_request",
-            f"{question.approval_id} has already been settled: {question.state}.",
-            "Change what the agent holds with `gapreel grants`, or let it ask again.",
-            "never",
-        )
-    scopes = _chosen(question, asked.scopes) if asked.allow else []
-    sites = [question.site] if question.site and asked.allow and asked.always else []
-    term = term_of(asked)
-    if scopes and question.kind == "resume":
-        if term:
+        request = approvals.find(asked.approval_id, caller)
+        question = request.asked
+        if question.state != "pending":
             raise GapreelError(
-                "invalid_request",
-                "A grant is resumed with the time limits that it had.",
-                "Name no time here, and change it afterwards with `gapreel grants add`.",
+                "approval_expired" if question.state == "expired" else "invalid_request",
+                f"{question.approval_id} has already been settled: {question.state}.",
+                "Change what the agent holds with `gapreel grants`, or let it ask again.",
+                "never",
             )
-        await granting.restore(question.agent, set(scopes))
-    elif scopes or sites:
-        until = datetime.fromisoformat(question.until) if question.until else None
-        await granting.give(question.agent, scopes, sites, term or until)
-    approvals.settle(request, "allowed" if asked.allow else "denied", scopes + sites)
-    if scopes or sites:
-        approvals.use(request)
-        granting.settle_satisfied(question.agent)
-    return request.view()
+        scopes = _chosen(question, asked.scopes) if asked.allow else []
+        sites = [question.site] if question.site and asked.allow and asked.always else []
+        term = term_of(asked)
+        if scopes and question.kind == "resume":
+            if term:
+                raise GapreelError(
+                    "invalid_request",
+                    "A grant is resumed with the time limits that it had.",
+                    "Name no time here, and change it afterwards with `gapreel grants add`.",
+                )
+            await granting.restore(question.agent, set(scopes))
+        elif scopes or sites:
+            until = datetime.fromisoformat(question.until) if question.until else None
+            await granting.give(question.agent, scopes, sites, term or until)
+        approvals.settle(request, "allowed" if asked.allow else "denied", scopes + sites)
+        if scopes or sites:
+            approvals.use(request)
+            granting.settle_satisfied(question.agent)
+        return request.view()
 
 
 @handles(o.APPROVAL_LIFT)

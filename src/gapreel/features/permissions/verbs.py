@@ -64,7 +64,13 @@ def mint(
     name: str,
 ) -> None:
     """Make a script token and print it, this once."""
-    terms = {"scopes": _some(scopes, more), "expires_in_s": _seconds(expires_in)}
+    if not (scopes := _all(scopes, more)):
+        raise GapreelError(
+            "invalid_request",
+            "No scope was named.",
+            "Add one, as in --scope rec:read; `gapreel grants scopes` lists them.",
+        )
+    terms = {"scopes": scopes, "expires_in_s": _seconds(expires_in)}
     data = door.call("token_mint", start=True, name=name, **terms)
     door.answer(data, lambda _: print(data["token"]))
     if not door.as_json:
@@ -116,16 +122,6 @@ def _stopped(data: Data) -> None:
 
 def _all(*lists: list[str] | None) -> list[str] | None:
     return [word for words in lists for word in words or ()] or None
-
-
-def _some(options: list[str] | None, more: list[str] | None) -> list[str]:
-    if not (scopes := _all(options, more)):
-        raise GapreelError(
-            "invalid_request",
-            "No scope was named.",
-            "Add one, as in --scope rec:read; `gapreel grants scopes` lists them.",
-        )
-    return scopes
 
 
 def _seconds(text: str | None) -> int | None:

@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gapreel.features import services as s
-from gapreel.features.daemon_state import stopped_during
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
 from gapreel.ingest.importing.finding import latest_transcript, open_transcript
@@ -49,7 +48,7 @@ async def rec_import(
 
     def check() -> None:
         if abandoned.is_set() or daemon.stopping.is_set():
-            raise stopped_during("import")
+            raise s.stopped_during("import")
 
     def end_exports(recording_id: str) -> None:
         """They would read the new video by the old journal."""

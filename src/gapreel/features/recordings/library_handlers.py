@@ -120,13 +120,4 @@ def _link(daemon: s.DaemonState, folder: Folder, export: r.Export) -> r.ExportLi
     if export.artifact:
         path = Path(export.artifact.path).relative_to(folder.path).as_posix()
         url = daemon.url(f"/library/recordings/{folder.id}/files/{path}")
-    return r.ExportLink(
-        export_id=export.export_id,
-        status=export.status,
-        profile=export.profile,
-        track_url=url,
-        purpose=export.purpose,
-        format=export.format,
-        progress=export.progress,
-        package_path=export.package_path,
-    )
+    return r.ExportLink(**export.model_dump(include=set(r.ExportLink.model_fields)), track_url=url)

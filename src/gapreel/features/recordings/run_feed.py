@@ -13,9 +13,8 @@ from pydantic import BaseModel, Field, field_validator
 
 from gapreel.capture.source import Source
 from gapreel.features import services as s
-from gapreel.features.recordings.filming import Filming
 from gapreel.features.recordings.outcomes import Outcomes, started
-from gapreel.features.recordings.sources import Sources
+from gapreel.features.recordings.sources import Filming, prepare
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.run import Run, policy_for
 from gapreel.recording.live import Recording
@@ -69,15 +68,15 @@ class RunFeeds:
     recordings: s.OpenRecordings
     hooks: s.Hooks
     outcomes: Outcomes
-    sources: Sources
+    services: s.Services
 
     async def begin(self, caller: s.Caller, opening: RunOpening) -> Run:
         policy = await policy_for(self.home, opening.command, caller.cwd or "")
         scrubber = Scrubber(secret_values(opening.environment))
         title = _title(opening, scrubber)
         asked = a.RecStart(opening.filmed, opening.profile, opening.label or title, opening.project)
-        opener = await self.sources.prepare(
-            Filming(caller, opening.filmed, title, opening.terminal)
+        opener = await prepare(
+            self.services, Filming(caller, opening.filmed, title, opening.terminal)
         )
         recording = await self.recordings.start(
             caller,
@@ -98,7 +97,7 @@ class RunFeeds:
         if target["kind"] == "browser_tab":
             target = {"kind": "browser_tab"}  # Its tabs ended with the daemon.
         title = _title(opening, scrubber)
-        opener = await self.sources.prepare(Filming(caller, target, title, opening.terminal))
+        opener = await prepare(self.services, Filming(caller, target, title, opening.terminal))
 
         def source() -> Source | None:
             if target["kind"] in ("window", "app") and not target.get("ref"):

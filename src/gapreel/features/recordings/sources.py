@@ -6,15 +6,26 @@ Each is a function of a `Filming` and of the services that it uses, as a handler
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Concatenate
+from typing import Concatenate, NamedTuple
 
 from gapreel.browser.launch import find_browser
 from gapreel.capture.desktop import open_source
+from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.features import services as s
-from gapreel.features.recordings.filming import Filming, Opener
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.arguments import Target
 from gapreel_sdk.operations import REC_START
+
+Opener = Callable[[Scrubber], Source | None]
+"""Called in a thread as the recording starts, so it may block."""
+
+
+class Filming(NamedTuple):
+    caller: s.Caller
+    target: Target
+    title: str
+    terminal_size: tuple[int, int] | None = None
 
 
 async def _nothing(_: Filming) -> Opener:
@@ -59,9 +70,5 @@ SOURCES: dict[str, Callable[Concatenate[Filming, ...], Awaitable[Opener]]] = {
 }
 
 
-@dataclass
-class Sources:
-    services: s.Services
-
-    async def prepare(self, wanted: Filming) -> Opener:
-        return await self.services.call(SOURCES[wanted.target["kind"]], wanted)
+async def prepare(services: s.Services, wanted: Filming) -> Opener:
+    return await services.call(SOURCES[wanted.target["kind"]], wanted)

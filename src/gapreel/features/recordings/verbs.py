@@ -10,13 +10,7 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
-from gapreel.cli.reel import (
-    OutputOption,
-    fetch_reel,
-    prepare_destination,
-    reel_path,
-    show_progress,
-)
+from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path, show_progress
 
 _LONGEST_UNASKED_REEL_MS = 3600 * 1000
 
@@ -72,17 +66,10 @@ def import_transcript(
 @presents("capture_targets")
 def targets(data: Data) -> None:
     found = [each for kind in ("screens", "windows", "apps", "tabs") for each in data[kind]]
-    show.table(
-        ("--target", "size", "title"),
-        [
-            *(
-                ((f"{t['kind']}:{t['ref']}", f"{t['width']}x{t['height']}", t["title"]), "")
-                for t in found
-            ),
-            (("terminal", "", "Drawn by the daemon; needs no display"), ""),
-            (("none", "", "A timeline without pictures"), ""),
-        ],
-    )
+    rows = [(f"{t['kind']}:{t['ref']}", f"{t['width']}x{t['height']}", t["title"]) for t in found]
+    rows.append(("terminal", "", "Drawn by the daemon; needs no display"))
+    rows.append(("none", "", "A timeline without pictures"))
+    show.rows(("--target", "size", "title"), rows)
 
 
 @presents("rec_status", "rec_attach")
@@ -122,17 +109,14 @@ def _imported(data: Data) -> list[str]:
 
 
 def _listing(data: Data) -> None:
-    if not data["items"]:
-        print("No recordings match. Make one with `gapreel demo` or `gapreel run -- <command>`.")
-        return
-
-    def row(item: Data) -> tuple[Sequence[object], str]:
+    def row(item: Data) -> Sequence[object]:
         state = "damaged" if item.get("damaged") else item["state"]
         facts = (show.length(item["duration_ms"]), state, item["actions"], item["failures"])
-        return (item["recording_id"], show.moment(item["started_at"]), *facts, item["label"]), ""
+        return item["recording_id"], show.moment(item["started_at"]), *facts, item["label"]
 
     headings = ("id", "started", "length", "state", "actions", "failures", "label")
-    show.table(headings, map(row, data["items"]))
+    empty = "No recordings match. Make one with `gapreel demo` or `gapreel run -- <command>`."
+    show.rows(headings, [row(item) for item in data["items"]], empty)
     show.more(data)
 
 

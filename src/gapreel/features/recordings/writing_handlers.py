@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
-from gapreel.features.recordings.filming import Filming
 from gapreel.features.recordings.outcomes import Outcomes, started
-from gapreel.features.recordings.sources import Sources
+from gapreel.features.recordings.sources import Filming, prepare
 from gapreel.recording.live import Origin
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -20,9 +19,9 @@ async def start(
     caller: s.Caller,
     recordings: s.OpenRecordings,
     observers: s.TabObservers,
-    sources: Sources,
+    services: s.Services,
 ) -> r.Started:
-    opener = await sources.prepare(Filming(caller, asked.target, asked.label or "Gapreel"))
+    opener = await prepare(services, Filming(caller, asked.target, asked.label or "Gapreel"))
     scrubber = observers.scrubber_of(caller)
     recording = await recordings.start(caller, asked, scrubber, lambda: opener(scrubber))
     return started(recording)

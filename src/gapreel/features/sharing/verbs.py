@@ -9,9 +9,7 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
-from gapreel.cli.reel import (
-    show_progress,
-)
+from gapreel.cli.reel import show_progress
 from gapreel_sdk.errors import GapreelError
 
 _UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}

@@ -13,9 +13,14 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from gapreel.features.traces.collector import Collector, Receipt, traces_url
+from gapreel.features.traces.collector import (
+    VARIABLE,
+    Collector,
+    Receipt,
+    parse_headers,
+    traces_url,
+)
 from gapreel.features.traces.encoding import Batch
-from gapreel.features.traces.headers import VARIABLE, parse_headers
 from gapreel.recording.account import rfc3339
 from gapreel.storage import append_line
 from gapreel_sdk.errors import GapreelError

@@ -1,4 +1,4 @@
-"""One OTLP/HTTP request, and what its answer means.
+"""One OTLP/HTTP request, its headers, and what its answer means.
 
 The SDK's exporter would not do: it says only whether it succeeded, and takes settings from OTEL_*.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import ipaddress
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC
@@ -19,7 +20,7 @@ from google.protobuf.message import DecodeError, Message
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from gapreel.features.traces.headers import VARIABLE, quotable
+from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.version import __version__
 
@@ -28,6 +29,14 @@ _PROTOBUF = "application/x-protobuf"
 _MOST_ANSWER_BYTES = 65_536
 _BUSY = (429, 502, 503, 504)
 _GRPC_PORT = 4317
+VARIABLE = "GAPREEL_OTLP_HEADERS"
+"""They go to the collector and nowhere else."""
+
+_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_VALUE = re.compile(r"[\t -~]*")
+_FRAMING = {"content-type", "content-length", "content-encoding", "transfer-encoding"}
+_TELLING_RUN = 5
+_LONGEST_QUOTE = 300
 
 
 class Receipt(NamedTuple):
@@ -110,7 +119,7 @@ class Collector:
                 details={"http_status": answer.status_code},
             )
         partial = response.partial_success
-        remark = quotable(partial.error_message, self._headers)
+        remark = _quotable(partial.error_message, self._headers)
         return Receipt(max(0, partial.rejected_spans), remark)
 
     def _refusal(self, answer: httpx.Response, body: bytes) -> GapreelError:
@@ -142,7 +151,7 @@ class Collector:
         )
 
     def _quote(self, said: str) -> str:
-        line = quotable(said, self._headers).rstrip(".")
+        line = _quotable(said, self._headers).rstrip(".")
         return f": {line}." if line else "."
 
 
@@ -175,3 +184,44 @@ def _is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
+
+
+def parse_headers(text: str) -> dict[str, str]:
+    """A fault is named by its place, since any part of a mistyped entry may be the key."""
+    headers = {}
+    for place, entry in enumerate(text.removeprefix("\ufeff").split(","), 1):
+        if not entry.strip():
+            continue
+        name, equals, value = (part.strip() for part in entry.partition("="))
+        if not (equals and _NAME.fullmatch(name)):
+            raise _mistyped(place, "is not name=value")
+        if not _VALUE.fullmatch(value):
+            raise _mistyped(place, "has a line break or a character outside ASCII in its value")
+        if name.lower() in _FRAMING:
+            raise _mistyped(place, "describes the request's body, which Gapreel does itself")
+        headers[name.lower()] = value
+    return headers
+
+
+def _quotable(said: str, headers: Mapping[str, str]) -> str:
+    """What a collector said, unless it repeats part of a value, as some do with a wrong key."""
+    line = Scrubber().excerpt(" ".join(said.split()), _LONGEST_QUOTE)
+    if any(_repeats(line.lower(), value.lower()) for value in headers.values() if value):
+        return f"(left out, because it repeats part of {VARIABLE})"
+    return line
+
+
+def _repeats(line: str, value: str) -> bool:
+    if len(value) < _TELLING_RUN:
+        return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", line))
+    starts = range(len(value) - _TELLING_RUN + 1)
+    return any(value[start : start + _TELLING_RUN] in line for start in starts)
+
+
+def _mistyped(place: int, fault: str) -> GapreelError:
+    return GapreelError(
+        "invalid_request",
+        f"Entry {place} of {VARIABLE} {fault}.",
+        "Write it as key=value,key2=value2, then run `gapreel daemon stop` and "
+        "`gapreel daemon start` in that shell.",
+    )

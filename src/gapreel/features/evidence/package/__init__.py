@@ -7,8 +7,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from gapreel.features.evidence.package.contents import VIDEO, Contents, contents_of
-from gapreel.features.evidence.package.page import index_html
+from gapreel.features.evidence.package.contents import VIDEO, Contents, contents_of, index_html
 from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
 from gapreel.features.evidence.package.places import Places
 from gapreel.features.evidence.package.summary import summary_md

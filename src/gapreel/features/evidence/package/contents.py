@@ -1,19 +1,20 @@
-"""timeline.json: a package's account of its recording, and the source of its page and summary."""
+"""timeline.json, a package's account of its recording, and the page that carries it."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from gapreel.features.reels import Order
+from gapreel.features.reels import Order, plain_line
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.excerpt import holes_within
 from gapreel.timeline.model import Hole, Timeline
+from gapreel.window.assets import offline_page
 from gapreel_sdk import results as r
 from gapreel_sdk.version import __version__
 
@@ -127,3 +128,22 @@ def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:
         clips=[r.ReelClip(**clip._asdict()) for clip in plan.clips],
         placements=[placement for placement in export.placements if placement.included],
     )
+
+
+def index_html(
+    contents: Contents, link: Callable[[str], str] = str, origin: str | None = None
+) -> str:
+    """index.html: the window's player, carrying what timeline.json says.
+
+    `link` gives the URL of one of the package's files, and `origin` is where those lead.
+    For a package that is served from elsewhere: `index_html(Contents.read(package), sign, origin)`.
+    """
+    recording = contents.model_dump(mode="json", exclude_unset=True, exclude={"reel", "frames"})
+    recording["masking"] = {"modes": contents.masking}
+    reels = {}
+    if reel := contents.reel:
+        recording["reel_ms"] = reel.duration_ms
+        reels[reel.profile] = {**reel.model_dump(mode="json"), "url": link(reel.file)}
+    frames = {step: [link(name) for name in names] for step, names in contents.frames.items()}
+    carried = {"recording": recording, "reels": reels, "frames": frames}
+    return offline_page(plain_line(contents.label), carried, origin)

@@ -15,6 +15,7 @@ from gapreel_sdk.results import Event
 MOST_STEPS = 40
 MOST_PROBLEMS = 8
 _LONGEST_TEXT = 120
+_UNMASKED = "> **Not masked:** any secret that was in view is in the pictures."
 _OUTCOMES = {
     "ok": "✅ OK",
     "failed": "❌ Failed",
@@ -37,7 +38,7 @@ def summary_md(contents: Contents) -> str:
     blocks = [
         [f"### {_OUTCOMES[contents.outcome]}: {_code(contents.label)}"],
         _facts(contents, steps),
-        _cautions(contents),
+        [_UNMASKED] if "none" in contents.masking else [],
         _table(contents, steps),
         _holes(contents),
         _diagnostics(contents),
@@ -81,11 +82,6 @@ def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
 def _tree(git: Git) -> str:
     state = {True: "dirty", False: "clean", None: "not known to be clean"}[git.dirty]
     return f"{_code(git.commit[:12]) if git.commit else 'none yet'}, {state}"
-
-
-def _cautions(contents: Contents) -> Iterator[str]:
-    if "none" in contents.masking:
-        yield "> **Not masked:** any secret that was in view is in the pictures."
 
 
 def _is_amiss(word: str | None) -> bool:
