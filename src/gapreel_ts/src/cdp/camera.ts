@@ -199,7 +199,12 @@ export class Camera implements Crew {
     this.#tabs = this.#tabs.filter((each) => each !== tab);
     tab.abandon();
     if (reason.includes("crashed")) {
-      this.frameQueue.put({ type: "diagnostic", at: wallClock(), problem: "crash", message: reason });
+      this.frameQueue.put({
+        type: "diagnostic",
+        at: wallClock(),
+        problem: "crash",
+        message: reason,
+      });
     }
     const next = this.#tabs.at(-1);
     if (tab === this.screencast.tab || !next) this.screencast.switch(next);
