@@ -104,6 +104,7 @@ def _trail(journal: Path, size: int, modified: int) -> Trail:
     """Not through `read_run`, which builds a model of every line and rewrites every output."""
     begun: dict[str, dict[str, Any]] = {}
     done: list[tuple[int, str, tuple[Habit, ...]]] = []
+    looking: set[str] = set()  # The tools that only look. Most calls are theirs.
     with journal.open("rb", buffering=1 << 16) as file:
         sessions, is_imported = {read_header(file).session}, False
         for raw in file:
@@ -115,7 +116,13 @@ def _trail(journal: Path, size: int, modified: int) -> Trail:
                     begun[line["id"]] = line
                 elif line["kind"] == "action_end" and line["status"] == "ok":
                     began = begun.pop(line["id"])
-                    if found := _habits(began, line.get("label") or began["label"]):
+                    if began.get("tool") in looking:
+                        continue
+                    began["label"] = line.get("label") or began["label"]
+                    call = ToolCall.of_action(ActionBegan.model_validate(began))
+                    if call.tool and call.kind in LOOKING_KINDS:
+                        looking.add(call.tool)
+                    elif found := _habits(call, began["label"]):
                         done.append((int(began["at_ms"]), sys.intern(line["id"]), found))
                 elif line["kind"] == "import":  # Its header names whoever imported it.
                     sessions, is_imported = set(), True
@@ -132,8 +139,7 @@ def _trail(journal: Path, size: int, modified: int) -> Trail:
     )
 
 
-def _habits(began: dict[str, Any], label: str) -> tuple[Habit, ...]:
-    call = ToolCall.of_action(ActionBegan.model_validate(began | {"label": label}))
+def _habits(call: ToolCall, label: str) -> tuple[Habit, ...]:
     if call.kind == "shell":
         return habits.of_line(call.command)
     if call.changes:
