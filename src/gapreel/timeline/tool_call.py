@@ -6,11 +6,12 @@ the call's own arguments, so the text is stored once and any reader gets the sam
 
 from __future__ import annotations
 
-import os
+import ntpath
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from gapreel.timeline.events import ActionBegan, ActionEnded, ToolKind, ToolShape
 from gapreel.timeline.json_node import Node
@@ -209,8 +210,14 @@ def _patched(patch: str, listed: list[Node]) -> Iterator[FileChange]:
 def _relative(path: str, cwd: str) -> str:
     if len(path) > _LONGEST_LABEL:
         return path
-    normal = PurePath(os.path.normpath(path))
-    return str(normal.relative_to(cwd)) if normal.is_relative_to(cwd) else path
+    # A transcript may come from another system than this one.
+    is_windows = cwd[1:2] == ":" or cwd.startswith("\\\\")
+    normal = (
+        PureWindowsPath(ntpath.normpath(path))
+        if is_windows
+        else PurePosixPath(posixpath.normpath(path))
+    )
+    return normal.relative_to(cwd).as_posix() if normal.is_relative_to(cwd) else path
 
 
 def _whole_words(text: str) -> str:

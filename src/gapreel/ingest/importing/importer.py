@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, Literal
 
 from gapreel.capture.terminal.layout import DEFAULT_GRID
@@ -84,7 +85,10 @@ class Import:
     def _header(self, earlier: e.Header | None) -> e.Header:
         cwd, text = self.transcript.session.cwd, self.scrubber.text
         project = self.project or (earlier and earlier.project)
-        project = project or replace(self.caller, cwd=cwd).project
+        if Path(cwd).is_absolute():
+            project = project or replace(self.caller, cwd=cwd).project
+        else:  # The folder is on another kind of system. This reads both separators.
+            project = project or PureWindowsPath(cwd).name or None
         return e.Header(
             recording_id=self.recording_id,
             started_at=_EPOCH,
