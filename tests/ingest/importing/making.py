@@ -58,7 +58,7 @@ def codex_opening(seconds=0, **fields):
     return rollout(seconds, "session_meta", **{"id": "thread-1", "cwd": "/src/shop"} | fields)
 
 
-def event(seconds, kind, **fields):
+def event(seconds, kind, /, **fields):
     return rollout(seconds, "event_msg", type=kind, **fields)
 
 

@@ -5,14 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import StepEnded
+from gapreel.harnesses.base.events import Status, StepEnded
 from gapreel.harnesses.base.hooks import HookDialect, Outcome, file_tail
 from gapreel.harnesses.base.transcript import stamp_of
-from gapreel.harnesses.codex.tools import KILLED_AT_EXIT, as_streamed, item_output, item_status
+from gapreel.harnesses.codex.tools import (
+    KILLED_AT_EXIT,
+    as_streamed,
+    item_output,
+    item_status,
+    told_of,
+    was_aborted,
+)
 from gapreel.timeline.json_node import Node
 
 TAIL_BYTES = 4 << 20
-_STILL_RUNNING = "\nProcess running with session ID "
 
 
 class CodexHooks(HookDialect):
@@ -41,8 +47,9 @@ def _outcome(tail: bytes, call_id: str) -> Outcome | None:
             return Outcome(step, stamp_of(line), ran=True)
         if payload["type"].text.endswith("call_output") and payload["call_id"].text == call_id:
             output = content_text(payload["output"])
-            if _STILL_RUNNING not in output[:300]:
-                refusal = Outcome(StepEnded(call_id, "failed", output), stamp_of(line), ran=False)
+            if not told_of(output).process:
+                status: Status = "unfinished" if was_aborted(output) else "failed"
+                refusal = Outcome(StepEnded(call_id, status, output), stamp_of(line), ran=False)
     return refusal
 
 

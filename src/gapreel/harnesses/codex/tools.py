@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 from pathlib import PurePath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from pydantic import JsonValue
@@ -19,14 +20,28 @@ from gapreel.timeline.tool_call import patched_files
 
 KILLED_AT_EXIT = -1
 """The exit code of a command that was still running when Codex ended."""
+SCRIPT = "exec"
+SCRIPT_WAIT = "wait for a script"
 _STATUSES: dict[str, Status] = {"": "ok", "completed": "ok", "in_progress": "unfinished"}
 _WRAPPER = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh -l?c ")
 # shlex takes quadratic time over one long word.
 _LONGEST_UNWRAPPED = 100_000
-_NAMESPACE = re.compile(r"^multi_agent_v\d+")
+_NAMESPACE = re.compile(r"^multi_agent_v\d+_*")
 _SHELLS = ("exec_command", "shell_command", "shell", "local_shell")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _PROCESS = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
+_ECHOED_COMMAND = re.compile(r"Command: .*?\n(?=(?:Chunk ID: \w+\n)?Wall time: )", re.DOTALL)
+_ABORTED = re.compile(r"aborted by user(?: after [\d.]+s)?\s*\Z")
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+
+
+class Told(NamedTuple):
+    """What the model was told of a call."""
+
+    output: str
+    code: int | None = None
+    process: str = ""
+    """Its id, if it is still running."""
 
 
 def as_streamed(name: str, given: Node, cwd: str) -> tuple[str, Node]:
@@ -70,10 +85,12 @@ def asked_call(call: Node, cwd: str) -> tuple[str, Node, str]:
         name = f"{space.removesuffix('__')}__{name}"
     elif kind == "web_search_call":
         name, given = "web_search", Node({"query": given["query"].raw})
-    elif name == "exec":
+    elif name == "spawn_agent" and given["task_name"]:  # Its message may be encrypted.
+        return name, Node({"description": given["task_name"].text}), ""
+    elif name == "wait" and given["cell_id"]:  # For a script, not for subagents.
+        return SCRIPT_WAIT, given, ""
+    elif call["input"]:
         given = Node({"code": call["input"].raw})
-    elif name == "wait" and not given["ids"]:  # For a script, not for subagents.
-        name = ""
     tool, arguments = as_streamed(name, given, cwd)
     return tool, arguments, given["command"].text if tool == "apply_patch" else ""
 
@@ -120,18 +137,27 @@ def _shell(command: Node, folder: str, cwd: str) -> Node:
     return Node({"command": line, "workdir": workdir} if is_elsewhere else {"command": line})
 
 
-def told_of(answer: str) -> tuple[str, int | None, str]:
-    """A command's output, exit code and still running process, from what the model was told."""
-    head, divided, output = answer.partition("\nOutput:\n")
+def told_of(answer: str) -> Told:
+    echo = _ECHOED_COMMAND.match(answer)
+    head, divided, output = answer[echo.end() if echo else 0 :].partition("\nOutput:\n")
     if not divided or "Wall time: " not in head[:400]:
         head, output = "", answer
     if exited := _EXIT_CODE.search(head[:400]):
-        return output, int(exited[1]), ""
+        return Told(output, int(exited[1]))
     if running := _PROCESS.search(head[:400]):
-        return output, None, running[1]
+        return Told(output, None, running[1])
     answered = Node.parse(output)
     code = answered["metadata"]["exit_code"].integer
-    return output if code is None else answered["output"].text, code, ""
+    return Told(output if code is None else answered["output"].text, code)
+
+
+def was_aborted(answer: str) -> bool:
+    return bool(_ABORTED.search(answer[-100:]))
+
+
+def request_in(prompt: str) -> str:
+    """The user's own words. An editor puts its open files and selection before them."""
+    return _REQUEST.split(prompt)[-1].strip() if prompt.lstrip().startswith("# ") else prompt
 
 
 def error_text(message: str) -> str:
