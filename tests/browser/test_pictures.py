@@ -45,6 +45,20 @@ def journal(recording, kind):
     return [line for line in lines if line.get("kind") == kind]
 
 
+def test_a_screenshot_leaves_a_mark_and_its_still_in_the_recording(visitor, site):
+    agent = visitor()
+    agent.browser_navigate(site.add(coloured("blue")))
+    started = agent.rec_start({"kind": "none"})
+    shot = agent.browser_screenshot()
+    agent.rec_stop()
+    recording = agent.rec_get(recording_id=started.recording_id)
+    [mark] = journal(recording, "mark")
+    assert mark["note"].startswith("Screenshot of ") and mark["source"] == "browser"
+    still = np.array(Image.open(Path(recording.path, mark["still"])))
+    assert (still == np.array(Image.open(shot.path))).all()
+    assert abs(still[400, 600].astype(int) - COLOURS["blue"]).max() < 10
+
+
 def test_a_screenshot_and_a_later_recording_hide_what_was_typed_before(
     typist, visitor, site, shared, tmp_path
 ):

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 from contextlib import suppress
+
+from PIL import Image
 
 from gapreel.browser.acts.logs import Exchange
 from gapreel.browser.tab import OBSERVED
+from gapreel.media.stills import save_still
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording, scrubbed_act
 from gapreel.recording.open_recordings import OpenRecordings
@@ -76,6 +80,16 @@ class Step:
             with suppress(OSError):
                 if recording.is_open:
                     self._identify(recording, recording.mark(note, severity, OBSERVED, act=act).id)
+
+    async def keep_still(self, note: str, image: Image.Image) -> None:
+        """Its mark has no act, since there is nothing in it to do again."""
+        note = self._scrubber.excerpt(note, 300)
+        for recording in self.recordings:
+            with suppress(OSError):
+                if recording.is_open:
+                    line = recording.mark(note, "info", OBSERVED, with_still=True)
+                    path = recording.folder.path / str(line.still)
+                    await asyncio.to_thread(save_still, image, path)
 
     def _identify(self, recording: Recording, step_id: str) -> None:
         if recording.fed_by != "hooks":

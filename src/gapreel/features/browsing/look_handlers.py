@@ -6,7 +6,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from gapreel.browser.acts import checks
+from gapreel.browser.acts import checks, labels
 from gapreel.browser.acts.act import Act
 from gapreel.browser.acts.locate import POLL_S, locate, names_element
 from gapreel.browser.acts.watch import Interrupted, Watch
@@ -94,6 +94,8 @@ async def screenshot(
         )
     image = await asyncio.to_thread(jpeg_image, frame.picture)
     path = await asyncio.to_thread(shots.keep, home, image)
+    step = Act(acts, caller, o.BROWSER_SCREENSHOT, tab, asked).step
+    await step.keep_still(f"Screenshot of {labels.place(tab.url)}", image)
     notices = [_BLIND] if frame.head.verdict.blind else []
     return r.TabShot(path=str(path), width=image.width, height=image.height, notices=notices)
 
