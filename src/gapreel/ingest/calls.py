@@ -8,6 +8,7 @@ from typing import Literal
 from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded
 from gapreel.ingest.omissions import LEFT_OUT, Omissions
+from gapreel.ingest.own_calls import was_answered, without_typed_values
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
 from gapreel.timeline.shortening import shortened
 
@@ -36,6 +37,8 @@ class Call:
     left_out_by: str | None = None
     """The setting that denies it. Unless another witness was first, it then has no action."""
     has_ended: bool = False
+    held: tuple[StepBegan, Call | None] | None = None
+    """A call of Gapreel's own, and its parent. It gets an action only if it goes unanswered."""
 
 
 class Calls:
@@ -57,9 +60,11 @@ class Calls:
 
     def begin(self, step: StepBegan, witness: Witness, parent: Call | None, at_ms: int) -> Call:
         setting = self.omissions.policy.setting_against(step)
+        step = without_typed_values(step) if step.is_own else step
+        is_held = step.is_own and witness != "import"  # An import hears nothing from the tools.
         if witness != "hook":  # A hook names the folder of each call.
             setting = setting or self.omissions.folder_setting
-        if setting:
+        if setting and not is_held:
             self._left_out[step.key] = setting
             self.omissions.note(setting, at_ms)
         other: Witness = "hook" if witness == "stream" else "stream"
@@ -70,20 +75,10 @@ class Calls:
             call.seen_by_both, call.left_out_by = True, call.left_out_by or setting
             return call
         call = Call("", "", at_ms, witness, step.pairing_key, left_out_by=setting)
-        if not setting:
-            parent = parent if parent and parent.action_id else None
-            line = self.recording.begin_action(
-                short_label(self.recording, step.label),
-                Origin(witness, parent_span_id=parent.span_id if parent else None),
-                at_ms=at_ms,
-                key=step.key,
-                tool=step.tool,
-                call_id=step.call_id or None,
-                input=step.input,
-                shape=step.shape,
-                parent_id=parent.action_id if parent else None,
-            )
-            call.action_id, call.span_id = line.id, line.span_id
+        if is_held:
+            call.held = step, parent
+        elif not setting:
+            self._write_start(call, step, parent)
         if step.pairing_key and self.recording.fed_by == "run":
             alike = self._unpaired.setdefault((witness, step.pairing_key), [])
             alike.append(call)
@@ -92,10 +87,29 @@ class Calls:
                 del self._unpaired[next(iter(self._unpaired))]
         return call
 
+    def _write_start(self, call: Call, step: StepBegan, parent: Call | None) -> None:
+        parent = parent if parent and parent.action_id else None
+        line = self.recording.begin_action(
+            short_label(self.recording, step.label),
+            Origin(call.first, parent_span_id=parent.span_id if parent else None),
+            at_ms=call.start_ms,
+            key=step.key,
+            tool=step.tool,
+            call_id=step.call_id or None,
+            input=step.input,
+            shape=step.shape,
+            parent_id=parent.action_id if parent else None,
+        )
+        call.action_id, call.span_id = line.id, line.span_id
+
     def end(self, call: Call, step: StepEnded, at_ms: int, limit: int = DETAIL_LIMIT) -> None:
         if not self.is_open(call):
             return
         call.has_ended = True
+        if call.held and was_answered(step):
+            return
+        if call.held and not call.left_out_by:
+            self._write_start(call, *call.held)
         self.omissions.call_ended(None if call.action_id else call.left_out_by, step.status, at_ms)
         if call.action_id:
             if setting := call.left_out_by or self.omissions.folder_setting:

@@ -160,6 +160,31 @@ def test_gapreels_own_tools_are_no_actions_in_hooks_or_streams(rig, tool):
     assert steps(read(jsonl(tool_use("a", tool), tool_result("a", "done")))) == []
 
 
+@pytest.mark.parametrize("witnesses", ["hook", "stream", "hook stream", "stream hook"])
+def test_a_browser_call_is_an_action_only_if_gapreel_never_answered(rig, witnesses):
+    run, tool = rig.run("session-1"), "mcp__gapreel__browser_fill"
+    given = {"selector": "#pin", "value": "walnut"}
+    own_error = json.dumps(GapreelError("no_element", "It is gone.", "Look again.").envelope())
+    for witness in witnesses.split():
+        for name, error in (("done", ""), ("missed", own_error), ("refused", "Not allowed")):
+            fields = {"session_id": "session-1", "tool_input": given, "error": error}
+            events = ("PreToolUse", "PostToolUseFailure" if error else "PostToolUse")
+            lines = tool_use(name, tool, **given), tool_result(name, error, is_error=bool(error))
+            if witness == "hook":
+                rig.hear(*(call(each, name, tool, **fields) for each in events))
+            else:
+                run.stdout(jsonl(*lines), 0)
+    assert rig.steps(run.recording) == [("gapreel: browser_fill", "failed")]
+    stored = run.recording.folder.journal.read_text()
+    assert "Not allowed" in stored and "walnut" not in stored
+
+
+def test_a_browser_call_that_is_cancelled_is_unfinished(rig):
+    recording = rig.start()
+    rig.hear(call("PreToolUse", "a", "mcp__gapreel__browser_click"), event("Stop"))
+    assert rig.steps(recording) == [("gapreel: browser_click", "unfinished")]
+
+
 def test_a_call_from_before_the_recording_is_not_called_failed_by_its_batch(rig):
     rig.hear(call("PreToolUse"), call("PostToolUse"))
     recording = rig.start()

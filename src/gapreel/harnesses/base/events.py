@@ -58,7 +58,12 @@ class StepBegan:
     """The tool as a hook named it."""
     shape: ToolShape = field(default_factory=lambda: ToolShape(kind="other"), compare=False)
     is_own: bool = field(default=False, compare=False)
-    """Gapreel's own tools write their own events, so a call of one is no step."""
+    """Gapreel's own tools write their own events."""
+
+    @property
+    def may_be_step(self) -> bool:
+        """Of Gapreel's own tools, only the browser's do any of the agent's work."""
+        return not self.is_own or "__browser_" in self.tool
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,8 @@ class Steps:
         self._unique = keys
         self._keys: dict[str, str] = {}
         self._open: dict[str, str] = {}
+        self.calls: set[str] = set()
+        """The ids of all that have begun, also of those that are no steps."""
 
     def key(self, step_id: str) -> str | None:
         return self._keys.get(step_id)
@@ -104,10 +106,11 @@ class Steps:
     def begin(
         self, step_id: str, tool: str, arguments: Node, parent_id: str = ""
     ) -> Iterator[StepBegan]:
-        if not step_id or step_id in self._keys:
+        if not step_id or step_id in self.calls:
             return
+        self.calls.add(step_id)
         step = step_of(self._harness, tool, arguments, self.cwd, self.session, step_id)
-        if not step.is_own:
+        if step.may_be_step:
             parent = self.key(parent_id)
             key = self._keys[step_id] = self._open[step_id] = self._unique.take(step_id)
             yield replace(step, key=key, parent=parent, cwd=self.moved_to or self.cwd)

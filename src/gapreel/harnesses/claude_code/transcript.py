@@ -23,6 +23,7 @@ from gapreel.harnesses.base.transcript import (
     at,
     stamp_of,
 )
+from gapreel.harnesses.base.unknown_calls import call_ids_in
 from gapreel.harnesses.claude_code import HARNESS
 from gapreel.harnesses.claude_code.hooks import ClaudeHooks
 from gapreel.harnesses.claude_code.stream import AGENT_TOOLS, TASK_STATUSES, failure
@@ -33,6 +34,9 @@ _INTERRUPTION = "[Request interrupted by user"
 # The client's own notes, which it stores as the user's messages.
 _NOTE = re.compile(r"\s*<(?:command|local-command|bash|task|system|ide|user)[-_][\w-]{1,40}>")
 _MOST_EARLY_RESULTS = 16
+_FILE_ID = re.compile(r"[\w-]{1,100}")
+_WORKFLOW = "Workflow"
+_NOT_UNDERSTOOD = "a line that may hold a tool call was not understood, so steps may be missing"
 
 
 class ClaudeTranscript(Transcript):
@@ -50,7 +54,7 @@ class ClaudeTranscript(Transcript):
         return _Reading(self).entries()
 
     def _is_message(self, line: Node) -> bool:
-        return line["type"].text in _ROLES or line["attachment"]["type"].text == "queued_command"
+        return _is_conversation(line) or any(True for _ in call_ids_in(line))
 
 
 class _Reading:
@@ -59,39 +63,106 @@ class _Reading:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._keys = StepKeys()
-        self._main = self._thread()
+        self._main = _Thread(self._steps(), None)
         self._launchers: dict[str, _Launcher] = {}
         self._uuids: set[int] = set()
         self._sidechains: dict[str, _Thread] = {}
         self._command: Entry | None = None
+        self._threads = [self._main]
+        self._subagents: dict[str, _Thread] = {}
+        """By their ids, those that the session's own file has told of."""
+        self._doubts: dict[str, int] = {}
+        """For the id of each call that a line only hints at, the time of the first such line."""
 
     def entries(self) -> Iterator[Entry]:
         main = self._transcript.path
         yield from self._transcript.read(main, partial(self._message, None))
         # By age, since a subagent may have launched another.
-        for path in sorted(main.with_suffix("").glob("subagents/agent-*.jsonl"), key=_start):
-            if path.is_file():
-                call_id = ClaudeHooks(HARNESS).launcher(str(main), path.stem.removeprefix("agent-"))
-                thread = self._thread(self._launchers.get(call_id))
-                yield from self._transcript.read(path, partial(self._message, thread))
-                yield from thread.abandon()
-        for thread in (*dict.fromkeys(self._sidechains.values()), self._main):
+        for epoch_ms, path in sorted(map(_start, self._subagent_files())):
+            thread = self._thread_in(path, epoch_ms)
+            yield from self._transcript.read(path, partial(self._message, thread))
+            yield from thread.abandon()
+        for thread in reversed(self._threads):
             yield from thread.abandon()
         for launcher in reversed(self._launchers.values()):
             if launcher.is_open:
                 yield Entry(launcher.last_ms, h.StepEnded(launcher.key, "unfinished"))
-            if launcher.ran and not launcher.is_followed:
+            if self._lacks_steps(launcher):
                 yield Entry(launcher.epoch_ms, h.StepsMissing(NO_SUBAGENT))
+        known = set[str]().union(*(thread.steps.calls for thread in self._threads))
+        if times := [at_ms for call_id, at_ms in self._doubts.items() if call_id not in known]:
+            yield Entry(min(times), h.StepsMissing(_NOT_UNDERSTOOD))
+
+    def _subagent_files(self) -> Iterator[Path]:
+        main = self._transcript.path
+        # Releases 2.0.x kept them among the files of all the project's sessions.
+        tasks = (each.task for each in self._launchers.values() if _FILE_ID.fullmatch(each.task))
+        beside = {main.with_name(f"agent-{task}.jsonl") for task in tasks} - {main}
+        within = main.with_suffix("").glob("subagents/**/agent-*.jsonl")
+        return filter(Path.is_file, [*beside, *within])
+
+    def _thread_in(self, path: Path, epoch_ms: int) -> _Thread:
+        agent, launchers = path.stem.removeprefix("agent-"), self._launchers.values()
+        # A workflow that is resumed keeps its folder.
+        runs = [each for each in launchers if each.run == path.parent.name]
+        for each in runs:
+            each.files += 1
+        begun = [each for each in runs if each.epoch_ms <= epoch_ms] or runs[:1]
+        call_id = ClaudeHooks(HARNESS).launcher(str(self._transcript.path), agent)
+        named = next((each for each in launchers if each.task == agent), None)
+        launcher = begun[-1] if begun else self._launchers.get(call_id) or named
+        thread = self._subagents.get(agent) or self._thread(launcher)
+        thread.is_excerpt = False
+        return thread
+
+    def _lacks_steps(self, launcher: _Launcher) -> bool:
+        if launcher.is_workflow:
+            agents = int(launcher.ran) if launcher.agents is None else launcher.agents
+            return launcher.files < agents
+        if thread := next((t for t in self._subagents.values() if t.launcher is launcher), None):
+            # Progress is no longer told once a subagent is in the background.
+            lacks_some = launcher.is_detached or len(thread.steps.calls) < launcher.calls
+            return thread.is_excerpt and lacks_some
+        return launcher.ran and not launcher.is_followed
 
     def _thread(self, launcher: _Launcher | None = None) -> _Thread:
-        return _Thread(Steps(HARNESS, self._transcript.session.cwd, self._keys), launcher)
+        self._threads.append(_Thread(self._steps(), launcher))
+        return self._threads[-1]
+
+    def _steps(self) -> Steps:
+        return Steps(HARNESS, self._transcript.session.cwd, self._keys)
 
     def _message(self, own: _Thread | None, epoch_ms: int, line: Node) -> Iterator[Entry]:
         # Compacting a session writes the messages that it keeps a second time.
         if (uuid := line["uuid"].text) and hash(uuid) in self._uuids:
             return
         self._uuids.add(hash(uuid))
-        thread = own or self._thread_of(line)
+        if _is_conversation(line):
+            yield from self._take(own or self._thread_of(line), line, epoch_ms)
+        elif line["data"]["type"].text == "agent_progress":
+            yield from self._progress(line, epoch_ms)
+        else:
+            self._doubt(line, epoch_ms)
+
+    def _doubt(self, unread: Node, epoch_ms: int) -> None:
+        for call_id in call_ids_in(unread):
+            self._doubts.setdefault(call_id, epoch_ms)
+
+    def _progress(self, line: Node, epoch_ms: int) -> Iterator[Entry]:
+        """Some releases copy a subagent's calls into the session's own file."""
+        call_id, told = line["parentToolUseID"].text, line["data"]["message"]
+        agent = line["data"]["agentId"].text or call_id
+        if agent not in self._subagents:
+            self._subagents[agent] = self._thread(self._launchers.get(call_id))
+            self._subagents[agent].is_excerpt = True
+        if told["type"].text in _ROLES:
+            yield from self._take(self._subagents[agent], told, stamp_of(told) or epoch_ms)
+        else:
+            self._doubt(line, epoch_ms)
+
+    def _take(self, thread: _Thread, line: Node, epoch_ms: int) -> Iterator[Entry]:
+        # Whatever of this turns out to have been read is no doubt in the end.
+        self._doubt(line["message"], epoch_ms)
         if thread is not self._main:
             self._follow(thread, line, epoch_ms)
         if line["type"].text == "assistant":
@@ -131,7 +202,8 @@ class _Reading:
         else:
             for block in _blocks(message):
                 if block["type"].text == "text" and block["text"].text.strip():
-                    yield Entry(epoch_ms, h.Said(block["text"].text, parent))
+                    if not thread.is_excerpt:  # Its own file has the same words.
+                        yield Entry(epoch_ms, h.Said(block["text"].text, parent))
                 elif block["type"].text == "tool_use":
                     goes_on = True
                     yield from self._begin(thread, block, parent, epoch_ms)
@@ -144,11 +216,11 @@ class _Reading:
         call_id, tool = block["id"].text, block["name"].text
         for began in thread.steps.begin(call_id, tool, block["input"]):
             yield Entry(epoch_ms, replace(began, parent=parent, cwd=self._transcript.cwd))
-            if tool in AGENT_TOOLS:
+            if tool in (*AGENT_TOOLS, _WORKFLOW):
                 # It outlasts turns, so it is taken out of the thread's care.
                 list(thread.steps.end(call_id, "ok"))
                 prompt = hash(block["input"]["prompt"].text)
-                self._launchers[call_id] = _Launcher(began.key, prompt, epoch_ms)
+                self._launchers[call_id] = _Launcher(began.key, prompt, epoch_ms, tool == _WORKFLOW)
                 self._transcript.launchers.add(began.key)
             if early := thread.early.pop(call_id, None):
                 yield from at(early[0], self._result(thread, *early))
@@ -202,7 +274,11 @@ class _Reading:
             yield h.Denied(key)
         if launcher := self._launchers.get(call_id):
             launcher.ran = status == "ok"
-            if outcome["status"].text != "async_launched":
+            launcher.task = outcome["agentId"].text or outcome["taskId"].text
+            launcher.run = outcome["runId"].text
+            launcher.calls = outcome["totalToolUseCount"].integer or 0
+            launcher.is_detached = outcome["status"].text == "async_launched"
+            if not launcher.is_detached:
                 yield from launcher.end(status, output)
         else:
             yield from thread.steps.end(call_id, status, output, code)
@@ -210,7 +286,11 @@ class _Reading:
     def _notified(self, text: str) -> Iterator[h.HarnessEvent]:
         status = TASK_STATUSES.get(_tagged(text, "status"), "unfinished")
         summary = _tagged(text, "summary")
-        if launcher := self._launchers.get(_tagged(text, "tool-use-id")):
+        task = _tagged(text, "task-id")  # Earlier releases give only this.
+        alike = (each for each in reversed(self._launchers.values()) if task and each.task == task)
+        if launcher := self._launchers.get(_tagged(text, "tool-use-id")) or next(alike, None):
+            agents = _tagged(text.rpartition("<usage>")[2], "agent_count")[:9]
+            launcher.agents = int(agents) if agents.isdecimal() else launcher.agents
             yield from launcher.end(status, _tagged(text, "result") or summary)
         elif status == "failed":
             about = self._main.steps.key(_tagged(text, "tool-use-id"))
@@ -218,14 +298,24 @@ class _Reading:
 
 
 class _Launcher:
-    """A call that starts a subagent."""
+    """A call that starts a subagent, or a workflow of them."""
 
-    def __init__(self, key: str, prompt: int, epoch_ms: int) -> None:
+    def __init__(self, key: str, prompt: int, epoch_ms: int, is_workflow: bool) -> None:
         self.key = key
         self.prompt = prompt
         self.epoch_ms = self.last_ms = epoch_ms
         self.is_open = True
-        self.ran = self.is_followed = False
+        self.is_workflow = is_workflow
+        self.ran = self.is_followed = self.is_detached = False
+        self.task = ""
+        """The id of its subagent, or of its workflow's task."""
+        self.calls = 0
+        """How many its subagent made, by the client's count."""
+        self.run = ""
+        """The name of the folder that holds a workflow's files."""
+        self.files = 0
+        self.agents: int | None = None
+        """How many a workflow ran, by the client's count."""
 
     def end(self, status: h.Status, output: str) -> Iterator[h.StepEnded]:
         if self.is_open:
@@ -240,11 +330,17 @@ class _Thread:
         self.steps = steps
         self.launcher = launcher
         self.last_ms = 0
+        self.is_excerpt = False
+        """Whether it is known only from progress lines."""
         self.early: dict[str, tuple[int, Node, Node]] = {}
         """Results that were written before their calls."""
 
     def abandon(self) -> Iterator[Entry]:
         return at(self.last_ms, self.steps.abandon())
+
+
+def _is_conversation(line: Node) -> bool:
+    return line["type"].text in _ROLES or line["attachment"]["type"].text == "queued_command"
 
 
 def _blocks(message: Node) -> list[Node]:
@@ -257,7 +353,5 @@ def _tagged(text: str, tag: str) -> str:
 
 
 def _start(path: Path) -> tuple[int, Path]:
-    if not path.is_file():
-        return 0, path
     with closing(json_lines(path)) as lines:
         return next(filter(None, (stamp_of(line) for _, line, _ in lines if line)), 0), path

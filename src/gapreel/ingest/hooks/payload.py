@@ -13,6 +13,7 @@ from gapreel.harnesses.base.events import StepBegan
 from gapreel.harnesses.base.harness import load_parts
 from gapreel.harnesses.base.hooks import HookDialect
 from gapreel.harnesses.base.steps import step_of
+from gapreel.ingest.own_calls import without_typed_values
 from gapreel.timeline.json_node import Node
 from gapreel_sdk.errors import GapreelError
 
@@ -54,6 +55,8 @@ class Payload:
     def details(self) -> JsonValue:
         fields = self.fields.value
         assert isinstance(fields, dict)
+        if self.fields["tool_name"] and (step := self.step(self.fields)).is_own:
+            fields["tool_input"] = without_typed_values(step).input
         return {name: value for name, value in fields.items() if name not in _COMMON_FIELDS} or None
 
     def step(self, fields: Node) -> StepBegan:

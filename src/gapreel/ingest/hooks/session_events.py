@@ -49,7 +49,7 @@ class SessionEvents:
             event=payload.event,
             session=payload.key,
             subagent=payload.subagent or None,
-            action_id=action_id,
+            action_id=action_id or None,
             details=payload.details if payload.event in _KNOWN else None,
         )
         self._recording.note_event(line)

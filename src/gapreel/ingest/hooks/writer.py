@@ -160,7 +160,7 @@ class HookWriter:
             self._answered(payload, heard, outcomes.get(heard.id), at_ms)
 
     def _hear(self, payload: Payload, fields: Node, at_ms: int) -> _HookedCall | None:
-        if (step := payload.step(fields)).is_own:
+        if not (step := payload.step(fields)).may_be_step:
             return None
         call_id = step.call_id if payload.dialect.gives_call_ids else self._id_for(payload, step)
         key = (payload.key, call_id)
