@@ -36,8 +36,9 @@ def test_an_mcp_client_checks_out_and_gets_one_masked_reel(shared, store, tmp_pa
     actions = {each.label: each for each in events if each.kind == "action"}
     assert list(actions) == LABELS
     assert {(each.source, each.status) for each in actions.values()} == {("browser", "ok")}
-    [mark] = [each for each in events if each.kind == "mark"]
+    [mark, shot] = [each for each in events if each.kind == "mark"]
     assert (mark.note, mark.source) == ("Saw “Order confirmed”", "browser")
+    assert shot.note.startswith("Screenshot of ") and shot.still
     assert f"POST {store.url}/login 303" in actions["Click “Sign in”"].output
     assert actions["Enter city"].input["arguments"] == {"value": "Portland"}
     for field in ("password", "card number", "expiry", "security code", "one-time code"):

@@ -50,6 +50,7 @@ def test_a_browser_call_that_the_client_refuses_is_one_failed_action(client, tmp
     (agent.home / ".claude.json").write_text(json.dumps({"mcpServers": {"gapreel": server}}))
     with (agent.home / ".codex" / "config.toml").open("a") as config:
         config.write(f'\n[mcp_servers.gapreel]\ncommand = "{BIN / "gapreel"}"\nargs = ["mcp"]\n')
+        config.write("required = true\nstartup_timeout_sec = 60\n")
         config.write(f'env_vars = {list(env)}\ntools.browser_fill.approval_mode = "prompt"\n')
     install_hooks(agent, f"{BIN / 'gapreel'} hook {NAMES[client]}")
     only_looking = agent.command("BROWSE").replace("__gapreel,", "__gapreel__browser_snapshot,")
