@@ -13,11 +13,12 @@ from tests.setup.scratch import having, put
 from tests.support.install import BIN
 from tests.support.refusals import refused
 
-CODEX_EVENTS = {
+SHARED_EVENTS = {
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"),
     *("PermissionRequest", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
 }
-CLAUDE_EVENTS = CODEX_EVENTS | {
+CODEX_EVENTS = SHARED_EVENTS | {"Interrupt"}
+CLAUDE_EVENTS = SHARED_EVENTS | {
     *("PostToolUseFailure", "PostToolBatch", "PermissionDenied", "Notification", "StopFailure"),
 }
 CLAUDE_FILE, CODEX_FILE = ".claude/settings.local.json", ".codex/hooks.json"

@@ -13,7 +13,7 @@ def test_the_verbs_answer_without_a_daemon(fresh):
     assert f"{script} hook codex --always" in installed.out
     assert "trust" in installed.err
     doctor = fresh.cli("hooks", "doctor", "codex", env=NO_CLIENTS)
-    assert (doctor.returncode, doctor.out.count("unknown")) == (1, 11)
+    assert (doctor.returncode, doctor.out.count("unknown")) == (1, 12)
     assert fresh.data("hooks", "uninstall", "codex", "--user")["changed"]
 
     code, absent = fresh.envelope("connect", "install", env=NO_CLIENTS)

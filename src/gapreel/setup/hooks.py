@@ -94,8 +94,9 @@ def installed(client: Client, scope: Scope) -> Iterator[tuple[str, str]]:
 
 
 def group_for(event: str, command: str) -> dict[str, Any]:
-    # A client may warn of a longer timeout at the end of a session.
-    handler = {"type": "command", "command": command, "timeout": 3 if event == "SessionEnd" else 10}
+    # A client may warn of a longer timeout where the user is waiting to get away.
+    timeout = 3 if event in ("SessionEnd", "Interrupt") else 10
+    handler = {"type": "command", "command": command, "timeout": timeout}
     return {"matcher": "*", "hooks": [handler]} if event in _OF_TOOLS else {"hooks": [handler]}
 
 

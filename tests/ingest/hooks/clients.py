@@ -7,7 +7,7 @@ import re
 _SHARED = """SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse PermissionRequest Stop
     SubagentStart SubagentStop PreCompact PostCompact"""
 _CLAUDES_OWN = " PostToolUseFailure PostToolBatch PermissionDenied Notification StopFailure"
-EVENTS = {"claude": (_SHARED + _CLAUDES_OWN).split(), "codex": _SHARED.split()}
+EVENTS = {"claude": (_SHARED + _CLAUDES_OWN).split(), "codex": [*_SHARED.split(), "Interrupt"]}
 NAMES = {"claude": "claude-code", "codex": "codex"}
 
 
@@ -30,7 +30,7 @@ def install_hooks(agent, *commands):
 
 
 def _digest(event, command):
-    timeout = 1 if event == "session_end" else 600
+    timeout = 1 if event in ("session_end", "interrupt") else 600
     hook = {"type": "command", "command": command, "timeout": timeout, "async": False}
     text = json.dumps({"event_name": event, "hooks": [hook]}, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()

@@ -209,6 +209,14 @@ def test_a_call_of_an_interrupted_turn_is_closed_by_the_next_batch(rig):
     assert rig.steps(recording) == [("Shell: ls", "unfinished"), ("Shell: ls", "ok")]
 
 
+def test_an_interrupt_of_codex_leaves_its_open_calls_unfinished(rig):
+    recording = rig.start()
+    calls = call("PreToolUse", "a"), call("PreToolUse", "b", "mcp__probe__mark")
+    rig.hear(*calls, event("Interrupt"), client="codex")
+    assert not recording.open_actions
+    assert rig.steps(recording) == [("Shell: ls", "unfinished"), ("probe: mark", "unfinished")]
+
+
 def test_permission_events_name_the_action_that_they_are_about(rig):
     recording, asked = rig.start(), call("PermissionRequest", "")
     for call_id in "ab":

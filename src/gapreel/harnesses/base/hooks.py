@@ -91,6 +91,10 @@ class HookDialect:
         """
         return None
 
+    def request(self, prompt: str) -> str:
+        """The part of a prompt that the user typed."""
+        return prompt
+
     def is_own_prompt(self, fields: Node) -> bool:
         """Whether the agent wrote the prompt to itself."""
         return False

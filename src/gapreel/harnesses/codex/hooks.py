@@ -13,6 +13,7 @@ from gapreel.harnesses.codex.tools import (
     as_streamed,
     item_output,
     item_status,
+    request_in,
     told_of,
     was_aborted,
 )
@@ -30,6 +31,9 @@ class CodexHooks(HookDialect):
     def outcomes(self, transcript: str, call_ids: Iterable[str]) -> dict[str, Outcome]:
         tail = file_tail(transcript, TAIL_BYTES)
         return {call_id: found for call_id in call_ids if (found := _outcome(tail, call_id))}
+
+    def request(self, prompt: str) -> str:
+        return request_in(prompt) or prompt
 
     def working_subagent(self, response: Node) -> str:
         return Node.parse(response.text)["agent_id"].text

@@ -27,7 +27,7 @@ class Codex(Client):
     events = (
         *("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
         *("PermissionRequest", "Stop", "SubagentStart", "SubagentStop"),
-        *("PreCompact", "PostCompact"),
+        *("PreCompact", "PostCompact", "Interrupt"),
     )
     review = (
         "Codex skips a hook until you trust it: start `codex` here, and accept its review prompt."

@@ -14,7 +14,7 @@ from gapreel.timeline.secrets import catalogue
 # Of any other only the name is kept: it might carry what the settings keep out.
 _KNOWN = frozenset(
     {
-        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure"),
+        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt"),
         *("SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
         *("PermissionRequest", "PermissionDenied", "Notification"),
     }
@@ -68,7 +68,7 @@ class SessionEvents:
     def _show(self, payload: Payload, at_ms: int) -> None:
         recording, fields, dialect = self._recording, payload.fields, payload.dialect
         last_words = fields["last_assistant_message"].text
-        prompt = fields["prompt"].text.strip()
+        prompt = dialect.request(fields["prompt"].text).strip()
         if payload.event == "Stop" and last_words.strip():
             recording.say(last_words, at_ms=at_ms)
         elif payload.event == "StopFailure":

@@ -226,7 +226,7 @@ class HookWriter:
         if step:  # A permission request gives no id.
             alike = (h for h in self._open_in(payload.key) if h.label == step.label)
             about = self._heard.get((payload.key, step.call_id)) or next(alike, None)
-        if event in ("Stop", "StopFailure", "SubagentStop", "SessionEnd"):
+        if event in ("Stop", "StopFailure", "Interrupt", "SubagentStop", "SessionEnd"):
             self._abandon(payload, at_ms)
         if event == "SubagentStop":
             report = payload.fields["last_assistant_message"].text
@@ -267,7 +267,9 @@ class HookWriter:
             if (everything or ours) and not self._is_streamed(heard):
                 # Such an agent ends a turn only once every call but a command has been answered.
                 refused = payload.dialect.hides_failures and heard.kind != "shell"
-                failed = refused and not (everything or heard.doubted)
+                failed = refused and not (
+                    everything or heard.doubted or payload.event == "Interrupt"
+                )
                 self._end(heard, StepEnded("", "failed" if failed else "unfinished"), at_ms)
 
     def _is_streamed(self, heard: _HookedCall) -> bool:
