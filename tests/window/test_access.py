@@ -75,12 +75,15 @@ def test_a_link_works_once_and_leaves_no_cookie_and_no_code_behind(user, browser
 
 def test_signing_out_ends_every_window_until_a_new_link_is_opened(user, window):
     bearer = bearer_of(window)
+    video = f"http://127.0.0.1:{user.address['port']}{user.client().rec_playback(RUN).url}"
+    assert httpx.get(video, trust_env=False).status_code == 200
     other = window.context.new_page()
     other.goto(window.url)
     go(window, "/settings")
     button(window, "Sign out everywhere").click()
     expect_signed_out(window)
     expect_signed_out(other)
+    assert httpx.get(video, trust_env=False).is_client_error
     with user.http(Authorization=f"Bearer {bearer}") as http:
         assert http.post("/tools/rec_list", json={}).status_code == 401
     sign_in(window, user)
@@ -159,7 +162,7 @@ def test_the_page_outlasts_its_daemon_and_tells_the_ports_next_holder_nothing(fr
     stage_run(fresh.start().home / "recordings")
     sign_in(page, fresh, RUN)
     step(page, "Pay").click()
-    expect_picture(page.locator("video"), 44_000)
+    expect_picture(page.locator("video"), 44_900)
 
     fresh.kill()
     expect(page.get_by_text("The daemon is not running")).to_be_visible()
@@ -167,6 +170,9 @@ def test_the_page_outlasts_its_daemon_and_tells_the_ports_next_holder_nothing(fr
         eventually(lambda: len(heard) >= 2)
         button(page, "Stop all control").click()
         expect(page.get_by_role("alert")).to_contain_text("does not answer")
+        step(page, "npm test").click()
+        step(page, "Pay").click()
+        expect(page.locator(".details")).to_contain_text("does not answer")
         button(page, "Wall time").click()
         expect(button(page, "Try again")).to_be_visible()
     secret = bearer_of(page)[-64:]
@@ -176,6 +182,8 @@ def test_the_page_outlasts_its_daemon_and_tells_the_ports_next_holder_nothing(fr
     expect(page.get_by_text("The daemon is not running")).to_be_hidden()
     expect(button(page, "Wall time")).to_have_attribute("aria-pressed", "true")
     expect(page.get_by_role("alert")).to_be_empty()
-    expect_picture(page.locator("video"), 44_000)
+    expect(page.get_by_alt_text("after this step")).to_be_visible()
+    expect(page.locator(".details")).not_to_contain_text("does not answer")
+    expect_picture(page.locator("video"), 44_900)
     refused("approval_required", agent(fresh).rec_list)
     expect(page.get_by_role("alertdialog")).to_be_visible()

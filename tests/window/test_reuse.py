@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from gapreel.timeline import events as e
+from tests.support.consent import agent
+from tests.support.refusals import refused
 from tests.support.staged import Staged
 from tests.support.written_skills import UNVERIFIED, WHOLE, write_skill
 from tests.window.looking import button, examine, go, load_axe, overflows, sign_in, tab, tab_to
@@ -19,6 +21,7 @@ AGENTS_RUN = "rec_00000003000000a3"
 def home(user):
     yield user.root / "home"
     shutil.rmtree(user.root / "home" / ".agents", ignore_errors=True)
+    shutil.rmtree(user.root / "home" / ".claude", ignore_errors=True)
     for log in user.home.glob("skill-*.jsonl"):
         log.unlink()
 
@@ -97,6 +100,42 @@ def test_a_recording_becomes_a_skill_once_the_gate_is_satisfied(user, window, ho
     user.client().skill_outcome("ship-it", "success", recording_id=AGENTS_RUN)
     expect(window.get_by_text("1 of 1 succeeded (95% interval 21% to 100%)")).to_be_visible()
     expect(summary).to_be_focused()
+
+
+def test_edits_to_a_skill_are_kept_until_it_is_installed_and_linked(user, window, home, tmp_path):
+    (home / ".claude").mkdir(parents=True)
+    (home / ".claude" / "settings.json").write_text("{}")
+    stage_commands(user, tmp_path, {"make docs": 0, "make test": 0})
+    go(window, f"/skills/from/{AGENTS_RUN}")
+    editor = window.get_by_role("textbox", name="SKILL.md")
+    draft = editor.input_value()
+    editor.fill("Second thoughts")
+    button(window, "Discard my edits").click()
+    button(window, "Discard for good").click()
+    expect(editor).to_have_value(draft)
+    editor.press("Control+End")
+    window.keyboard.type("Mind ")
+    refused("approval_required", agent(user).rec_list)
+    expect(window.get_by_role("alertdialog")).to_be_visible()
+    window.keyboard.type("the gap.")
+    button(window, "Deny").click()
+    window.get_by_role("link", name="Library").click()
+    window.reload()
+    window.go_back()
+    expect(editor).to_have_value(f"{draft}Mind the gap.")
+    button(window, "Install").click()
+    expect(window.get_by_text("Installed as")).to_be_visible()
+    assert "Mind the gap." in (home / ".claude/skills/ship-it/SKILL.md").read_text()
+
+
+def test_a_live_run_leaves_a_tapes_name_as_it_is_being_typed(user, window):
+    owner = user.client()
+    go(window, f"/tapes/{owner.rec_start({'kind': 'none'}).recording_id}")
+    window.get_by_label("Tape name").press_sequentially("night")
+    owner.rec_stop()
+    expect(window.locator(".fact", has_text="Outcome")).to_contain_text("OK")
+    window.keyboard.type("ly")
+    expect(window.get_by_label("Tape name")).to_have_value("nightly")
 
 
 @pytest.mark.parametrize(

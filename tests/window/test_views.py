@@ -54,6 +54,11 @@ def test_the_library_turns_pages_and_deletes_from_the_keyboard(user, window):
         Staged(user.home / "recordings", f"rec_00000000000001{n:02}", label=f"Old {n}").stop(1)
     user.client().catalog_reindex()
     window.reload()
+    entries(window).nth(30).scroll_into_view_if_needed()
+    entries(window).nth(30).get_by_role("link").first.click()
+    expect(window.locator(".player")).to_be_visible()
+    window.go_back()
+    expect(entries(window).nth(30)).to_be_in_viewport()
     button(window, "Older").click()
     expect(window.get_by_text("51–51 of 51")).to_be_visible()
     tab_to(window, button(window, "Delete Old 0"))
@@ -61,6 +66,37 @@ def test_the_library_turns_pages_and_deletes_from_the_keyboard(user, window):
         window.keyboard.press(key)
     expect(window.get_by_text("1–50 of 50")).to_be_visible()
     assert user.client().rec_list().total == 50
+
+
+def test_the_agent_filter_has_its_name_before_the_agents_are_known(user, page):
+    page.route("**/tools/library_overview", lambda _: None)
+    expect(sign_in(page, user).get_by_label("Agent")).to_have_text("Any agent")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_found"),
+    [
+        ("FAILING", True),
+        ("card undefined", True),
+        (RUN, True),
+        (RUN[-12:], True),
+        ('"open the  shop" pay', True),
+        ("“try again”", True),
+        ('"try ag', True),
+        ('"again try"', False),
+        ('"shop pay"', False),
+        ("a1", False),
+    ],
+)
+def test_search_finds_errors_ids_and_phrases(user, query, is_found):
+    found = [item.recording_id for item in user.client().rec_list(query).items]
+    assert found == [RUN] * is_found
+
+
+def test_search_finds_a_project(user):
+    Staged(user.home / "recordings", "rec_00000006000000a6", project="Orchard").stop(1)
+    user.client().catalog_reindex()
+    assert user.client().rec_list("orchard").total == 1
 
 
 def test_an_agent_is_found_whatever_the_case_of_its_name(user):
@@ -98,6 +134,16 @@ def test_settings_change_grants_tokens_reports_and_autostart(user, window):
     button(window, "Revoke for good").click()
     expect(button(window, "Revoke for good")).to_be_hidden()
     refused("unauthorized", script.rec_list)
+    expect(window.get_by_label("The new token")).to_have_count(0)
+
+    collector = window.get_by_role("textbox", name="Trace collector")
+    collector.fill("nowhere")
+    collector.press("Enter")
+    expect(window.get_by_role("alert")).to_contain_text("http://")
+    for address, words in (("http://traces.example/v1", "Traces go to"), ("", "The OTLP/HTTP")):
+        collector.fill(address)
+        button(window, "Save the collector").click()
+        expect(section(window, "General")).to_contain_text(f"{words} {address}")
 
     window.get_by_role("switch", name="Start on demand").uncheck()
     eventually(
@@ -124,6 +170,20 @@ def test_a_new_user_is_told_what_to_do_and_sets_up_real_clients(fresh, page, tmp
         assert "gapreel" in (fresh.root / "home" / file).read_text()
     button(page, "Remove Claude Code hooks").click()
     expect(button(page, "Install Claude Code hooks")).to_be_visible()
+    expect(page.locator(".part", has_text="Codex tools")).to_contain_text("will not start without")
+    for client in ("Claude Code", "Codex"):
+        button(page, f"Disconnect {client} tools").click()
+        expect(button(page, f"Connect {client} tools")).to_be_visible()
+    for part in ("Skill", "Launcher"):
+        button(page, f"Remove {part}").click()
+        expect(button(page, f"Install {part}")).to_be_visible()
+        assert not (fresh.root / "home" / parts[f"Install {part}"]).exists()
+    button(page, "Install Claude Code hooks").click()
+    expect(button(page, "Remove Claude Code hooks")).to_be_visible()
+    button(page, "Install Launcher").click()
+    button(page, "Update Claude Code hooks").click()
+    expect(page.locator(".part", has_text="Claude Code hooks")).to_contain_text("Installed")
+    assert ".local/bin/gapreel" in (fresh.root / "home" / ".claude/settings.json").read_text()
 
 
 def test_markup_right_to_left_text_and_long_labels_are_only_text(user, browser):

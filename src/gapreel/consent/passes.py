@@ -24,5 +24,8 @@ class Passes:
         ours = self._signature(until, recording_id, path)
         return hmac.compare_digest(signature.encode(), ours.encode()) and int(until) > time.time()
 
+    def revoke_all(self) -> None:
+        self._key = secrets.token_bytes(32)
+
     def _signature(self, *parts: str) -> str:
         return hmac.new(self._key, "/".join(parts).encode(), "sha256").hexdigest()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import sqlite3
 import threading
 import time
@@ -21,7 +22,7 @@ from gapreel_sdk.results import Listing, Summary
 
 log = logging.getLogger(__name__)
 
-CATALOG_VERSION = 3
+CATALOG_VERSION = 4
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
 _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key mismatch")
 """SQLite has no checksums, so damage to a name or a value shows only as another error."""
@@ -41,8 +42,23 @@ PRAGMA user_version = {CATALOG_VERSION};
 """
 
 
+_TERM = re.compile(r'["“]([^"”]*)["”]?|(\S+)')
+_SHORTEST_ID_PART = 6
+"""A shorter word would be found in ids by chance."""
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _terms(query: str) -> list[str]:
+    """Its words and its quoted phrases. A quote that is still open runs to the end."""
+    terms = (_one_line(phrase or word) for phrase, word in _TERM.findall(_folded(query)))
+    return [term for term in terms if term]
 
 
 class DamagedCatalog(GapreelError):
@@ -82,7 +98,7 @@ class Catalog:
         project = summary.project and _folded(summary.project)
         sorting = (summary.agent and _folded(summary.agent), summary.outcome)
         row = (key, summary.started_at, project, summary.state, *sorting, summary.model_dump_json())
-        text = _folded("\n".join(dict.fromkeys(words)))
+        text = _folded("\n".join(map(_one_line, dict.fromkeys(words))))
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (key,))
             db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
@@ -130,9 +146,12 @@ class Catalog:
 
     def search(self, asked: RecList) -> Listing:
         limit, offset = asked.limit, asked.offset
-        values = _folded(asked.query or "").split()
+        values = _terms(asked.query or "")
         source = "recordings JOIN words USING (id)" if values else "recordings"
-        tests = ["instr(text, ?)"] * len(values)
+        tests = [
+            f"instr({'text' if len(term) < _SHORTEST_ID_PART else 'id || char(10) || text'}, ?)"
+            for term in values
+        ]
         wanted = {"project": asked.project, "agent": asked.agent, "outcome": asked.outcome}
         for column, value in wanted.items():
             if value:

@@ -20,6 +20,8 @@ from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recordi
 from gapreel.recording.makers import makers, makers_of_unreadable
 from gapreel.recording.recovery import NEVER_CLOSED, recover
 from gapreel.recording.reserve import Reserve
+from gapreel.timeline.events import ActionEnded
+from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Hole, Timeline, read_timeline
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.errors import GapreelError
@@ -308,6 +310,7 @@ class Library:
                 listed = summary(
                     folder, timeline if check_video else replace(timeline, video_checked=True)
                 )
+                words = list(_searched(folder, timeline))
             except Exception as error:  # Whatever is wrong with one must not hide the others.
                 log.warning("%s cannot be read: %s", folder.id, error)
                 if self.find(folder.id):
@@ -317,10 +320,22 @@ class Library:
                 return
             if folder.id in self._live:
                 self._live[folder.id] = timeline.journal_bytes
-            words = [timeline.header.label, *(step.label for step in timeline.steps)]
             self._catalog.put(
                 listed, words, makers(folder, timeline.header, timeline.sessions), known
             )
+
+
+def _searched(folder: Folder, timeline: Timeline) -> Iterator[str]:
+    """The texts by which a recording is found."""
+    yield from (timeline.header.label, timeline.header.project or "")
+    yield from (step.label for step in timeline.steps)
+    yield from (line.message for line in timeline.diagnostics)
+    with folder.journal.open("rb") as journal:
+        for action in timeline.actions:
+            if action.status == "failed" and action.end_offset is not None:
+                ended = read_line_at(journal, action.end_offset)
+                if isinstance(ended, ActionEnded) and ended.output:
+                    yield ended.output
 
 
 def forget_timelines() -> None:

@@ -31,9 +31,11 @@ class SettingSet(Arguments):
 
 
 class SetupChange(Arguments):
-    part: Literal["connect", "hooks", "skill", "launcher"]
+    part: Literal["connect", "hooks", "skill", "launcher", "link"]
     client: Literal["claude-code", "codex"] | None = None
     remove: bool = False
+    skill: str | None = None
+    """The installed skill that `link` makes visible to each agent."""
 
 
 class Reindexed(Result):

@@ -93,7 +93,7 @@ class RecStop(Arguments):
 
 class RecList(Arguments):
     query: Name | None = None
-    """Words that must all occur in the recording's labels and notes."""
+    """Words or quoted phrases, all in its labels, notes, errors, project or id."""
     project: Name | None = None
     limit: Limit = 50
     offset: Count = 0

@@ -148,8 +148,9 @@ async def link(
 
 @handles(o.WINDOW_SIGN_OUT)
 async def sign_out(
-    _: a.Nothing, announcer: s.Announcer, audit: s.Audit, sign_ins: s.SignIns
+    _: a.Nothing, announcer: s.Announcer, audit: s.Audit, sign_ins: s.SignIns, passes: s.Passes
 ) -> r.Result:
+    passes.revoke_all()
     await sign_ins.sign_out()
     audit.note("windows_signed_out")
     announcer.tell_owner("windows.signed_out")

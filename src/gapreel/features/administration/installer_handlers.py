@@ -9,7 +9,7 @@ from functools import partial
 
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
-from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill
+from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill, skill_links
 from gapreel.setup.clients import CLIENTS
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -63,12 +63,21 @@ def _change(user: s.User, asked: a.SetupChange) -> None:
             case "launcher", None, False:
                 # One click should not change anything for the machine's other users.
                 launcher.install(user, user.home / ".local" / "bin")
+            case "link", None, False if asked.skill:
+                _link(user, asked.skill)
             case _:
                 raise GapreelError(
                     "invalid_request",
-                    "connect and hooks take a client; skill and launcher take none.",
+                    "connect and hooks take a client, link takes a skill, and the rest neither.",
                     "Correct the arguments.",
                 )
+
+
+def _link(user: s.User, name: str) -> None:
+    links = skill_links.link(user, [name])
+    if left := [each for each in links if each.state in ("foreign", "failed")]:
+        message = " ".join(f"It is not linked as {each.path}. {each.detail}" for each in left)
+        raise GapreelError("setup_refused", message, "Mend that, and run `gapreel skill link`.")
 
 
 def _part(part: str, client: str | None, look: Callable[[], _Finding]) -> r.SetupPart:
@@ -83,7 +92,8 @@ def _part(part: str, client: str | None, look: Callable[[], _Finding]) -> r.Setu
 
 def _connection(user: s.User, client: str) -> _Finding:
     [found] = connect.status(user, client).clients
-    return found.state, found.detail
+    caution = CLIENTS[client].caution if found.state in ("connected", "stale") else None
+    return found.state, " ".join(filter(None, (found.detail, caution))) or None
 
 
 def _hooks(user: s.User, client: str) -> _Finding:
@@ -91,6 +101,10 @@ def _hooks(user: s.User, client: str) -> _Finding:
     if not report.hooks:
         return "missing" if CLIENTS[client](user).binary else "not_installed", None
     detail = " ".join(f"{each.message} {each.next}" for each in report.problems) or None
+    wanted = launcher.command(user)
+    present = hooks.installed(CLIENTS[client](user), "user")
+    if others := {launcher.words(command)[0] for _, command in present} - {wanted}:
+        return "stale", detail or f"They run {min(others)}, not {wanted}."
     untrusted = any(hook.trust not in (None, "trusted") for hook in report.hooks)
     if untrusted and len(report.problems) == 1:
         return "untrusted", detail

@@ -25,6 +25,15 @@ def started(recording: Recording) -> r.Started:
     )
 
 
+def _interruption(caller: s.Caller, recording: Recording) -> str | None:
+    """Whoever is not doing the work cannot know how the part that is under way will end."""
+    if caller.session in recording.sessions:
+        return None
+    if recording.open_actions:
+        return "it was ended while a step was running"
+    return "it was ended while its command was running" if recording.fed_by == "run" else None
+
+
 @dataclass
 class Outcomes:
     recordings: s.OpenRecordings
@@ -34,7 +43,7 @@ class Outcomes:
     async def stop(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:
         """Stop a recording. A reel that cannot be made is a notice: the stop has still happened."""
         await self.observers.last_picture(recording)
-        await self.recordings.stop(recording)
+        await self.recordings.stop(recording, _interruption(caller, recording))
         return await self.of(caller, recording, export=export)
 
     async def of(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:

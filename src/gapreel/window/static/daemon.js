@@ -144,7 +144,9 @@ async function requireProof(token) {
  */
 async function asOwner(path, options) {
   if (!bearer) throw unreachable();
-  return request(path, { ...options, headers: { Authorization: `Bearer ${bearer}` } });
+  // A session of its own, so that it is never taken for the one that is making a recording.
+  const headers = { Authorization: `Bearer ${bearer}`, "Gapreel-Session": "window" };
+  return request(path, { ...options, headers });
 }
 
 /**

@@ -105,4 +105,5 @@ export function explain(error) {
 
 /** Whether a key belongs to what is being typed. @param {EventTarget | null} target */
 export const isTyping = (target) =>
-  target instanceof Element && target.matches("input:not([type=range], [type=checkbox]), select");
+  target instanceof Element &&
+  target.matches("input:not([type=range], [type=checkbox]), textarea, select");

@@ -10,6 +10,9 @@ const PAGE = 50;
 const LIVE_MS = 2000;
 const FILTERS = ["query", "project", "agent", "outcome"];
 
+/** Where the library was left, for coming back to it. */
+const left = { address: "", scrollTop: 0 };
+
 /** @param {News} news */
 const changesDiskUse = ({ type }) => /^(recording\.|export\.ready)/.test(type);
 
@@ -26,7 +29,7 @@ export function libraryView(named, until) {
     type: "search",
     name: "query",
     maxlength: 200,
-    placeholder: "Search labels and steps",
+    placeholder: "Search labels, steps and errors",
     "aria-label": "Search",
   });
   const [project, agent, outcome] = FILTERS.slice(1).map(picker);
@@ -62,6 +65,7 @@ export function libraryView(named, until) {
   /** @type {Map<string, Entry>} */
   let entries = new Map();
   let isMeasuring = false;
+  let address = "";
 
   /** @param {number} from */
   function go(from) {
@@ -81,7 +85,8 @@ export function libraryView(named, until) {
   function offer(select, values, name = (value) => plain(value, 40)) {
     const chosen = asked().get(select.name) ?? "";
     const all = [...new Set(["", ...values, chosen])];
-    if (all.join() !== [...select.options].map((option) => option.value).join()) {
+    const offered = [...select.options].map((option) => option.value);
+    if (JSON.stringify(all) !== JSON.stringify(offered)) {
       fill(
         select,
         all.map((value) => h("option", { value }, value ? name(value) : `Any ${select.name}`)),
@@ -104,6 +109,7 @@ export function libraryView(named, until) {
   async function load() {
     const filters = Object.fromEntries([...asked()].filter(([name]) => FILTERS.includes(name)));
     const from = offset();
+    const wanted = `?${asked()}`;
     /** @type {{items: Summary[], total: number}} */
     const { items, total } = await call("rec_list", { ...filters, limit: PAGE, offset: from });
     if (until.aborted) return;
@@ -122,6 +128,8 @@ export function libraryView(named, until) {
     fill(range, total ? `${span} of ${total.toLocaleString("en")}` : "No recording matches.");
     if (isEmpty) fill(foot, firstSteps());
     else if (!foot.contains(range)) fill(foot, range, newer, older);
+    if (!address && left.address === wanted) view.scrollTop = left.scrollTop;
+    address = wanted;
     return items.some((item) => item.state === "recording") ? LIVE_MS : undefined;
   }
 
@@ -159,6 +167,9 @@ export function libraryView(named, until) {
     reload();
   };
   addEventListener("hashchange", moved, { signal: until });
+  until.addEventListener("abort", () =>
+    Object.assign(left, { address, scrollTop: view.scrollTop }),
+  );
   return view;
 }
 

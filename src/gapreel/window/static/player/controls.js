@@ -81,15 +81,23 @@ export class Controls {
       arrowleft: () => commands.skip(-SKIP_MS),
       arrowright: () => commands.skip(SKIP_MS),
     };
+    /** A control has keys of its own only for those who came to it by the keyboard. */
+    let clicked = /** @type {Element | null} */ (null);
+    const pointed = (/** @type {PointerEvent} */ { target }) => {
+      clicked = /** @type {Element} */ (target).closest("button, summary, select");
+    };
     const pressed = (/** @type {KeyboardEvent} */ event) => {
       const { target, key } = event;
+      if (key === "Tab") clicked = null;
       const command = keys[key.toLowerCase()];
-      if (!command || event.ctrlKey || event.metaKey || event.altKey || isTyping(target)) return;
-      const taken = `[data-own-keys] *, [data-own-keys]${key === " " ? ", button, summary" : ""}`;
-      if (target instanceof Element && target.matches(taken)) return;
+      if (!command || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (!(target instanceof Element) || target.closest("[data-own-keys]")) return;
+      const isOwn = isTyping(target) || (key === " " && target.matches("button, summary"));
+      if (isOwn && target !== clicked) return;
       event.preventDefault();
       command();
     };
+    document.addEventListener("pointerdown", pointed, { signal: until });
     document.addEventListener("keydown", pressed, { signal: until });
   }
 

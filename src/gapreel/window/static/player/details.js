@@ -20,6 +20,8 @@ const MOST_DIAGNOSTICS = 20;
 
 export class Details {
   element = h("section", { class: "details", "aria-label": "The step", tabindex: 0 });
+  /** Whether something that it shows could not be fetched. */
+  hasFailed = false;
   #turn = 0;
 
   /**
@@ -31,20 +33,23 @@ export class Details {
     this.linkTo = linkTo;
   }
 
+  /** @param {string} words */
+  say(words) {
+    this.#turn++;
+    fill(this.element, h("p", { class: "muted" }, words));
+  }
+
   /**
    * @param {Row | undefined} row
    * @param {Row[]} diagnostics
    * @param {boolean} pictured
    */
   show(row, diagnostics, pictured) {
+    this.hasFailed = false;
+    if (!row) return this.say("Choose a step to see what it did.");
     const turn = ++this.#turn;
-    if (!row) {
-      fill(this.element, h("p", { class: "muted" }, "Choose a step to see what it did."));
-      return;
-    }
     const { event } = row;
     const texts = h("div", { class: "texts" });
-    // Their room is kept from the start, so that the text does not jump when they come.
     const pictures = pictured && isStep(row) && h("div", { class: "pictures" }, SIDES.map(figure));
     const facts = [
       event.source && (SOURCES[event.source] ?? `Source: ${event.source}`),
@@ -67,8 +72,8 @@ export class Details {
         { class: "facts" },
         facts.map((fact) => fact && h("span", {}, quoted(fact, 200))),
       ),
-      pictures,
       texts,
+      pictures,
       row.title.length > 160 && block("Label", row.title),
     );
     this.element.scrollTop = 0;
@@ -99,6 +104,7 @@ export class Details {
       if (whole?.output) into.prepend(block("Output", whole.output));
       if (whole?.input) into.prepend(block("Input", written(whole.input)));
     } catch (error) {
+      this.hasFailed = true;
       into.prepend(h("p", { class: "muted" }, explain(error)));
     }
   }
@@ -119,6 +125,7 @@ export class Details {
         fill(button, image).disabled = false;
       });
     } catch (error) {
+      this.hasFailed = true;
       fill(into, h("p", { class: "muted" }, explain(error)));
     }
   }
@@ -149,7 +156,8 @@ function figure(side) {
  * @param {string} text
  */
 function block(name, text) {
-  return h("div", { class: "block" }, h("h3", {}, name), h("pre", {}, plain(text)));
+  const body = h("pre", { tabindex: 0 }, plain(text));
+  return h("div", { class: "block", "data-name": name }, h("h3", {}, name), body);
 }
 
 /** A tool's arguments, with a script's lines on lines of their own. @param {unknown} input */

@@ -1,7 +1,7 @@
 // The player: one place in a recording, which the video, the track and the steps all show.
 // It knows no daemon, only its PlayerSource, so that a package can carry it.
 
-import { h } from "../dom.js";
+import { h, plain } from "../dom.js";
 import { count } from "../words.js";
 import { Controls } from "./controls.js";
 import { Details } from "./details.js";
@@ -14,6 +14,8 @@ import { Track } from "./track.js";
 /** @typedef {import("./rows.js").Row} Row */
 
 const SAME_FAILURE_MS = 30_000;
+/** How long after a step's end its result is drawn. */
+const DRAWN_MS = { least: 50, most: 200 };
 
 export class Player {
   /** @type {Row[]} */
@@ -45,14 +47,19 @@ export class Player {
     const { video } = this.#stage;
     const rowAt = (/** @type {number} */ reelMs) => this.#rows[this.#indexAt(reelMs)];
     this.track = new Track((reelMs) => this.#seek(reelMs), rowAt, until);
-    this.list = new StepList((index) => this.#choose(index));
+    this.list = new StepList((index) => {
+      this.#choose(index);
+      this.#revealDetails();
+    });
     this.details = new Details(source, (row) => this.#address(row.key));
     const commands = {
       toggle: () => this.#toggle(),
       step: (/** @type {number} */ by) => this.#advance(by, isStep),
       skip: (/** @type {number} */ byMs) => this.#seek(this.#reelMs + byMs),
-      nextFailure: () =>
-        this.#advance(1, isFailure) || this.#choose(this.#rows.findIndex(isFailure)),
+      nextFailure: () => {
+        if (!this.#advance(1, isFailure)) this.#choose(this.#rows.findIndex(isFailure));
+        this.#revealDetails();
+      },
       use: (/** @type {Profile} */ profile) => this.#use(profile),
       speed: (/** @type {number} */ rate) => {
         video.defaultPlaybackRate = video.playbackRate = rate;
@@ -80,19 +87,21 @@ export class Player {
       this.#stage.close();
     });
     this.#lay();
-    this.#readAddress();
     this.#describe();
+    this.#readAddress();
     this.#load();
   }
 
-  /** @param {Recording} recording As it is now, if it was still being made. */
+  /** @param {Recording} recording As it is now: it was still being made, or was imported again. */
   update(recording) {
-    const ended = this.#isLive && recording.state !== "recording";
+    const isReplaced = !this.#isLive && contents(recording) !== contents(this.recording);
     const before = this.#rows[this.#current];
     this.recording = recording;
+    if (isReplaced) this.#dropReel();
     if (!this.#hasReel) this.#lay();
-    if (before?.state !== this.#rows[this.#current]?.state) this.#describe();
-    if (ended || !this.#hasReel) this.#load();
+    const hasChanged = isReplaced || before?.state !== this.#rows[this.#current]?.state;
+    if (hasChanged || this.details.hasFailed) this.#describe();
+    if (!this.#hasReel) this.#load();
   }
 
   get #isLive() {
@@ -135,10 +144,19 @@ export class Player {
 
   /** @param {unknown} error */
   #fail(error) {
-    this.#pinned ??= { wallMs: this.#timing.toWall(this.#reelMs) };
-    this.#hasReel = false;
+    this.#dropReel();
     this.#stage.fail(error, () => this.#load());
     this.#lay();
+  }
+
+  #dropReel() {
+    this.#pinned ??= { wallMs: this.#timing.toWall(this.#reelMs) };
+    this.#hasReel = false;
+  }
+
+  /** On a phone they lie below the list. */
+  #revealDetails() {
+    this.details.element.scrollIntoView({ block: "nearest" });
   }
 
   /** Lay the rows out along the present reel, and find the user's place in it. */
@@ -164,7 +182,7 @@ export class Player {
     const pin = this.#pinned;
     const row = pin && rows.find((each) => each.key === pin.key);
     const unpinned = this.#isLive ? timing.length : 0;
-    this.#moveTo(row ? timing.startOf(row) : pin ? timing.toReel(pin.wallMs) : unpinned);
+    this.#moveTo(row ? this.#resultOf(row) : pin ? timing.toReel(pin.wallMs) : unpinned);
   }
 
   /** @param {Profile} profile */
@@ -180,6 +198,8 @@ export class Player {
   #toggle() {
     const { video } = this.#stage;
     if (!this.#hasReel) return;
+    const chosen = video.paused && this.#rows.find((row) => row.key === this.#pinned?.key);
+    if (chosen) this.#moveTo(this.#timing.startOf(chosen));
     // A play that the next command interrupts is no failure.
     if (video.paused) video.play().catch(() => {});
     else video.pause();
@@ -212,9 +232,18 @@ export class Player {
     if (!row) return;
     this.#stage.video.pause();
     this.#pinned = { wallMs: row.start, key: row.key };
-    this.#moveTo(this.#timing.startOf(row));
+    this.#moveTo(this.#resultOf(row));
     this.#highlight(index, true);
     this.#writeAddress();
+  }
+
+  /** Where the reel shows what came of a step, and little of the next. @param {Row} row */
+  #resultOf(row) {
+    if (!isStep(row)) return this.#timing.startOf(row);
+    const next = this.#rows.find((each) => each !== row && isStep(each) && each.start >= row.end);
+    const room = (next?.start ?? Infinity) - row.end - 1;
+    const wallMs = row.end + Math.max(DRAWN_MS.least, Math.min(room, DRAWN_MS.most));
+    return Math.max(this.#timing.startOf(row), this.#timing.toReel(wallMs));
   }
 
   /**
@@ -291,9 +320,17 @@ export class Player {
     const profile = this.source.profiles.find((each) => each === query.get("time"));
     if (profile && this.#hasReel) this.#use(profile);
     else this.#profile = profile ?? this.#profile;
-    this.#choose(this.#rows.findIndex((row) => row.key === query.get("step")));
+    const key = query.get("step");
+    const index = this.#rows.findIndex((row) => row.key === key);
+    this.#choose(index);
+    if (!key || index >= 0) return;
+    this.#highlight(-1, false);
+    this.details.say(`This recording has no step ${plain(key, 40)}. Choose one from the list.`);
   }
 }
+
+/** @param {Recording} recording */
+const contents = ({ duration_ms, events, health }) => JSON.stringify([duration_ms, events, health]);
 
 /** @param {Recording} recording */
 function legend(recording) {

@@ -1,8 +1,8 @@
 // A recording's skill: its draft, to read and edit, and installing it.
 
 import { call, Refusal } from "../daemon.js";
-import { fill, h, icon, quoted } from "../dom.js";
-import { section, toggle } from "../parts.js";
+import { explain, fill, h, icon, quoted } from "../dom.js";
+import { askingTwice, section, toggle } from "../parts.js";
 import { count } from "../words.js";
 import { offerView, submitter } from "./offer.js";
 
@@ -29,8 +29,29 @@ export const distillView = (id, named, until) =>
 function form(recording_id, draft) {
   const text = h("textarea", { "aria-label": "SKILL.md", spellcheck: "false" }, draft.text);
   const untouched = text.value;
+  const storedAs = `gapreel.skill.${recording_id}`;
+  const discard = () => h("button", { type: "button" }, "Discard my edits");
+  const discarding = h("div", { class: "line" });
+  text.value = localStorage.getItem(storedAs) ?? untouched;
+  text.addEventListener("input", keepEdits);
+  keepEdits();
   const findings = h("div", { class: "findings", role: "status" });
   const replace = toggle({}, "Replace a skill of the same name");
+
+  /** In the browser, so that they outlast the view, a reload and the tab. */
+  function keepEdits() {
+    const isEdited = text.value !== untouched;
+    if (isEdited) localStorage.setItem(storedAs, text.value);
+    else localStorage.removeItem(storedAs);
+    discarding.hidden = !isEdited;
+    fill(discarding, askingTwice(discard(), "Discard for good", restoreDraft));
+  }
+
+  async function restoreDraft() {
+    text.value = untouched;
+    keepEdits();
+    text.focus();
+  }
 
   /** @param {Finding} finding */
   function findingLine({ file, line, what }) {
@@ -52,10 +73,16 @@ function form(recording_id, draft) {
 
   async function install() {
     fill(findings);
-    const edited = text.value === untouched ? undefined : text.value;
+    const sent = text.value;
+    const edited = sent === untouched ? undefined : sent;
     try {
       const asked = { recording_id, text: edited, overwrite: replace.input.checked };
-      const { path, notices } = await call("skill_distill", asked);
+      const { name, path, notices } = await call("skill_distill", asked);
+      if (text.value === sent) localStorage.removeItem(storedAs);
+      // The skill is installed, whatever becomes of its links.
+      await call("setup_change", { part: "link", skill: name }).catch((error) =>
+        notices.push(explain(error)),
+      );
       const all = h("a", { href: "#/skills" }, "See its readiness");
       return { said: ["Installed as ", h("code", {}, quoted(path)), ". ", all], notices };
     } catch (error) {
@@ -70,6 +97,7 @@ function form(recording_id, draft) {
   fill(findings, draft.findings.map(findingLine));
   return [
     text,
+    discarding,
     findings,
     ...draft.notices.map((notice) => h("p", { class: "line muted" }, quoted(notice))),
     h("div", { class: "line" }, replace.element, button),

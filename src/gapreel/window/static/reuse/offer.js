@@ -28,7 +28,8 @@ export function reuseMenu(id) {
 }
 
 /**
- * A view that is built once, since its forms hold what the user has typed.
+ * A view that is built again only while its recording is open. A form holds what the user has
+ * typed, so `build` must then give the same parts each time.
  * @param {string} id A recording's.
  * @param {string} title
  * @param {(name: string) => void} named
@@ -55,7 +56,9 @@ export function offerView(id, title, named, until, build) {
       if (error instanceof Refusal && error.code === "daemon_unreachable") throw error;
       parts = [h("div", { class: "card" }, h("p", { class: "line" }, h("span", {}, why(error))))];
     }
-    fill(view, head, parts);
+    // Parts that are moved lose the focus.
+    if (!parts.every((part) => part instanceof Node && part.parentNode === view))
+      fill(view, head, parts);
   }
 
   keepFresh(load, (news) => news.recording_id === id, until);

@@ -1,8 +1,8 @@
 // One run's tape: what it would assert, what it holds, and saving it in the run's project.
 
 import { call } from "../daemon.js";
-import { h, quoted } from "../dom.js";
-import { section } from "../parts.js";
+import { fill, h, quoted } from "../dom.js";
+import { refill, section } from "../parts.js";
 import { outcomeBadge } from "../words.js";
 import { offerView, submitter } from "./offer.js";
 
@@ -26,8 +26,16 @@ const MOST_EVENTS = 500;
  * @param {(name: string) => void} named
  * @param {AbortSignal} until
  */
-export const tapeView = (id, named, until) =>
-  offerView(id, "Regression tape", named, until, async () => {
+export function tapeView(id, named, until) {
+  const [run, events] = [h("div", { class: "card" }), h("div", { class: "card", tabindex: -1 })];
+  const form = savingForm(id);
+  const assertions = h("div", { class: "card" }, form);
+  const sections = [
+    section("Run", "How it went, and how well it was seen.", run),
+    section("Assertions", "What a fresh run is held to. Edit them in the saved file.", assertions),
+    section("Events", "A tape keeps no prompt, input or output, and none of these labels.", events),
+  ];
+  return offerView(id, "Regression tape", named, until, async () => {
     /** @type {{tape: Tape, steps: {seq: number, id: string, label: string}[], total_events: number}} */
     const { tape, steps, total_events } = await call("inspect_tape", {
       recording_id: id,
@@ -36,19 +44,17 @@ export const tapeView = (id, named, until) =>
     const origins = new Map(steps.map((step) => [step.seq, step]));
     const more = total_events - tape.events.length;
     const rest = `${more.toLocaleString("en")} more follow. A saved tape has them all.`;
-    return [
-      section("Run", "How it went, and how well it was seen.", facts(tape)),
-      section("Assertions", "What a fresh run is held to. Edit them in the saved file.", [
-        ...tape.assertions.map(assertionLine),
-        ...savingForm(id),
-      ]),
-      section("Events", "A tape keeps no prompt, input or output, and none of these labels.", [
-        ...tape.events.map((event) => eventLine(event, id, origins.get(event.seq))),
-        !total_events && h("p", { class: "line muted" }, "The run has no events."),
-        more > 0 && h("p", { class: "line muted" }, rest),
-      ]),
-    ];
+    fill(run, facts(tape));
+    while (form[0].previousSibling) form[0].previousSibling.remove();
+    assertions.prepend(...tape.assertions.map(assertionLine));
+    refill(events, [
+      ...tape.events.map((event) => eventLine(event, id, origins.get(event.seq))),
+      !total_events && h("p", { class: "line muted" }, "The run has no events."),
+      more > 0 && h("p", { class: "line muted" }, rest),
+    ]);
+    return sections;
   });
+}
 
 /** @param {Tape} tape */
 function facts({ run, first_failure: failure, confidence, sources }) {

@@ -20,8 +20,13 @@ const STATES = /** @type {Record<string, [string, string, boolean, boolean]>} */
 const PARTS = /** @type {Record<string, string[]>} */ ({
   connect: ["tools", "Lets it record and export, over MCP.", "Connect", "Disconnect"],
   hooks: ["hooks", "Make each of its tool calls a step, in every project.", "Install", "Remove"],
-  skill: ["Skill", "Teaches agents when and how to record.", "Install"],
-  launcher: ["Launcher", "A path to Gapreel that outlasts upgrades. Install it first.", "Install"],
+  skill: ["Skill", "Teaches agents when and how to record.", "Install", "Remove"],
+  launcher: [
+    "Launcher",
+    "A path to Gapreel that outlasts upgrades. Install it first.",
+    "Install",
+    "Remove",
+  ],
 });
 
 /** @type {import("./settings.js").Section} */
@@ -63,7 +68,7 @@ function line({ part, client, label, state, detail }, again) {
       "span",
       { class: "row" },
       addable && button(state === "stale" ? "Update" : add, false),
-      removable && remove && button(remove, true),
+      removable && button(remove, true),
     ),
   );
 }

@@ -1,5 +1,5 @@
 import { call } from "../daemon.js";
-import { h } from "../dom.js";
+import { h, plain } from "../dom.js";
 import { complain, toggle, worker } from "../parts.js";
 
 /** @typedef {{name: string, value: unknown, overridden_by: string | null}} Setting */
@@ -39,7 +39,40 @@ export const general = {
     const signOut = worker({}, () => call("window_sign_out"), "Sign out everywhere");
     return [
       ...lines,
+      collector(settings, again),
       h("div", { class: "line" }, h("div", {}, h("b", {}, "Windows"), lasts), signOut),
     ];
   },
 };
+
+/**
+ * @param {Setting[]} settings
+ * @param {() => void} again
+ */
+function collector(settings, again) {
+  const name = "otlp.endpoint";
+  const setting = settings.find((each) => each.name === name);
+  const overrider = setting?.overridden_by;
+  const address = h("input", {
+    "aria-label": "Trace collector",
+    placeholder: "None",
+    value: setting?.value,
+    disabled: !!overrider,
+    "data-key": name,
+  });
+  const save = worker(
+    { "aria-label": "Save the collector", disabled: !!overrider, "data-key": `${name} save` },
+    () => call("setting_set", { name, value: address.value.trim() }).then(again),
+    "Save",
+  );
+  address.addEventListener("keydown", ({ key }) => key === "Enter" && save.click());
+  const about = setting?.value
+    ? `Traces go to ${plain(String(setting.value), 200)}.`
+    : "The OTLP/HTTP address that traces go to.";
+  const words = h("p", { class: "muted" }, overrider ? `${overrider} decides this.` : about);
+  return h(
+    "div",
+    { class: "line" },
+    h("div", {}, h("b", {}, "Trace collector"), words, h("div", { class: "row" }, address, save)),
+  );
+}

@@ -19,8 +19,11 @@ export function tokens() {
     about: "For a script that should not hold your own token.",
     news: /^grants\./,
     async build() {
+      // Taken first, since the list may not know of a token that is made meanwhile.
+      const shown = minted.querySelector("input");
       /** @type {Token[]} */
       const items = (await call("token_list")).items;
+      if (shown?.isConnected && !items.some(({ name }) => name === shown.name)) fill(minted);
       form ??= mintingForm((await call("grant_list")).scopes, minted);
       return [...items.map(line), minted, form];
     },
@@ -66,8 +69,13 @@ function mintingForm(all, minted) {
     const chosen = switchedOn(scopes);
     if (!name.value.trim() || !chosen.length) throw new Error("Give the token a name and a scope.");
     const asked = { name: name.value, scopes: chosen, expires_in_s: lifetime.seconds() };
-    const { token } = await call("token_mint", asked);
-    const value = h("input", { readonly: true, value: token, "aria-label": "The new token" });
+    const { token, name: given } = await call("token_mint", asked);
+    const value = h("input", {
+      readonly: true,
+      name: given,
+      value: token,
+      "aria-label": "The new token",
+    });
     const copy = worker({}, () => navigator.clipboard.writeText(token), "Copy");
     const advice = "Give this to the script as GAPREEL_CORE_TOKEN. It cannot be shown again.";
     fill(minted, h("p", {}, advice), h("div", { class: "row" }, value, copy));
