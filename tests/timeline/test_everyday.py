@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from gapreel.timeline.events import ToolShape
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.scrub import REDACTED, Provenance, Scrubber
+from gapreel.timeline.secrets import catalogue
 from gapreel.timeline.secrets.printed import of_output
 from gapreel.timeline.tool_call import ToolCall
 from tests.timeline.everyday_cases import CODE, NAMED, STORES
@@ -159,6 +160,13 @@ def test_a_passphrase_is_hidden_where_it_was_asked_for_or_announced(command, out
 def test_the_catalogue_tells_a_vendors_token_from_a_hash(prefix, digits):
     body = generated(digits, "0123456789abcdef")
     assert Scrubber().text(f"é {prefix}{body} {body[::-1]}") == f"é {REDACTED} {body[::-1]}"
+
+
+def test_gapreels_own_ids_and_a_sessions_path_do_not_load_the_catalogue(monkeypatch):
+    monkeypatch.setattr(catalogue, "load", lambda: pytest.fail("It was loaded."))
+    text = "rec_6b2eba7689272881 exp_6b2eba7689272881_2050a9bb82 "
+    text += "/home/ada/.claude/3e9609dc-99c1-44fa-89e5-1fa14c9a6a62.jsonl"
+    assert Scrubber().text(text) == text
 
 
 @pytest.mark.parametrize(

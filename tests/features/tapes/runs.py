@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+from datetime import timedelta
 from itertools import count
 from types import SimpleNamespace
 
@@ -35,7 +36,7 @@ def write_run(root, *steps, code=0, agent="codex", **fields):
     folder = Folder(root / f"rec_{number:016x}")
     folder.path.mkdir(parents=True)
     journal = Journal(folder.journal)
-    began = header().started_at.replace(microsecond=0, year=2000 + number % 7000)
+    began = header().started_at + timedelta(seconds=number)
     journal.append(header(folder.id, **{"span_id": "2" * 16, "started_at": began} | fields))
     if agent:
         journal.append(e.AgentRecognised(at_ms=0, name=agent))

@@ -34,7 +34,7 @@ class SessionEvents:
         """Take in the agent's secrets and its name, before anything of the event is written."""
         found = (value for each in payload.environment.items() for value in _secrets_in(*each))
         self._recording.scrubber.add(*(value for value in found if value != payload.session))
-        catalogue.load_soon()  # A hook waits for under a second: too little to compile it in.
+        catalogue.compile_soon()  # A hook waits for under a second.
         terminal = self._recording.terminal
         if terminal and not self._agent and self._recording.fed_by != "run":
             self._agent = payload.client

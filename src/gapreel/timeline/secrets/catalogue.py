@@ -7,9 +7,15 @@ other rule can settle, and dropped when the daemon is idle.
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import platformdirs
 
 from gapreel.timeline.secrets import Span
 
@@ -25,15 +31,23 @@ def load() -> Scanner:
     global _scanner
     with _loading:
         if _scanner is None:
-            from kingfisher_sdk import Scanner
+            from kingfisher_sdk import Rules, Scanner
 
-            _scanner = Scanner(base64=False)
+            _scanner = Scanner(Rules(cache_dir=_compiled()), base64=False)
         return _scanner
 
 
-def load_soon() -> None:
-    if _scanner is None and not _loading.locked():
+@cache
+def compile_soon() -> None:
+    """For a caller that could not wait those seconds. Once compiled, it loads quickly enough."""
+    if not _compiled().is_dir():
         threading.Thread(target=load, name="catalogue", daemon=True).start()
+
+
+def _compiled() -> Path:
+    """`KF_RULE_CACHE_DIR` is Kingfisher's own variable for it."""
+    root = os.environ.get("KF_RULE_CACHE_DIR") or platformdirs.user_cache_dir("gapreel", False)
+    return Path(root, f"kingfisher-{metadata.version('kingfisher-secret-scanner')}")
 
 
 def forget() -> None:

@@ -45,7 +45,8 @@ _PLAIN = re.compile(
     r"|[A-Z]?[a-z]{3,13}+(?![a-z])|[A-Z]{3,13}+(?![A-Za-z])|(?<=[a-z])[A-Z](?:[a-z]{2}|[A-Z]{1,3}\b))++"
 )
 _AFTER_ESCAPE = re.compile(r"(?<=\\)[nrt]|(?<=%)[0-9A-F]{2}")
-_TOKEN_BODY = re.compile(r"[A-Za-z0-9]{12}")
+# What a vendor's token has and Gapreel's own ids lack, or every daemon would load the catalogue.
+_TOKEN_BODY = re.compile(r"[A-Za-z0-9]{20}|^[^/]{0,30}[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}")
 _LABEL_ENDS = " \t:=,\"'"
 _PARTS = re.compile(r"[^/]++")
 _RUNS = re.compile(r"[A-Za-z0-9]{20,}+")
