@@ -142,6 +142,8 @@ class ActionEnded(Line):
     id: str
     status: str
     output: str | None = None
+    findings: str | None = None
+    """What runners said of their results anywhere in the output, if only part of that is kept."""
     label: str | None = None
     """Replaces the label that the action began with."""
     exit_code: int | None = None
@@ -158,6 +160,42 @@ class Marked(Line):
     trace_id: str | None = None
     parent_span_id: str | None = None
     act: BrowserAct | None = None
+
+
+class Asked(Line):
+    """A person's prompt, whole. Each begins a turn."""
+
+    kind: Literal["asked"] = "asked"
+    text: str
+
+
+class Used(Line):
+    """What the client reports beyond the earlier lines of this kind. Input includes the cached."""
+
+    kind: Literal["usage"] = "usage"
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class CommandEnded(Line):
+    """The command of a `run` that was no agent. It may itself be a check."""
+
+    kind: Literal["command"] = "command"
+    start_ms: int
+    mark_id: str
+    """The mark that tells of its exit."""
+    command: str
+    exit_code: int
+    output: str | None = None
+    findings: str | None = None
+
+
+class ChecksNamed(Line):
+    """The commands that the settings called checks as the recording began."""
+
+    kind: Literal["own_checks"] = "own_checks"
+    commands: list[str]
 
 
 class AgentSaid(Line):
@@ -279,6 +317,71 @@ class GitSeen(Line):
     """None before the first commit."""
     dirty: bool | None = None
     """None if git did not say in time."""
+
+
+class Difference(BaseModel):
+    """How a file differs from an earlier state of itself."""
+
+    status: Literal["added", "modified", "deleted", "renamed"]
+    old_path: str | None = None
+    added: int = 0
+    removed: int = 0
+    patch: str | None = None
+    """Its hunks in the unified form, from the first `@@`. They are scrubbed."""
+    withheld: Literal["secrets", "binary", "too_large", "denied"] | None = None
+    """Why the patch is missing or, if it is too large, perhaps only its beginning."""
+
+
+class TreeSeen(Line):
+    """Gapreel looked at the work tree, beginning at `at_ms`.
+
+    The look's `FileTouched` and `FileDiffered` lines stand before this one, with the same `at_ms`.
+    """
+
+    kind: Literal["tree"] = "tree"
+    root: str
+    has_diff: bool = False
+    """Whether the `FileDiffered` lines are up to date with this look."""
+    left_out: int = 0
+    """How many changed files have no lines, because there were too many."""
+    failure: str | None = None
+    """Why the look told nothing."""
+
+
+class FileTouched(Line):
+    """A file was written, made or removed since the last look, perhaps to no effect."""
+
+    kind: Literal["touched"] = "touched"
+    path: str
+    """From the work tree's root, with forward slashes."""
+    changed_ms: int
+    """When, by the file system. For a removed file it is the latest that it can have been."""
+    state: int
+    """Equal for equal contents of this file. 0 is its state as the recording began."""
+    exists: bool = True
+    is_new: bool = False
+    """It did not exist as the recording began."""
+
+
+class FileDiffered(Line):
+    """Replaces the earlier lines for this path. A difference is None if there is none any more."""
+
+    kind: Literal["differed"] = "differed"
+    path: str
+    since_start: Difference | None = None
+    in_turn: Difference | None = None
+    """Since the look at the latest prompt, if the file had already changed by then."""
+    changed_before_turn: bool = False
+    """If not, the turn's difference is `since_start`."""
+
+
+class EditSeen(Line):
+    """The hunks of an edit whose agent reported only the file's name."""
+
+    kind: Literal["edit"] = "edit"
+    action_id: str
+    path: str
+    patch: str
 
 
 class Alive(Line):

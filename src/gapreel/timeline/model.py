@@ -59,7 +59,7 @@ def has_failed(step: Step) -> bool:
 
 def witness(step: Step | Event) -> str:
     """Whether Gapreel saw the step, read it in a transcript, or was only told of it."""
-    if step.source in ("stream", "hook", "browser"):
+    if step.source in ("stream", "hook", "browser", "verify"):
         return "observed"
     return "imported" if step.source == "import" else "claimed"
 

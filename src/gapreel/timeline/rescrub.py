@@ -22,6 +22,7 @@ _SHORT_MARKER = "***"
 _TEXTS = frozenset(
     {"label", "project", "cwd", "input", "output", "note", "text", "details", "act"}
     | {"message", "url", "reason", "element"}
+    | {"findings", "command", "commands", "path", "root", "patch", "since_start", "in_turn"}
 )
 """The rest of a line is Gapreel's own: its kind, ids, times and status."""
 

@@ -110,6 +110,12 @@ class Summary(Result):
     """Failed actions and critical marks."""
     outcome: str | None = None
     """ok, failed or damaged once it has stopped; until then, or otherwise, its state."""
+    verdict: str | None = None
+    """The review's: passed, doubtful, unchecked, incomplete or failed. Only passed is green."""
+    reason: str | None = None
+    """Why it has that verdict."""
+    changed_files: int = 0
+    """With none, the verdict unchecked is neutral."""
     damaged: bool = False
     """Its journal or video is no longer as it was written. It is then never ok."""
     agent: str | None = None
