@@ -79,6 +79,11 @@ class Run:
     def stream(self) -> str:
         return self._reader.kind
 
+    def asked(self, text: str, *, from_stdin: bool = False) -> None:
+        """The prompt as `--prompt` gives it, or all that the command was sent on stdin."""
+        if text.strip() and self.recording.is_open and (self._is_known_agent or not from_stdin):
+            self.recording.ask(text, self._heard_ms)
+
     def stdout(self, data: bytes, age_ms: int) -> None:
         self._hear(age_ms)
         self._apply(self._reader.feed(data))

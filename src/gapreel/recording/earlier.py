@@ -68,7 +68,7 @@ class Earlier:
             self.open_actions[known.id] = twin  # Until its end has come again, with its output.
         return twin
 
-    def has(self, line: e.Marked | e.AgentSaid) -> bool:
+    def has(self, line: e.Marked | e.AgentSaid | e.Asked) -> bool:
         """Each earlier line answers for one that comes again."""
         if found := self._words[words := _words_of(line)] > 0:
             self._words[words] -= 1
@@ -112,7 +112,7 @@ class Earlier:
             case e.ActionEnded():
                 self.open_actions.pop(line.id, None)
                 self.ended.add(line.id)
-            case e.Marked() | e.AgentSaid():
+            case e.Marked() | e.AgentSaid() | e.Asked():
                 self._words[_words_of(line)] += 1
             case e.AgentRecognised():
                 self.agent = self.agent or line.name
@@ -122,5 +122,7 @@ class Earlier:
                 self.reasons.add(line.reason)
 
 
-def _words_of(line: e.Marked | e.AgentSaid) -> tuple[str, ...]:
-    return (line.note, line.severity, line.source) if isinstance(line, e.Marked) else (line.text,)
+def _words_of(line: e.Marked | e.AgentSaid | e.Asked) -> tuple[str, ...]:
+    if isinstance(line, e.Marked):
+        return (line.note, line.severity, line.source)
+    return (line.kind, line.text)

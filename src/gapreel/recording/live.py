@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 DETAIL_LIMIT = 4000
 """Characters kept of an action's input, of its output, and of what an agent said."""
+PROMPT_LIMIT = 100_000
 MOST_OPEN_ACTIONS = 1000
 ASLEEP = "the machine was asleep"
 QUIET_MS = 2500
@@ -261,6 +262,12 @@ class Recording:
         line = self.mark(note, "info", origin, with_still=True)
         await asyncio.wrap_future(self.film.still(self.folder.path / str(line.still)))
         return line
+
+    def ask(self, text: str, at_ms: int | None = None) -> None:
+        """Begin a turn with a person's prompt."""
+        line = e.Asked(at_ms=self._time(at_ms), text=self.scrubber.excerpt(text, PROMPT_LIMIT))
+        if not self.earlier.has(line):
+            self._append(line)
 
     def say(self, text: str, *, at_ms: int | None = None, parent_id: str | None = None) -> None:
         text = self.scrubber.excerpt(text, DETAIL_LIMIT)
