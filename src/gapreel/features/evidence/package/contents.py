@@ -65,7 +65,10 @@ class Contents(BaseModel):
     masking: list[str]
     details: bool
     notices: list[str]
+    review: r.Review | None = None
+    """With each file's patch. A package of version 1 has none."""
     events: list[r.Event]
+    """Even without details, an edit has its `patch`, and a check its `output`."""
     reel: Reel | None
     frames: dict[str, list[str]]
     """By step: its picture before, and its picture after."""

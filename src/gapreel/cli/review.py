@@ -1,0 +1,149 @@
+"""A review on a terminal. It loads no models, so that `run` can end with it at no cost."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TextIO
+
+from gapreel.cli.door import Data, printable, to_stderr
+from gapreel.cli.show import cut
+from gapreel_sdk import review_wording as words
+
+_COLOURS = {"passed": "green", "failed": "red"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_BRIEF_ITEMS, _BRIEF_WIDTH = 3, 110
+_INDENT = " " * 9
+
+
+class _Line(NamedTuple):
+    text: str
+    style: str = ""
+    heading: str = ""
+
+
+def verdict_style(verdict: str, changed_files: int | None) -> str:
+    return "" if words.is_neutral(verdict, changed_files) else _COLOURS.get(verdict, "yellow")
+
+
+def show_verdict(summary: Data) -> None:
+    """The first line of a verb whose answer has a `verdict`, a `reason` and `changed_files`."""
+    line = _verdict(summary, summary["changed_files"])
+    print(_drawn([line], sys.stdout), end="")
+
+
+def show_review(review: Data) -> None:
+    """Whole, on stdout, with any patches that it holds."""
+    print(_drawn(_whole(review), sys.stdout), end="")
+
+
+def tell_brief(review: Data) -> None:
+    """A few lines on stderr, however long the run was. Parts that are empty are left out."""
+    to_stderr(_drawn(_brief(review), sys.stderr))
+
+
+def _drawn(lines: Iterable[_Line], stream: TextIO | None) -> str:
+    plain = [line._replace(text=printable(line.text)) for line in lines]
+    if not (stream and stream.isatty()):
+        return "".join(f"{line.heading}{line.text}".rstrip() + "\n" for line in plain)
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(file=stream)
+    texts = (Text.assemble((line.heading, "bold"), (line.text, line.style)) for line in plain)
+    with console.capture() as drawn:
+        console.print(Text("\n").join(texts), soft_wrap=True)
+    return drawn.get()
+
+
+def _under(heading: str, lines: Iterable[_Line]) -> Iterator[_Line]:
+    for position, line in enumerate(lines):
+        yield line._replace(heading=_INDENT if position else heading.ljust(len(_INDENT)))
+
+
+def _verdict(review: Data, changed_files: int | None) -> _Line:
+    style = verdict_style(review["verdict"], changed_files)
+    turn = f" (turn {review['turn']})" if review.get("turn") else ""
+    return _Line(f"{review['verdict'].upper()}{turn}: {review['reason']}", f"bold {style}")
+
+
+def _whole(review: Data) -> Iterator[_Line]:
+    changes, files = review["changes"], review["changes"]["files"]
+    yield _verdict(review, len(files))
+    yield from _under("Flags", map(_flag, review["flags"]))
+    yield _Line("")
+    yield from _under("Asked", _prose(review["asked"]) or [_Line("Not recorded.", "dim")])
+    listed = [_Line(f"{_path(file)}  {words.file_facts(file)}") for file in files]
+    notices = [_Line(notice, "dim") for notice in changes["notices"]]
+    yield from _under("Changed", [_Line(_changed(changes)), *listed, *notices])
+    checked = [line for runs in words.by_command(review["checks"]) for line in _check(runs)]
+    yield from _under("Checked", checked or [_Line("No check ran.", "dim")])
+    if answer := _prose(review["answer"]):
+        yield from _under("Claim", [_Line("The agent's own words:", "dim"), *answer])
+    if len(review["turns"]) > 1:
+        yield from _under("Turns", map(_turn, review["turns"]))
+    if review["usage"]:
+        yield from _under("Usage", [_Line(words.usage_facts(review["usage"]))])
+    for file in files:
+        if file.get("patch"):
+            yield from (_Line(""), _Line(_path(file), "bold"))
+            for text in file["patch"].removesuffix("\n").split("\n"):
+                yield _Line(text[:1] + text[1:].expandtabs(4), _DIFF_COLOURS.get(text[:1], ""))
+
+
+def _brief(review: Data) -> Iterator[_Line]:
+    files = review["changes"]["files"]
+    yield _verdict(review, len(files))
+    yield from _under("Flags", _few([_flag(flag) for flag in review["flags"]]))
+    if review["asked"]:
+        yield from _under("Asked", [_Line(_gist(review["asked"]))])
+    if files:
+        paths = ", ".join(file["path"] for file in files[:_BRIEF_WIDTH])
+        yield from _under("Changed", [_Line(_gist(f"{words.diffstat(files)}: {paths}"))])
+    checked = [next(_check(runs)) for runs in words.by_command(review["checks"])]
+    yield from _under("Checked", _few(checked))
+    if review["answer"]:
+        yield from _under("Claim", [_Line(_gist(f"The agent says: {review['answer']}"))])
+
+
+def _few(lines: Sequence[_Line]) -> Iterator[_Line]:
+    yield from lines[:_BRIEF_ITEMS]
+    if len(lines) > _BRIEF_ITEMS:
+        yield _Line(f"{len(lines) - _BRIEF_ITEMS:,} more in `gapreel review`", "dim")
+
+
+def _gist(text: str, most: int = _BRIEF_WIDTH) -> str:
+    return cut(" ".join(text.split()), most)
+
+
+def _prose(text: str | None) -> list[_Line]:
+    return [_Line(line.expandtabs(4)) for line in (text or "").strip().splitlines()]
+
+
+def _flag(flag: Data) -> _Line:
+    where = flag.get("action_id")
+    where = f" ({where})" if where and where not in flag["message"] else ""
+    return _Line(flag["message"] + where, "yellow")
+
+
+def _changed(changes: Data) -> str:
+    total = words.diffstat(changes["files"]) if changes["files"] else "Nothing"
+    return f"{total} ({words.FROM_TOOLS})" if changes["basis"] == "tools" else total
+
+
+def _path(file: Data) -> str:
+    return f"{file['old_path']} -> {file['path']}" if file.get("old_path") else str(file["path"])
+
+
+def _check(runs: words.Runs) -> Iterator[_Line]:
+    check = runs.latest
+    style = _COLOURS.get(check["result"], "yellow") if check["current"] else "dim"
+    facts = words.check_facts(runs)
+    yield _Line(f"{check['result']:7} {_gist(check['command'], 70)}  ({facts})", style)
+    details = check["failing"] or [check["summary"]] * (check["result"] != "passed")
+    yield from (_Line(f"{'':8}{text}") for text in details if text)
+
+
+def _turn(turn: Data) -> _Line:
+    text = f"{turn['turn']}. {turn['verdict']:10} {_gist(turn['asked'] or '', 80)}"
+    return _Line(text, verdict_style(turn["verdict"], turn["changed_files"]))
