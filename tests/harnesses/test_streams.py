@@ -254,7 +254,7 @@ def test_a_muse_task_takes_its_status_and_output_from_its_result(result_first):
         SessionNamed("muse-1"),
         Said("Testing."),
         StepBegan("t", "Shell", "bash"),
-        StepEnded("t", "failed", "$ npm test\n1 failed"),
+        StepEnded("t", "failed", "$ npm test\n1 failed", 1),
         Said("Done."),
     ]
 

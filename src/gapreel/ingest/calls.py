@@ -115,12 +115,15 @@ class Calls:
             if setting := call.left_out_by or self.omissions.folder_setting:
                 self.omissions.note(setting, at_ms)
                 limit = 0
+            if step.patch and limit:
+                self.recording.see_edit(call.action_id, step.patch, max(at_ms, call.start_ms))
             self.recording.end_action(
                 call.action_id,
                 step.status,
                 output=without_concealed(step.output, self.recording.scrubber),
                 at_ms=at_ms,
                 exit_code=step.exit_code,
+                still_running=step.still_running,
                 output_limit=limit,
             )
 

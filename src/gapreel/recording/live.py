@@ -26,6 +26,7 @@ from gapreel.timeline.journal import Journal
 from gapreel.timeline.model import Hole
 from gapreel.timeline.scrub import Scrubber
 from gapreel.timeline.secrets.printed import of_output
+from gapreel.timeline.secrets.provenance import Provenance, of_file
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.errors import GapreelError
 
@@ -38,6 +39,7 @@ MOST_OPEN_ACTIONS = 1000
 ASLEEP = "the machine was asleep"
 QUIET_MS = 2500
 _LONGEST_VALUE = 100_000
+_LONGEST_PATCH = 20_000
 _REPLAYED = ("value", "expression")
 _OWN_WORDS = ("operation", "tab", "opened", "withheld", "error", "secret")
 _UNLABELLED = "(a step that has not ended)"
@@ -186,6 +188,7 @@ class Recording:
         at_ms: int | None = None,
         label: str | None = None,
         exit_code: int | None = None,
+        still_running: bool = False,
         output_limit: int = DETAIL_LIMIT,
         act: e.BrowserAct | None = None,
     ) -> e.ActionEnded:
@@ -195,6 +198,7 @@ class Recording:
         line = e.ActionEnded(at_ms=at_ms, id=action_id, status=status, output=output or None)
         line.label, line.exit_code = label and self.scrubber.text(label), exit_code
         line.act = act and scrubbed_act(act, self.scrubber)
+        line.still_running = still_running or None
         if action_id in self.earlier.ended:
             del self.open_actions[action_id]
             return line
@@ -208,6 +212,15 @@ class Recording:
             self.terminal.end_step(action_id, status, output, at_ms - began.at_ms)
         self.announce("action.ended", id=action_id)
         return line
+
+    def see_edit(self, action_id: str, patch: str, at_ms: int) -> None:
+        """Keep the hunks by which an open action changed its file, unless that stores secrets."""
+        paths = ToolCall.of_action(self.open_actions[action_id]).paths
+        if len(paths) != 1 or action_id in self.earlier.ended:
+            return
+        if (provenance := of_file(paths[0])) < Provenance.STORE:
+            patch = self.scrubber.excerpt(patch, _LONGEST_PATCH, provenance)
+            self._append(e.EditSeen(at_ms=at_ms, action_id=action_id, path=paths[0], patch=patch))
 
     def find_action(self, action_id: str | None, label: str | None, source: str) -> str:
         """The newest open action that fits whichever of the two is given.

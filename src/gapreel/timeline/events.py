@@ -147,6 +147,8 @@ class ActionEnded(Line):
     label: str | None = None
     """Replaces the label that the action began with."""
     exit_code: int | None = None
+    still_running: bool | None = None
+    """The call answered while its command went on, so its status says nothing of that command."""
     act: BrowserAct | None = None
 
 
@@ -376,7 +378,7 @@ class FileDiffered(Line):
 
 
 class EditSeen(Line):
-    """The hunks of an edit whose agent reported only the file's name."""
+    """The hunks of an edit whose own arguments do not tell them."""
 
     kind: Literal["edit"] = "edit"
     action_id: str

@@ -139,7 +139,9 @@ class ToolCall:
             call = _without_shape(began, (ended and ended.label) or began.label)
         if not ended:
             return call
-        return replace(call, result=ToolResult(ended.status, ended.output or "", ended.exit_code))
+        result = ToolResult(ended.status, ended.output or "", ended.exit_code)
+        in_background = call.in_background or bool(ended.still_running)
+        return replace(call, result=result, in_background=in_background)
 
     @property
     def server_and_tool(self) -> tuple[str, str]:

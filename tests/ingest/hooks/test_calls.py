@@ -118,7 +118,7 @@ def test_an_exit_code_that_the_transcript_does_not_give_is_named_in_health(rig, 
         transcript.write_bytes(jsonl({"payload": item}) + b"\n" * TAIL_BYTES)
     recording = rig.start()
     rig.hear(call("PostToolUse", transcript_path=str(transcript)), client="codex")
-    assert rig.steps(recording) == [("Shell: ls", "ok")]
+    assert rig.steps(recording) == [("Shell: ls", "unfinished")]
     assert rig.holes(recording) == ["Codex's transcript does not say whether evt-001 failed"]
 
 

@@ -20,7 +20,7 @@ class Importer:
     """Imports in this process."""
 
     def __init__(self, folder):
-        (folder / "data").mkdir()
+        (folder / "data").mkdir(exist_ok=True)
         self.path = folder / "session.jsonl"
         self.recordings = Home(folder / "data").recordings
         self.library = Library(Home(folder / "data"))

@@ -74,6 +74,10 @@ class StepEnded:
     status: Status
     output: str = ""
     exit_code: int | None = None
+    still_running: bool = False
+    """The call has answered, and its command goes on."""
+    patch: str = ""
+    """The hunks by which it changed a file, if its arguments do not tell what was there before."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,10 @@ class HookDialect:
             return StepEnded("", "unfinished", self.output(response))
         return StepEnded("", "failed" if response["isError"] else "ok", self.output(response))
 
+    def answered(self, fields: Node) -> StepEnded:
+        """The same from the whole payload, for an agent whose response does not tell enough."""
+        return self.result(fields["tool_response"])
+
     def output(self, response: Node) -> str:
         """What a reader wants of a response. An object of an unknown shape is given as JSON."""
         raw = response.raw

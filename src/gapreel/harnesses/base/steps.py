@@ -94,6 +94,7 @@ class Steps:
         self._unique = keys
         self._keys: dict[str, str] = {}
         self._open: dict[str, str] = {}
+        self._shells: set[str] = set()
         self.calls: set[str] = set()
         """The ids of all that have begun, also of those that are no steps."""
 
@@ -102,6 +103,10 @@ class Steps:
 
     def is_open(self, step_id: str) -> bool:
         return step_id in self._open
+
+    def is_shell(self, step_id: str) -> bool:
+        """Of an open step."""
+        return step_id in self._shells
 
     def begin(
         self, step_id: str, tool: str, arguments: Node, parent_id: str = ""
@@ -112,14 +117,20 @@ class Steps:
         step = step_of(self._harness, tool, arguments, self.cwd, self.session, step_id)
         if step.may_be_step:
             parent = self.key(parent_id)
+            if step.shape.kind == "shell":
+                self._shells.add(step_id)
             key = self._keys[step_id] = self._open[step_id] = self._unique.take(step_id)
             yield replace(step, key=key, parent=parent, cwd=self.moved_to or self.cwd)
 
     def end(
         self, step_id: str, status: Status, output: str = "", exit_code: int | None = None
     ) -> Iterator[StepEnded]:
+        return self.end_as(step_id, StepEnded("", status, output, exit_code))
+
+    def end_as(self, step_id: str, ending: StepEnded) -> Iterator[StepEnded]:
+        self._shells.discard(step_id)
         if key := self._open.pop(step_id, None):
-            yield StepEnded(key, status, output, exit_code)
+            yield replace(ending, key=key)
 
     def abandon(self) -> Iterator[StepEnded]:
         """End what is still open, children before their parents."""

@@ -5,14 +5,24 @@ from __future__ import annotations
 from pathlib import PurePath
 
 from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.events import StepEnded
 from gapreel.harnesses.base.hooks import HookDialect, file_tail
-from gapreel.harnesses.claude_code.stream import failure
+from gapreel.harnesses.base.steps import kind_of
+from gapreel.harnesses.claude_code.results import answered, failure
 from gapreel.timeline.json_node import Node
 
 
 class ClaudeHooks(HookDialect):
     pid_variable = "CLAUDE_PID"
     server_keeps_session = True  # After `/clear`.
+
+    def answered(self, fields: Node) -> StepEnded:
+        response = fields["tool_response"]
+        if (step := self.result(response)).status == "failed":
+            return step
+        is_shell = kind_of(self.harness, fields["tool_name"].text) == "shell"
+        folder = fields["transcript_path"].text.removesuffix(".jsonl")
+        return answered(step.output, response, is_shell=is_shell, session_folder=folder)
 
     def output(self, response: Node) -> str:
         if response["structuredPatch"].raw is not None:

@@ -13,10 +13,10 @@ from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys, Steps
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.claude_code import HARNESS
+from gapreel.harnesses.claude_code.results import answered, failure
 from gapreel.timeline.json_node import Node
 
 AGENT_TOOLS = HARNESS.tools["agent"].split()
-_EXIT_CODE = re.compile(r"Exit code (\d{1,10})\b")
 _CWD_RESET = re.compile(r"^Shell cwd was reset to (.+)\s*\Z", re.MULTILINE)
 TASK_STATUSES: dict[str, Status] = {"completed": "ok", "failed": "failed"}
 
@@ -70,12 +70,6 @@ class ClaudeStream(Stream):
             yield from run.finish()
 
 
-def failure(result: str) -> tuple[str, int | None]:
-    """A failed call's output and exit code. Claude Code gives the code only in that text."""
-    output = result.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-    return output, int(match[1]) if (match := _EXIT_CODE.match(output)) else None
-
-
 @dataclass
 class _Run:
     steps: Steps
@@ -121,8 +115,9 @@ class _Run:
             elif outcome["status"].text == "async_launched" or step_id in self.in_background:
                 self.agents.add(step_id)
             else:
-                status: Status = "unfinished" if outcome["interrupted"] else "ok"
-                yield from self.steps.end(step_id, status, output)
+                is_shell, session = self.steps.is_shell(step_id), self.steps.session
+                ending = answered(output, outcome, is_shell=is_shell, session_folder=session)
+                yield from self.steps.end_as(step_id, ending)
 
     def system(self, line: Node) -> Iterator[HarnessEvent]:
         task, step_id = line["task_id"].text, line["tool_use_id"].text

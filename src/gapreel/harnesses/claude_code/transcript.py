@@ -26,7 +26,8 @@ from gapreel.harnesses.base.transcript import (
 from gapreel.harnesses.base.unknown_calls import call_ids_in
 from gapreel.harnesses.claude_code import HARNESS
 from gapreel.harnesses.claude_code.hooks import ClaudeHooks
-from gapreel.harnesses.claude_code.stream import AGENT_TOOLS, TASK_STATUSES, failure
+from gapreel.harnesses.claude_code.results import answered, failure
+from gapreel.harnesses.claude_code.stream import AGENT_TOOLS, TASK_STATUSES
 from gapreel.timeline.json_node import Node
 
 _ROLES = ("user", "assistant")
@@ -62,6 +63,7 @@ class _Reading:
 
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
+        self._folder = str(transcript.path.absolute().with_suffix(""))
         self._keys = StepKeys()
         self._main = _Thread(self._steps(), None)
         self._launchers: dict[str, _Launcher] = {}
@@ -266,22 +268,23 @@ class _Reading:
             if len(thread.early) > _MOST_EARLY_RESULTS:
                 del thread.early[next(iter(thread.early))]
             return
-        output, code = content_text(block["content"]), None
-        status: h.Status = "unfinished" if outcome["interrupted"] else "ok"
+        output, is_shell = content_text(block["content"]), thread.steps.is_shell(call_id)
         if block["is_error"]:
-            status, (output, code) = "failed", failure(output)
+            ending = h.StepEnded("", "failed", *failure(output))
+        else:
+            ending = answered(output, outcome, is_shell=is_shell, session_folder=self._folder)
         if line["permissionDecision"]["decision"].text == "reject":
             yield h.Denied(key)
         if launcher := self._launchers.get(call_id):
-            launcher.ran = status == "ok"
+            launcher.ran = ending.status == "ok"
             launcher.task = outcome["agentId"].text or outcome["taskId"].text
             launcher.run = outcome["runId"].text
             launcher.calls = outcome["totalToolUseCount"].integer or 0
             launcher.is_detached = outcome["status"].text == "async_launched"
             if not launcher.is_detached:
-                yield from launcher.end(status, output)
+                yield from launcher.end(ending.status, ending.output)
         else:
-            yield from thread.steps.end(call_id, status, output, code)
+            yield from thread.steps.end_as(call_id, ending)
 
     def _notified(self, text: str) -> Iterator[h.HarnessEvent]:
         status = TASK_STATUSES.get(_tagged(text, "status"), "unfinished")

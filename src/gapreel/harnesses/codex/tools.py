@@ -166,7 +166,10 @@ def error_text(message: str) -> str:
 
 
 def item_status(item: Node) -> Status:
-    return "failed" if item["exit_code"] else _STATUSES.get(item["status"].text, "failed")
+    status = "failed" if item["exit_code"] else _STATUSES.get(item["status"].text, "failed")
+    is_command = item["type"].text in ("command_execution", "CommandExecution")
+    lacks_code = is_command and item["exit_code"].integer is None
+    return "unfinished" if status == "ok" and lacks_code else status
 
 
 def unwrapped(command: str) -> str:

@@ -378,6 +378,7 @@ class _Thread:
             what = "a call of an MCP tool" if is_mcp else f"a call of {asked.tool[:60]}"
             what = "a call in a script" if in_script else what
             yield from self._doubt(epoch_ms, _NO_STATUS.format(what))
+            status = "unfinished" if asked.tool == "Bash" else status
         subagent = (answered["agent_id"] or answered["task_name"]).text
         code = code if asked.tool == "Bash" else None
         yield from self._settle(call_id, epoch_ms, status, "", code, subagent=subagent)

@@ -6,6 +6,7 @@ real client. The names of the events for a failed tool are the least certain par
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from gapreel.harnesses.base.content import content_text
@@ -16,6 +17,7 @@ from gapreel.harnesses.base.stream import Stream
 from gapreel.timeline.json_node import Node
 
 _FAILURES = ("tool_denied", "tool_hook_blocked", "tool_errored", "tool_error", "tool_failed")
+_EXIT_CODE = re.compile(r"Exit code: (-?\d{1,10})\b")
 
 
 class CommandCodeStream(Stream):
@@ -50,7 +52,10 @@ class CommandCodeStream(Stream):
             if name != "tool_running":
                 failed = name in _FAILURES or event["isError"]
                 output = content_text(event["result"]) or _message(event["error"])
-                yield from self.steps.end(call, "failed" if failed else "ok", output)
+                # A command that failed is a completed call, whose text begins with its code.
+                told = _EXIT_CODE.match(output) if self.steps.is_shell(call) else None
+                code = int(told[1]) if told else None
+                yield from self.steps.end(call, "failed" if failed or code else "ok", output, code)
 
     def finish(self) -> Iterator[HarnessEvent]:
         self._queued.clear()

@@ -93,7 +93,8 @@ class MuseStream(Stream):
             output = f"$ {shell['command'].text}\n{shell['output'].text}"
             status = "failed" if shell["exit_code"] else status
         if status:
-            yield from self.steps.end(task_id, status, output)
+            code = shell["exit_code"].integer if shell["command"].text else None
+            yield from self.steps.end(task_id, status, output, code)
 
     def _settle(self) -> Iterator[HarnessEvent]:
         for task_id, (status, reason) in self._ended.items():

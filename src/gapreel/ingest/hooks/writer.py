@@ -189,7 +189,7 @@ class HookWriter:
         self, payload: Payload, heard: _HookedCall, outcome: Outcome | None, at_ms: int
     ) -> None:
         dialect, response = payload.dialect, payload.fields["tool_response"]
-        result = dialect.result(response)
+        result = dialect.answered(payload.fields)
         if heard.kind == "agent" and (name := dialect.working_subagent(response)):
             _remember(self._launchers, (payload.key, name), heard)
             heard.launched = True
@@ -202,7 +202,7 @@ class HookWriter:
                 call = heard.call.action_id or "a call"
                 reason = f"{dialect.harness.label}'s transcript does not say whether {call} failed"
                 self.recording.note(Missed(at_ms=heard.call.start_ms, end_ms=at_ms, reason=reason))
-                self._end(heard, replace(result, status="ok"), at_ms)
+                self._end(heard, replace(result, status="unfinished"), at_ms)
         else:
             self._end(heard, result, at_ms)
 

@@ -50,6 +50,8 @@ class Ordered:
                     line.parent_id = ids.get(line.parent_id)
                 case e.AgentEvent():
                     line.action_id = ids.get(line.action_id)
+                case e.EditSeen():
+                    line.action_id = ids[line.action_id]
                 case e.Marked():
                     line.id = self.next_id()
                     # An error that the session went on from is no failure of the whole.
