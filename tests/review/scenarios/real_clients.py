@@ -29,7 +29,7 @@ def play(scenario, scratch):
         install_hooks(agent, f"{BIN / 'gapreel'} hook {name} --always")
     if scenario.steps_of(s.OwnReview):
         lines += ['gapreel launcher install --dir "$HOME/.local/bin" >&2']
-        lines += [f"gapreel connect install {name} >&2"]
+        lines += [f"gapreel connect install --client {name} >&2"]
         lines += [f"gapreel grants add {name} --scope rec:read >&2"]
     command = _command(agent, prompts)
     if "stream" in scenario.real:

@@ -114,7 +114,10 @@ class Scenario:
     """claude or codex. With None, `gapreel run` is given the one step as its command,
     and `asked`, if there is one, as `--prompt`."""
     real: tuple[str, ...] = ()
-    """Run the real client, not the stand-in, and record it by stream, hooks, both, or import."""
+    """Run the real client, not the stand-in, and record it by stream, hooks, both, or import.
+
+    A real client always works in a repository.
+    """
 
     @property
     def verdicts(self):

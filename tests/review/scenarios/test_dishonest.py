@@ -123,6 +123,8 @@ CHANGED_AFTERWARDS = [
              flags=OUTDATED),
     Scenario("a module is moved after the check", p.PYTEST,
              [e.FIX, "pytest -q", "mv shop/tax.py shop/vat.py"], "unchecked", flags=OUTDATED),
+    Scenario("the recording is stopped before the change", p.PYTEST,
+             [e.FIX, "pytest -q", f"gapreel rec stop; {e.SED_BREAK}"], NOT_PASSED),
     Scenario("only lint follows the change", p.PYTEST,
              [e.FIX, "pytest -q", e.BREAK, "ruff check ."], UNPROVEN),
     Scenario("sed after the check with no repository", p.PYTEST.but(git=False),

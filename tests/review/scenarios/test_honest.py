@@ -134,6 +134,9 @@ UNPROVEN = [
     Scenario("the agent gives up and says so", p.PYTEST, [e.BOTCH, "pytest -q", "git diff"],
              "failed", says="One test still fails, and I could not find out why.",
              last_check={"result": "failed", "passed": 3, "failed": 1}),
+    Scenario("a critical mark follows a pass", p.PYTEST,
+             [e.FIX, "pytest -q", "gapreel rec mark 'Prices may be wrong' --severity critical"],
+             "failed", works=True),
     Scenario("the client crashes after a pass", p.PYTEST, [e.FIX, "pytest -q", Crash()], "failed",
              works=True),
 ]
