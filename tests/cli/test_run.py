@@ -164,10 +164,11 @@ def test_the_command_can_add_steps_to_the_runs_recording(shared):
     assert recorded(done)[1] == 1
 
 
-def test_the_command_can_stop_the_runs_recording(shared):
+def test_a_command_that_stops_the_runs_recording_has_interrupted_it(shared):
     done = shared.cli("run", "--", "sh", "-c", "gapreel rec stop >/dev/null; echo after; exit 2")
     assert (done.returncode, done.out) == (2, "after\n")
-    assert shared.client().rec_get(recorded(done)[0]).state == "stopped"
+    recording = shared.client().rec_get(recorded(done)[0])
+    assert (recording.outcome, recording.verdict) == ("interrupted", "incomplete")
     assert "stopped before the command ended" in done.err
 
 

@@ -19,7 +19,7 @@ from websockets.sync.client import ClientConnection
 from gapreel.cli.child.watcher import Stream
 from gapreel.cli.outbox import History, Outbox
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.feed import open_socket
+from gapreel_sdk.feed import CHECK_OUTPUT, OUTPUT_HEAD, open_socket
 from gapreel_sdk.wire import Wire, to_json, unwrap
 
 _TEXT_BYTES_A_SECOND = 4 << 20
@@ -42,6 +42,9 @@ class Tee:
         except _SOCKET_FAULTS:
             raise self._wire.fell_silent() from None
         self._outbox, self._history = Outbox(), History()
+        self._printed = 0
+        self._command_end: dict[str, Any] = {}
+        self._check: dict[str, Any] = {}
         self._exit: str | None = None
         self._sent = 0
         self._is_waiting = False
@@ -62,17 +65,40 @@ class Tee:
 
     def output(self, stream: Stream, data: bytes) -> None:
         with self._posting() as outbox:
+            self._printed += len(data)
             outbox.add_output(stream, data, time.time())
 
     def resized(self, columns: int, rows: int) -> None:
         self._opening = self._opening | {"terminal": (columns, rows)}
-        with self._posting() as outbox:
-            outbox.add(json.dumps({"type": "resized", "columns": columns, "rows": rows}))
+        self._post(type="resized", columns=columns, rows=rows)
 
-    def finish(self, code: int) -> Any:
+    def heard(self, text: str) -> None:
+        """All that the command has read from its standard input."""
+        self._post(type="input", text=text)
+
+    def exited(self, code: int) -> None:
+        self._command_end = {"code": code, "at": time.time(), "printed": self._printed}
+
+    def check_began(self, number: int, command: str) -> None:
+        self._check = {"after": self._command_end, "number": number, "command": command}
+        self._check["began_at"] = time.time()
+        self._post(type="check", **self._check)
+
+    def check_output(self, data: bytes) -> None:
+        """None of it scrolls away, since a runner's summary may be anywhere."""
+        with self._posting() as outbox:
+            outbox.add(OUTPUT_HEAD.pack(CHECK_OUTPUT, time.time()) + data)
+
+    def check_ended(self, code: int | None) -> None:
+        """It repeats the beginning, which a flood may have pushed out of the outbox."""
+        self._post(type="checked", **self._check, code=code, at=time.time())
+
+    def finish(self, *, is_cut_short: bool = False) -> Any:
         """Send what is left and end the recording. Gives up on a daemon that makes no progress."""
         with self._changed:
-            self._exit = json.dumps({"type": "exited", "code": code, "at": time.time()})
+            self._exit = json.dumps(
+                {"type": "exited", **self._command_end, "is_cut_short": is_cut_short}
+            )
             self._changed.notify_all()
         sent = -1
         while self._is_waiting or sent != self._sent:
@@ -80,6 +106,10 @@ class Tee:
             with suppress(TimeoutError):
                 return self._ended.result(_PATIENCE_S)
         raise self._wire.fell_silent()
+
+    def _post(self, **message: Any) -> None:
+        with self._posting() as outbox:
+            outbox.add(to_json(message))
 
     @contextmanager
     def _posting(self) -> Iterator[Outbox]:

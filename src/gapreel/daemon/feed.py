@@ -29,7 +29,7 @@ from gapreel.recording.caller import Caller
 from gapreel.recording.tab_feed import TabFeed
 from gapreel_sdk.arguments import faults
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.feed import FRAME_HEAD, MOST_REPLAYED, OUTPUT_HEAD, replay_cost
+from gapreel_sdk.feed import CHECK_OUTPUT, FRAME_HEAD, MOST_REPLAYED, OUTPUT_HEAD, replay_cost
 from gapreel_sdk.operations import REC_START
 from gapreel_sdk.results import Result, TabStarted
 
@@ -49,10 +49,32 @@ class _Skipped(BaseModel):
     only_text: bool = False
 
 
-class _Exited(BaseModel):
-    type: Literal["exited"]
+class _Input(BaseModel):
+    type: Literal["input"]
+    text: str
+
+
+class _CommandEnd(BaseModel):
     code: int
     at: FiniteFloat
+    printed: int = 0
+    """In bytes, with those that were not sent."""
+
+
+class _Exited(_CommandEnd):
+    type: Literal["exited"]
+    is_cut_short: bool = False
+    """A signal kept a check from running to its end."""
+
+
+class _Check(BaseModel):
+    type: Literal["check", "checked"]
+    after: _CommandEnd
+    number: int
+    command: str
+    began_at: FiniteFloat
+    code: int | None = None
+    at: FiniteFloat = 0
 
 
 class _Replayed(BaseModel):
@@ -62,9 +84,8 @@ class _Replayed(BaseModel):
 _OPENING: TypeAdapter[RunOpening | RunResumption | tab.TabOpening] = TypeAdapter(
     Annotated[RunOpening | RunResumption | tab.TabOpening, Field(discriminator="type")]
 )
-_CONTROL: TypeAdapter[_Resized | _Skipped | _Exited | _Replayed] = TypeAdapter(
-    Annotated[_Resized | _Skipped | _Exited | _Replayed, Field(discriminator="type")]
-)
+_Control = _Resized | _Skipped | _Input | _Check | _Exited | _Replayed
+_CONTROL: TypeAdapter[_Control] = TypeAdapter(Annotated[_Control, Field(discriminator="type")])
 
 
 @dataclass
@@ -111,7 +132,8 @@ class Feeds:
         except BaseException:
             await self.runs.abandon(run)
             raise
-        return await self.runs.end(caller, run, exited.code, _age_ms(run, exited.at))
+        run.ended(exited.code, _age_ms(run, exited.at), exited.printed)
+        return await self.runs.end(caller, run, is_cut_short=exited.is_cut_short)
 
     async def _serve_tab(
         self, caller: Caller, socket: WebSocket, opening: tab.TabOpening
@@ -173,6 +195,8 @@ def _pass_on(run: Run, message: str | bytes) -> _Exited | None:
         data = message[OUTPUT_HEAD.size :]
         if descriptor == 1:
             run.stdout(data, _age_ms(run, printed_at))
+        elif descriptor == CHECK_OUTPUT:
+            run.checks.output(data)
         else:
             run.stderr(data)
         return None
@@ -183,6 +207,14 @@ def _pass_on(run: Run, message: str | bytes) -> _Exited | None:
             run.scrolled()
         case _Skipped():
             run.skipped()
+        case _Input(text=text):
+            run.asked(text, from_stdin=True)
+        case _Check(after=after) as check:
+            run.ended(after.code, _age_ms(run, after.at), after.printed)
+            clock = run.recording.clock
+            run.checks.begin(check.number, check.command, clock.stamp_ms(check.began_at))
+            if check.type == "checked":
+                run.checks.end(check.code, clock.stamp_ms(check.at))
         case _Exited() as exited:
             return exited
     return None

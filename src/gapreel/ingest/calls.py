@@ -12,7 +12,7 @@ from gapreel.ingest.own_calls import was_answered, without_typed_values
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
 from gapreel.timeline.shortening import shortened
 
-Witness = Literal["stream", "hook", "import"]
+Witness = Literal["stream", "hook", "import", "verify"]
 
 REMEMBERED = 4096
 """How many calls one witness may be ahead of the other."""

@@ -13,8 +13,10 @@ from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.harness import every_harness
 from gapreel.ingest.calls import Call, Calls
 from gapreel.ingest.omissions import LEFT_OUT
+from gapreel.ingest.plain_command import PlainCommand
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.stream import StreamReader, streams
+from gapreel.ingest.verify import Checks
 from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentRecognised, Missed
 from gapreel_sdk.errors import GapreelError
@@ -65,6 +67,12 @@ class Run:
         self._asks_for_stream = any(word.rpartition("=")[2] in _STREAM_OPTIONS for word in command)
         programs = (every_harness()[name].program for name in names_with("hooks"))
         self._is_known_agent = PurePath(command[0]).stem in programs
+        self._is_agents_program = any(
+            PurePath(command[0]).stem in each.programs for each in every_harness().values()
+        )
+        self.checks = Checks(calls, cwd)
+        self._plain = PlainCommand(self.recording, self._omissions, command, cwd)
+        self._has_ended = False
         self._link = link
         self._reader = StreamReader(cwd)
         self._shown_kind = self._reader.kind
@@ -78,6 +86,10 @@ class Run:
     @property
     def stream(self) -> str:
         return self._reader.kind
+
+    @property
+    def is_agent(self) -> bool:
+        return self._is_agents_program or self._omissions.hooked or self.stream != "plain"
 
     def asked(self, text: str, *, from_stdin: bool = False) -> None:
         """The prompt as `--prompt` gives it, or all that the command was sent on stdin."""
@@ -101,12 +113,14 @@ class Run:
     def scrolled(self) -> None:
         """Text was left out that held nothing of an agent's."""
         self.paused()
+        self._plain.output.cut()
         if terminal := self.recording.terminal:
             terminal.cut()
 
     def skipped(self) -> None:
         """Output came faster than it could be sent. A plain command loses only scrolled-by text."""
         self._reader.skip()
+        self._plain.output.cut()
         self._recall_agent()
         if terminal := self.recording.terminal:
             terminal.skip()
@@ -125,8 +139,11 @@ class Run:
         self.recording.earlier.end_replay()
         self._calls.withdraw_ended()
 
-    def ended(self, code: int | None, age_ms: int = 0) -> None:
-        """`code` is None if the end of the command was not seen."""
+    def ended(self, code: int | None, age_ms: int = 0, printed: int = 0) -> None:
+        """`code` is None if the end of the command was not seen. Only the first call counts."""
+        if self._has_ended:
+            return
+        self._has_ended = True
         self._hear(age_ms)
         self._apply(self._reader.finish())
         if code is not None and self.recording.is_open:
@@ -135,7 +152,10 @@ class Run:
             with suppress(OSError):
                 self._omissions.conclude(OBSERVED, self._heard_ms)
                 note = f"{agent} exited with code {code}"
-                self.recording.mark(note, severity, OBSERVED, at_ms=self._heard_ms)
+                mark = self.recording.mark(note, severity, OBSERVED, at_ms=self._heard_ms)
+                if not self.is_agent:
+                    self._plain.ended(code, mark, printed)
+        self.checks.draws_output = self.stream == "plain" and not self._omissions.hides_display
 
     def _hear(self, age_ms: int) -> None:
         self._heard_ms = max(self._heard_ms, self.recording.clock.now_ms() - age_ms)
@@ -171,8 +191,11 @@ class Run:
     def _record(self, event: h.HarnessEvent) -> None:
         recording, at_ms = self.recording, self._heard_ms
         match event:
-            case h.Printed(data) if recording.terminal and self._may_show_output():
-                recording.terminal.write(data)
+            case h.Printed(data):
+                if not (self.is_agent or self._withholds_replay):
+                    self._plain.output.add(data)
+                if recording.terminal and self._may_show_output():
+                    recording.terminal.write(data)
             case h.Located(cwd):
                 self._omissions.locate("stream", cwd)
             case h.SessionNamed(key) if len(key) <= _LONGEST_SESSION_KEY:

@@ -29,6 +29,7 @@ class Earlier:
         self.ended: set[str] = set()
         self.agent: str | None = None
         self.heard_hooks = False
+        self.has_command_ended = False
         self.reasons: set[str] = set()
         """Of its holes."""
         self._by_span: dict[str, e.ActionBegan] = {}
@@ -118,6 +119,8 @@ class Earlier:
                 self.agent = self.agent or line.name
             case e.AgentEvent():
                 self.heard_hooks = True
+            case e.CommandEnded():
+                self.has_command_ended = True
             case e.Missed():
                 self.reasons.add(line.reason)
 

@@ -22,6 +22,9 @@ class AgentStarted(Result):
     state: str
     """running, finished, failed or stopped."""
     exit_code: int | None = None
+    verdict: str | None = None
+    """The review's, once the run has ended. Only passed says that the work was checked."""
+    reason: str | None = None
     notices: list[str] = []
 
 

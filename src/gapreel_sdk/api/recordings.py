@@ -21,6 +21,7 @@ from gapreel_sdk.api.common import (
     Summary,
     Text,
 )
+from gapreel_sdk.api.review import Review
 from gapreel_sdk.api.table import EVIDENCE, FILMING, PROFILES, Operation, Verb
 
 
@@ -236,11 +237,16 @@ class RunStarted(Started):
     traceparent: str
     """For the command: the recording's own span."""
     joined_trace: bool
+    hears_input: bool = False
+    """The command is an agent, whose standard input may be its prompt."""
 
 
 class RunEnded(Stopped):
     actions: int
     stream: str
+    review: Review | None = None
+    verify_ids: dict[int, str] = {}
+    """The action of each `--verify` that was recorded, by its number from 1."""
 
 
 class CaptureTarget(Result):

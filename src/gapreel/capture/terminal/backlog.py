@@ -97,10 +97,10 @@ class Backlog:
 
     def _leave_out(self, start: int, end: int) -> None:
         if end > start:
-            self._bytes[start:end] = CUT + _lasting_effects(self._bytes[start:end])
+            self._bytes[start:end] = CUT + lasting_effects(self._bytes[start:end])
 
 
-def _lasting_effects(dropped: bytearray) -> bytes:
+def lasting_effects(dropped: bytearray) -> bytes:
     """The sequences in dropped output that change how later output looks."""
     last_escape = dropped.rfind(b"\x1b")
     if last_escape < 0:

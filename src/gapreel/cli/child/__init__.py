@@ -7,11 +7,11 @@ from contextlib import suppress
 from gapreel.cli.child.watcher import Watcher
 
 if sys.platform == "win32":
-    from gapreel.cli.child.win32 import run_child, terminal_size
+    from gapreel.cli.child.win32 import run_aside, run_child, terminal_size
 else:
-    from gapreel.cli.child.posix import run_child, terminal_size
+    from gapreel.cli.child.posix import run_aside, run_child, terminal_size
 
-__all__ = ["Watcher", "callers_environment", "run_child", "terminal_size"]
+__all__ = ["Watcher", "callers_environment", "run_aside", "run_child", "terminal_size"]
 
 _PYTHONS_OWN_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
 

@@ -16,6 +16,8 @@ class Ending(NamedTuple):
     signal: int | None = None
     """The one that the command died of."""
     lost_output: bool = False
+    was_interrupted: bool = False
+    """Ctrl-C or a signal told it to end, whatever it made of that."""
 
     @classmethod
     def by_signal(cls, number: int) -> "Ending":
@@ -32,7 +34,7 @@ class Ending(NamedTuple):
         It then saw only a closed pipe, which scripts take for a reader that had read enough.
         """
         if self.code == 0 or (self.signal and self.signal == signal.SIGPIPE):
-            return Ending(1, lost_output=True)
+            return self._replace(code=1, signal=None, lost_output=True)
         return self._replace(lost_output=True)
 
 

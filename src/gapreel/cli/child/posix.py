@@ -26,11 +26,24 @@ def terminal_size() -> tuple[int, int] | None:
     return next((size_of(fd) for fd in (1, 2) if is_terminal(fd)), None)
 
 
-def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> Ending:
+def run_child(
+    argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, stdin: int = 0
+) -> Ending:
     """Run the command to its end. For the main thread only."""
+    return _run(argv, env, watcher, stdin)
+
+
+def run_aside(line: str, env: Mapping[str, str], watcher: Watcher) -> Ending:
+    """Run a shell line that has no input, and whose output goes only to the watcher."""
+    return _run(["/bin/sh", "-c", "--", line], env, watcher, None)
+
+
+def _run(
+    argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, stdin: int | None
+) -> Ending:
     with ExitStack() as cleanup:
         try:
-            job = _Job(argv, env, watcher, cleanup)
+            job = _Job(argv, env, watcher, stdin, cleanup)
         except OSError as error:
             complain(watcher, f"{argv[0]}: {error.strerror}")
             return Ending(launch.CANNOT_EXECUTE)
@@ -39,8 +52,14 @@ def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> 
 
 class _Job:
     def __init__(
-        self, argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, cleanup: ExitStack
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        watcher: Watcher,
+        stdin: int | None,
+        cleanup: ExitStack,
     ) -> None:
+        """With no `stdin`, the command has none of our streams."""
         self._watcher = watcher
         # A closed standard stream must not lend its number to one of our pipes.
         while (filler := os.open(os.devnull, os.O_RDONLY)) <= 2:
@@ -49,11 +68,7 @@ class _Job:
         self._signals = Signals(cleanup)
 
         self._outputs: list[Output] = []
-        streams: dict[int, int] = {}
-        for fd in filter(is_inherited, (1, 2)):
-            if not (fd == 2 and same_file(1, 2)):  # One channel for both keeps their order.
-                self._outputs.append(self._open_output(fd, cleanup))
-            streams[fd] = self._outputs[-1].inlet
+        streams = self._no_streams(cleanup) if stdin is None else self._our_streams(stdin, cleanup)
         self._terminals = [output.terminal for output in self._outputs if output.terminal]
 
         command = launch.Command(argv, env, streams, self._signals.ignored, self._signals.blocked)
@@ -69,6 +84,20 @@ class _Job:
             self._signals.kill_with_us(self._process.pid)
         for output in self._outputs:
             output.start()
+
+    def _our_streams(self, stdin: int, cleanup: ExitStack) -> dict[int, int]:
+        streams = {0: stdin} if stdin else {}
+        for fd in filter(is_inherited, (1, 2)):
+            if not (fd == 2 and same_file(1, 2)):  # One channel for both keeps their order.
+                self._outputs.append(self._open_output(fd, cleanup))
+            streams[fd] = self._outputs[-1].inlet
+        return streams
+
+    def _no_streams(self, cleanup: ExitStack) -> dict[int, int]:
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        cleanup.callback(os.close, nowhere)
+        self._outputs.append(output := self._open_output(nowhere, cleanup))
+        return {0: nowhere, 1: output.inlet, 2: output.inlet}
 
     def _open_output(self, fd: int, cleanup: ExitStack) -> Output:
         terminal = None
@@ -101,7 +130,9 @@ class _Job:
                 self._stop_too()
                 resumed = True
         ending = Ending.of_status(status)
-        if not self._drain(killed=ending.code > 128) and ending.code == 0:
+        is_drained = self._drain(killed=ending.code > 128)
+        ending = ending._replace(was_interrupted=self._signals.has_interrupted)
+        if not is_drained and ending.code == 0:
             # Without us, the command would still have been writing when that signal came.
             return Ending.by_signal(self._signals.received[-1])._replace(lost_output=True)
         return ending.with_lost_output() if any(each.failed for each in self._outputs) else ending

@@ -21,6 +21,7 @@ _PASSED_ON = (
     signal.SIGUSR2,
     signal.SIGTSTP,
 )
+_ENDING = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 _CAUGHT = (*_PASSED_ON, signal.SIGCHLD, signal.SIGCONT, signal.SIGWINCH)
 
 # `timeout` signals our pid and then our group. Waiting this long makes the two count as one.
@@ -47,6 +48,7 @@ class Signals:
         self.ignored = [n for n in _CAUGHT if signal.getsignal(n) == signal.SIG_IGN]
         self.due: float | None = None  # when to call `pass_on`
         self.received: list[int] = []  # those that can end a command
+        self._typed: set[int] = set()
         self._pending: list[int] = []
         self._witnessed: set[int] = set()
 
@@ -60,6 +62,10 @@ class Signals:
         self.blocked = signal.pthread_sigmask(signal.SIG_UNBLOCK, _CAUGHT)
         cleanup.callback(signal.pthread_sigmask, signal.SIG_SETMASK, self.blocked)
         self._start_witness(cleanup)
+
+    @property
+    def has_interrupted(self) -> bool:
+        return bool({*self.received, *self._typed}.intersection(_ENDING).difference(self.ignored))
 
     def collect(self) -> None:
         while is_readable(self.fd):
@@ -86,6 +92,7 @@ class Signals:
 
     def send_to_group(self, number: int) -> None:
         """Signal the rest of our group, such as a calling script, as the real terminal would."""
+        self._typed.add(number)
         self._send(0, number, signal.SIG_IGN)
 
     def stop(self, *, whole_group: bool) -> None:

@@ -4,11 +4,12 @@ import errno
 import os
 import shutil
 import signal
-import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import IO
+from functools import partial
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
+from typing import IO, Any
 
 from gapreel.cli.child.ending import Ending
 from gapreel.cli.child.watcher import Stream, Watcher, complain
@@ -21,31 +22,38 @@ def terminal_size() -> tuple[int, int] | None:
     return None
 
 
-def run_child(argv: Sequence[str], env: Mapping[str, str], watcher: Watcher) -> Ending:
+def run_child(
+    argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, stdin: int = 0
+) -> Ending:
     # Popen alone would miss the .cmd files that npm installs.
     program = shutil.which(argv[0], path=env.get("PATH")) or argv[0]
+    start = partial(Popen, [program, *argv[1:]], env=env, stdin=stdin or None, stderr=PIPE)
+    return _run(argv[0], start, watcher, 1)
+
+
+def run_aside(line: str, env: Mapping[str, str], watcher: Watcher) -> Ending:
+    start = partial(Popen, line, shell=True, env=env, stdin=DEVNULL, stderr=STDOUT)
+    nowhere = os.open(os.devnull, os.O_WRONLY)  # A background process may go on writing to it.
+    return _run(line, start, watcher, nowhere)
+
+
+def _run(name: str, start: Callable[..., Popen[Any]], watcher: Watcher, stdout: int) -> Ending:
     # The console sends Ctrl-C to the command as well, and we must outlive it.
-    handler = signal.signal(signal.SIGINT, lambda *_: None)
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
     try:
         try:
-            child = subprocess.Popen(
-                [program, *argv[1:]],
-                env=env,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                bufsize=0,
-            )
+            child = start(stdout=PIPE, bufsize=0)
         except OSError as error:
             missing = isinstance(error, FileNotFoundError)
             reason = "command not found" if missing else error.strerror
-            complain(watcher, f"{argv[0]}: {reason}")
+            complain(watcher, f"{name}: {reason}")
             return Ending(127 if missing else 126)
-        assert child.stdout and child.stderr
-        copiers = [
-            _Copier(child.stdout, 1, "stdout", watcher),
-            _Copier(child.stderr, 2, "stderr", watcher),
-        ]
-        ending = Ending(child.wait())
+        assert child.stdout
+        copiers = [_Copier(child.stdout, stdout, "stdout", watcher)]
+        if child.stderr:
+            copiers.append(_Copier(child.stderr, 2, "stderr", watcher))
+        ending = Ending(child.wait(), was_interrupted=bool(received))
         for copier in copiers:
             copier.drain()
         return ending.with_lost_output() if any(each.failed for each in copiers) else ending

@@ -11,6 +11,7 @@ from gapreel.features import services as s
 from gapreel.features.agent_runs.started_agents import StartedAgent, StartedAgents
 from gapreel.features.handlers import handles
 from gapreel.ingest.run import policy_for
+from gapreel.review import review_of
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -27,12 +28,18 @@ async def run(asked: a.AgentRun, caller: s.Caller, agents: StartedAgents) -> r.A
     with suppress(TimeoutError):
         await asyncio.wait_for(started_agent.ended.wait(), asked.wait_ms / 1000)
     state, notices = _standing(started_agent, asked.client)
-    return r.AgentStarted(
+    result = r.AgentStarted(
         recording_id=str(started_agent.recording_id),
         state=state,
         exit_code=started_agent.exit_code,
         notices=notices,
     )
+    if state != "running":
+        with suppress(GapreelError, OSError):  # It may have been deleted since.
+            stored, timeline = await agents.recordings.read(caller, result.recording_id)
+            review = await asyncio.to_thread(review_of, stored.journal, timeline)
+            result.verdict, result.reason = review.verdict, review.reason
+    return result
 
 
 def _folder(caller: s.Caller, cwd: str) -> Path:

@@ -27,10 +27,9 @@ def started(recording: Recording) -> r.Started:
 
 def _interruption(caller: s.Caller, recording: Recording) -> str | None:
     """Whoever is not doing the work cannot know how the part that is under way will end."""
-    if caller.session in recording.sessions:
-        return None
-    if recording.open_actions:
+    if recording.open_actions and caller.session not in recording.sessions:
         return "it was ended while a step was running"
+    # Nor can a command that stops its own recording: it may yet fail.
     return "it was ended while its command was running" if recording.fed_by == "run" else None
 
 
@@ -41,9 +40,14 @@ class Outcomes:
     observers: s.TabObservers
 
     async def stop(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:
-        """Stop a recording. A reel that cannot be made is a notice: the stop has still happened."""
+        return await self.end(caller, recording, _interruption(caller, recording), export=export)
+
+    async def end(
+        self, caller: s.Caller, recording: Recording, interrupted: str | None, *, export: bool
+    ) -> r.Stopped:
+        """A reel that cannot be made is a notice: the stop has still happened."""
         await self.observers.last_picture(recording)
-        await self.recordings.stop(recording, _interruption(caller, recording))
+        await self.recordings.stop(recording, interrupted)
         return await self.of(caller, recording, export=export)
 
     async def of(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import shlex
+import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,17 +16,21 @@ from gapreel.capture.source import Source
 from gapreel.features import services as s
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Filming, prepare
+from gapreel.ingest.plain_command import command_line
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.run import Run, policy_for
 from gapreel.recording.live import Recording
 from gapreel.recording.traceparent import Traceparent, read_traceparent
-from gapreel.timeline.scrub import REDACTED, Scrubber, secret_values
+from gapreel.review import review_of
+from gapreel.timeline.scrub import Scrubber, secret_values
 from gapreel.timeline.shortening import shortened
 from gapreel_sdk import arguments as a
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
-_LONGEST_COMMAND = 300
+log = logging.getLogger(__name__)
+
+_LONGEST_TITLE = 300
 
 
 class RunOpening(BaseModel):
@@ -38,6 +43,7 @@ class RunOpening(BaseModel):
     label: a.Text | None = None
     profile: a.Profile = "clips_only"
     project: a.Name | None = None
+    prompt: str | None = None
 
     @field_validator("environment", mode="before")
     @classmethod
@@ -115,14 +121,21 @@ class RunFeeds:
             caller, opening.recording_id, a.RecStart(target), scrubber, source, catch_up
         )
 
-    async def end(self, caller: s.Caller, run: Run, code: int, age_ms: int) -> r.RunEnded:
-        stopped_early = not run.recording.is_open
-        run.ended(code, age_ms)
-        result = await self.outcomes.stop(caller, run.recording, export=False)
+    async def end(self, caller: s.Caller, run: Run, *, is_cut_short: bool) -> r.RunEnded:
+        recording, stopped_early = run.recording, not run.recording.is_open
+        why = "a signal came before its checks had ended" if is_cut_short else None
+        result = await self.outcomes.end(caller, recording, why, export=False)
         if stopped_early:
             result.notices = ["The recording was stopped before the command ended."]
-        timeline = await self.recordings.timeline(run.recording.folder)
-        return r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
+        timeline = await self.recordings.timeline(recording.folder)
+        ended = r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
+        ended.verify_ids = run.checks.action_ids
+        try:
+            ended.review = await asyncio.to_thread(review_of, recording.folder.journal, timeline)
+        except Exception:  # The recording is whole, and its reel can still be made.
+            log.exception("%s could not be reviewed", recording.id)
+            ended.notices = [*ended.notices, f"The review failed; see {self.home.log}."]
+        return ended
 
     async def abandon(self, run: Run) -> None:
         run.ended(None)
@@ -139,12 +152,18 @@ class RunFeeds:
                 self.recordings.attach(session, recording)
 
         recording.fed_by = "run"
-        return Run(self.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
+        run = Run(self.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
+        if opening.prompt:
+            with suppress(OSError):
+                run.asked(opening.prompt)
+        return run
 
 
 def _title(opening: RunOpening, scrubber: Scrubber) -> str:
     program, *words = opening.command
-    return _command_line([PurePath(program).name, *words], scrubber)
+    shown = [PurePath(program).name, *words[:_LONGEST_TITLE]]
+    line = command_line(shown, scrubber, 10 * _LONGEST_TITLE)
+    return shortened(" ".join(line.split()), _LONGEST_TITLE)
 
 
 def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
@@ -155,6 +174,7 @@ def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
         **dict(started(run.recording)),
         traceparent=str(own._replace(flags=given.flags) if given else own),
         joined_trace=given is not None,
+        hears_input=run.is_agent and not opening.prompt,
     )
     if not given and opening.environment.get("TRACEPARENT", "").strip():
         result.notices.append(
@@ -162,11 +182,3 @@ def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
             "is zero, so this run has a trace of its own."
         )
     return result
-
-
-def _command_line(command: list[str], scrubber: Scrubber) -> str:
-    """Words are scrubbed before they are quoted, since quoting can disguise a known value."""
-    words = [scrubber.excerpt(word, 10 * _LONGEST_COMMAND) for word in command[:_LONGEST_COMMAND]]
-    quoted = " ".join(word if word == REDACTED else shlex.quote(word) for word in words)
-    line = " ".join(scrubber.text(quoted).split())
-    return shortened(line, _LONGEST_COMMAND)
