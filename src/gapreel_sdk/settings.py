@@ -153,6 +153,12 @@ MAX_RESPONSE_CHARS = Setting(
     _number(0, 100_000, "a number of characters from {} to {}"),
     "How much of a tool's response a hook keeps.",
 )
+OWN_CHECKS: Setting[list[str]] = Setting(
+    "review.checks",
+    [],
+    _words,
+    "More commands that are checks, such as ./ci.sh or lint:just vet *.",
+)
 MAX_HOURS: Setting[float] = Setting(
     "recording.max_hours", 24, _limit("hours"), "A recording is stopped at this length; 0: never."
 )

@@ -98,6 +98,7 @@ class Calls:
             call_id=step.call_id or None,
             input=step.input,
             shape=step.shape,
+            cwd=step.cwd,
             parent_id=parent.action_id if parent else None,
         )
         call.action_id, call.span_id = line.id, line.span_id

@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import BinaryIO
 
+from gapreel import review
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import plan_cut
 from gapreel.timeline.gaps import Gap, with_gaps
 from gapreel.timeline.journal import read_line_at
-from gapreel.timeline.model import Action, Mark, Step, Timeline
+from gapreel.timeline.model import Action, Step, Timeline
+from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 
 UNMASKED = (
@@ -41,6 +43,7 @@ def summary(folder: Folder, timeline: Timeline) -> r.Summary:
     header = timeline.header
     if timeline.masking and timeline.state != "recording" and not timeline.reel_ms:
         timeline.reel_ms = plan_cut(timeline, "clips_only").reel_length
+    verdict, reason, changed_files, _ = review.standing(timeline)
     timeline = with_video_holes(folder, timeline)
     return r.Summary(
         recording_id=folder.id,
@@ -53,6 +56,9 @@ def summary(folder: Folder, timeline: Timeline) -> r.Summary:
         actions=len(timeline.actions),
         failures=timeline.failures,
         outcome=outcome(timeline),
+        verdict=verdict,
+        reason=reason,
+        changed_files=changed_files,
         damaged=bool(timeline.damage),
         agent=timeline.agent if header.creator == "owner" else header.creator,
         reel_ms=timeline.reel_ms,
@@ -63,17 +69,10 @@ def outcome(timeline: Timeline) -> str:
     """A step that failed and was got over, as a test that an agent then mends, is no failure."""
     if timeline.state != "stopped":
         return timeline.state
-    if any(isinstance(step, Mark) and step.severity == "critical" for step in timeline.steps):
-        return "failed"
-    last = max(reversed(timeline.actions), key=_last_heard_ms, default=None)
-    if last and last.status == "failed":
+    verdict, _, _, ended_on_failure = review.standing(timeline)
+    if verdict == "failed" or ended_on_failure:
         return "failed"
     return "damaged" if timeline.damage else "ok"
-
-
-def _last_heard_ms(action: Action) -> int:
-    """A server that was left running must not hide the failure that came after its start."""
-    return action.start_ms if action.status == "unfinished" else action.end_ms
 
 
 def health(folder: Folder, timeline: Timeline) -> r.Health:
@@ -102,8 +101,8 @@ def page(
     with folder.journal.open("rb") as journal:
         events = [_event(item) for item in items[:limit]]
         for event, item in zip(events, items, strict=False):
-            if details and isinstance(item, Step):
-                _add_details(event, item, journal)
+            if isinstance(item, Step):
+                _add_details(event, item, journal, timeline.edits, whole=details)
     return events, offset + limit if len(items) > limit else None
 
 
@@ -128,18 +127,27 @@ def _event(item: Step | Gap | e.Diagnosed) -> r.Event:
     return event
 
 
-def _add_details(event: r.Event, step: Step, journal: BinaryIO) -> None:
+def _add_details(
+    event: r.Event, step: Step, journal: BinaryIO, edits: dict[str, list[int]], *, whole: bool
+) -> None:
     began = read_line_at(journal, step.begin_offset)
+    call = ToolCall.of_action(began) if isinstance(began, e.ActionBegan) else None
+    if call and review.is_aside(call):
+        event.aside = True
+    if not whole:
+        return
     if isinstance(began, e.ActionBegan | e.Marked):
         _set_present(event, trace_id=began.trace_id, parent_span_id=began.parent_span_id)
-    if isinstance(began, e.ActionBegan):
-        _set_present(event, span_id=began.span_id, input=began.input)
+    if isinstance(began, e.ActionBegan) and call:
+        seen = (read_line_at(journal, offset) for offset in edits.get(step.id, ()))
+        patch = review.hunks_of(call, [line for line in seen if isinstance(line, e.EditSeen)])
+        _set_present(event, span_id=began.span_id, input=began.input, patch=patch)
     if isinstance(began, e.Marked):
         _add_act(event, began.act)
     if isinstance(step, Action) and step.end_offset is not None:
         ended = read_line_at(journal, step.end_offset)
         if isinstance(ended, e.ActionEnded):
-            _set_present(event, output=ended.output)
+            _set_present(event, output=ended.output, findings=ended.findings)
             _add_act(event, ended.act)
 
 

@@ -103,7 +103,7 @@ class Film:
             self.dropped += int(stall_ms / 1000 / FRAME_INTERVAL_S)
             if stall_ms >= _NOTICEABLE_STALL_MS:
                 reason = "the encoder fell behind"
-                self._note(e.Missed(at_ms=asked_ms, end_ms=now_ms, reason=reason))
+                self._note(e.Missed(at_ms=asked_ms, end_ms=now_ms, reason=reason, keeps_steps=True))
         self._work.put(partial(self._take, channel, picture, self._clock.at_ms(taken_at)))
 
     def lose(self, channel: Channel, reason: str, at_ms: int | None) -> None:

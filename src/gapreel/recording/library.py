@@ -46,6 +46,7 @@ class Library:
     """
 
     def __init__(self, home: Home) -> None:
+        self.home = home
         self._root = home.recordings
         self._root.mkdir(exist_ok=True)
         self._reserve = Reserve(home.path / "reserve")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import JsonValue
 
+from gapreel import review
 from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.media.picture import Size
@@ -27,13 +28,15 @@ from gapreel.timeline.model import Hole
 from gapreel.timeline.scrub import Scrubber
 from gapreel.timeline.secrets.printed import of_output
 from gapreel.timeline.secrets.provenance import Provenance, of_file
-from gapreel.timeline.tool_call import ToolCall
+from gapreel.timeline.tool_call import ToolCall, ToolResult
 from gapreel_sdk.errors import GapreelError
 
 log = logging.getLogger(__name__)
 
 DETAIL_LIMIT = 4000
 """Characters kept of an action's input, of its output, and of what an agent said."""
+WORK_LIMIT = 50_000
+"""Characters kept of a command or an edit, which the review must be able to read whole."""
 PROMPT_LIMIT = 100_000
 MOST_OPEN_ACTIONS = 1000
 ASLEEP = "the machine was asleep"
@@ -96,7 +99,9 @@ class Recording:
         self._journal = Journal(folder.journal)
         if not earlier:
             self._journal.append(header)
-        clock.on_sleep = lambda at, end: self.note(e.Missed(at_ms=at, end_ms=end, reason=ASLEEP))
+        clock.on_sleep = lambda at, end: self.note(
+            e.Missed(at_ms=at, end_ms=end, reason=ASLEEP, keeps_steps=True)
+        )
 
     @property
     def id(self) -> str:
@@ -142,6 +147,7 @@ class Recording:
         input: JsonValue = None,
         shape: e.ToolShape | None = None,
         parent_id: str | None = None,
+        cwd: str = "",
     ) -> e.ActionBegan:
         """`key` is the reporter's own id for the action, which then determines its span.
 
@@ -156,7 +162,8 @@ class Recording:
         action_id = self._next_id()
         parent = self.open_actions.get(parent_id or "")
         trace_id = origin.trace_id or self.header.trace_id
-        input = self.scrubber.value(input, DETAIL_LIMIT)  # First, as the label may repeat a value.
+        limit = WORK_LIMIT if shape and shape.kind in ("shell", "edit", "write") else DETAIL_LIMIT
+        input = self.scrubber.value(input, limit)  # First, as the label may repeat a value.
         line = e.ActionBegan(
             at_ms=self._time(at_ms),
             id=action_id,
@@ -167,6 +174,7 @@ class Recording:
             parent_id=parent_id,
             input=input,
             shape=shape,
+            cwd=None if cwd in ("", self.header.cwd) else self.scrubber.excerpt(cwd, DETAIL_LIMIT),
             trace_id=trace_id,
             span_id=derived_id(f"{self.id}:{key or action_id}", 16),
             parent_span_id=parent.span_id if parent else origin.parent_span_id,
@@ -193,10 +201,17 @@ class Recording:
         act: e.BrowserAct | None = None,
     ) -> e.ActionEnded:
         began = self.open_actions[action_id]
-        output = self.scrubber.excerpt(output, output_limit, of_output(ToolCall.of_action(began)))
+        call = replace(ToolCall.of_action(began), result=ToolResult(status, output, exit_code))
+        telling = review.telling_lines(output) if call.command and output_limit else ""
+        if telling and status == "ok" and review.runner_failed(call, telling):
+            status, exit_code = "failed", exit_code or 0
+        is_cut, provenance = len(output) > output_limit, of_output(call)
+        output = self.scrubber.excerpt(output, output_limit, provenance)
         at_ms = max(began.at_ms, self._time(at_ms))
         line = e.ActionEnded(at_ms=at_ms, id=action_id, status=status, output=output or None)
         line.label, line.exit_code = label and self.scrubber.text(label), exit_code
+        if telling and is_cut and review.may_check(call):
+            line.findings = self.scrubber.excerpt(telling, WORK_LIMIT, provenance)
         line.act = act and scrubbed_act(act, self.scrubber)
         line.still_running = still_running or None
         if action_id in self.earlier.ended:

@@ -27,7 +27,9 @@ class Pulse:
         # By the loop's time, which stands still while the machine sleeps: the clock names that.
         (then, then_ms), self._felt = self._felt, (self._loop.time(), self._clock.now_ms())
         if self._felt[0] - then >= _STALL_S:
-            self._note(Missed(at_ms=then_ms, end_ms=self._felt[1], reason=STALLED))
+            self._note(
+                Missed(at_ms=then_ms, end_ms=self._felt[1], reason=STALLED, keeps_steps=True)
+            )
 
     def stop(self) -> None:
         self._next.cancel()

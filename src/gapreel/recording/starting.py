@@ -12,9 +12,12 @@ from gapreel.recording.library import Library
 from gapreel.recording.live import Recording, derived_id
 from gapreel.recording.traceparent import Traceparent
 from gapreel.recording.work_tree import WorkTree
-from gapreel.timeline.events import Header
+from gapreel.timeline.events import ChecksNamed, Header
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
+from gapreel_sdk.settings import OWN_CHECKS
 from gapreel_sdk.version import __version__
 
 
@@ -53,6 +56,8 @@ def begin(
             gapreel_version=__version__,
         )
         recording = Recording(folder, header, clock, scrubber, announcer)
+        for line in own_checks(library.home):
+            recording.note(line)
         if caller.cwd:
             recording.work_tree = WorkTree(caller.cwd, recording.note)
         if source:
@@ -69,3 +74,12 @@ def begin(
         raise
     library.index(folder)
     return recording
+
+
+def own_checks(home: Home) -> list[ChecksNamed]:
+    """The review reads only the journal, so a later change of the setting alters no verdict."""
+    try:
+        commands = [Scrubber().text(each) for each in OWN_CHECKS.read(home)]
+    except GapreelError:  # `doctor` and `run` name the fault, and no check is the safe side.
+        return []
+    return [ChecksNamed(at_ms=0, commands=commands)] if commands else []

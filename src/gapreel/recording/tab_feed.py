@@ -118,13 +118,15 @@ class TabFeed:
                 self._point(message, self._channel, at_ms)
             case m.Missing(until=until, reason=reason) if self._channel:
                 reason = recording.scrubber.text(reason)
-                recording.note(e.Missed(at_ms=at_ms, end_ms=self._ms(until), reason=reason))
+                recording.note(
+                    e.Missed(at_ms=at_ms, end_ms=self._ms(until), reason=reason, keeps_steps=True)
+                )
             case m.Lost(reason=reason) if self._channel:
                 self._end_unshown(at_ms)
                 self._channel.lose(recording.scrubber.text(reason), at_ms)
             case m.Unshown(type=kind) if self._channel and recording.film:
                 self._unshown = self._unshown or e.Missed(
-                    at_ms=at_ms, end_ms=0, reason=_UNSHOWN[kind]
+                    at_ms=at_ms, end_ms=0, reason=_UNSHOWN[kind], keeps_steps=True
                 )
                 self._count(at_ms, masked=False, blind=kind == "withheld")
                 recording.film.dropped += kind == "dropped"
@@ -139,7 +141,9 @@ class TabFeed:
         self._diagnostics += 1
         if self._diagnostics == MOST_DIAGNOSTICS + 1:
             reason = f"the page reported over {MOST_DIAGNOSTICS:,} errors; later ones are left out"
-            self.recording.note(e.Missed(at_ms=at_ms, end_ms=at_ms, reason=reason))
+            self.recording.note(
+                e.Missed(at_ms=at_ms, end_ms=at_ms, reason=reason, keeps_steps=True)
+            )
         if self._diagnostics <= MOST_DIAGNOSTICS:
             text = self._typed.excerpt(message.message, _LONGEST_DIAGNOSTIC)
             url = message.url and self._typed.excerpt(message.url, _LONGEST_DIAGNOSTIC)

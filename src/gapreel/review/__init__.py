@@ -1,22 +1,17 @@
 """The one judge of whether a run worked. It reads the journal, and nothing else."""
 
-from __future__ import annotations
+from gapreel.review.checks import may_check, runner_failed
+from gapreel.review.hunks import hunks_of
+from gapreel.review.runners import telling_lines
+from gapreel.review.turns import review_of, standing
+from gapreel.review.writes import is_aside
 
-from pathlib import Path
-from typing import Literal
-
-from gapreel.timeline.activity import Span
-from gapreel.timeline.model import Timeline
-from gapreel_sdk import results as r
-
-
-def review_of(
-    journal: Path,
-    timeline: Timeline,
-    *,
-    turn: int | Literal["last"] | None = None,
-    span: Span | None = None,
-    patch: bool = False,
-) -> r.Review:
-    """Of the whole recording, of one turn, or of a stretch of time and nothing outside it."""
-    raise NotImplementedError
+__all__ = [
+    "hunks_of",
+    "is_aside",
+    "may_check",
+    "review_of",
+    "runner_failed",
+    "standing",
+    "telling_lines",
+]

@@ -132,6 +132,8 @@ class ActionBegan(Line):
     parent_id: str | None = None
     input: JsonValue = None
     shape: ToolShape | None = None
+    cwd: str | None = None
+    """Where the agent was working, if that is not where the recording began."""
     trace_id: str
     span_id: str
     parent_span_id: str | None = None
@@ -308,6 +310,8 @@ class Missed(Line):
     kind: Literal["missing"] = "missing"
     end_ms: int
     reason: str
+    keeps_steps: bool | None = None
+    """True if only pictures or diagnostics are missing."""
 
 
 class GitSeen(Line):

@@ -57,4 +57,6 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], window: Span) -> Timeline
         diagnostics=[line for line in timeline.diagnostics if start_ms <= line.at_ms < end_ms],
         git={moment: seen for moment, seen in timeline.git.items() if seen.at_ms < end_ms},
         reel_ms=None,
+        stretch=timeline.stretch if start_ms <= 0 and end_ms > timeline.duration_ms else window,
+        standing=None,
     )

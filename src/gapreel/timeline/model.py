@@ -16,6 +16,12 @@ from gapreel_sdk.results import Event
 JOURNAL_DAMAGED = "part of the journal is damaged"
 VIDEO_DAMAGED = "part of the video file is damaged"
 VIDEO_CUT_SHORT = "the video file is cut short"
+_HARMLESS_IN_VERSION_1 = (
+    "the machine was",
+    "the encoder",
+    "the daemon did not run",
+    "the session is",
+)
 _STATUSES, _SEVERITIES = get_args(Status), get_args(Severity)
 
 
@@ -100,7 +106,16 @@ class Timeline:
     """The first that a stream or a hook showed at work."""
     git: dict[str, e.GitSeen] = field(default_factory=dict)
     """By moment."""
+    edits: dict[str, list[int]] = field(default_factory=dict)
+    """The offsets of an action's `EditSeen` lines, by its id."""
+    journal: Path = field(default=Path(), compare=False)
     journal_bytes: int = 0
+    stretch: tuple[int, int] | None = None
+    """The time that an excerpt is limited to."""
+    harmless: set[str] = field(default_factory=lambda: {VIDEO_DAMAGED, VIDEO_CUT_SHORT})
+    """The reasons of those holes in which no step can be missing."""
+    standing: tuple[str, str, int, bool] | None = field(default=None, compare=False)
+    """Kept by whoever first reviews it."""
     video_checked: bool = False
     """Whether `holes` has the video's losses, too."""
     reel_ms: int | None = None
@@ -151,7 +166,7 @@ class Timeline:
 def read_timeline(path: Path) -> Timeline:
     with path.open("rb") as file:
         header = read_header(file)
-        fold = _Fold(Timeline(header, sessions=[header.session]))
+        fold = _Fold(Timeline(header, sessions=[header.session], journal=path))
         for offset, line in read_lines(file):
             fold.add(offset, line)
         fold.timeline.journal_bytes = file.tell()
@@ -205,6 +220,8 @@ class _Fold:
                 timeline.sessions.append(line.key)
             case e.AgentRecognised(name=name) | e.AgentEvent(client=name):
                 timeline.agent = timeline.agent or name
+            case e.EditSeen():
+                timeline.edits.setdefault(line.action_id, []).append(offset)
             case e.GitSeen():
                 timeline.git[line.moment] = line
             case e.Relabelled():
@@ -212,11 +229,14 @@ class _Fold:
             case e.PictureLost():
                 self._end_loss(line.at_ms)
                 self._lost = line
+                timeline.harmless.add(line.reason)
             case e.PictureBack():
                 self._end_loss(line.at_ms)
             case e.Missed():
                 # A stretch that goes on is written again, with a later end.
                 self._missed[line.at_ms, line.reason] = line.end_ms
+                if line.keeps_steps or line.reason.startswith(_HARMLESS_IN_VERSION_1):
+                    timeline.harmless.add(line.reason)
                 timeline.duration_ms = max(timeline.duration_ms, line.end_ms)
             case e.Closed():
                 timeline.state = "interrupted" if line.interrupted else "stopped"

@@ -180,7 +180,7 @@ class Event(Result):
     end_ms: int | None = None
     status: str | None = None
     source: str | None = None
-    """stream, hook and browser were observed; agent and sdk were claimed; import was imported."""
+    """stream, hook, browser and verify were observed, agent and sdk claimed, import imported."""
     tool: str | None = None
     parent_id: str | None = None
     at_ms: int | None = None
@@ -193,6 +193,12 @@ class Event(Result):
     url: str | None = None
     input: JsonValue = None
     output: str | None = None
+    findings: str | None = None
+    """What a runner said anywhere in an output that was too long to keep."""
+    patch: str | None = None
+    """An edit's own hunks. Those of several files each follow a `+++ PATH` line."""
+    aside: bool | None = None
+    """True if the action only looked or took notes."""
     trace_id: str | None = None
     span_id: str | None = None
     parent_span_id: str | None = None

@@ -72,7 +72,7 @@ class Drawing:
         self._draw()
         if self._stride > 1:
             reason = f"the session is long, so the picture is renewed every {self._stride} events"
-            self._note(e.Missed(at_ms=0, end_ms=self._at_ms, reason=reason))
+            self._note(e.Missed(at_ms=0, end_ms=self._at_ms, reason=reason, keeps_steps=True))
         if self._at_ms > _LONGEST_VIDEO_MS:
             reason = "a video holds 49 days at most"
             self._note(e.PictureLost(at_ms=_LONGEST_VIDEO_MS, reason=reason))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -23,6 +23,7 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
 from gapreel.recording.live import derived_id
 from gapreel.recording.recovery import was_never_closed
+from gapreel.recording.starting import own_checks
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal, read_header, read_line_at
 from gapreel.timeline.scrub import Scrubber
@@ -74,7 +75,7 @@ class Import:
             title = f"{name}: {summary.first_prompt}" if summary.first_prompt else f"{name} session"
             header.label = self.scrubber.text(header.label) or title
             with draft.journal.open("rb") as file:
-                self._compose(file, staged, header, title, check)
+                self._compose(file, staged, header, title, check, own_checks(library.home))
             draft.journal.unlink()
             draft.path.rmdir()
             if earlier:
@@ -110,6 +111,7 @@ class Import:
         header: e.Header,
         title: str,
         check: Callable[[], None],
+        preface: Iterable[e.Line],
     ) -> None:
         transcript = self.transcript
         ordered = Ordered(draft, transcript.session.epoch_ms)
@@ -125,6 +127,8 @@ class Import:
             journal.append(e.Imported(at_ms=0, messages=transcript.messages))
             journal.append(e.AgentRecognised(at_ms=0, name=transcript.harness.name))
             journal.append(e.SessionJoined(at_ms=0, key=transcript.session.key[:_LONGEST_KEY]))
+            for named in preface:
+                journal.append(named)
             stage = Stage(self.scrubber, title, DEFAULT_GRID)
             drawing = Drawing(
                 staged.video, stage, transcript.harness.program, ordered.count, journal.append

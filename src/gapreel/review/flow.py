@@ -1,0 +1,152 @@
+"""For each command of a shell line: where it runs, and what the line's exit code and output say
+about it.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from gapreel.shell import UNKNOWN, Command, Pipeline, Statement, parse
+
+_DRIVE = re.compile(r"[A-Za-z]:[/\\]")
+_STATUS = re.compile(r"\$\?|\$\{\?\}")
+_FIRST_STATUS = re.compile(r"\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?")
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    command: Command
+    folder: str = ""
+    """Absolute, or from where the line starts."""
+    decides: bool = True
+    """If the line exits 0, this command ran and exited 0."""
+    filters: tuple[Command, ...] = ()
+    """The commands that its output is piped through."""
+    saved_to: str | None = None
+    """Where its output goes instead of being shown. Empty if that is no file that can be named."""
+    status_echo: str | None = None
+    """A pattern for the line in which the next command prints its exit code."""
+    is_detached: bool = False
+    is_fed: bool = False
+    """It is itself a filter."""
+
+
+def joined(folder: str, path: str) -> str:
+    """With forward slashes, since a transcript may come from another system than this one."""
+    path = path.replace("\\", "/") if _DRIVE.match(path) or _DRIVE.match(folder) else path
+    if _DRIVE.match(path) or path.startswith(("~", "$", UNKNOWN)):
+        return posixpath.normpath(path)
+    whole = posixpath.normpath(posixpath.join(folder, path))
+    return "" if whole == "." else whole
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(f"{folder.rstrip('/')}/") or not folder
+
+
+@lru_cache(maxsize=512)
+def flow(text: str) -> tuple[Placed, ...]:
+    """The simple commands, in the order in which they start."""
+    line = parse(text)
+    return tuple(_Shell(text).walk(line.statements, Placed(Command(0, 0), decides=line.is_whole)))
+
+
+def within(script: str, outer: Placed) -> Iterator[Placed]:
+    """The commands of a script that `outer` runs."""
+    line = parse(script)
+    outer = replace(outer, decides=outer.decides and line.is_whole)
+    return _Shell(script, outer.folder).walk(line.statements, outer)
+
+
+@dataclass
+class _Shell:
+    text: str
+    folder: str = ""
+    stops_on_error: bool = False
+    fails_with_pipe: bool = False
+    may_have_left: bool = False
+
+    def walk(self, statements: tuple[Statement, ...], outer: Placed) -> Iterator[Placed]:
+        for number, statement in enumerate(statements, 1):
+            pipelines, following = statement.pipelines, statements[number : number + 1]
+            is_detached = pipelines[-1].joint == "&"
+            last_or = max((n for n, p in enumerate(pipelines) if p.joint == "||"), default=-2)
+            for at, pipeline in enumerate(pipelines):
+                is_last = at == len(pipelines) - 1
+                holds = at > last_or + 1 and not (is_detached or pipeline.is_negated)
+                ends_line = not following or (self.stops_on_error and is_last)
+                around = replace(
+                    outer,
+                    decides=outer.decides and holds and ends_line and not self.may_have_left,
+                    is_detached=outer.is_detached or is_detached,
+                    status_echo=None,
+                )
+                yield from self._pipeline(pipeline, around, following if holds else ())
+
+    def _pipeline(
+        self, pipeline: Pipeline, around: Placed, following: tuple[Statement, ...]
+    ) -> Iterator[Placed]:
+        commands = pipeline.commands
+        saved = [to for each in commands if (to := _saved_to(each)) is not None]
+        for at, command in enumerate(commands):
+            gives_status = at == len(commands) - 1 or self.fails_with_pipe
+            asked = _STATUS if gives_status else _FIRST_STATUS if at == 0 else None
+            placed = Placed(
+                command,
+                self.folder,
+                around.decides and gives_status,
+                (*commands[at + 1 :][:8], *around.filters),
+                saved[0] if saved else around.saved_to,
+                _echo_of(asked, following[0]) if asked and following else None,
+                around.is_detached,
+                at > 0,
+            )
+            unseen = replace(placed, decides=False, filters=(), saved_to="")
+            yield from replace(self).walk(command.substitutions, unseen)
+            if command.script:
+                is_strict = any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in command.arguments)
+                inner = _Shell("", self.folder, is_strict, "pipefail" in command.arguments)
+                yield from inner.walk(command.script, placed)
+            elif command.body:
+                opening = self.text[command.start : command.start + 1]
+                body = replace(placed, decides=placed.decides and opening in ("(", "{"))
+                yield from (replace(self) if opening == "(" else self).walk(command.body, body)
+            else:
+                self._obey(command)
+            if not command.script or any(each.writes_file for each in command.redirects):
+                yield placed
+
+    def _obey(self, command: Command) -> None:
+        program, words = command.program, command.arguments
+        if program in ("cd", "pushd") and words:
+            self.folder = joined(self.folder, words[-1])
+        elif program == "set" and words:
+            is_on = words[0].startswith("-")
+            if "pipefail" in words:
+                self.fails_with_pipe = is_on
+            if re.fullmatch(r"[-+][a-z]*e[a-z]*", words[0]) or "errexit" in words:
+                self.stops_on_error = is_on
+        elif program in ("trap", "alias", "return") or (program == "exit" and words[:1] != ["1"]):
+            self.may_have_left = True
+
+
+def _saved_to(command: Command) -> str | None:
+    for each in command.redirects:
+        if re.fullmatch(r"[1&]?>[>|]?", each.operator):
+            if each.writes_file:
+                return each.target.text
+            if each.target.text == "/dev/null":
+                return ""
+    return None
+
+
+def _echo_of(status: re.Pattern[str], statement: Statement) -> str | None:
+    command = statement.pipelines[0].commands[0]
+    parts = status.split(" ".join(command.arguments))
+    if command.program != "echo" or len(parts) != 2:
+        return None
+    return rf"(?m)^{re.escape(parts[0])}(\d+){re.escape(parts[1])}\r?$"

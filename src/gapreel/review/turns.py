@@ -1,0 +1,130 @@
+"""A review of a whole recording, with the verdict of each of its turns."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from typing import BinaryIO, Literal
+
+from gapreel.review.facts import Facts, Look, Turn, read_facts
+from gapreel.review.verdict import Case
+from gapreel.timeline.activity import Span
+from gapreel.timeline.model import JOURNAL_DAMAGED, Timeline
+from gapreel_sdk import results as r
+from gapreel_sdk.errors import GapreelError
+
+
+def review_of(
+    timeline: Timeline, *, turn: int | Literal["last"] | None = None, patch: bool = False
+) -> r.Review:
+    """Of an excerpt, it tells only what lies within that stretch."""
+    with timeline.journal.open("rb") as journal:
+        cases = _Cases(journal, timeline)
+        count = len(cases.facts.turns)
+        number = count if turn == "last" else turn
+        if number and number > count:
+            raise GapreelError(
+                "not_found",
+                f"{timeline.header.recording_id} has {count} turn{'s' * (count != 1)}.",
+                f"Ask for a turn from 1 to {count}, or for the last.",
+            )
+        case = cases.of_turn(number) if number else cases.whole()
+        turns = []
+        for each in [number] if number else range(1, count + 1):
+            own = case if number or count == 1 else cases.of_turn(each)
+            start_ms, end_ms = cases.span_of(each)
+            turns.append(
+                r.Turn(
+                    turn=each,
+                    asked=own.turns[0].asked,
+                    verdict=own.verdict[0],
+                    changed_files=len(own.changes.files),
+                    start_ms=start_ms,
+                    end_ms=end_ms,
+                )
+            )
+        (verdict, reason), flags = case.verdict, case.flags
+    for file in () if patch else case.changes.files:
+        file.patch = None
+    return r.Review(
+        recording_id=timeline.header.recording_id,
+        turn=number,
+        verdict=verdict,
+        reason=reason,
+        asked=case.turns[0].asked,
+        answer=case.answer,
+        changes=case.changes,
+        checks=case.checks,
+        flags=flags,
+        turns=turns,
+        usage=_usage(list(case.turns)),
+    )
+
+
+def standing(timeline: Timeline) -> tuple[str, str, int, bool]:
+    """The verdict, its reason, how many files changed, and whether it ended on a failure."""
+    if not timeline.standing:
+        with timeline.journal.open("rb") as journal:
+            case = _Cases(journal, timeline).whole()
+            timeline.standing = (*case.verdict, len(case.changes.files), bool(case.last_failure))
+    return timeline.standing
+
+
+class _Cases:
+    def __init__(self, journal: BinaryIO, timeline: Timeline) -> None:
+        self._journal, self._timeline = journal, timeline
+        self.facts: Facts = read_facts(timeline.journal, timeline.journal_bytes, timeline.stretch)
+        self._looks = [look for look in self.facts.looks if not look.seen.failure]
+        self._times = [look.seen.at_ms for look in self._looks]
+
+    def whole(self) -> Case:
+        last = self.facts.looks[-1:]
+        # A stretch may begin anywhere between two looks.
+        is_seen = last and not last[0].seen.failure and not self._timeline.stretch
+        looks = self._looks if is_seen else []
+        return self._case(self.facts.turns, looks, (0, self._timeline.duration_ms))
+
+    def of_turn(self, number: int) -> Case:
+        if len(self.facts.turns) == 1:
+            return self.whole()
+        turn, (start_ms, end_ms) = self.facts.turns[number - 1], self.span_of(number)
+        first = bisect_right(self._times, start_ms) if number > 1 else 0
+        last = len(self._looks)
+        if number < len(self.facts.turns):
+            # What a person edits before the next prompt is no part of this turn.
+            done_ms = max((deed.end_ms for deed in turn.deeds), default=start_ms)
+            ends = range(max(first, bisect_left(self._times, done_ms)), last)
+            last = next((at + 1 for at in ends if self._looks[at].seen.has_diff), first)
+        looks = [] if self._timeline.stretch else self._looks[first:last]
+        return self._case([turn], looks, (start_ms, end_ms))
+
+    def span_of(self, number: int) -> Span:
+        this, *following = self.facts.turns[number - 1 : number + 1]
+        return this.start_ms, following[0].start_ms if following else self._timeline.duration_ms
+
+    def _case(self, turns: list[Turn], looks: list[Look], span: Span) -> Case:
+        timeline, is_last = self._timeline, turns[-1] is self.facts.turns[-1]
+        gaps = (
+            hole.reason
+            for hole in timeline.holes
+            if hole.reason not in timeline.harmless
+            if hole.start_ms <= span[1] and hole.end_ms >= span[0]
+        )
+        damage = (hole.reason for hole in timeline.holes if hole.reason == JOURNAL_DAMAGED)
+        gap = next(damage, None) or next(gaps, None)
+        if is_last and timeline.state == "interrupted":
+            gap = gap or "the recording was interrupted"
+        if not any(look.seen.has_diff for look in looks):
+            looks = []
+        is_open = is_last and timeline.state == "recording"
+        return Case(self._journal, self.facts, turns, looks, gap, is_open)
+
+
+def _usage(turns: list[Turn]) -> r.Usage | None:
+    if not (used := [line for turn in turns for line in turn.used]):
+        return None
+    costs = [line.cost_usd for line in used if line.cost_usd is not None]
+    return r.Usage(
+        input_tokens=sum(line.input_tokens for line in used),
+        output_tokens=sum(line.output_tokens for line in used),
+        cost_usd=round(sum(costs), 6) if costs else None,
+    )

@@ -1,0 +1,211 @@
+"""The verdict on a whole recording or on one of its turns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import BinaryIO
+
+from gapreel.review import changes, doubts, flags
+from gapreel.review.doubts import quoted
+from gapreel.review.facts import Deed, Facts, Look, Turn
+from gapreel.review.flow import joined
+from gapreel.review.outdating import History, Run
+from gapreel.review.paths import is_prose
+from gapreel.review.reruns import Passes, identity
+from gapreel.review.writes import Write
+from gapreel.timeline.shortening import shortened
+from gapreel_sdk import results as r
+
+_MOST_FLAGS = 20
+_NOUNS = {"lint": "lint", "types": "the type check", "build": "the build", "test": "the tests"}
+
+
+@dataclass
+class Case:
+    """What is judged."""
+
+    journal: BinaryIO
+    facts: Facts
+    turns: Sequence[Turn]
+    looks: Sequence[Look]
+    """Those that told something. None of them, if git was no witness."""
+    gap: str | None
+    """Why a step may be missing."""
+    is_open: bool
+
+    def __post_init__(self) -> None:
+        self.deeds = [deed for turn in self.turns for deed in turn.deeds]
+        self.answer = self.turns[-1].answer
+        self._history = history = History(self.deeds, self.looks, self.facts.cwd)
+        self.changes, self._files = self._changes()
+        doubts.distrust(history.runs, self._files, history.root)
+        self.checks = [_check(run) for run in history.runs]
+        self._latest = sorted(
+            {(identity(run.ran), run.ran.runner): run for run in history.runs}.values(),
+            key=lambda run: run.place,
+        )
+        self._passes = Passes(history.runs)
+        self._current = [e for e in self._latest if e.is_current and e.ran.result == "passed"]
+
+    @cached_property
+    def last_failure(self) -> Deed | None:
+        """The last call that did more than look or take notes, if it failed."""
+        work = (each for each in self.deeds if not each.is_aside and each.source != "verify")
+        last = max(reversed(list(work)), key=lambda deed: deed.end_ms, default=None)
+        return last if last and last.status == "failed" else None
+
+    @cached_property
+    def flags(self) -> list[r.Flag]:
+        found, history = list[r.Flag](), self._history
+        wrote = {w.path: d.id for d in self.deeds for w in d.effects if isinstance(w, Write)}
+        files = [file for path, file in self._files.items() if changes.is_work(path, history.root)]
+        for path, flag in flags.of_changes([f for f in files if f.withheld != "gone"], self.checks):
+            flag.action_id = flag.action_id or wrote.get(joined(history.root, path))
+            found.append(flag)
+        kinds = {flag.kind for flag in found}
+        found += (flag for flag in doubts.of_counts(history.runs) if flag.kind not in kinds)
+        if self._current:
+            found += doubts.of_reruns(history, self._latest)
+        elif (stale := self._last_pass()) and stale.outdated_by and stale.outdated_by.path:
+            found.append(doubts.changed_after(stale, history.root))
+        if failure := self.last_failure:
+            message = f"The last call failed: {quoted(failure.label)}."
+            found.append(r.Flag(kind="ended_on_failure", message=message, action_id=failure.id))
+        found += flags.of_answer(self.answer, self.checks) if self.answer else ()
+        return list({flag.message: flag for flag in found}.values())[:_MOST_FLAGS]
+
+    @cached_property
+    def verdict(self) -> tuple[str, str]:
+        """And its reason."""
+        if reason := self._failure():
+            return "failed", reason
+        if reason := self.gap or self._cut_short():
+            return "incomplete", f"{reason[0].upper()}{reason[1:]}"
+        if not self._current:
+            return "unchecked", self._why_unchecked()
+        if reason := self._doubt():
+            return "doubtful", reason
+        return "passed", self._why_passed()
+
+    def _changes(self) -> tuple[r.Changes, dict[str, r.ChangedFile]]:
+        """And, by absolute path, every file that either witness knows of."""
+        root, leftovers = self._history.root, self._history.leftovers
+        is_whole = len(self.turns) == len(self.facts.turns)
+        by_git = changes.from_git(self.journal, self.looks, of_turn=not is_whole)
+        seen = {joined(root, file.path): file for file in by_git.files}
+        touched = [joined(root, each.path) for look in self.looks for each in look.touched]
+        told = changes.from_tools(self.journal, self.facts, self.deeds, root, [*seen, *touched])
+        others = [
+            file
+            for path, file in told.items()
+            if changes.is_work(path, root) and file.withheld != "gone" and path not in leftovers
+        ]
+        if not self.looks:
+            why = next(filter(None, (look.seen.failure for look in self.facts.looks)), None)
+            notice = f"There is no diff from git{f' ({why})' if why else ''}, so this is only what "
+            notices = [f"{notice}the agent's own calls tell. Other commands may have changed more."]
+            return r.Changes(basis="tools", files=others, notices=notices), told
+        if edited := [file.path for file in others if file.patch]:
+            names = shortened(", ".join(edited), 300)
+            by_git.notices.append(f"These were edited too, out of git's sight: {names}.")
+        return by_git, told | seen
+
+    def _failure(self) -> str | None:
+        for run in reversed(self._latest):
+            is_standing = run.is_current or run.ran.kind == "browser" or run.deed.source == "verify"
+            if run.ran.result == "failed" and is_standing and not self._passes.cover(run):
+                return _failed(run)
+        for mark in (mark for turn in self.turns for mark in turn.critical):
+            return shortened(" ".join(mark.note.split()), 200)
+        if self.last_failure and not self._current:
+            return f"The run ended on a failure: {quoted(self.last_failure.label)}"
+        return None
+
+    def _cut_short(self) -> str | None:
+        last = next((deed for deed in self.deeds[::-1] if deed.source != "verify"), None)
+        if (
+            last
+            and last.status == "unfinished"
+            and not (last.is_aside or self.answer or self.is_open)
+        ):
+            return f"it ended while {quoted(last.label)} was running"
+        return None
+
+    def _last_pass(self) -> Run | None:
+        return next((run for run in self._latest[::-1] if run.ran.result == "passed"), None)
+
+    def _why_unchecked(self) -> str:
+        if not self._latest:
+            return "No check ran" if self.changes.files else "No change was seen, and no check ran"
+        last = self._latest[-1]
+        if doubt := last.is_current and last.ran.doubt:
+            return f"The result of {quoted(last.deed.command)} is not known. {doubt.rstrip('.')}"
+        if last.outdated_by and last.ran.result == "passed":
+            return doubts.outdated(last.outdated_by, self._history.root, "the last check")
+        if last.ran.result == "failed":
+            return f"{quoted(last.deed.command)} failed, and was not run after the last change"
+        return "No check passed after the last change"
+
+    def _doubt(self) -> str | None:
+        if self.flags:
+            return self.flags[0].message.rstrip(".")
+        current = Passes(self._current)
+        for run in self._latest:
+            command = quoted(run.deed.command)
+            if run.ran.result == "failed" and not self._passes.cover(run):
+                return f"{command} failed, and was never run again in full"
+            if run.ran.kind != "test" or run.ran.result == "passed":
+                continue
+            if not current.cover(run, later=False):
+                if run.is_current and run.ran.doubt:
+                    return f"The result of {command} is not known. {run.ran.doubt.rstrip('.')}"
+                return f"{command} has not passed since the last change"
+        return None
+
+    def _why_passed(self) -> str:
+        kinds = {run.ran.kind for run in self._current}
+        counts = (run.ran.report.passed or 0 for run in self._current if run.ran.report)
+        most = max(counts, default=0) if "test" in kinds else 0
+        names = [noun for kind, noun in reversed(_NOUNS.items()) if kind in kinds]
+        if most:
+            names[0] = f"{most:,} test{'s' * (most != 1)}"
+        if seen := sum(run.ran.kind == "browser" for run in self._current):
+            names.append(f"{seen} browser check{'s' * (seen != 1)}")
+        listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        has_changed = any(not is_prose(file.path) for file in self.changes.files)
+        when = " after the last change" * has_changed
+        lack = "; no tests ran" * kinds.isdisjoint({"test", "browser"})
+        return f"{listed[0].upper()}{listed[1:]} passed{when}{lack}"
+
+
+def _failed(run: Run) -> str:
+    report, command = run.ran.report, quoted(run.deed.command)
+    if run.ran.kind == "browser":
+        return shortened(run.deed.command, 200)
+    if report and report.failed and run.ran.kind == "test":
+        names = f": {shortened(', '.join(report.failing), 120)}" * bool(report.failing)
+        return f"{report.failed:,} test{'s' * (report.failed != 1)} failed in {command}{names}"
+    return f"{command} failed"
+
+
+def _check(run: Run) -> r.Check:
+    ran, report = run.ran, run.ran.report
+    check = r.Check(
+        action_id=run.deed.id,
+        command=shortened(run.deed.command.strip(), 2000),
+        kind=ran.kind,
+        result=ran.result,
+        passed=None,
+        failed=None,
+        skipped=None,
+        current=run.is_current,
+        run_by=run.deed.run_by,
+        runner=ran.runner or None,
+        summary=ran.doubt or (report and report.summary) or None,
+        failing=list(report.failing) if report else [],
+    )
+    if report and (ran.result != "unknown" or report.result != "passed"):
+        check.passed, check.failed, check.skipped = report.passed, report.failed, report.skipped
+    return check
