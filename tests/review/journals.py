@@ -1,5 +1,6 @@
 """Journals written line by line, for cases whose timing no real run could repeat."""
 
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 
 from gapreel.review import review_of
@@ -18,7 +19,8 @@ FAIL = (
 class Written:
     def __init__(self, folder, *, git=False):
         self.path, self.now_ms, self.steps = folder / "journal.jsonl", 0, 0
-        self._journal = Journal(self.path)
+        self._closing = ExitStack()
+        self._journal = self._closing.enter_context(closing(Journal(self.path)))
         self._journal.append(
             e.Header(
                 recording_id="rec_1", started_at=datetime.now(UTC), label="Run", target="none",
@@ -86,5 +88,5 @@ class Written:
             if self.git:
                 self.look()
             self.add(e.Closed)
-        self._journal.close()
+        self._closing.close()
         return review_of(read_timeline(self.path), **asked)

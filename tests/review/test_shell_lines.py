@@ -111,7 +111,9 @@ def test_a_script_of_the_agents_own_is_read(tmp_path, path, text, verdict):
 
 
 def test_a_step_that_was_only_claimed_can_fail_and_cannot_pass(tmp_path):
-    run = Written(tmp_path).shell("pytest", FAIL, source="agent").shell("pytest", PASS, source="sdk")
+    run = (
+        Written(tmp_path).shell("pytest", FAIL, source="agent").shell("pytest", PASS, source="sdk")
+    )
     review = run.review()
     assert [check.result for check in review.checks] == ["failed", "unknown"]
     assert review.verdict != "passed"

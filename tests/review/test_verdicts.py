@@ -58,7 +58,10 @@ def test_only_git_can_say_that_a_program_changed_nothing(run):
 
 def test_git_sees_what_a_program_changed(watched):
     review = mended(watched).shell("ruff format .", touches=["src/tax.py"]).review()
-    assert (review.verdict, review.reason) == ("unchecked", "src/tax.py changed after the last check")
+    assert (review.verdict, review.reason) == (
+        "unchecked",
+        "src/tax.py changed after the last check",
+    )
 
 
 def test_an_open_recording_is_not_trusted_past_its_last_look(watched):
@@ -117,7 +120,9 @@ def test_a_failure_behind_a_pipe_fails_the_run(run):
     assert review.reason.startswith("1 test failed in `pytest | tail`: tests/test_cart.py")
 
 
-def test_a_last_failure_fails_a_run_with_no_check_and_casts_doubt_on_one_with(run, tmp_path_factory):
+def test_a_last_failure_fails_a_run_with_no_check_and_casts_doubt_on_one_with(
+    run, tmp_path_factory
+):
     assert told(run.edit().shell("git push", code=1)) == ("failed", "ended_on_failure")
     other = Written(tmp_path_factory.mktemp("other"))
     assert told(mended(other).shell("git push", code=1)) == ("doubtful", "ended_on_failure")
@@ -158,7 +163,10 @@ def test_a_command_that_could_not_start_is_no_failed_check(run):
 
 
 def test_lint_alone_does_not_renew_the_tests(run):
-    assert told(mended(run).edit().shell("ruff check .", CLEAN)) == ("doubtful", "changed_after_check")
+    assert told(mended(run).edit().shell("ruff check .", CLEAN)) == (
+        "doubtful",
+        "changed_after_check",
+    )
 
 
 def test_tests_do_not_need_the_lint_renewed(run):

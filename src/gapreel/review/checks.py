@@ -257,4 +257,6 @@ class _Line:
 
 
 def _may_fail(placed: Placed) -> bool:
-    return placed.decides and placed.command.program not in ("", *_NEVER_FAILING)
+    return (
+        placed.decides and not placed.is_fed and placed.command.program not in ("", *_NEVER_FAILING)
+    )
