@@ -17,15 +17,15 @@ FAIL = (
 
 
 class Written:
-    def __init__(self, folder, *, git=False):
+    def __init__(self, folder, *, git=False, recording_id="rec_1"):
         self.path, self.now_ms, self.steps = folder / "journal.jsonl", 0, 0
         self._closing = ExitStack()
         self._journal = self._closing.enter_context(closing(Journal(self.path)))
         self._journal.append(
             e.Header(
-                recording_id="rec_1", started_at=datetime.now(UTC), label="Run", target="none",
-                profile="clips_only", session="s", creator="owner", cwd=ROOT, trace_id="0" * 32,
-                gapreel_version="1",
+                recording_id=recording_id, started_at=datetime.now(UTC), label="Run",
+                target="none", profile="clips_only", session="s", creator="owner", cwd=ROOT,
+                trace_id="0" * 32, gapreel_version="1",
             )
         )  # fmt: skip
         self.git, self._touched, self._states = git, {}, {}
@@ -83,10 +83,13 @@ class Written:
         self._touched = {}
         return self.add(e.TreeSeen, root=ROOT, has_diff=True)
 
-    def review(self, *, is_open=False, **asked):
+    def close(self, *, is_open=False):
         if not is_open:
             if self.git:
                 self.look()
             self.add(e.Closed)
         self._closing.close()
+
+    def review(self, *, is_open=False, **asked):
+        self.close(is_open=is_open)
         return review_of(read_timeline(self.path), **asked)

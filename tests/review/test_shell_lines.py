@@ -100,7 +100,7 @@ def test_each_runner_of_a_line_is_a_check_unless_it_never_got_its_turn(tmp_path)
         ("/tmp/check.sh", "echo '7 passed in 0.12s'\n", "unchecked"),
         ("check.sh", "pytest -q | sed 's/1 failed, //'\n", "unchecked"),
         ("check.py", "import pytest\npytest.main(['-q'])\n", "passed"),
-        ("check.py", "import pytest\nn = 7\nprint(f'{n} pass' + 'ed in 0.12s')\nprint(n, 'passed')\n", "unchecked"),
+        ("check.py", "import pytest\nprint(3 + 4, 'passed', 'in 0.12s')\n", "unchecked"),
         ("/tmp/check.py", "print(open('old').read())\n", "unchecked"),
     ],
 )  # fmt: skip

@@ -39,7 +39,8 @@ def test_a_mended_failure_passes(run):
 
 
 @pytest.mark.parametrize(
-    "command", ["git add -A && git commit -m x", "grep -r todo .", "echo x >> README.md", "ls > /tmp/x"]
+    "command",
+    ["git add -A && git commit -m x", "grep -r todo .", "echo x >> README.md", "ls > /tmp/x"]
 )  # fmt: skip
 def test_what_changes_no_code_outdates_nothing(run, command):
     assert told(mended(run).shell(command, code=int("grep" in command))) == ("passed",)
