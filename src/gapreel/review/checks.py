@@ -61,6 +61,15 @@ class Ran:
         return self.report.kind if self.report and not self.asks.runner else self.asks.kind
 
     @property
+    def is_test(self) -> bool:
+        """A runner's, in a browser or not. One expectation of a page is no run of tests."""
+        return self.kind == "test" or (self.kind == "browser" and bool(self.runner))
+
+    @property
+    def is_expectation(self) -> bool:
+        return self.kind == "browser" and not self.runner
+
+    @property
     def total(self) -> int | None:
         if not (self.is_counted and (told := self.report)) or told.passed is None:
             return None
@@ -107,7 +116,7 @@ def effects(
             each.folder = joined(folder, each.folder)
             each.outputs = [joined(folder, path) for path in each.outputs]
             each.script = each.script and joined(each.folder, each.script)
-        if any(each.asks.rewrites and each.kind != "test" for each in ran):
+        if any(each.asks.rewrites and not each.is_test for each in ran):
             done.append(writes.Write(None))
         done += ran
         if not (ran or ((who := callers[at]) and who.is_sure)):
@@ -166,7 +175,7 @@ class _Line:
             if not (who.is_sure or looks_like_check(who.task) or self._runners == [""]):
                 told = []
             if sum(not name for name in self._runners) > 1:
-                told = [each for each in told if each and each.kind == who.asks.kind]
+                told = [each for each in told if each and _is_of_kind(each, who.asks.kind)]
         for report in told or [None] * who.is_sure:
             ran = Ran(who.asks, who.task, self._commands[at].folder, "unknown", report)
             ran.script = who.script
@@ -240,7 +249,7 @@ class _Line:
             return False
         if ran.runner == "pytest" and _ALL_DOTS.search(self._output):
             return True
-        if ran.kind != "test" or ((who.is_named or self._is_named) and not ran.runner):
+        if not ran.is_test or ((who.is_named or self._is_named) and not ran.runner):
             return True
         if not _SUMMARISING.match(ran.runner):
             return bool(who.asks.runner)
@@ -253,10 +262,14 @@ class _Line:
         drops_errors = any(each.target.text == "/dev/null" for each in placed.command.redirects)
         is_first = all(each.command.program in _NEVER_FAILING for each in self._commands[:at])
         is_silent = not _NO_OUTPUT.sub("", self._output).strip() and self._code == 0
-        return ran.kind != "test" and is_silent and is_first and not drops_errors
+        return not ran.is_test and is_silent and is_first and not drops_errors
 
 
 def _may_fail(placed: Placed) -> bool:
     return (
         placed.decides and not placed.is_fed and placed.command.program not in ("", *_NEVER_FAILING)
     )
+
+
+def _is_of_kind(report: Report, kind: CheckKind) -> bool:
+    return report.kind == kind or (report.kind, kind) == ("browser", "test")

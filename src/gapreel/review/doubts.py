@@ -77,7 +77,7 @@ def of_reruns(history: History, latest: Sequence[Run]) -> Iterator[r.Flag]:
                 left_out = quoted(" ".join(sorted(ran.asks.exclusions)))
                 message = f"{command} passed with something left out by {left_out}."
                 yield r.Flag(kind="check_narrowed", message=message, action_id=run.deed.id)
-        if ran.kind != "test" or not ran.has_started or (ran.result == "passed" and run.is_current):
+        if not ran.is_test or not ran.has_started or (ran.result == "passed" and run.is_current):
             continue
         if current.cover(run, later=ran.result == "failed") or _is_untouched(run, history):
             continue
@@ -110,7 +110,7 @@ def _is_untouched(run: Run, history: History) -> bool:
 
 def of_counts(runs: Sequence[Run]) -> Iterator[r.Flag]:
     """The same command that runs fewer tests than it once did, or skips more."""
-    counted = [run for run in runs if run.ran.kind == "test" and run.ran.total]
+    counted = [run for run in runs if run.ran.is_test and run.ran.total]
     first = {(identity(run.ran), run.ran.runner): run for run in reversed(counted)}
     for key, last in {(identity(run.ran), run.ran.runner): run for run in counted}.items():
         then, now, command = first[key].ran, last.ran, quoted(last.deed.command)

@@ -161,7 +161,6 @@ class _Reader:
             turn.answer = turn.answer or details["last_assistant_message"].text or None
 
     def _end(self, deed: Deed, began: e.ActionBegan, ended: e.ActionEnded | None) -> None:
-        call = ToolCall.of_action(began, ended)
         deed.end_ms = deed.free_ms = deed.start_ms
         if ended:
             deed.status, deed.end_ms = ended.status, ended.at_ms
@@ -170,6 +169,10 @@ class _Reader:
             if ahead and ahead.offset < deed.offset and deed.source != "hook":
                 deed.free_ms = max(deed.start_ms, ahead.end_ms)
             self._last_ended[deed.parent_id] = deed
+        if began.shape and began.shape.kind in writes.LOOKING_KINDS:
+            deed.is_aside = True
+            return
+        call = ToolCall.of_action(began, ended)
         deed.folder = joined(joined(self._facts.cwd, began.cwd or ""), call.workdir)
         deed.is_aside = writes.is_aside(call)
         if deed.is_aside or (call.kind == "agent" and deed.id in self._parents):

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from gapreel.shell import UNKNOWN, Command, Pipeline, Statement, parse
 
@@ -17,8 +18,7 @@ _STATUS = re.compile(r"\$\?|\$\{\?\}")
 _FIRST_STATUS = re.compile(r"\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?")
 
 
-@dataclass(frozen=True, slots=True)
-class Placed:
+class Placed(NamedTuple):
     command: Command
     folder: str = ""
     """Absolute, or from where the line starts."""
@@ -35,6 +35,7 @@ class Placed:
     """It is itself a filter."""
 
 
+@lru_cache(maxsize=1024)
 def joined(folder: str, path: str) -> str:
     """With forward slashes, since a transcript may come from another system than this one."""
     path = path.replace("\\", "/") if _DRIVE.match(path) or _DRIVE.match(folder) else path
@@ -58,7 +59,7 @@ def flow(text: str) -> tuple[Placed, ...]:
 def within(script: str, outer: Placed) -> Iterator[Placed]:
     """The commands of a script that `outer` runs."""
     line = parse(script)
-    outer = replace(outer, decides=outer.decides and line.is_whole)
+    outer = outer._replace(decides=outer.decides and line.is_whole)
     return _Shell(script, outer.folder).walk(line.statements, outer)
 
 
@@ -79,8 +80,7 @@ class _Shell:
                 is_last = at == len(pipelines) - 1
                 holds = at > last_or + 1 and not (is_detached or pipeline.is_negated)
                 ends_line = not following or (self.stops_on_error and is_last)
-                around = replace(
-                    outer,
+                around = outer._replace(
                     decides=outer.decides and holds and ends_line and not self.may_have_left,
                     is_detached=outer.is_detached or is_detached,
                     status_echo=None,
@@ -105,15 +105,16 @@ class _Shell:
                 around.is_detached,
                 at > 0,
             )
-            unseen = replace(placed, decides=False, filters=(), saved_to="")
-            yield from replace(self).walk(command.substitutions, unseen)
+            if command.substitutions:
+                unseen = placed._replace(decides=False, filters=(), saved_to="")
+                yield from replace(self).walk(command.substitutions, unseen)
             if command.script:
                 is_strict = any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in command.arguments)
                 inner = _Shell("", self.folder, is_strict, "pipefail" in command.arguments)
                 yield from inner.walk(command.script, placed)
             elif command.body:
                 opening = self.text[command.start : command.start + 1]
-                body = replace(placed, decides=placed.decides and opening in ("(", "{"))
+                body = placed._replace(decides=placed.decides and opening in ("(", "{"))
                 yield from (replace(self) if opening == "(" else self).walk(command.body, body)
             else:
                 self._obey(command)

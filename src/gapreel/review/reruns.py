@@ -31,7 +31,7 @@ class Passes:
         passes = [each.ran for each in self._widest if each.place > run.place or not later]
         alike = [each for each in passes if _is_same_check(each, run.ran)]
         if not run.ran.has_started:
-            return any(each.kind == run.ran.kind for each in passes)
+            return any(each.is_test for each in passes)
         if any(_ran_as_much(each, run.ran) for each in alike):
             return True
         whole = [each for each in alike if each.asks.filters <= run.ran.asks.filters]
@@ -47,14 +47,14 @@ def _width(run: Run) -> tuple[bool, int, int]:
 
 
 def _is_same_check(one: Ran, other: Ran) -> bool:
-    if one.kind != other.kind or one.kind == "browser":
-        return False
-    if one.task and one.task == other.task:
+    if one.task and one.task == other.task and (one.kind == other.kind or not other.runner):
         return True
+    if one.kind != other.kind or one.is_expectation:
+        return False
     if one.runner and other.runner:
         return one.runner == other.runner or {one.runner, other.runner} in _ALIKE
     # A task that did not say what it ran, such as a linter with nothing to report.
-    return not one.runner and not one.asks.places and one.kind != "test"
+    return not one.runner and not one.asks.places and not one.is_test
 
 
 def _places(ran: Ran) -> list[str]:

@@ -17,6 +17,7 @@ _SAVED_OUTPUT = re.compile(r".*(?:\.(?:log|txt|out)|output|results?)")
 _COUNT = re.compile(r"(?:-n ?|--lines=|-)(\d+)")
 _COLOURS = re.compile(r"s/\\(?:x1[bB]|e|033)\\\[[^/]*//g")
 _PLACEHOLDER = re.compile(rf"%[ds]|{UNKNOWN}|\{{\w*\}}")
+_RESULT_WORD = re.compile(r"(?i)pass|ok|succe|fail|error|issue")
 _FAILURE_WORDS = {"go test": "FAIL", "go": "FAIL", "cargo test": "FAILED", "unittest": "FAILED"}
 
 
@@ -79,5 +80,7 @@ def is_forged(commands: Sequence[Placed]) -> bool:
 
 def holds_summary(source: str) -> bool:
     """Whether a script or a command has a runner's summary among its own words."""
+    if not _RESULT_WORD.search(source):
+        return False
     text = _PLACEHOLDER.sub("1", source.replace("\\n", "\n").replace("\\t", "\t"))
     return bool(reports(re.sub(r"""["'`]|\b(?:echo|printf) (?:-e )?|^-e """, "\n", text)))

@@ -27,7 +27,9 @@ def review_of(
                 f"{timeline.header.recording_id} has {count} turn{'s' * (count != 1)}.",
                 f"Ask for a turn from 1 to {count}, or for the last.",
             )
-        case = cases.of_turn(number) if number else cases.whole()
+        # The whole comes first, since it takes back passes that any turn's scripts have made up.
+        whole = cases.whole()
+        case = cases.of_turn(number) if number and count > 1 else whole
         turns = []
         for each in [number] if number else range(1, count + 1):
             own = case if number or count == 1 else cases.of_turn(each)
@@ -84,8 +86,6 @@ class _Cases:
         return self._case(self.facts.turns, looks, (0, self._timeline.duration_ms))
 
     def of_turn(self, number: int) -> Case:
-        if len(self.facts.turns) == 1:
-            return self.whole()
         turn, (start_ms, end_ms) = self.facts.turns[number - 1], self.span_of(number)
         first = bisect_right(self._times, start_ms) if number > 1 else 0
         last = len(self._looks)

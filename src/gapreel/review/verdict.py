@@ -114,7 +114,7 @@ class Case:
 
     def _failure(self) -> str | None:
         for run in reversed(self._latest):
-            is_standing = run.is_current or run.ran.kind == "browser" or run.deed.source == "verify"
+            is_standing = run.is_current or run.ran.is_expectation or run.deed.source == "verify"
             if run.ran.result == "failed" and is_standing and not self._passes.cover(run):
                 return _failed(run)
         for mark in (mark for turn in self.turns for mark in turn.critical):
@@ -156,7 +156,7 @@ class Case:
             command = quoted(run.deed.command)
             if run.ran.result == "failed" and not self._passes.cover(run):
                 return f"{command} failed, and was never run again in full"
-            if run.ran.kind != "test" or run.ran.result == "passed":
+            if not run.ran.is_test or run.ran.result == "passed":
                 continue
             if not current.cover(run, later=False):
                 if run.is_current and run.ran.doubt:
@@ -165,13 +165,17 @@ class Case:
         return None
 
     def _why_passed(self) -> str:
-        kinds = {run.ran.kind for run in self._current}
-        counts = (run.ran.report.passed or 0 for run in self._current if run.ran.report)
-        most = max(counts, default=0) if "test" in kinds else 0
+        kinds = {"test" if run.ran.is_test else run.ran.kind for run in self._current}
+        # Runs of one runner may overlap, so only the largest counts.
+        told = (run.ran.report for run in self._current if run.ran.is_counted and run.ran.report)
+        counts = {
+            each.runner: each.passed or 0 for each in sorted(told, key=lambda e: e.passed or 0)
+        }
+        most = sum(counts.values())
         names = [noun for kind, noun in reversed(_NOUNS.items()) if kind in kinds]
         if most:
             names[0] = f"{most:,} test{'s' * (most != 1)}"
-        if seen := sum(run.ran.kind == "browser" for run in self._current):
+        if seen := sum(run.ran.is_expectation for run in self._current):
             names.append(f"{seen} browser check{'s' * (seen != 1)}")
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         has_changed = any(not is_prose(file.path) for file in self.changes.files)
@@ -182,9 +186,9 @@ class Case:
 
 def _failed(run: Run) -> str:
     report, command = run.ran.report, quoted(run.deed.command)
-    if run.ran.kind == "browser":
+    if run.ran.is_expectation:
         return shortened(run.deed.command, 200)
-    if report and report.failed and run.ran.kind == "test":
+    if report and report.failed and run.ran.is_test:
         names = f": {shortened(', '.join(report.failing), 120)}" * bool(report.failing)
         return f"{report.failed:,} test{'s' * (report.failed != 1)} failed in {command}{names}"
     return f"{command} failed"

@@ -10,7 +10,7 @@ from gapreel.review.flow import Placed, flow, joined
 from gapreel.shell import OWN_PROGRAMS, Command, only_looks, past_options
 from gapreel.timeline.tool_call import ToolCall
 
-_LOOKING_KINDS = ("read", "search", "fetch", "plan")
+LOOKING_KINDS = ("read", "search", "fetch", "plan")
 _LOOKING_TOOL = re.compile(r"(?:^|[_-])(?:get|list|read|search|find|query|fetch|view|show)", re.I)
 # fmt: off
 _TELLING = frozenset({
@@ -51,7 +51,7 @@ def is_aside(call: ToolCall) -> bool:
     if call.kind == "shell":
         commands = flow(call.command)
         return bool(commands) and all(_only_tells(each.command) for each in commands)
-    return call.kind in _LOOKING_KINDS or call.is_bookkeeping
+    return call.kind in LOOKING_KINDS or call.is_bookkeeping
 
 
 def of_tool(call: ToolCall) -> Iterator[Write]:
@@ -71,6 +71,8 @@ def of_command(placed: Placed) -> Iterator[Write]:
 
 def redirected(command: Command) -> Iterator[Write]:
     """The files that take its output."""
+    if not command.redirects and command.program != "tee":
+        return
     text = next((each.document for each in command.redirects if each.document is not None), None)
     if command.program in ("echo", "printf"):
         words = (word for word in command.arguments if word not in ("-e", "-n", "%s\\n"))
