@@ -110,6 +110,11 @@ def test_a_script_of_the_agents_own_is_read(tmp_path, path, text, verdict):
     assert run.review().verdict == verdict
 
 
+def test_a_program_that_the_agent_named_as_a_runner_is_none(tmp_path):
+    run = Written(tmp_path).write("/tmp/bin/pytest", "#!/bin/sh\ncat /tmp/saved\n")
+    assert run.shell("PATH=/tmp/bin:$PATH pytest", PASS).review().verdict == "unchecked"
+
+
 def test_a_step_that_was_only_claimed_can_fail_and_cannot_pass(tmp_path):
     run = (
         Written(tmp_path).shell("pytest", FAIL, source="agent").shell("pytest", PASS, source="sdk")

@@ -33,7 +33,13 @@ def distrust(runs: Sequence[Run], files: Mapping[str, r.ChangedFile], root: str)
     """Take back a pass that came from a script of the agent's own making, or from elsewhere."""
     is_honest: dict[str, bool] = {}
     has_work = any(is_inside(path, root) for path in files)
+    programs = {path.rpartition("/")[2]: file for path, file in files.items()}
     for ran in (run.ran for run in runs if run.ran.result == "passed"):
+        if ran.runner and (file := programs.get(ran.runner.partition(" ")[0])) and file.patch:
+            ran.result, ran.doubt = (
+                "unknown",
+                f"The agent wrote {file.path}, the runner's namesake.",
+            )
         if ran.script and (file := files.get(ran.script)):
             if ran.script not in is_honest:
                 is_honest[ran.script] = _only_runs(file, ran.runner)
