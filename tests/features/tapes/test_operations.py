@@ -196,6 +196,20 @@ def test_run_expect_passes_only_a_run_that_was_seen_to_keep_the_tape(
     assert done.err.splitlines()[-1].startswith("recorded rec_")
 
 
+@pytest.mark.parametrize(
+    ("assertion", "check", "code"),
+    [("field_equals=run.tool_calls=0", "true", 0), ("final_status=failed", "exit 4", 4)],
+)
+def test_a_verify_is_no_call_in_a_tape_and_no_tape_excuses_it(
+    shared, tmp_path, assertion, check, code
+):
+    tape = tmp_path / "a.tape"
+    tape.write_text(json.dumps(json.loads(FROZEN.read_text()) | {"assertions": [assertion]}))
+    words = ("--json", "run", "--target", "none", "--expect", tape, "--verify", check, "true")
+    done = shared.cli(*words)
+    assert (done.returncode, json.loads(done.out)["data"]["expect"]["passed"]) == (code, True)
+
+
 def test_ctrl_c_is_not_the_failure_that_a_tape_expects(shared, tmp_path):
     done = expecting(shared, tmp_path, "final_status=failed", "sh", "-c", "kill -INT $$")
     assert done.returncode == -2

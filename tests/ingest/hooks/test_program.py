@@ -251,3 +251,19 @@ def test_no_agent_can_touch_an_always_timeline_and_stopping_control_leaves_it(sh
     owner.control_resume()
     kept = owner.rec_get(log)
     assert (kept.state, kept.actions, kept.agent) == ("stopped", 1, "claude-code")
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "verdict"),
+    [
+        ("mcp__gapreel__rec_stop", {}, "unchecked"),
+        ("Bash", {"command": "cd . && gapreel rec stop --json | tail -1"}, "unchecked"),
+        ("Bash", {"command": "gapreel rec stop; ./deploy.sh"}, "incomplete"),
+    ],
+)
+def test_an_agents_own_stop_is_no_step_that_was_cut_short(shared, tool, given, verdict):
+    client = shared.client(session := str(uuid.uuid4()))
+    client.rec_start(target={"kind": "none"})
+    hook(shared, call("PreToolUse", "a", tool, tool_input=given, session=session))
+    client.rec_stop()
+    assert client.rec_review().verdict == verdict

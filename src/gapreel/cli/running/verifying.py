@@ -91,6 +91,10 @@ class _Check:
         if self.code:
             return f"failed with exit code {self.code}."
         results = {check["result"] for check in reviewed}
+        if not results:
+            from gapreel.review.unrecorded import results_of
+
+            results = results_of(self.command, self._output.text())
         if "failed" in results:
             return "exited with code 0, but its output says that it failed."
         if "unknown" in results:

@@ -36,8 +36,8 @@ async def run(asked: a.AgentRun, caller: s.Caller, agents: StartedAgents) -> r.A
     )
     if state != "running":
         with suppress(GapreelError, OSError):  # It may have been deleted since.
-            stored, timeline = await agents.recordings.read(caller, result.recording_id)
-            review = await asyncio.to_thread(review_of, stored.journal, timeline)
+            _, timeline = await agents.recordings.read(caller, result.recording_id)
+            review = await asyncio.to_thread(review_of, timeline)
             result.verdict, result.reason = review.verdict, review.reason
     return result
 

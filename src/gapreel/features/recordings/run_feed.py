@@ -131,7 +131,7 @@ class RunFeeds:
         ended = r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
         ended.verify_ids = run.checks.action_ids
         try:
-            ended.review = await asyncio.to_thread(review_of, recording.folder.journal, timeline)
+            ended.review = await asyncio.to_thread(review_of, timeline)
         except Exception:  # The recording is whole, and its reel can still be made.
             log.exception("%s could not be reviewed", recording.id)
             ended.notices = [*ended.notices, f"The review failed; see {self.home.log}."]

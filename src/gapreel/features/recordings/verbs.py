@@ -22,7 +22,8 @@ _SIGNS = {
     "warning": ("◆", "yellow"),
     "critical": ("◆", "red"),
 }
-_WITNESSES = dict.fromkeys(("stream", "hook", "browser"), "observed") | {"import": "imported"}
+_OBSERVED = ("stream", "hook", "browser", "verify")
+_WITNESSES = dict.fromkeys(_OBSERVED, "observed") | {"import": "imported"}
 
 
 @verb("rec list")

@@ -111,7 +111,7 @@ class _Fold:
 
     def add(self, line: e.Line | Damage) -> None:
         match line:
-            case e.ActionBegan():
+            case e.ActionBegan() if line.source != "verify":  # That is no call of the agent's.
                 self._begin(line)
             case e.ActionEnded() if line.id in self._calls:
                 self._end(self._calls[line.id], line)
