@@ -10,13 +10,19 @@ from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded
 from gapreel.ingest.omissions import LEFT_OUT, Omissions
 from gapreel.ingest.own_calls import was_answered, without_typed_values
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
+from gapreel.timeline.json_node import Node
 from gapreel.timeline.shortening import shortened
+from gapreel.timeline.tool_call import ToolCall
 
 Witness = Literal["stream", "hook", "import", "verify"]
 
 REMEMBERED = 4096
 """How many calls one witness may be ahead of the other."""
 _LONGEST_LABEL = 160
+_STREAM_LAG_MS = 1000
+"""A stream may tell of a call that has already run."""
+_TICK_MS = 20
+"""A file's times are a little behind the clock."""
 
 
 def short_label(recording: Recording, text: str) -> str:
@@ -72,12 +78,16 @@ class Calls:
             # Of several that are open, the older may be one that was refused before it ran.
             call = next((each for each in alike if not self.is_open(each)), alike[-1])
             self.withdraw(call)
+            if setting and not (is_held or call.left_out_by):
+                self._deny_writes(call, step, witness, at_ms)
             call.seen_by_both, call.left_out_by = True, call.left_out_by or setting
             return call
         call = Call("", "", at_ms, witness, step.pairing_key, left_out_by=setting)
         if is_held:
             call.held = step, parent
-        elif not setting:
+        elif setting:
+            self._deny_writes(call, step, witness, at_ms)
+        else:
             self._write_start(call, step, parent)
         if step.pairing_key and self.recording.fed_by == "run":
             alike = self._unpaired.setdefault((witness, step.pairing_key), [])
@@ -86,6 +96,14 @@ class Calls:
             if len(self._unpaired) > REMEMBERED:
                 del self._unpaired[next(iter(self._unpaired))]
         return call
+
+    def _deny_writes(self, call: Call, step: StepBegan, witness: Witness, at_ms: int) -> None:
+        if work_tree := self.recording.work_tree:
+            tool_call = ToolCall.of(step.tool, step.shape, Node(step.input))
+            began_ms = at_ms - (_STREAM_LAG_MS if witness == "stream" else _TICK_MS)
+            work_tree.denied_call_began(call, tool_call, began_ms)
+            if not self.is_open(call):
+                work_tree.denied_call_ended(call)
 
     def _write_start(self, call: Call, step: StepBegan, parent: Call | None) -> None:
         parent = parent if parent and parent.action_id else None
@@ -107,6 +125,8 @@ class Calls:
         if not self.is_open(call):
             return
         call.has_ended = True
+        if call.left_out_by and self.recording.work_tree:
+            self.recording.work_tree.denied_call_ended(call)
         if call.held and was_answered(step):
             return
         if call.held and not call.left_out_by:

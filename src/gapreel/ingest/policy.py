@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from pathlib import Path, PureWindowsPath
 
 from gapreel.harnesses.base.events import StepBegan
 from gapreel.harnesses.base.folders import folders_entered
 from gapreel.harnesses.base.harness import every_harness
+from gapreel.recording.denied_folders import may_be_inside
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS, MAX_RESPONSE_CHARS
@@ -33,7 +32,7 @@ class Policy:
         )
 
     def denies_folder(self, cwd: str) -> bool:
-        return any(_may_be_inside(cwd, folder) for folder in self.folders)
+        return any(may_be_inside(cwd, folder) for folder in self.folders)
 
     def setting_against(self, step: StepBegan) -> str | None:
         """The name of the setting that denies a call, if one does."""
@@ -62,20 +61,3 @@ def _fits(name: str, pattern: str) -> bool:
     """Hooks may have _ for the punctuation in a server's name, where a stream does not."""
     plain_name, plain_pattern = (_PUNCTUATION.sub("_", each) for each in (name, pattern))
     return fnmatchcase(name, pattern) or fnmatchcase(plain_name, plain_pattern)
-
-
-def _may_be_inside(cwd: str, folder: str) -> bool:
-    """By whole components, with symlinks followed or not. A relative folder starts at `~`."""
-    if os.name != "nt" and PureWindowsPath(cwd).is_absolute() and not cwd.startswith("/"):
-        return PureWindowsPath(cwd).is_relative_to(folder)  # A transcript from Windows.
-    try:
-        places = _spellings(Path(cwd))
-        roots = _spellings(Path.home() / Path(folder).expanduser())
-    except (ValueError, RuntimeError, OSError):
-        return True
-    inside = any(place.is_relative_to(root) for place in places for root in roots)
-    return inside or not Path(cwd).is_absolute()
-
-
-def _spellings(path: Path) -> set[Path]:
-    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}

@@ -123,7 +123,7 @@ class Recording:
         """Store the last picture and close the journal."""
         try:
             if self.work_tree:
-                self.work_tree.look_again(self.clock.now_ms())
+                self.work_tree.look_last()
             if self.source:
                 self.source.stop()
         finally:
@@ -183,6 +183,8 @@ class Recording:
             return twin
         self._begin_step(line, "action.began")
         self.open_actions[line.id] = line
+        if self.work_tree:
+            self.work_tree.step_began(ToolCall.of_action(line))
         if self.terminal and label:
             self.terminal.begin_step(line.id, line.label, parent_id)
         return line
@@ -219,6 +221,8 @@ class Recording:
             return line
         self._append(line)
         del self.open_actions[action_id]
+        if self.work_tree:
+            self.work_tree.step_ended(action_id, ToolCall.of_action(began), status)
         if self.film:
             self.film.allow_skipping_flicker(at_ms)
         if self.terminal:
@@ -295,6 +299,8 @@ class Recording:
         """Begin a turn with a person's prompt."""
         line = e.Asked(at_ms=self._time(at_ms), text=self.scrubber.excerpt(text, PROMPT_LIMIT))
         if not self.earlier.has(line):
+            if self.work_tree:
+                self.work_tree.begin_turn(line.at_ms)
             self._append(line)
 
     def say(self, text: str, *, at_ms: int | None = None, parent_id: str | None = None) -> None:

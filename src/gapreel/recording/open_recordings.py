@@ -114,9 +114,17 @@ class OpenRecordings:
         return await asyncio.to_thread(self._library.latest, caller.session)
 
     async def read(
-        self, caller: Caller, recording_id: str | None, *, until_now: bool = False
+        self,
+        caller: Caller,
+        recording_id: str | None,
+        *,
+        until_now: bool = False,
+        look: bool = False,
     ) -> tuple[Folder, Timeline]:
+        """With `look`, an open recording first journals what has changed in its work tree."""
         folder = await self.folder(caller, recording_id)
+        if look and (recording := self.open.get(folder.id)) and recording.work_tree:
+            await asyncio.wrap_future(recording.work_tree.look())
         return folder, await self.timeline(folder, until_now=until_now)
 
     async def timeline(self, folder: Folder, *, until_now: bool = False) -> Timeline:
@@ -188,7 +196,14 @@ class OpenRecordings:
             )
             recording.sessions |= {each for each in timeline.sessions if not self.is_taken(each)}
             if caller.cwd:
-                recording.work_tree = WorkTree(caller.cwd, recording.note, resumed=True)
+                recording.work_tree = WorkTree(
+                    caller.cwd,
+                    self._library.home,
+                    recording.clock,
+                    scrubber,
+                    recording.note,
+                    resumed=True,
+                )
             try:
                 await asyncio.to_thread(find_source, recording, open_source)
                 result = await replay(recording)

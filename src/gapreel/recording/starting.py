@@ -59,7 +59,9 @@ def begin(
         for line in own_checks(library.home):
             recording.note(line)
         if caller.cwd:
-            recording.work_tree = WorkTree(caller.cwd, recording.note)
+            recording.work_tree = WorkTree(
+                caller.cwd, library.home, clock, scrubber, recording.note
+            )
         if source:
             recording.start_filming(source)
         if recording.work_tree:

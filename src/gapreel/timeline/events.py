@@ -387,6 +387,7 @@ class EditSeen(Line):
     kind: Literal["edit"] = "edit"
     action_id: str
     path: str
+    """As the action names it."""
     patch: str
 
 

@@ -17,7 +17,7 @@ from gapreel_sdk import results as r
 async def context(
     asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
 ) -> r.Context:
-    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
+    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True, look=True)
     return await asyncio.to_thread(context_of, folder, timeline)
 
 
@@ -25,5 +25,5 @@ async def context(
 async def evidence(
     asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
 ) -> r.Evidence:
-    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
+    folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True, look=True)
     return await asyncio.to_thread(evidence_of, folder, timeline)

@@ -24,7 +24,7 @@ async def export(
     exports: Exports,
     voices: Voices,
 ) -> r.Export:
-    folder, timeline = await recordings.read(caller, asked.recording_id)
+    folder, timeline = await recordings.read(caller, asked.recording_id, look=True)
     order = order_for(timeline, asked)
     if asked.narrate:
         order = replace(order, speaker=await voices.speaker_for(caller))

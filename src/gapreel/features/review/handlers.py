@@ -14,5 +14,5 @@ from gapreel_sdk import results as r
 
 @handles(o.REC_REVIEW)
 async def review(asked: a.RecReview, caller: s.Caller, recordings: s.OpenRecordings) -> r.Review:
-    _, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
+    _, timeline = await recordings.read(caller, asked.recording_id, until_now=True, look=True)
     return await asyncio.to_thread(review_of, timeline, turn=asked.turn, patch=asked.patch)

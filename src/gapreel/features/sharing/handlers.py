@@ -35,7 +35,7 @@ async def create(
 ) -> r.Share:
     place = place_in_settings(home)
     expires_s = _lifetime(home, caller, asked.expires_s)
-    folder, timeline = await recordings.read(caller, asked.recording_id)
+    folder, timeline = await recordings.read(caller, asked.recording_id, look=True)
     speaker = await voices.speaker_for(caller) if asked.narrate else None
     order = order_for(timeline, _as_export(asked), speaker)
 

@@ -6,6 +6,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from gapreel.ingest.policy import Policy
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
 from gapreel.recording.open_recordings import MOST_OPEN_RECORDINGS, OpenRecordings
+from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline.events import AgentRecognised, Missed
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 MOST_LOGS = MOST_OPEN_RECORDINGS // 2
 """A log is the recording that `--always` keeps of a session. The rest is for those asked for."""
 _TENDING_S = 5
+_LOOK_S = 1.4
+"""How long a hook may wait for a look at the work tree. It gives up after 2 s."""
 
 
 class Hooks:
@@ -52,7 +56,7 @@ class Hooks:
         return self._writer(recording).calls
 
     async def hear(self, caller: Caller, client: str, query: dict[str, str], body: bytes) -> None:
-        payload = Payload(client, query, body)
+        payload, due = Payload(client, query, body), time.monotonic() + _LOOK_S
         if self._start_tending():
             await self.tend()
         session = self._sessions.heard(payload)
@@ -64,9 +68,14 @@ class Hooks:
             policy = await asyncio.to_thread(self._read_policy)
             if payload.always and not (asked_for and asked_for.fed_by == "run"):
                 await self._open_log(caller, session, payload, policy)
-            for recording in (asked_for, session.log):
-                if recording and recording.is_open:
+            recordings = [each for each in (asked_for, session.log) if each]
+            if payload.event == "UserPromptSubmit" and not payload.subagent:
+                await _look(recordings, WorkTree.prepare_for_prompt, due)
+            for recording in recordings:
+                if recording.is_open:
                     await self._write(recording, payload, policy)
+            if payload.event == "Stop" and not payload.subagent:
+                await _look(recordings, WorkTree.look, due)
             if payload.event == "SessionEnd":
                 await self._close_log(session)
 
@@ -218,3 +227,11 @@ class Hooks:
         recording, session.log = session.log, None
         if recording:
             await self._open_recordings.stop(recording, interrupted)
+
+
+async def _look(
+    recordings: list[Recording], look: Callable[[WorkTree], Future[None]], due: float
+) -> None:
+    """A look that is overdue goes on while the agent does."""
+    if looks := [asyncio.wrap_future(look(r.work_tree)) for r in recordings if r.work_tree]:
+        await asyncio.wait(looks, timeout=max(0, due - time.monotonic()))

@@ -1,0 +1,298 @@
+"""Journalling what changes in the git work tree that a recording was started in.
+
+Looks are taken one at a time on a thread, and those that wait are merged.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gapreel.recording.clock import Clock
+from gapreel.recording.work_tree.changes import Changes
+from gapreel.recording.work_tree.denial import Denial
+from gapreel.recording.work_tree.git import Git
+from gapreel.recording.work_tree.programs import TOO_SLOW, LookFailed, Programs
+from gapreel.recording.work_tree.repository import Start
+from gapreel.review import may_check
+from gapreel.timeline import events as e
+from gapreel.timeline.scrub import Scrubber, redact
+from gapreel.timeline.tool_call import ToolCall
+from gapreel_sdk.home import Home
+
+log = logging.getLogger(__name__)
+
+HEAD_START_S = 0.2
+"""How long a start waits for the baseline of a large repository."""
+LONGEST_START_S = 1.2
+"""How long it waits for a small one's, which only an overloaded machine makes slow."""
+LONGEST_STOP_S = 15.0
+GRACE_S = 0.25
+"""How long after the last look git may take to say whether the tree is dirty."""
+_LARGE_INDEX = 1 << 20
+_LOST = "the daemon died, and with it what the work tree was like as the recording began"
+_MAY_DELETE = re.compile(
+    r"\b(?:rm|rmdir|rmtree|mv|unlink|del|delete|remove|rename|trash|Remove-Item|Move-Item"
+    r"|git\b.*\b(?:clean|checkout|switch|restore|reset|stash|revert|merge|rebase|pull|apply))\b"
+)
+
+
+@dataclass
+class _Look:
+    at_ms: int
+    has_diff: bool = False
+    begins_turn: bool = False
+    is_needed: bool = True
+    """If not, the look before it was taken for the same prompt."""
+    edits: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
+    done: Future[None] = field(default_factory=Future)
+
+
+class WorkTree:
+    """Only `settle` and `close` block."""
+
+    def __init__(
+        self,
+        cwd: str,
+        home: Home,
+        clock: Clock,
+        scrubber: Scrubber,
+        note: Callable[[e.Line], None],
+        *,
+        resumed: bool = False,
+    ) -> None:
+        self._cwd, self._home, self._clock = cwd, home, clock
+        self._scrubber, self._note = scrubber, note
+        self._denial = Denial(home)
+        self._start = Start(time.time_ns())
+        self._began = time.monotonic()
+        self._git: Git | None = None
+        self._changes: Changes | None = None
+        self._failure = _LOST if resumed else None
+        """Why there is no baseline."""
+        self._lock = threading.RLock()
+        self._programs = Programs()
+        self._is_closed = self._has_turns = self._is_ready_for_prompt = False
+        self._stop_ms = self._asked_ms = 0
+        self._state: _State | None = None
+        self._untold: list[e.Line] = []
+        """The commit at the start, until git has said whether the tree was dirty."""
+        self._baseline = _Look(clock.now_ms() if resumed else 0, has_diff=True)
+        self._waiting = deque[_Look]()
+        self._last = self._queue(self._baseline)
+
+    def settle(self) -> None:
+        """Wait for the baseline, lest the work's first edit count as made before it."""
+        wait([self._baseline.done], self._began + HEAD_START_S - time.monotonic())
+        with suppress(OSError):
+            if self._git and Path(self._git.folder, "index").stat().st_size > _LARGE_INDEX:
+                self._start.has_index.wait(self._began + LONGEST_START_S - time.monotonic())
+                self._start.is_released = True
+                return
+        wait([self._baseline.done], self._began + LONGEST_START_S - time.monotonic())
+        self._start.is_released = True
+
+    def look(self, *, has_diff: bool = True) -> Future[None]:
+        """It is done once the lines are journalled."""
+        return self._queue(_Look(self._clock.now_ms(), has_diff))
+
+    def prepare_for_prompt(self) -> Future[None]:
+        """For whoever can hold a prompt back until the tree has been seen."""
+        self._is_ready_for_prompt = self._has_turns
+        return self.look() if self._has_turns else self._baseline.done
+
+    def begin_turn(self, at_ms: int) -> None:
+        if self._has_turns:
+            is_needed = not self._is_ready_for_prompt
+            self._queue(_Look(at_ms, has_diff=True, begins_turn=True, is_needed=is_needed))
+        self._has_turns, self._is_ready_for_prompt = True, False
+
+    def step_began(self, call: ToolCall) -> None:
+        self._is_ready_for_prompt = False
+        if self._may_see and call.command and may_check(call):
+            self.look(has_diff=False)
+
+    def step_ended(self, action_id: str, call: ToolCall, status: str) -> None:
+        texts = ((each.content, each.new, each.patch) for each in call.changes)
+        if call.paths and call.changes and status == "ok" and set(texts) == {(None, None, None)}:
+            edit = action_id, call.paths
+            self._queue(_Look(self._clock.now_ms(), edits=[edit]))
+        elif any(each.kind == "delete" for each in call.changes) or _MAY_DELETE.search(
+            call.command[:20_000]
+        ):
+            self.look(has_diff=False)
+
+    def denied_call_began(self, key: object, call: ToolCall, at_ms: int) -> None:
+        """What a call that the settings leave out has written is left out too."""
+        if call.changes and call.paths:
+            self._denial.add_files(self._whole(call.paths))
+        elif call.kind not in ("read", "search", "fetch", "plan") and not call.is_bookkeeping:
+            self._denial.call_began(key, at_ms)
+
+    def denied_call_ended(self, key: object) -> None:
+        if self._denial.call_ended(key, self._clock.now_ms()):
+            self.look(has_diff=False)
+
+    def look_last(self) -> None:
+        self._stop_ms = self._clock.now_ms()
+        self._last = self._queue(_Look(self._stop_ms, has_diff=True))
+        self._state = _State(self._git, self._stop_ms) if self._git else None
+
+    def close(self) -> None:
+        """Journal what is known once the last look is done or overdue, and nothing afterwards."""
+        is_late = bool(wait([self._last], LONGEST_STOP_S).not_done)
+        state = self._state or (self._git and _State(self._git, self._stop_ms))
+        at_stop = state.conclude() if state else []
+        with self._lock:
+            lines = [*self._untold, *at_stop]
+            if is_late and self._git:
+                lines.append(self._failed(self._stop_ms, TOO_SLOW))
+            self._write(lines)
+            self._is_closed, self._changes = True, None
+            self._programs.give_up()
+
+    @property
+    def _may_see(self) -> bool:
+        return not self._is_closed and (bool(self._changes) or not self._baseline.done.done())
+
+    def _whole(self, paths: Iterable[str]) -> list[str]:
+        return [os.path.join(self._cwd, path.replace("\0", "")) for path in paths]  # noqa: PTH118
+
+    def _queue(self, look: _Look) -> Future[None]:
+        look.done.set_running_or_notify_cancel()  # Whoever tires of waiting cannot cancel it.
+        with self._lock:
+            if self._is_closed or not (self._may_see or (self._git and look.has_diff)):
+                look.done.set_result(None)
+                return look.done
+            look.at_ms = self._asked_ms = max(look.at_ms, self._asked_ms)
+            last = self._waiting[-1] if len(self._waiting) > 1 else None
+            if last and not last.begins_turn and look.is_needed:
+                last.at_ms, last.begins_turn = look.at_ms, look.begins_turn
+                last.has_diff |= look.has_diff
+                last.edits += look.edits
+                return last.done
+            self._waiting.append(look)
+            if len(self._waiting) == 1:
+                threading.Thread(target=self._work, name="work tree", daemon=True).start()
+        return look.done
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                look, programs = self._waiting[0], Programs()
+                self._programs = programs
+            try:
+                if look is self._baseline:
+                    self._take_baseline(programs)
+                elif not self._is_closed:
+                    self._take(look, programs)
+            except Exception as error:
+                if not isinstance(error, LookFailed | OSError):
+                    log.exception("The work tree could not be looked at")
+                failure = str(error) if isinstance(error, LookFailed) else _in_words(error)
+                if look is self._baseline:
+                    self._failure = failure
+                self._write([self._failed(look.at_ms, failure)])
+            if look.begins_turn and (changes := self._changes):
+                changes.begin_turn()
+            with self._lock:
+                self._waiting.popleft()
+                look.done.set_result(None)
+                if not self._waiting:
+                    return
+
+    def _take_baseline(self, programs: Programs) -> None:
+        if not (git := Git.around(self._cwd, programs)):
+            return
+        self._git = git
+        if self._failure:
+            raise LookFailed(self._failure)
+        seen = e.GitSeen(at_ms=0, moment="start", commit=git.commit(programs))
+        self._untold = [seen]
+        changes = Changes(git, self._home.path, self._clock, self._scrubber, self._denial)
+        try:
+            seen.dirty = changes.take_baseline(programs, self._start).is_dirty
+        finally:
+            with self._lock:
+                self._write([self._untold.pop()])
+        if changes.ignores(self._cwd):
+            raise LookFailed("git ignores the folder that the recording was started in")
+        self._changes = changes
+        self._write([e.TreeSeen(at_ms=0, root=self._root, has_diff=True)])
+
+    def _take(self, look: _Look, programs: Programs) -> None:
+        if not (changes := self._changes):
+            if self._git and self._failure:
+                raise LookFailed(self._failure)
+            return
+        if not look.is_needed:
+            return
+        lines: list[e.Line] = [*changes.look(programs, look.at_ms)]
+        seen = e.TreeSeen(at_ms=look.at_ms, root=self._root, left_out=changes.left_out)
+        try:
+            for action_id, paths in look.edits:
+                named = zip(paths, self._whole(paths), strict=True)
+                lines += changes.edits(action_id, named, look.at_ms)
+            if look.has_diff:
+                lines += changes.differences(programs, look.at_ms)
+                seen.has_diff = True
+        finally:  # No later look would tell of these touches.
+            self._write([*map(self._without_known, lines), seen])
+
+    def _without_known(self, line: e.Line) -> e.Line:
+        """One file may have taught the scrubber a value that an earlier one holds too."""
+        parts = (line.since_start, line.in_turn) if isinstance(line, e.FileDiffered) else (line,)
+        for part in parts:
+            if isinstance(part, e.Difference | e.EditSeen) and part.patch:
+                part.patch = redact(part.patch, self._scrubber.known_spans(part.patch))
+        return line
+
+    @property
+    def _root(self) -> str:
+        return self._scrubber.excerpt(self._git.root if self._git else self._cwd, 4096)
+
+    def _failed(self, at_ms: int, failure: str) -> e.TreeSeen:
+        return e.TreeSeen(
+            at_ms=at_ms, root=self._root, failure=self._scrubber.excerpt(failure, 300)
+        )
+
+    def _write(self, lines: Iterable[e.Line]) -> None:
+        for line in lines:
+            with self._lock:
+                if not self._is_closed:
+                    self._note(line)
+
+
+class _State(threading.Thread):
+    """The commit at the stop and whether the tree is dirty, asked for beside the last look."""
+
+    def __init__(self, git: Git, at_ms: int) -> None:
+        super().__init__(name="git", daemon=True)
+        self._git, self._programs = git, Programs()
+        self._seen = e.GitSeen(at_ms=at_ms, moment="stop")
+        self._has_commit = threading.Event()
+        self.start()
+
+    def run(self) -> None:
+        with suppress(OSError, LookFailed):
+            self._seen.commit = self._git.commit(self._programs)
+            self._has_commit.set()
+            self._seen.dirty = self._git.status(self._programs).is_dirty
+
+    def conclude(self) -> list[e.GitSeen]:
+        self.join(GRACE_S)
+        self._programs.give_up()
+        return [self._seen.model_copy()] * self._has_commit.is_set()
+
+
+def _in_words(error: Exception) -> str:
+    return f"the work tree could not be read: {getattr(error, 'strerror', type(error).__name__)}"

@@ -1,0 +1,141 @@
+"""Questions to one repository.
+
+An agent may write its repository's config, so no program that is named there is run. Nothing is
+written to the repository either.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gapreel.recording.work_tree import caches
+from gapreel.recording.work_tree.programs import LookFailed, Programs
+
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_SETTINGS = (
+    *("core.fsmonitor=", "core.untrackedCache=false", "core.ignoreStat=false"),
+    *("core.trustctime=true", "core.checkStat=default"),
+)
+# A status inside a submodule would obey that repository's config.
+_STATUS = ("--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+_ATTRIBUTES = ("text", "eol", "ident", "filter", "working-tree-encoding")
+
+
+@dataclass(frozen=True)
+class Status:
+    is_dirty: bool
+    modified: set[bytes]
+    """The tracked files that differ from the index."""
+    ignored: set[bytes]
+    """Files, and folders with a slash at their end."""
+
+
+@dataclass(frozen=True)
+class Git:
+    root: str
+    folder: str
+    """The `.git` folder, wherever that is."""
+
+    @classmethod
+    def around(cls, cwd: str, programs: Programs) -> Git | None:
+        """None outside a work tree."""
+        here = Path(cwd)
+        if not (here.is_dir() and any((each / ".git").exists() for each in (here, *here.parents))):
+            return None
+        words = [_program(), "-C", cwd, "rev-parse", "--absolute-git-dir", "--show-toplevel"]
+        try:
+            folder, _, root = os.fsdecode(programs.run(words)).removesuffix("\n").partition("\n")
+        except LookFailed as failure:
+            if re.search("not a git repository|must be run in a work tree", str(failure)):
+                return None
+            raise
+        return cls(root, folder)
+
+    @property
+    def exists(self) -> bool:
+        return Path(self.root).is_dir() and Path(self.folder).is_dir()
+
+    def commit(self, programs: Programs) -> str | None:
+        answer = self._ask(programs, "rev-parse", "--verify", "-q", "HEAD", ok=1).decode().strip()
+        return answer if _OBJECT_ID.fullmatch(answer) else None
+
+    def status(self, programs: Programs) -> Status:
+        listed = self._ask(programs, "config", "-z", "--name-only", "--list")
+        filters = [os.fsdecode(key) for key in _split(listed) if key.startswith(b"filter.")]
+        if any("=" in key for key in filters):
+            raise LookFailed("git's config names a filter that cannot be turned off")
+        unset = (word for key in filters for word in ("-c", f"{key}="))
+        entries = _split(
+            self._ask(programs, *unset, "status", "-z", "--ignored=matching", *_STATUS)
+        )
+        return Status(
+            any(not entry.startswith(b"!") for entry in entries),
+            {entry[3:] for entry in entries if entry[1] not in b" ?!"},
+            {entry[3:] for entry in entries if entry.startswith(b"!")},
+        )
+
+    def index(self, programs: Programs) -> list[bytes]:
+        """For each tracked path: `TAG MODE OBJECT STAGE`, a tab, and the path."""
+        return _split(self._ask(programs, "ls-files", "-z", "--stage", "-v"))
+
+    def paths(self, programs: Programs, *, tracked: bool) -> list[bytes]:
+        """The untracked that are neither ignored nor caches, and if asked the tracked too.
+
+        A nested repository is one path, with a slash at its end unless it is a submodule.
+        """
+        which = ["--others", "--exclude-standard", *["--cached"] * tracked]
+        excluded = (f"--exclude={pattern}" for pattern in caches.PATTERNS)
+        return _split(self._ask(programs, "ls-files", "-z", *which, *excluded))
+
+    def converts_line_ends(self, programs: Programs) -> bool:
+        words = ("config", "--type=bool-or-str", "--get", "core.autocrlf")
+        return self._ask(programs, *words, ok=1).strip() in (b"true", b"input")
+
+    def attributes(
+        self, programs: Programs, paths: Collection[bytes]
+    ) -> dict[bytes, dict[str, str]]:
+        """Only those that say how a file's content is stored."""
+        found: dict[bytes, dict[str, str]] = {path: {} for path in paths}
+        fed = b"".join(path + b"\0" for path in paths)
+        words = self._ask(programs, "check-attr", "-z", "--stdin", *_ATTRIBUTES, fed=fed).split(
+            b"\0"
+        )
+        for path, name, value in zip(words[:-1:3], words[1::3], words[2::3], strict=True):
+            if value != b"unspecified":
+                found[path][name.decode()] = os.fsdecode(value)
+        return found
+
+    def sizes(self, programs: Programs, blobs: Collection[str]) -> dict[str, int]:
+        answer = self._ask(programs, "cat-file", "--batch-check", fed="\n".join(blobs).encode())
+        lines = [line.split() for line in answer.decode().splitlines()]
+        if any(len(line) != 3 for line in lines):
+            raise LookFailed("git no longer has a file as it was when the recording began")
+        return {blob: int(size) for blob, _, size in lines}
+
+    def contents(self, programs: Programs, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        answer = self._ask(programs, "cat-file", "--batch", fed="\n".join(blobs).encode())
+        end = -1
+        for blob in blobs:
+            start = answer.index(b"\n", end + 1) + 1
+            end = start + int(answer[end + 1 : start].split()[-1])
+            yield blob, answer[start:end]
+
+    def _ask(self, programs: Programs, *words: str, fed: bytes = b"", ok: int = 0) -> bytes:
+        place = ["-C", self.root, f"--git-dir={self.folder}", f"--work-tree={self.root}"]
+        settings = (word for setting in _SETTINGS for word in ("-c", setting))
+        return programs.run([_program(), *place, *settings, *words], fed, ok=ok)
+
+
+def _program() -> str:
+    if not (git := shutil.which("git")):
+        raise LookFailed("git is not installed")
+    return git
+
+
+def _split(output: bytes) -> list[bytes]:
+    return output.split(b"\0")[:-1]
