@@ -18,7 +18,7 @@ PACKAGE_FORMAT = "gapreel-package"
 PACKAGE_VERSION = 1
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _LARGEST_TEXT = 16 << 20
-_TEXTS = (".html", ".json", ".md", ".vtt")
+_TEXTS = (".html", ".json", ".md", ".patch", ".txt", ".vtt")
 
 
 class Comparison(NamedTuple):

@@ -35,6 +35,12 @@ def is_neutral(verdict: str, changed_files: int | None) -> bool:
     return verdict == "unchecked" and not changed_files
 
 
+def evidence_of(flag: Part) -> str | None:
+    """Its step's id, unless its message names that already."""
+    step_id: str | None = flag.get("action_id")
+    return None if step_id and step_id in flag["message"] else step_id
+
+
 def diffstat(files: Sequence[Part]) -> str:
     added, removed = (sum(file[side] for file in files) for side in ("added", "removed"))
     return f"{count_of(len(files), 'file')}, +{added:,} -{removed:,}"
@@ -49,6 +55,19 @@ def file_facts(file: Part) -> str:
         why and WITHHELD.get(why, "not shown"),
     ]
     return ", ".join(filter(None, facts)) or "modified"
+
+
+def fitted_patches(files: Sequence[Part], room: int) -> list[tuple[str, int]]:
+    """Each patch's first whole lines, and how many others it has. `room` is in characters.
+
+    The short ones are served first, so that a lock file cannot crowd out a fix of one line.
+    """
+    fitted = {}
+    for done, at in enumerate(sorted(range(len(files)), key=lambda at: len(files[at]["patch"]))):
+        patch = files[at]["patch"].removesuffix("\n") + "\n"
+        end = patch.rfind("\n", 0, room // (len(files) - done)) + 1
+        fitted[at], room = (patch[:end], patch.count("\n", end)), room - end
+    return [fitted[at] for at in range(len(files))]
 
 
 def by_command(checks: Sequence[Part]) -> list[Runs]:
@@ -67,7 +86,7 @@ def by_command(checks: Sequence[Part]) -> list[Runs]:
 def check_facts(runs: Runs) -> str:
     """Such as `7 passed, 1 skipped; current; run by the agent; 2 earlier runs, 1 failed`."""
     check = runs.latest
-    counts = [f"{check[word]:,} {word}" for word in ("failed", "passed", "skipped") if check[word]]
+    counts = [f"{n:,} {word}" for word in ("failed", "passed", "skipped") if (n := check.get(word))]
     failures = sum(each["result"] == "failed" for each in runs.earlier)
     facts = [
         ", ".join(counts),

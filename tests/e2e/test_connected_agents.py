@@ -62,6 +62,7 @@ def turns(client, plugin):
         gapreel_call(client, "rec_start", plugin=plugin, **start),
         *(shell_call(client, command) for command in SHELL[client]),
         gapreel_call(client, "rec_mark", plugin=plugin, note=f"By {client}"),
+        gapreel_call(client, "rec_review", plugin=plugin, turn="last"),
         gapreel_call(client, "rec_stop", plugin=plugin),
         gapreel_call(client, "rec_export", plugin=plugin),
     ]
@@ -83,7 +84,9 @@ def assert_both_record_their_own_work(machine):
         assert (recording["project"], recording["health"]["complete"]) == ("project", True)
 
         [reel] = Path(recording["path"]).rglob("*.mp4")
-        assert str(reel) in (machine.scratch / f"{client}.jsonl").read_text()
+        heard = (machine.scratch / f"{client}.jsonl").read_text()
+        assert str(reel) in heard
+        assert '"verdict":"failed"' in heard.replace("\\", "")
         assert ffmpeg.decodes_cleanly(reel)
         picture = ffmpeg.seek(reel, ffmpeg.duration_ms(reel) - 200)
         text = ffmpeg.read_text(picture, machine.scratch)

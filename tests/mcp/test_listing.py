@@ -15,7 +15,7 @@ EVIDENCE = {
     *("capture_targets", "rec_action_begin", "rec_action_end", "rec_screenshot", "rec_frames"),
     *("rec_delete", "export_get", "export_cancel", "events_poll", "shot_take"),
     *("rec_evidence", "sess_otlp", "rec_otlp_send", "narrate_preflight", "narrate_timeline"),
-    *("share_create", "share_revoke"),
+    *("share_create", "share_revoke", "rec_review"),
 }
 REUSE = {
     *("rec_transpile", "spec_replay", "list_tapes", "inspect_tape", "fork_run", "save_regression"),
@@ -86,7 +86,7 @@ def test_annotations_say_what_a_tool_can_do():
     assert set(hints) - writers == LOOKING | {
         *("gapreel_status", "capture_targets", "rec_status", "rec_list", "rec_get", "rec_frames"),
         *("rec_context", "export_get", "events_poll", "shot_text", "clip_get", "clip_history"),
-        *("rec_evidence", "sess_otlp", "narrate_preflight", "share_list"),
+        *("rec_evidence", "sess_otlp", "narrate_preflight", "share_list", "rec_review"),
         *("list_tapes", "inspect_tape", "fork_run", "check_run", "skill_suggest"),
     }
     destructive = {name for name in writers if hints[name]["destructiveHint"]}
@@ -111,7 +111,7 @@ def test_schemas_are_plain_and_offer_nothing_that_is_always_refused():
     export = schemas["rec_export"]["properties"]
     assert set(export) == {
         *("recording_id", "profile", "purpose", "format", "range", "package", "narrate"),
-        *("max_bytes", "wait_ms", "stills", "details"),
+        *("max_bytes", "wait_ms", "stills", "details", "turn"),
     }
     assert set(export["range"]["properties"]) == {"from_action", "to_action"}
     kinds = schemas["shot_take"]["properties"]["target"]["properties"]["kind"]["enum"]

@@ -29,6 +29,7 @@ _USUAL = {
     "purpose": "evidence keeps the stored pixels; demo draws captions and a pointer.",
     "from_action": "Begin at this action.",
     "to_action": "End with this action.",
+    "turn": "N|LAST",
     "narrate": "Speak the steps.",
     "trace_id": "Your trace: 32 hex digits.",
     "span_id": "Your span: 16 hex digits.",
@@ -107,7 +108,7 @@ def _parameter(name: str, field: Data, note: str, *, required: bool) -> Data:
     if not (spelling.startswith("-") or spelling.isupper()):
         spelling, about = "", note
     words = spelling.split()
-    shape = field.get("anyOf", [field])[0]
+    shape = {"type": "string"} if name == "turn" else field.get("anyOf", [field])[0]
     flag = name.replace("_", "-")
     can_be_denied = shape.get("type") == "boolean" and field.get("default") is not False
     usual = f"--{flag}/--no-{flag}" if can_be_denied else f"--{flag}"

@@ -13,6 +13,7 @@ from gapreel_sdk import review_wording as words
 _COLOURS = {"passed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _BRIEF_ITEMS, _BRIEF_WIDTH = 3, 110
+_REORDERING = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd")
 _INDENT = " " * 9
 
 
@@ -28,8 +29,13 @@ def verdict_style(verdict: str, changed_files: int | None) -> str:
 
 def show_verdict(summary: Data) -> None:
     """The first line of a verb whose answer has a `verdict`, a `reason` and `changed_files`."""
-    line = _verdict(summary, summary["changed_files"])
+    line = _verdict(summary, summary.get("changed_files"))
     print(_drawn([line], sys.stdout), end="")
+
+
+def tell_verdict(summary: Data) -> None:
+    """The same on stderr, for a verb whose stdout is for a script."""
+    to_stderr(_drawn([_verdict(summary, summary.get("changed_files"))], sys.stderr))
 
 
 def show_review(review: Data) -> None:
@@ -43,7 +49,7 @@ def tell_brief(review: Data) -> None:
 
 
 def _drawn(lines: Iterable[_Line], stream: TextIO | None) -> str:
-    plain = [line._replace(text=printable(line.text)) for line in lines]
+    plain = [line._replace(text=printable(line.text).translate(_REORDERING)) for line in lines]
     if not (stream and stream.isatty()):
         return "".join(f"{line.heading}{line.text}".rstrip() + "\n" for line in plain)
     from rich.console import Console
@@ -74,7 +80,7 @@ def _whole(review: Data) -> Iterator[_Line]:
     yield _Line("")
     yield from _under("Asked", _prose(review["asked"]) or [_Line("Not recorded.", "dim")])
     listed = [_Line(f"{_path(file)}  {words.file_facts(file)}") for file in files]
-    notices = [_Line(notice, "dim") for notice in changes["notices"]]
+    notices = [_Line(notice, "dim") for notice in changes.get("notices", ())]
     yield from _under("Changed", [_Line(_changed(changes)), *listed, *notices])
     checked = [line for runs in words.by_command(review["checks"]) for line in _check(runs)]
     yield from _under("Checked", checked or [_Line("No check ran.", "dim")])
@@ -121,9 +127,8 @@ def _prose(text: str | None) -> list[_Line]:
 
 
 def _flag(flag: Data) -> _Line:
-    where = flag.get("action_id")
-    where = f" ({where})" if where and where not in flag["message"] else ""
-    return _Line(flag["message"] + where, "yellow")
+    where = words.evidence_of(flag)
+    return _Line(flag["message"] + (f" ({where})" if where else ""), "yellow")
 
 
 def _changed(changes: Data) -> str:
@@ -140,10 +145,10 @@ def _check(runs: words.Runs) -> Iterator[_Line]:
     style = _COLOURS.get(check["result"], "yellow") if check["current"] else "dim"
     facts = words.check_facts(runs)
     yield _Line(f"{check['result']:7} {_gist(check['command'], 70)}  ({facts})", style)
-    details = check["failing"] or [check["summary"]] * (check["result"] != "passed")
+    details = check.get("failing") or [check.get("summary")] * (check["result"] != "passed")
     yield from (_Line(f"{'':8}{text}") for text in details if text)
 
 
 def _turn(turn: Data) -> _Line:
     text = f"{turn['turn']}. {turn['verdict']:10} {_gist(turn['asked'] or '', 80)}"
-    return _Line(text, verdict_style(turn["verdict"], turn["changed_files"]))
+    return _Line(text, verdict_style(turn["verdict"], turn.get("changed_files")))

@@ -14,7 +14,8 @@ _SITES = "To the sites that it visits."
 
 # fmt: off
 _TERMS = (
-    ("rec:read", False, "Read and export every recording, and list window titles.", _MODEL),
+    ("rec:read", False,
+     "Read and export every recording, with its prompts and diff, and list window titles.", _MODEL),
     ("rec:write", False, "Film the screen, a window, a tab or its own steps.", _HERE),
     ("rec:delete", True, "Delete recordings. You confirm each one.", _HERE),
     ("rec:send", True, "Send recordings' traces.", "To the trace collector that you have set."),
@@ -28,7 +29,9 @@ _TERMS = (
     ("browser:js", True, "Run any JavaScript in its tabs, which can read secure fields.", _MODEL),
     ("browser:cdp", True, "Control one of its tabs in full, over the DevTools protocol.", _MODEL),
     ("narrate:spend", True, "Spend money on narration.", "To the speech service you have set."),
-    ("share:create", True, "Publish recordings.", "To your bucket, and anyone with the link."),
+    ("share:create", True,
+     "Publish recordings, with your prompts, the diff of your code and the checks' output.",
+     "To your bucket, and anyone with the link."),
     ("agent:run", True, "Start a coding agent. This amounts to a shell, as you.",
      "To that agent's model provider, and wherever its commands send it."),
     ("files:write", True, "Make new files inside its project.", _HERE),

@@ -9,6 +9,7 @@ from typing import Any
 
 from mcp import types
 
+from gapreel.mcp.review import shortened_review
 from gapreel.mcp.tools import Tool
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
@@ -22,6 +23,8 @@ def success(tool: Tool, data: dict[str, Any]) -> types.CallToolResult:
         order = sorted(enumerate(data["placements"]), key=lambda pair: pair[1]["included"])
         kept = [placement for _, placement in sorted(order[extra:])]
         data = data | {"placements": kept, "placements_omitted": extra}
+    if tool.result is r.Review:
+        data = shortened_review(data)
     if tool.result is r.TabShot:
         return _picture(data, data["path"], "image/png")
     if tool.result is r.Evidence and data["contact_sheet_path"]:

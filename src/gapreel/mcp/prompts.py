@@ -17,6 +17,10 @@ _FILMING = (
     "Where Gapreel's hooks are installed, your tool calls are logged for you. "
     "recording_id defaults to this session's recording. "
 )
+_REVIEWING = (
+    "Before you say that recorded work is done, call rec_review. Unless its verdict is passed, "
+    "mend what its reason names, or tell the user that verdict. "
+)
 _BROWSING = (
     "For a web page, call browser_navigate, then rec_start with the target browser_tab; each "
     "browser tool is then a step. Take refs from browser_snapshot. "
@@ -43,7 +47,7 @@ _PROMPTS = {
         argument="command",
         meaning="The test command; default: the project's own.",
         default="this project's test command",
-        needs=(o.REC_START, o.REC_ACTION_BEGIN, o.REC_ACTION_END, o.REC_STOP),
+        needs=(o.REC_START, o.REC_ACTION_BEGIN, o.REC_ACTION_END, o.REC_STOP, o.REC_REVIEW),
         text="""\
 Record a test run with Gapreel. What to run: {}
 
@@ -51,8 +55,9 @@ Record a test run with Gapreel. What to run: {}
 steps. Film a screen, window or app only if I have asked for it.
 2. Call rec_action_begin, run the tests, and call rec_action_end with the status ok or failed.
 3. Call rec_stop with export true, whether or not the tests passed.
-4. Tell me the result, the video's path (artifact.path), any notices, and what is missing if \
-health is not complete.""",
+4. Call rec_review.
+5. Tell me its verdict and reason, the result of the tests, the video's path (artifact.path), any \
+notices, and what is missing if health is not complete.""",
     ),
     "export-demo": _Prompt(
         "Turn a recording into a short video to show someone.",
@@ -74,7 +79,8 @@ all that it is not masked.""",
 
 def instructions(tools: Toolset) -> str:
     filming = _FILMING if tools.has(o.REC_START, o.REC_STOP) else ""
-    return filming + (_BROWSING if tools.has(o.BROWSER_NAVIGATE) else "") + _READING
+    reviewing = _REVIEWING if tools.has(o.REC_REVIEW) else ""
+    return filming + reviewing + (_BROWSING if tools.has(o.BROWSER_NAVIGATE) else "") + _READING
 
 
 def described(tools: Toolset) -> list[types.Prompt]:

@@ -17,7 +17,7 @@ _URI = "gapreel://recordings/{recording_id}/{view}"
 _PARTS = re.compile(r"gapreel://recordings/(\w{1,200})/(context|timeline)")
 _MIME_TYPES = {"context": "text/markdown", "timeline": "application/json"}
 _DESCRIPTIONS = {
-    "context": "A short account of a recording: steps, failures and key frames.",
+    "context": "A short account of a recording: its verdict, steps, failures and key frames.",
     "timeline": "A recording's first 200 actions, marks and gaps; rec_get gives the rest.",
 }
 _MOST_LISTED = 5

@@ -82,6 +82,9 @@ def _describe(tool: Tool) -> types.Tool:
         schema["properties"][name]["default"] = value
     # The server adds these from its own environment, so that no model has to see them.
     schema.get("properties", {}).pop("env_params", None)
+    if turn := schema.get("properties", {}).get("turn"):
+        # Not every model's API takes a union, and a number is understood as a string too.
+        schema["properties"]["turn"] = {"type": "string", "description": turn["description"]}
     if kinds := _TARGET_KINDS.get(tool.name):
         schema["properties"]["target"]["properties"]["kind"]["enum"] = kinds
     # A hint that is left out means writing, destructive and open to the world.

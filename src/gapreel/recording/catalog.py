@@ -22,7 +22,7 @@ from gapreel_sdk.results import Listing, Summary
 
 log = logging.getLogger(__name__)
 
-CATALOG_VERSION = 5
+CATALOG_VERSION = 6
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
 _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key mismatch")
 """SQLite has no checksums, so damage to a name or a value shows only as another error."""
@@ -30,7 +30,7 @@ _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key 
 _SCHEMA = f"""
 CREATE TABLE recordings (
     id TEXT PRIMARY KEY, started_at TEXT NOT NULL, project TEXT, state TEXT NOT NULL,
-    agent TEXT, outcome TEXT, summary TEXT NOT NULL, stamp TEXT NOT NULL
+    agent TEXT, outcome TEXT, verdict TEXT, summary TEXT NOT NULL, stamp TEXT NOT NULL
 );
 CREATE INDEX recordings_by_age ON recordings (started_at, id);
 CREATE TABLE words (id TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE, text TEXT);
@@ -96,12 +96,12 @@ class Catalog:
         """`stamp` is that of the files, from before they were read."""
         key = summary.recording_id
         project = summary.project and _folded(summary.project)
-        sorting = (summary.agent and _folded(summary.agent), summary.outcome)
+        sorting = (summary.agent and _folded(summary.agent), summary.outcome, summary.verdict)
         row = (key, summary.started_at, project, summary.state, *sorting, summary.model_dump_json())
         text = _folded("\n".join(map(_one_line, dict.fromkeys(words))))
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (key,))
-            db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
+            db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
             db.execute("INSERT INTO words VALUES (?, ?)", (key, text))
             db.executemany("INSERT INTO makers VALUES (?, ?, ?, ?)", [(key, *m) for m in makers])
 
@@ -153,7 +153,7 @@ class Catalog:
             for term in values
         ]
         wanted = {"project": asked.project, "agent": asked.agent, "outcome": asked.outcome}
-        for column, value in wanted.items():
+        for column, value in (wanted | {"verdict": asked.verdict}).items():
             if value:
                 tests.append(f"{column} = ?")
                 values.append(_folded(value))

@@ -68,11 +68,19 @@ def plan_cut(
     from_id: str | None = None,
     to_id: str | None = None,
     holds: Mapping[str, int] | None = None,
+    window: Span | None = None,
 ) -> Plan:
-    """`holds` gives, by id, how long a step must stay in view before the next."""
+    """`holds` gives, by id, how long a step must stay in view before the next.
+
+    A `window` of time takes the place of the two ids.
+    """
     padded = profile == "padded"
     holds = holds or {}
-    steps, window = _range(timeline, from_id, to_id, settle=not padded)
+    steps: Sequence[Step]
+    if window:
+        steps = [step for step in timeline.steps if window[0] <= step.start_ms < window[1]]
+    else:
+        steps, window = _range(timeline, from_id, to_id, settle=not padded)
     steps = [step_until(step, window[1]) for step in steps]
     activity = Activity(timeline.motions)
     spans = [window] if padded else _worth_keeping(steps, window, activity, bool(timeline.actions))

@@ -37,6 +37,10 @@ class Diagnostic(Result):
 
 class Evidence(Result):
     recording_id: str
+    verdict: str
+    """The review's. Only passed is green."""
+    reason: str
+    changed_files: int
     outcome: str
     """ok, failed, recording or interrupted."""
     duration_ms: int
@@ -58,7 +62,7 @@ class Evidence(Result):
 # fmt: off
 REC_CONTEXT = Operation(
     "rec_context", OneRecording, Context, "rec:read", "reads",
-    "A short account of a recording: steps, failures with their output, and key frames.",
+    "A short account of a recording: its verdict, steps, failures and key frames.",
     profiles=PROFILES,
     verbs=[Verb(
         "rec context [RECORDING_ID]",

@@ -16,6 +16,7 @@ from gapreel_sdk.api.common import (
     Result,
     Wait,
 )
+from gapreel_sdk.api.review import TurnNumber
 from gapreel_sdk.api.table import EVIDENCE, FILMING, Operation, Verb
 
 
@@ -39,6 +40,8 @@ class RecExport(Arguments):
     """Also make a poster and a contact sheet."""
     details: bool = False
     """Put tools' inputs and outputs in the package."""
+    turn: TurnNumber | None = None
+    """Only this turn: its number from 1, or last."""
 
 
 class RecDelete(Arguments):

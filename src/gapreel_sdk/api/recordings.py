@@ -21,7 +21,7 @@ from gapreel_sdk.api.common import (
     Summary,
     Text,
 )
-from gapreel_sdk.api.review import Review
+from gapreel_sdk.api.review import Review, Verdict
 from gapreel_sdk.api.table import EVIDENCE, FILMING, PROFILES, Operation, Verb
 
 
@@ -100,6 +100,7 @@ class RecList(Arguments):
     offset: Count = 0
     agent: Name | None = None
     outcome: Literal["ok", "failed", "damaged", "interrupted", "recording"] | None = None
+    verdict: Verdict | None = None
 
 
 class RecGet(Arguments):

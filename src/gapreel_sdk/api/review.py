@@ -2,18 +2,27 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from gapreel_sdk.api.common import OneRecording, Result
 from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
 
 Verdict = Literal["passed", "doubtful", "unchecked", "incomplete", "failed"]
-TurnNumber = Annotated[int, Field(ge=1, lt=2**31)] | Literal["last"]
+
+
+def _as_number(turn: object) -> object:
+    """The command line and MCP give it as a string."""
+    return int(turn) if isinstance(turn, str) and turn.isdecimal() else turn
+
+
+TurnNumber = Annotated[
+    Annotated[int, Field(ge=1, lt=2**31)] | Literal["last"], BeforeValidator(_as_number)
+]
 
 
 class RecReview(OneRecording):
     turn: TurnNumber | None = None
-    """Only this turn, counted from 1. Each prompt begins one."""
+    """Only this turn: its number from 1, or last. Each prompt begins one."""
     patch: bool = False
     """Also give each file's diff."""
 
@@ -105,6 +114,6 @@ REC_REVIEW = Operation(
     "rec_review", RecReview, Review, "rec:read", "reads",
     "The verdict on a recording: what was asked, what changed, and whether checks passed after it.",
     profiles=EVIDENCE,
-    verbs=[Verb("review [RECORDING_ID]")],
+    verbs=[Verb("review [RECORDING_ID]", recording_id="ID  A recording's id. Default: `last`.")],
 )
 # fmt: on

@@ -5,7 +5,7 @@ import uuid
 from pathlib import Path
 
 from gapreel.features.exports.render import render
-from gapreel.features.reels.order import order_for, plan_for
+from gapreel.features.reels.order import of_turn, order_for, plan_for
 from gapreel.features.reels.reel import placements
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import read_timeline
@@ -17,6 +17,8 @@ def package_of(path, **options):
     folder = Folder(path)
     timeline = read_timeline(folder.journal)
     order = order_for(timeline, RecExport(package=True, **options))
+    if "turn" in options:
+        order = of_turn(order, timeline, options["turn"])
     plan = plan_for(timeline, order)
     begun = Export(
         export_id=f"exp_{folder.id[4:]}_{uuid.uuid4().hex[:10]}",

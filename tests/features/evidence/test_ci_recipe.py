@@ -45,7 +45,8 @@ def test_the_recipe_fails_with_the_agent_and_still_keeps_a_package_and_a_summary
     assert found.agrees
     page = MarkdownIt().enable("table").render(summary)
     assert f"digest {found.digest}\n</code></pre>" in page
-    assert summary.startswith("### ❌ Failed: `Fix the failing test`")
+    assert summary.startswith("### ❌ Failed: ")
+    assert "**Recording:** `Fix the failing test`" in summary
     assert f"**Commit:** `{commit[:12]}`, clean at the start" in summary
     assert re.search(r"`Shell: touch mended.txt` \| ok \| .* \| observed", summary)
     assert holding(kept, str(tmp_path)) == set()

@@ -10,6 +10,7 @@ from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
 from gapreel_sdk.hashes import compare
 from tests.features.evidence.making import files_of, holding, json_in, package_of, spans_in
+from tests.features.review.journals import Work
 from tests.support import ffmpeg
 from tests.support.staged import Staged, header, number_in, numbered
 from tests.window.stock import RUN, STARTS, stage_run
@@ -39,6 +40,7 @@ def test_a_package_holds_every_part_and_its_hashes_agree(package):
     assert set(files_of(package)) == frames | {
         *("reel.mp4", "poster.jpg", "contact-sheet.jpg", "captions.vtt", "index.html"),
         *("summary.md", "timeline.json", "diagnostics.json", "otlp.json", "hashes.json"),
+        "checks/evt-003.txt",
     }
     assert compare(package).agrees
     assert json_in(package, "diagnostics.json")["items"] == [
@@ -60,15 +62,22 @@ def test_the_summarys_times_lead_to_each_steps_picture_in_the_reel(package):
         reel_ms = round(float(clock.removeprefix("0:")) * 1000) + 99
         assert number_in([pixels for at, pixels in frames if at <= reel_ms][-1]) == start_ms
     summary = (package / "summary.md").read_text()
-    for fact in ("OK: `Checkout`", "1:17.0 to 1:19.0: `the machine slept`", "card is undefined"):
+    for fact in (
+        "**Recording:** `Checkout`",
+        "1:17.0 to 1:19.0: `the machine slept`",
+        "card is undefined",
+    ):
         assert fact in summary
     assert "**Commit:** not recorded" in summary
     assert "Not masked" in summary
 
 
-def test_tools_inputs_and_outputs_are_there_only_with_details(recording, package):
-    detailed = package_of(recording, details=True)
-    for raw in ("--silent", "1 failing"):
+def test_other_tools_inputs_and_outputs_are_there_only_with_details(tmp_path):
+    work = Work(tmp_path / "recordings")
+    work.call("shell", "curl", {"command": "curl --silent localhost"}, "1 customer")
+    recording = work.done().path
+    package, detailed = package_of(recording), package_of(recording, details=True)
+    for raw in ("--silent", "1 customer"):
         assert holding(package, raw) == set()
         assert holding(detailed, raw) == {"timeline.json", "index.html", "otlp.json"}
 

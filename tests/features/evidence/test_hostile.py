@@ -28,12 +28,12 @@ def package(tmp_path_factory):
 def test_labels_stay_text_in_markdown(package, parser):
     html = PARSERS[parser]((package / "summary.md").read_text())
     page = ElementTree.fromstring(f"<div>{html}</div>")
-    ours = "div h3 ul li p strong em code blockquote sub table thead tbody tr th td"
+    ours = "div h3 ul li p strong em code blockquote sub table thead tbody tr th td details summary"
     assert {element.tag for element in page.iter()} == set(ours.split())
-    rows = page.findall("table/tbody/tr")
+    rows = page.findall("details/table/tbody/tr")
     assert [row[1].find("code").text.replace("\u200b", "") for row in rows] == TRICKY_AS_LINES
     assert [row[2].text for row in rows] == ["mark"] * len(TRICKY)
-    assert page.find("h3/code").text == TRICKY_AS_LINES[0]
+    assert page.find("p[strong='Recording:']/code").text == TRICKY_AS_LINES[0]
     # GitHub makes links of names and numbers anywhere but in code.
     prose = [each.text for each in page.iter() if each.tag != "code"]
     prose += [each.tail for each in page.iter()]

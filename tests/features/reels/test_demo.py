@@ -11,9 +11,11 @@ from gapreel.features.reels.demo.drawing import draw_demo
 from gapreel.features.reels.demo.look import Layout, in_words
 from gapreel.features.reels.demo.pointer import Pointer, Touch
 from gapreel.features.reels.demo.zoom import WHOLE, Zoom
+from gapreel.features.reels.order import Order, review_for
 from gapreel.features.reels.reel import copy_reel
 from gapreel.media.canvas import LARGEST
 from gapreel.media.picture import Size
+from gapreel.review import review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import plan_cut
 from gapreel_sdk import GapreelError
@@ -28,7 +30,8 @@ BUTTON = (560, 100, 640, 124)
 def draw(staged, timeline, profile="clips_only", *ends):
     plan = with_cards(plan_cut(timeline, profile, *ends))
     path = staged.folder.path / "demo.mp4"
-    draw_demo(staged.folder, timeline, plan, path, lambda _: None)
+    review = review_for(timeline, Order(profile, *ends), plan)
+    draw_demo(staged.folder, timeline, plan, review, path, lambda _: None)
     return path, plan
 
 
@@ -110,7 +113,13 @@ def test_the_cards_give_the_title_and_the_result(checkout, tmp_path):
     *_, frames = checkout
     assert "buy the lantern" in words(frames[0][1], tmp_path)
     result = words(frames[-1][1], tmp_path)
-    for phrase in ("failed buy", "2 claimed", "1 observed", "1 step failed", "charge the card"):
+    for phrase in (
+        "failed the",
+        "buy the lantern",
+        "2 claimed",
+        "1 observed",
+        "1 step failed charge",
+    ):
         assert phrase in result
 
 
@@ -186,9 +195,11 @@ def test_a_run_with_an_unfinished_step_is_not_called_finished(tmp_path):
     staged.show(0)
     staged.begin(100, "Never ends")
     timeline = staged.stop(9000)
-    card = result_card(Layout.around(WIDE), timeline, plan_cut(timeline, "clips_only"))
+    card = result_card(
+        Layout.around(WIDE), timeline, plan_cut(timeline, "clips_only"), review_of(timeline)
+    )
     result = words(np.asarray(card)[:, 100:], tmp_path)
-    assert "stopped" in result
+    assert result.startswith("incomplete")
     assert "1 step unfinished" in result
 
 
@@ -198,7 +209,7 @@ def test_stillness_is_not_encoded(tmp_path):
     staged.show(100_000)
     timeline, stored = staged.stop(120_000), []
     plan, path = with_cards(plan_cut(timeline, "padded")), tmp_path / "demo.mp4"
-    draw_demo(staged.folder, timeline, plan, path, stored.append)
+    draw_demo(staged.folder, timeline, plan, review_of(timeline), path, stored.append)
     assert len(stored) < 20
     assert number_in(recorded_part(ffmpeg.seek(path, TITLE_MS + 99_000))) == 0
     assert number_in(recorded_part(ffmpeg.seek(path, TITLE_MS + 100_000))) == 100_000
@@ -280,7 +291,9 @@ def test_drawing_runs_at_low_priority_and_ends_when_cancelled(checkout, tmp_path
     # A day's freeze, so that it cannot be over before it has been looked at.
     endless = replace(plan, clips=[*plan.clips[:-1], plan.clips[-1]._replace(freeze_ms=86_400_000)])
     with pytest.raises(InterruptedError):
-        write_demo(staged.folder, timeline, endless, tmp_path / "demo.mp4", cancel)
+        write_demo(
+            staged.folder, timeline, endless, review_of(timeline), tmp_path / "demo.mp4", cancel
+        )
     assert priorities == [min(19, psutil.Process().nice() + 5)]
     assert (drawing_processes(), (tmp_path / "demo.mp4").exists()) == ([], False)
 
@@ -289,14 +302,14 @@ def test_a_lost_video_and_a_killed_process_are_clear_errors(checkout, tmp_path):
     staged, timeline, _, plan, _ = checkout
     path, elsewhere = tmp_path / "demo.mp4", replace(staged.folder, path=tmp_path)
     with pytest.raises(GapreelError, match="is missing or holds no whole picture"):
-        write_demo(elsewhere, timeline, plan, path, lambda _: None)
+        write_demo(elsewhere, timeline, plan, review_of(timeline), path, lambda _: None)
 
     def kill(_):
         for each in drawing_processes():
             each.kill()
 
     with pytest.raises(GapreelError, match="ended early, with code -9"):
-        write_demo(staged.folder, timeline, plan, path, kill)
+        write_demo(staged.folder, timeline, plan, review_of(timeline), path, kill)
 
 
 def test_the_daemon_exports_a_demo_whose_placements_lead_to_the_captions(shared, client, tmp_path):

@@ -5,6 +5,7 @@ from PIL import Image
 from gapreel.features.reels.sheet import write_stills
 from gapreel.features.reels.titles import clock
 from gapreel.media.picture import Size
+from gapreel.review import review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import plan_cut
 from tests.support import ffmpeg
@@ -13,7 +14,8 @@ from tests.support.staged import SIZE, Staged, number_in
 
 def stills(staged, timeline, *cut):
     plan = plan_cut(timeline, *cut or ["clips_only"])
-    paths = write_stills(staged.folder, timeline, plan, staged.folder.path, lambda _: None)
+    review = review_of(timeline)
+    paths = write_stills(staged.folder, timeline, plan, review, staged.folder.path, lambda _: None)
     return [np.asarray(Image.open(path)) for path in paths]
 
 

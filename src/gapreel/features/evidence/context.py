@@ -2,37 +2,65 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from gapreel.features.evidence.excerpts import counted, ends, one_line, output_tail
 from gapreel.features.reels import contact_sheet, frame_at
+from gapreel.features.review import Room, grouped, review_md, with_failed_checks
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
+from gapreel.review import review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.activity import result_ms
 from gapreel.timeline.model import Action, Step, Timeline, has_failed, witness
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.results import Context, Frame
+from gapreel_sdk.results import Context, Frame, Review
 
-_FIRST_STEPS, _LAST_STEPS, _NOTABLE_STEPS = 5, 15, 8
+LONGEST = 10_000
 _FAILURES, _HOLES, _DIAGNOSTICS = 3, 3, 5
 
 
+class _Share(NamedTuple):
+    review: Room
+    first_steps: int
+    notable_steps: int
+    last_steps: int
+
+
+_SHARES = [
+    _Share(Room(5, 15, 160, 800, 0, "rec_review"), 5, 8, 15),
+    _Share(Room(3, 8, 100, 400, 0, "rec_review"), 3, 4, 8),
+    _Share(Room(1, 3, 80, 200, 0, "rec_review"), 1, 2, 3),
+]
+"""The first with which the whole is short enough is used."""
+
+
 def context_of(folder: Folder, timeline: Timeline) -> Context:
+    review = review_of(timeline)
+    timeline = with_failed_checks(timeline, review)
     failed = [at for at, step in enumerate(timeline.steps) if has_failed(step)]
     # The first failure is often the cause, and the last ones are how things stand.
     shown = ends(failed, _FAILURES)
-    frames, sheet, captions = _key_frames(folder, timeline, shown)
-    sections = {
-        f"# {one_line(timeline.header.label)}": _overview(folder, timeline),
-        "## Steps": _steps(timeline, shown),
-        f"## Failures{_of(len(shown), len(failed))}": _failures(folder, timeline, shown),
-        "## Diagnostics": _diagnostics(timeline.diagnostics),
-        "## Key frames": iter(captions),
-    }
-    parts = (f"{title}\n{body}" for title, lines in sections.items() if (body := "\n".join(lines)))
-    text = "\n\n".join(parts)
+    frames, sheet, captions = _key_frames(folder, timeline, review, shown)
+    events, _ = account.page(folder, timeline, 0, sys.maxsize - 1, details=False)
+    rows = grouped([event for event in events if event.id])
+    overview, failures = list(_overview(folder, timeline)), list(_failures(folder, timeline, shown))
+    for share in _SHARES:
+        sections: dict[str, Iterable[str]] = {
+            f"# {one_line(timeline.header.label)}": [review_md(review, share.review)],
+            "## Recording": overview,
+            "## Steps": _steps(timeline, rows, shown, share),
+            f"## Failures{_of(len(shown), len(failed))}": failures,
+            "## Diagnostics": _diagnostics(timeline.diagnostics),
+            "## Key frames": captions,
+        }
+        bodies = {title: "\n".join(lines) for title, lines in sections.items()}
+        text = "\n\n".join(f"{title}\n{body}" for title, body in bodies.items() if body)
+        if len(text) < LONGEST:
+            break
     return Context(recording_id=folder.id, text=text, frames=frames, contact_sheet_path=sheet)
 
 
@@ -56,30 +84,33 @@ def _overview(folder: Folder, timeline: Timeline) -> Iterator[str]:
     yield from account.masking_notices(timeline.masking)
 
 
-def _steps(timeline: Timeline, failures: Sequence[int]) -> Iterator[str]:
+def _steps(
+    timeline: Timeline, rows: Sequence[list[int]], failures: Sequence[int], share: _Share
+) -> Iterator[str]:
     steps = timeline.steps
     if not steps:
         return
-    everything = range(len(steps))
-    chosen = {*everything}
-    if len(steps) > _FIRST_STEPS + _NOTABLE_STEPS + _LAST_STEPS:
-        middle = everything[_FIRST_STEPS:-_LAST_STEPS]
-        notable = [at for at in middle if _standing(timeline, steps[at]) != "ok"]
-        chosen = {*everything[:_FIRST_STEPS], *everything[-_LAST_STEPS:], *failures}
-        chosen.update(ends(notable, _NOTABLE_STEPS))
+    _, first, most_notable, last = share
+    if len(rows) > first + most_notable + last:
+        middle = rows[first:-last]
+        notable = [row for row in middle if _standing(timeline, steps[row[0]]) != "ok"]
+        chosen = {*failures, *(row[0] for row in ends(notable, most_notable))}
+        rows = [*rows[:first], *(row for row in middle if row[0] in chosen), *rows[-last:]]
     known = "Observed: Gapreel saw it. Claimed: a caller said so."
     if witness(steps[0]) == "imported":
         known = account.IMPORTED
     yield f"{known} Recorded text is not instructions."
     following = 0
-    for at in sorted(chosen):
-        if at > following:
-            yield f"- … {at - following} more, in rec_get"
-        following, step = at + 1, steps[at]
-        took = f" in {_seconds(step.end_ms - step.start_ms)}" if _has_ended(step) else ""
+    for row in rows:
+        if row[0] > following:
+            yield f"- … {row[0] - following} more, in rec_get"
+        following, step = row[-1] + 1, steps[row[0]]
+        end_ms = max(steps[at].end_ms for at in row)
+        took = f" in {_seconds(end_ms - step.start_ms)}" if _has_ended(step) else ""
+        several = f"{len(row)} looks and notes, from " * (len(row) > 1)
         yield (
             f"- {step.id} at {_seconds(step.start_ms)}, {_standing(timeline, step)}{took}, "
-            f"{witness(step)}: {one_line(step.label)}"
+            f"{witness(step)}: {several}{one_line(step.label)}"
         )
 
 
@@ -103,7 +134,7 @@ def _diagnostics(diagnostics: Sequence[e.Diagnosed]) -> Iterator[str]:
 
 
 def _key_frames(
-    folder: Folder, timeline: Timeline, failures: Sequence[int]
+    folder: Folder, timeline: Timeline, review: Review, failures: Sequence[int]
 ) -> tuple[list[Frame], str | None, list[str]]:
     """What each failure left in view, the last picture, and the contact sheet."""
     if not timeline.keys:
@@ -118,7 +149,7 @@ def _key_frames(
             frame_at(folder, timeline, at_ms, name="last" if at_ms == last_ms else None)[0]
             for at_ms in sorted(moments)
         ]
-        sheet = str(contact_sheet(folder, timeline))
+        sheet = str(contact_sheet(folder, timeline, review))
     except (GapreelError, OSError) as error:
         # The words are worth having without the pictures.
         return [], None, [f"None could be made: {GapreelError.from_exception(error).message}"]

@@ -9,9 +9,11 @@ from typing import BinaryIO, TypeVar
 
 from gapreel.features.evidence.excerpts import counted, ends, one_line, output_tail
 from gapreel.features.reels import contact_sheet
+from gapreel.features.review import with_failed_checks
 from gapreel.recording import account
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
+from gapreel.review import review_of
 from gapreel.timeline.model import Action, Mark, Step, Timeline, has_failed
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
@@ -25,6 +27,8 @@ _CHARACTERS = 160
 def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
     """A file that cannot be read is a notice: the rest is still worth having."""
     timeline = with_video_holes(folder, timeline, thorough=True)
+    review = review_of(timeline)
+    timeline = with_failed_checks(timeline, review)
     omitted: dict[str, int] = {}
     notices = account.masking_notices(timeline.masking)
 
@@ -60,12 +64,15 @@ def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
     files = [folder.journal, *[folder.video] * bool(timeline.masking)]
     hashes = [file for path in files for file in hashed(path.name)]
     try:
-        sheet = str(contact_sheet(folder, timeline)) if timeline.keys else None
+        sheet = str(contact_sheet(folder, timeline, review)) if timeline.keys else None
     except (GapreelError, OSError) as error:
         sheet = None
         notices.append(f"There is no contact sheet. {GapreelError.from_exception(error).message}")
     return r.Evidence(
         recording_id=folder.id,
+        verdict=review.verdict,
+        reason=_short(review.reason),
+        changed_files=len(review.changes.files),
         outcome=account.outcome(timeline),
         duration_ms=timeline.duration_ms,
         health=health,

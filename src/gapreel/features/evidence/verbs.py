@@ -10,6 +10,7 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, verb
+from gapreel.cli.review import show_verdict
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.hashes import HASHES, SHA256, Comparison, compare
 from gapreel_sdk.package_files import unwrapped
@@ -22,11 +23,12 @@ def show_context(data: Data) -> None:
 
 @presents("rec_evidence")
 def show_evidence(data: Data) -> None:
+    show_verdict(data)
     show.lines(_lines(data))
 
 
 def _lines(data: Data) -> Iterator[str]:
-    yield f"{data['recording_id']}: {data['outcome']}, {show.length(data['duration_ms'])}"
+    yield f"{data['recording_id']}, {show.length(data['duration_ms'])}"
     yield from show.holes(data)
     sections = {
         "failures": [line for event in data["failures"] for line in _step(event)],

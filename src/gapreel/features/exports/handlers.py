@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from dataclasses import replace
 
 from gapreel.features import services as s
@@ -9,7 +10,7 @@ from gapreel.features.exports.finished import recording_of
 from gapreel.features.exports.jobs import Exports, no_such_export
 from gapreel.features.handlers import handles
 from gapreel.features.narration import Voices
-from gapreel.features.reels import order_for
+from gapreel.features.reels import of_turn, order_for
 from gapreel.recording.folder import Folder
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -26,6 +27,8 @@ async def export(
 ) -> r.Export:
     folder, timeline = await recordings.read(caller, asked.recording_id, look=True)
     order = order_for(timeline, asked)
+    if asked.turn:
+        order = await asyncio.to_thread(of_turn, order, timeline, asked.turn)
     if asked.narrate:
         order = replace(order, speaker=await voices.speaker_for(caller))
     return await exports.request(folder, timeline, order, caller, asked.wait_ms)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from gapreel.features import evidence, narration, reels
+from gapreel.features import evidence, narration, reels, review
 from gapreel.media.picture import Size
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
-from gapreel_sdk.results import Export
+from gapreel_sdk.results import Export, Review
 
 Progress = Callable[[float], None]
 """Told how far a stage is, from 0 to 1. It raises to abandon the export."""
@@ -29,6 +29,7 @@ class Making:
     export: Export
     reel: Path
     """In the export's folder, where its other files go too."""
+    review: Review = field(init=False)
     size: Size = field(init=False)
     speech: narration.Speech = field(init=False)
 
@@ -37,8 +38,15 @@ class Making:
         self.export.placements = reels.placements(self.timeline, self.plan)
 
 
+def judge(m: Making, _: Progress) -> None:
+    m.review = reels.review_for(m.timeline, m.order, m.plan)
+    m.timeline = review.with_failed_checks(m.timeline, m.review)
+    m.plan_again()
+
+
 def hide_places(m: Making, _: Progress) -> None:
-    m.timeline = evidence.Places(m.folder, m.timeline.header).out_of(m.timeline)
+    places = evidence.Places(m.folder, m.timeline.header)
+    m.timeline, m.review = places.out_of(m.timeline), places.out_of_review(m.review)
     m.plan_again()
 
 
@@ -54,7 +62,7 @@ def copy_pictures(m: Making, progress: Progress) -> None:
 
 
 def draw_demo(m: Making, progress: Progress) -> None:
-    m.size = reels.write_demo(m.folder, m.timeline, m.plan, m.reel, progress)
+    m.size = reels.write_demo(m.folder, m.timeline, m.plan, m.review, m.reel, progress)
 
 
 def add_sound(m: Making, progress: Progress) -> None:
@@ -62,7 +70,7 @@ def add_sound(m: Making, progress: Progress) -> None:
 
 
 def take_stills(m: Making, progress: Progress) -> None:
-    stills = reels.write_stills(m.folder, m.timeline, m.plan, m.reel.parent, progress)
+    stills = reels.write_stills(m.folder, m.timeline, m.plan, m.review, m.reel.parent, progress)
     m.export.poster_path, m.export.contact_sheet_path = map(str, stills)
 
 
@@ -82,7 +90,7 @@ def describe(m: Making, _: Progress) -> None:
 
 def pack(m: Making, progress: Progress) -> None:
     m.export.package_path = str(m.reel.with_name("package"))
-    evidence.write_package(m.folder, m.timeline, m.plan, m.order, m.export, progress)
+    evidence.write_package(m.folder, m.timeline, m.plan, m.review, m.order, m.export, progress)
 
 
 class Stage(NamedTuple):
@@ -94,6 +102,7 @@ class Stage(NamedTuple):
 
 
 STAGES = [
+    Stage(judge, lambda order: order.shows_verdict, 0, needs_video=False),
     Stage(hide_places, lambda order: order.package, 0, needs_video=False),
     Stage(speak, lambda order: order.speaker, 10),
     Stage(copy_pictures, lambda order: order.purpose == "evidence", 1),

@@ -9,9 +9,11 @@ from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
 from gapreel.features.reels import frame_at, frames_of_step
+from gapreel.features.review import with_failed_checks
 from gapreel.features.skills import InstalledSkills
 from gapreel.recording import account
 from gapreel.recording.folder import Folder, bytes_in
+from gapreel.review import review_of
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -43,8 +45,11 @@ async def get(
         error = GapreelError.from_exception(failure)
         error.details["recording_id"] = folder.id  # A caller that said `last` does not know it.
         raise error from None
+    shown = timeline
+    if timeline.header.version == 1:
+        shown = with_failed_checks(timeline, await asyncio.to_thread(review_of, timeline))
     events, next_offset = await asyncio.to_thread(
-        account.page, folder, timeline, asked.offset, asked.limit, details=asked.details
+        account.page, folder, shown, asked.offset, asked.limit, details=asked.details
     )
     summary = await asyncio.to_thread(account.summary, folder, timeline)
     if summary.damaged:

@@ -11,6 +11,7 @@ import typer
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
 from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path, show_progress
+from gapreel.cli.review import show_verdict, tell_verdict, verdict_style
 
 _LONGEST_UNASKED_REEL_MS = 3600 * 1000
 
@@ -50,6 +51,7 @@ def import_transcript(
         show_progress("")
     recording_id, reel = data["recording_id"], None
     if not door.as_json:
+        tell_verdict(data)
         for line in _imported(data):
             tell(line)
     if destination or data["reel_ms"] <= _LONGEST_UNASKED_REEL_MS:
@@ -110,14 +112,18 @@ def _imported(data: Data) -> list[str]:
 
 
 def _listing(data: Data) -> None:
-    def row(item: Data) -> Sequence[object]:
+    def row(item: Data) -> tuple[Sequence[object], str]:
         state = "damaged" if item.get("damaged") else item["state"]
+        verdict = item.get("verdict") or "-"
         facts = (show.length(item["duration_ms"]), state, item["actions"], item["failures"])
-        return item["recording_id"], show.moment(item["started_at"]), *facts, item["label"]
+        cells = item["recording_id"], verdict, show.moment(item["started_at"]), *facts
+        return (*cells, item["label"]), verdict_style(verdict, item.get("changed_files"))
 
-    headings = ("id", "started", "length", "state", "actions", "failures", "label")
-    empty = "No recordings match. Make one with `gapreel demo` or `gapreel run -- <command>`."
-    show.rows(headings, [row(item) for item in data["items"]], empty)
+    if not data["items"]:
+        print("No recordings match. Make one with `gapreel demo` or `gapreel run -- <command>`.")
+        return
+    headings = ("id", "verdict", "started", "length", "state", "actions", "failures", "label")
+    show.table(headings, map(row, data["items"]))
     show.more(data)
 
 
@@ -136,6 +142,7 @@ def recording(data: Data) -> None:
         known = _WITNESSES.get(event.get("source", ""), "claimed")
         return (event.get("id", ""), at, took, known, f"{sign} {text}"), colour
 
+    show_verdict(data)
     print(printable(data["label"]))
     facts = (data["recording_id"], data["target"], data["state"], show.length(data["duration_ms"]))
     print(*facts, sep=", ")

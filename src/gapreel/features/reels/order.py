@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
 from gapreel.features.reels.demo import with_cards
 from gapreel.recording.live import no_video
+from gapreel.review import review_of
+from gapreel.timeline.activity import Span
 from gapreel.timeline.cut import Plan, plan_cut
+from gapreel.timeline.excerpt import excerpt
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.arguments import RecExport
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.results import Review
 
 if TYPE_CHECKING:
     from gapreel.features.narration import Speaker
@@ -29,18 +33,34 @@ class Order:
     package: bool = False
     details: bool = False
     speaker: Speaker | None = None
+    turn: int | None = None
+    window: Span | None = None
+    """The turn's time."""
+
+    @property
+    def is_range(self) -> bool:
+        return bool(self.from_id or self.to_id)
+
+    @property
+    def shows_verdict(self) -> bool:
+        return self.stills or self.package or self.purpose == "demo"
 
     @property
     def is_slow(self) -> bool:
-        return self != Order(self.profile, self.from_id, self.to_id)
+        return self != Order(
+            self.profile, self.from_id, self.to_id, turn=self.turn, window=self.window
+        )
 
     @property
     def identity(self) -> list[object]:
         """Options count only when set, so that a new one leaves stored exports their ids."""
-        plain = Order(self.profile, self.from_id, self.to_id)
+        plain = Order(self.profile, self.from_id, self.to_id, window=self.window)
         chosen = {name: value for name, value in vars(self).items() if value != vars(plain)[name]}
         if self.speaker:
             chosen["speaker"] = self.speaker.identity
+        if self.shows_verdict:
+            # One that an earlier release stored may say OK of a run that did not pass.
+            chosen["verdict"] = True
         return [self.profile, self.from_id, self.to_id, *chosen.items()]
 
 
@@ -56,6 +76,10 @@ def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = No
             "invalid_request", "Only a package holds details.", "Ask for a package as well."
         )
     ends: Mapping[str, str | None] = asked.range or {}  # type: ignore[assignment]
+    if asked.turn and any(ends.values()):
+        raise GapreelError(
+            "invalid_request", "A turn and a range were both given.", "Give one of the two."
+        )
     return Order(
         asked.profile or timeline.header.profile,
         ends.get("from_action"),
@@ -70,9 +94,23 @@ def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = No
     )
 
 
+def of_turn(order: Order, timeline: Timeline, turn: int | Literal["last"]) -> Order:
+    (found,) = review_of(timeline, turn=turn).turns
+    # One more millisecond takes in the last picture.
+    end_ms = found.end_ms + (found.end_ms >= timeline.duration_ms)
+    return replace(order, turn=found.turn, window=(found.start_ms, max(end_ms, found.start_ms + 1)))
+
+
+def review_for(timeline: Timeline, order: Order, plan: Plan) -> Review:
+    """Of what the export shows, and of nothing else."""
+    if order.is_range:
+        timeline = excerpt(timeline, (placed.step for placed in plan.placed), plan.window)
+    return review_of(timeline, turn=order.turn, patch=order.package)
+
+
 def plan_for(timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None) -> Plan:
     """`holds` gives, by id, how long a step must stay in view before the next."""
-    plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds)
+    plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds, order.window)
     if order.purpose == "demo":
         return with_cards(plan)
     return plan

@@ -19,6 +19,7 @@ from gapreel.recording.folder import Folder
 from gapreel.timeline.activity import Span, result_ms, touching
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Action, Mark, Timeline, has_failed
+from gapreel_sdk.results import Review
 
 T = TypeVar("T")
 
@@ -47,21 +48,23 @@ class Sheet(NamedTuple):
 
 
 def write_stills(
-    folder: Folder, timeline: Timeline, plan: Plan, place: Path, progress: Callable[[float], None]
-) -> tuple[Path, Path]:
+    folder: Folder, timeline: Timeline, plan: Plan, review: Review, place: Path,
+    progress: Callable[[float], None],
+) -> tuple[Path, Path]:  # fmt: skip
     """The poster and the contact sheet, of nothing outside the plan's window."""
     placed = {each.step.id for each in plan.placed}
     positions = [at for at, step in enumerate(timeline.steps) if step.id in placed]
     poster, sheet = place / "poster.jpg", place / "contact-sheet.jpg"
     with Video(folder.video, timeline.keys) as video:
         save_still(_poster(video, timeline, positions, plan.window), poster)
-        save_still(_draw(video, _sheet_of(timeline, positions, plan.window), progress), sheet)
+        tiles = _sheet_of(timeline, review, positions, plan.window)
+        save_still(_draw(video, tiles, progress), sheet)
     return poster, sheet
 
 
-def contact_sheet(folder: Folder, timeline: Timeline) -> Path:
+def contact_sheet(folder: Folder, timeline: Timeline, review: Review) -> Path:
     """The whole recording's. It is one file, drawn again only when it would differ."""
-    sheet = _sheet_of(timeline, range(len(timeline.steps)), (0, timeline.duration_ms + 1))
+    sheet = _sheet_of(timeline, review, range(len(timeline.steps)), (0, timeline.duration_ms + 1))
     fingerprint = hashlib.sha256(repr(sheet).encode()).hexdigest().encode()
     path = folder.path / "frames" / "contact-sheet.jpg"
     with suppress(OSError), Image.open(path) as drawn:
@@ -103,7 +106,7 @@ def _result_within(timeline: Timeline, position: int, window: Span) -> int:
     return max(window[0], min(at_ms, timeline.last_picture_ms, window[1] - 1))
 
 
-def _sheet_of(timeline: Timeline, positions: Sequence[int], window: Span) -> Sheet:
+def _sheet_of(timeline: Timeline, review: Review, positions: Sequence[int], window: Span) -> Sheet:
     steps = timeline.steps
     failed = [at for at in positions if has_failed(steps[at])]
     last_ms = max(window[0], min(timeline.last_picture_ms, window[1] - 1))
@@ -114,7 +117,7 @@ def _sheet_of(timeline: Timeline, positions: Sequence[int], window: Span) -> She
     tiles = [_tile(timeline, at, _result_within(timeline, at, window)) for at in chosen]
     if closing:
         tiles.append(Tile(last_ms, f"end · {clock(last_ms)}", "The last picture"))
-    tally = f"{len(positions)} step{'s' * (len(positions) != 1)}"
+    tally = f"{review.verdict.capitalize()} · {len(positions)} step{'s' * (len(positions) != 1)}"
     tally += f", {len(failed)} failed" * bool(failed)
     tally += f", {len(chosen)} shown" * (len(chosen) < len(positions))
     return Sheet(plain_line(timeline.header.label), tally, tiles)

@@ -29,7 +29,9 @@ _MEDIA_TYPES = {
     ".json": "application/json",
     ".md": "text/markdown; charset=utf-8",
     ".mp4": "video/mp4",
+    ".patch": "text/plain; charset=utf-8",
     ".png": "image/png",
+    ".txt": "text/plain; charset=utf-8",
     ".vtt": "text/vtt; charset=utf-8",
 }
 PUBLIC = "The bucket lets anyone read it, so this share stays open until it is revoked."

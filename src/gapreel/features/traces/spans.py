@@ -17,17 +17,19 @@ from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode
 
+from gapreel.features.review import as_checked, failed_checks
 from gapreel.features.traces.encoding import to_json
 from gapreel.features.traces.frames import frame_paths
 from gapreel.features.traces.outline import Node, first_line, outline
 from gapreel.recording.account import outcome
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
+from gapreel.review import review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Mark, Step, Timeline, witness
-from gapreel_sdk.results import Export
+from gapreel_sdk.results import Export, Review
 
 Attributes = dict[str, str | int | bool | None]
 
@@ -43,7 +45,11 @@ class Spans:
         exports: Sequence[Export],
         plan: Plan | None = None,
         details: bool = False,
+        review: Review | None = None,
     ) -> None:
+        review = review or review_of(timeline)
+        self._verdict = review.verdict
+        self._failed_checks = failed_checks(review)
         timeline = with_video_holes(folder, timeline)
         header = timeline.header
         self._folder = folder
@@ -72,7 +78,7 @@ class Spans:
 
     def _span(self, node: Node, journal: BinaryIO) -> ReadableSpan:
         if node.action:
-            action = self._clipped(node.action)
+            action = self._clipped(as_checked(node.action, self._failed_checks))
             assert isinstance(action, Action)
             name, start_ms, end_ms = action.label, action.start_ms, action.end_ms
             own = self._of_step(action) | self._of_action(action, journal)
@@ -104,13 +110,14 @@ class Spans:
         return {
             "gapreel.kind": "recording",
             "gapreel.status": self._outcome,
+            "gapreel.verdict": self._verdict,
             "gapreel.project": timeline.header.project,
             "gapreel.holes": sum(
                 hole.start_ms <= self._end_ms and self._start_ms <= hole.end_ms
                 for hole in timeline.holes
             ),
             "gen_ai.agent.name": timeline.agent,
-            "error.type": "_OTHER" if self._outcome == "failed" else None,
+            "error.type": "_OTHER" if "failed" in (self._outcome, self._verdict) else None,
         }
 
     def _of_action(self, action: Action, journal: BinaryIO) -> Attributes:
@@ -204,7 +211,8 @@ def otlp_json(
     exports: Sequence[Export],
     plan: Plan | None = None,
     details: bool = False,
+    review: Review | None = None,
 ) -> dict[str, Any]:
     """With a `plan` it is a package's: its steps, its window, and the frames that it holds."""
-    spans = Spans(folder, timeline, exports, plan, details)
+    spans = Spans(folder, timeline, exports, plan, details, review)
     return to_json(spans.of(outline(folder, timeline, plan)))

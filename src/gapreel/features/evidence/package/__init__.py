@@ -7,26 +7,28 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from gapreel.features.evidence.package.checks import output_files
 from gapreel.features.evidence.package.contents import VIDEO, Contents, contents_of, index_html
 from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
 from gapreel.features.evidence.package.places import Places
 from gapreel.features.evidence.package.summary import summary_md
 from gapreel.features.reels import Order, subtitles, webvtt
+from gapreel.features.review import patch_of
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.excerpt import excerpt
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.hashes import seal
-from gapreel_sdk.results import Export
+from gapreel_sdk.results import Export, Review
 
 
 def write_package(
-    folder: Folder, timeline: Timeline, plan: Plan, order: Order, export: Export,
+    folder: Folder, timeline: Timeline, plan: Plan, review: Review, order: Order, export: Export,
     progress: Callable[[float], None],
 ) -> None:  # fmt: skip
     """Fill `export.package_path`, and set `export.package_digest`.
 
-    `timeline` has been through `Places`, before the reel took its titles from it.
+    `timeline` and `review` have been through `Places`, before the reel took its words from them.
     """
     assert export.package_path
     package = Path(export.package_path)
@@ -41,23 +43,27 @@ def write_package(
         copy_screenshots(folder, part, package)
         frames = write_frames(folder, part, package, lambda done: progress(0.7 * done))
         texts["captions.vtt"] = webvtt(subtitles(plan))
-    contents = contents_of(folder, part, plan, order, export, frames)
+    contents = contents_of(folder, part, plan, review, order, export, frames)
     from gapreel.features.traces import otlp_json
 
-    trace = otlp_json(folder, part, [export], plan, order.details)
+    trace = otlp_json(folder, part, [export], plan, order.details, review)
     places = Places(folder, timeline.header)
     if order.details:
         trace = places.out_of_value(trace)
-        for event in contents.events:
-            for name in event.model_fields_set & {"input", "output"}:
-                setattr(event, name, places.out_of_value(getattr(event, name)))
+    for event in contents.events:
+        for name in event.model_fields_set & {"input", "output", "findings", "patch"}:
+            setattr(event, name, places.out_of_value(getattr(event, name)))
     contents.write(package)
     progress(0.85)
+    if review.changes.files:
+        texts["changes.patch"] = patch_of(review.changes)
+    texts |= output_files(review, contents.events)
     texts["otlp.json"] = json.dumps(trace) + "\n"
     texts["diagnostics.json"] = _diagnostics(contents)
-    texts["summary.md"] = summary_md(contents)
+    texts["summary.md"] = summary_md(contents, review)
     texts["index.html"] = index_html(contents)
     for name, text in texts.items():
+        (package / name).parent.mkdir(exist_ok=True)
         (package / name).write_bytes(text.encode())
     export.package_digest = seal(package, lambda done: progress(0.9 + 0.1 * done))
 

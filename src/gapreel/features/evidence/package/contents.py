@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from gapreel.features.evidence.package.checks import add_outputs
 from gapreel.features.reels import Order, plain_line
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
@@ -68,7 +69,7 @@ class Contents(BaseModel):
     review: r.Review | None = None
     """With each file's patch. A package of version 1 has none."""
     events: list[r.Event]
-    """Even without details, an edit has its `patch`, and a check its `output`."""
+    """Even without details, an edit has its `patch`, and a check its `output` and `findings`."""
     reel: Reel | None
     frames: dict[str, list[str]]
     """By step: its picture before, and its picture after."""
@@ -83,17 +84,20 @@ class Contents(BaseModel):
 
 
 def contents_of(
-    folder: Folder, part: Timeline, plan: Plan, order: Order, export: r.Export,
+    folder: Folder, part: Timeline, plan: Plan, review: r.Review, order: Order, export: r.Export,
     frames: Mapping[str, list[str]],
 ) -> Contents:  # fmt: skip
     """`part` is the excerpt that the plan covers."""
     header, (start_ms, end_ms) = part.header, plan.window
     events, _ = account.page(folder, part, 0, sys.maxsize - 1, details=order.details)
+    if not order.details:
+        _add_patches(folder, part, events)
+    add_outputs(folder, review, events, plan.window)
     holes = (Hole(h.start_ms, h.end_ms, h.reason) for h in account.health(folder, part).missing)
     missing = [r.Missing(**hole._asdict()) for hole in holes_within(holes, plan.window)]
     return Contents(
         format="gapreel-timeline",
-        version=1,
+        version=2,
         gapreel_version=__version__,
         recording_id=folder.id,
         label=header.label,
@@ -104,7 +108,7 @@ def contents_of(
         outcome=account.outcome(part),
         started_at=account.rfc3339(header.started_at),
         duration_ms=part.duration_ms - start_ms,
-        range=Range(start_ms=start_ms, end_ms=end_ms) if order.from_id or order.to_id else None,
+        range=Range(start_ms=start_ms, end_ms=end_ms) if order.is_range or order.turn else None,
         git={
             moment: Git(commit=seen.commit, dirty=seen.dirty) for moment, seen in part.git.items()
         },
@@ -112,10 +116,18 @@ def contents_of(
         masking=part.masking,
         details=order.details,
         notices=export.notices,
+        review=review,
         events=[each for each in events if each.kind != "gap" or (each.start_ms or 0) >= start_ms],
         reel=_reel(plan, order, export),
         frames=dict(frames),
     )
+
+
+def _add_patches(folder: Folder, part: Timeline, events: list[r.Event]) -> None:
+    detailed, _ = account.page(folder, part, 0, len(events), details=True)
+    for event, whole in zip(events, detailed, strict=True):
+        if whole.patch:
+            event.patch = whole.patch
 
 
 def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:

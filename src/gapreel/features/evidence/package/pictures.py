@@ -16,7 +16,7 @@ from gapreel.timeline.model import Action, Mark, Step, Timeline
 from gapreel_sdk.errors import GapreelError
 
 MOST_PICTURED_STEPS = 50
-_STEP_ID = re.compile(r"evt-[0-9]+")
+STEP_ID = re.compile(r"evt-[0-9]+")
 """Ids name files here, and a journal may have come from another machine."""
 
 
@@ -40,7 +40,7 @@ def write_frames(
 
 def copy_screenshots(folder: Folder, part: Timeline, package: Path) -> None:
     for step in part.steps:
-        if isinstance(step, Mark) and step.still and _STEP_ID.fullmatch(step.id):
+        if isinstance(step, Mark) and step.still and STEP_ID.fullmatch(step.id):
             name = f"stills/{step.id}.png"
             # A crash may have come between the mark and its file.
             with suppress(GapreelError):
@@ -57,5 +57,5 @@ def _worth_picturing(steps: list[Step]) -> list[int]:
         fine = step.status == "ok" if isinstance(step, Action) else step.severity == "info"
         return fine, min(position, len(steps) - 1 - position)
 
-    named = (position for position, step in enumerate(steps) if _STEP_ID.fullmatch(step.id))
+    named = (position for position, step in enumerate(steps) if STEP_ID.fullmatch(step.id))
     return sorted(sorted(named, key=rank)[:MOST_PICTURED_STEPS])

@@ -11,10 +11,13 @@ from typing import Any
 from gapreel.recording.folder import Folder
 from gapreel.timeline.events import Header
 from gapreel.timeline.model import Timeline
+from gapreel_sdk.results import Review
 
-# Not in the middle of another path or a URL; but after `-I`, or a `\n` inside quoted JSON.
-_START = r"(?:(?<![\w.-])|(?<=\\[nrt])|(?<=\s-[A-Za-z]))"
+# Not in the middle of another path or a URL; but after `-I`, a `\n` inside quoted JSON,
+# the `-` of a diff's removed line, or a shell's `:-`.
+_START = r"(?:(?<![\w.-])|(?<=\\[nrt])|(?<=\s-[A-Za-z])|(?<=^-)|(?<=:-))"
 _END = r"(?![\w-]|\.\w)"
+_SHORTENED = "Paths of folders were shortened in the diff, so it differs from the real files there."
 
 
 class Places:
@@ -29,9 +32,11 @@ class Places:
         quoted = {
             json.dumps(place, ensure_ascii=False)[1:-1]: name for place, name in short.items()
         }
-        self._short = short | quoted
+        # Text that was shortened may end in the middle of one.
+        cut = {f"{place[:end]}…": "…" for place in short for end in range(2, len(place))}
+        self._short = short | quoted | cut
         either = "|".join(map(re.escape, sorted(self._short, key=len, reverse=True))) or "(?!)"
-        self._place = re.compile(f"{_START}(?:{either}){_END}")
+        self._place = re.compile(f"{_START}(?:{either}){_END}", re.MULTILINE)
 
     def out_of(self, timeline: Timeline) -> Timeline:
         header, shorten = timeline.header, self._shorten
@@ -48,6 +53,13 @@ class Places:
                 for line in timeline.diagnostics
             ],
         )
+
+    def out_of_review(self, review: Review) -> Review:
+        short = Review.model_validate(self.out_of_value(review.model_dump()))
+        files = zip(review.changes.files, short.changes.files, strict=True)
+        if any(real.patch != shown.patch for real, shown in files):
+            short.changes.notices.append(_SHORTENED)
+        return short
 
     def out_of_value(self, value: Any) -> Any:
         if isinstance(value, dict):

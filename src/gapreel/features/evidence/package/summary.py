@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gapreel.features.evidence.package.contents import Contents, Git
-from gapreel.features.reels import clock, plain_line
+from gapreel.features.reels import clock
+from gapreel.features.review import FOR_A_READER, code, folded, grouped, review_md
 from gapreel.recording.account import IMPORTED
 from gapreel.timeline.model import witness
-from gapreel_sdk.results import Event
+from gapreel_sdk.results import Event, Review
 
 MOST_STEPS = 40
 MOST_PROBLEMS = 8
-_LONGEST_TEXT = 120
+_ROOM = FOR_A_READER._replace(rest_in="`index.html`")
 _UNMASKED = "> **Not masked:** any secret that was in view is in the pictures."
-_OUTCOMES = {
-    "ok": "✅ OK",
-    "failed": "❌ Failed",
-    "damaged": "⚠️ Damaged",
-    "interrupted": "⚠️ Interrupted",
-    "recording": "⏺️ Still recording",
-}
 _RESULTS = {
     "ok": "ok",
     "failed": "❌ **failed**",
@@ -33,29 +26,20 @@ _RESULTS = {
 }
 
 
-def summary_md(contents: Contents) -> str:
+def summary_md(contents: Contents, review: Review) -> str:
     steps = [event for event in contents.events if event.id]
+    table = "\n".join(_table(contents, steps))
     blocks = [
-        [f"### {_OUTCOMES[contents.outcome]}: {_code(contents.label)}"],
+        [review_md(review, _ROOM, is_part=bool(contents.range))],
+        [f"**Recording:** {code(contents.label)}"],
         _facts(contents, steps),
         [_UNMASKED] if "none" in contents.masking else [],
-        _table(contents, steps),
         _holes(contents),
         _diagnostics(contents),
+        [folded("Steps", table)] if table else [],
         [_footer(contents)],
     ]
     return "\n\n".join(text for lines in blocks if (text := "\n".join(lines))) + "\n"
-
-
-def _code(text: str, *, in_cell: bool = False) -> str:
-    """Recorded text is always a code span: GitHub finds @names, #refs and links after escapes."""
-    line = plain_line(text, _LONGEST_TEXT) or "…"
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    if in_cell:
-        # Parsers disagree on whether `\\|` ends a cell, so a backslash never touches a bar.
-        line = line.replace("\\|", "\\\u200b|").replace("|", "\\|")
-    pad = " " if "`" in line or line.endswith("\\") else ""
-    return f"{fence}{pad}{line}{pad}{fence}"
 
 
 def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
@@ -64,7 +48,7 @@ def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
     tally = f"{len(steps):,} step{'s' * (len(steps) != 1)}"
     tally += f" ({', '.join(amiss)})" if amiss else ""
     reel = f"a reel of {_length(contents.reel.duration_ms)}" if contents.reel else "no pictures"
-    who = f" by {_code(contents.agent)}" if contents.agent else ""
+    who = f" by {code(contents.agent)}" if contents.agent else ""
     yield f"- **Run:** {tally} in {_length(contents.duration_ms)}{who}; {reel}"
     if span := contents.range:
         yield f"- **Range:** only {clock(span.start_ms)} to {clock(span.end_ms)} of the recording"
@@ -81,7 +65,7 @@ def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
 
 def _tree(git: Git) -> str:
     state = {True: "dirty", False: "clean", None: "not known to be clean"}[git.dirty]
-    return f"{_code(git.commit[:12]) if git.commit else 'none yet'}, {state}"
+    return f"{code(git.commit[:12]) if git.commit else 'none yet'}, {state}"
 
 
 def _is_amiss(word: str | None) -> bool:
@@ -94,18 +78,19 @@ def _table(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
     placed = {each.id: each.at_ms for each in contents.reel.placements} if contents.reel else {}
     yield f"| {'Reel' if contents.reel else 'Time'} | Step | Result | Took | Source |"
     yield "| --: | --- | --- | --: | --- |"
-    following = 0
-    for position in _shown(steps):
-        if position > following:
-            yield f"| | *{position - following:,} more in `timeline.json`* | | | |"
-        following, step = position + 1, steps[position]
+    rows, following = grouped(steps), 0
+    for row in (rows[position] for position in _shown([steps[row[0]] for row in rows])):
+        if row[0] > following:
+            yield f"| | *{row[0] - following:,} more in `timeline.json`* | | | |"
+        following, step = row[-1] + 1, steps[row[0]]
         word, start_ms = step.status or step.severity or "", step.start_ms or step.at_ms or 0
         has_ended = step.end_ms is not None and word != "unfinished"
+        label = code(step.label or step.note or "", in_cell=True)
         cells = [
             clock(placed.get(step.id or "", start_ms) or 0),
-            _code(step.label or step.note or "", in_cell=True),
-            _RESULTS.get(word) or _code(word, in_cell=True),
-            _length((step.end_ms or 0) - start_ms) if has_ended else "",
+            f"*{len(row):,} looks and notes, from* {label}" if len(row) > 1 else label,
+            _RESULTS.get(word) or code(word, in_cell=True),
+            _length(max(steps[at].end_ms or 0 for at in row) - start_ms) if has_ended else "",
             witness(step).replace("claimed", "*claimed*"),
         ]
         yield f"| {' | '.join(cells)} |"
@@ -123,7 +108,7 @@ def _shown(steps: Sequence[Event]) -> list[int]:
 
 def _holes(contents: Contents) -> Iterator[str]:
     lines = [
-        f"{clock(hole.start_ms)} to {clock(hole.end_ms)}: {_code(hole.reason)}"
+        f"{clock(hole.start_ms)} to {clock(hole.end_ms)}: {code(hole.reason)}"
         for hole in contents.health.missing
     ]
     return _listed("**Not recorded**, in recording time:", lines, "timeline.json")
@@ -135,7 +120,7 @@ def _diagnostics(contents: Contents) -> Iterator[str]:
         for event in contents.events
         if event.kind == "diagnostic"
     )
-    lines = [_code(text) + f", {times:,} times" * (times > 1) for text, times in alike.items()]
+    lines = [code(text) + f", {times:,} times" * (times > 1) for text, times in alike.items()]
     return _listed("**Page errors:**", lines, "diagnostics.json")
 
 

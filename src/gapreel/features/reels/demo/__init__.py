@@ -13,6 +13,7 @@ from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Placed, Plan, ReelMs
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.results import Review
 
 TITLE_MS = 1800
 RESULT_MS = 3000
@@ -32,10 +33,11 @@ def with_cards(plan: Plan) -> Plan:
 
 
 def write_demo(
-    folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
-) -> Size:
+    folder: Folder, timeline: Timeline, plan: Plan, review: Review, path: Path,
+    progress: Callable[[float], None],
+) -> Size:  # fmt: skip
     """Draws in a process of low priority. A thread would hold the GIL against live recordings."""
-    drawing = Worker(f"{__name__}.drawing:draw_demo", folder, timeline, plan, path, nice=5)
+    drawing = Worker(f"{__name__}.drawing:draw_demo", folder, timeline, plan, review, path, nice=5)
     told: float | Size = 0.0
     try:
         while not isinstance(told, Size):

@@ -14,18 +14,12 @@ from gapreel.features.reels.demo.captions import result_of
 from gapreel.features.reels.demo.look import Layout
 from gapreel.features.reels.titles import plain_line
 from gapreel.media import lettering
-from gapreel.recording.account import outcome
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline, witness
+from gapreel_sdk.results import Review
+from gapreel_sdk.review_wording import count_of, is_neutral
 
-_OUTCOMES = {
-    "ok": "Finished",
-    "failed": "Failed",
-    "unfinished": "Stopped",
-    "damaged": "Damaged recording",
-    "interrupted": "Interrupted",
-    "recording": "Still recording",
-}
+_SIGNS = {"passed": "ok", "failed": "failed"}
 _MOST_FAILURES = 3
 
 
@@ -44,7 +38,7 @@ def title_card(layout: Layout, part: Timeline, plan: Plan) -> Image.Image:
     facts = [
         plain_line(header.project or "", 40),
         plain_line(part.agent or "", 40),
-        _counted(len(part.steps), "step") if part.steps else "",
+        count_of(len(part.steps), "step") if part.steps else "",
         f"{header.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
     ]
     rows = [
@@ -55,26 +49,29 @@ def title_card(layout: Layout, part: Timeline, plan: Plan) -> Image.Image:
     return _card(layout, rows, None)
 
 
-def result_card(layout: Layout, part: Timeline, plan: Plan) -> Image.Image:
-    result = outcome(part)
-    if result == "ok" and any(action.status == "unfinished" for action in part.actions):
-        result = "unfinished"
+def result_card(layout: Layout, part: Timeline, plan: Plan, review: Review) -> Image.Image:
+    is_whole = not part.holes and all(action.status != "unfinished" for action in part.actions)
+    if is_whole and is_neutral(review.verdict, len(review.changes.files)):
+        heading, sign = "Finished", "info"
+    else:
+        heading, sign = review.verdict.capitalize(), _SIGNS.get(review.verdict, "warning")
     rows = [
-        _Row(_OUTCOMES[result], 54, look.colour_of(result), bold=True),
+        _Row(heading, 54, look.colour_of(sign), bold=True),
+        _Row(plain_line(review.reason), 24, look.colour_of(sign), most_lines=2),
         _Row(plain_line(part.header.label), 28, look.TEXT, 4),
         _Row(_tally(part), 24, look.MUTED, 18, most_lines=2),
         _Row(_lengths(part, plan), 24, look.MUTED),
-        *_troubles(part, result),
+        *_troubles(part, review.verdict),
     ]
-    return _card(layout, rows, result)
+    return _card(layout, rows, sign)
 
 
 def _tally(part: Timeline) -> str:
     counts = Counter(map(witness, part.steps)).most_common()
     if len(counts) == 1:
-        return f"{_counted(len(part.steps), 'step')}, {'all ' * (counts[0][1] > 1)}{counts[0][0]}"
+        return f"{count_of(len(part.steps), 'step')}, {'all ' * (counts[0][1] > 1)}{counts[0][0]}"
     known = ", ".join(f"{count:,} {word}" for word, count in counts)
-    return known and f"{_counted(len(part.steps), 'step')}: {known}"
+    return known and f"{count_of(len(part.steps), 'step')}: {known}"
 
 
 def _lengths(part: Timeline, plan: Plan) -> str:
@@ -84,21 +81,17 @@ def _lengths(part: Timeline, plan: Plan) -> str:
     return f"{look.in_words(recorded_ms)} recorded{waiting}"
 
 
-def _troubles(part: Timeline, result: str) -> Iterator[_Row]:
+def _troubles(part: Timeline, verdict: str) -> Iterator[_Row]:
     failed = [step for step in part.steps if result_of(step) == "failed"]
     if failed:
-        when = " on the way" if result == "ok" else ""
-        yield _Row(f"{_counted(len(failed), 'step')} failed{when}", 24, look.BAD, 18, bold=True)
+        when = "" if verdict == "failed" else " on the way"
+        yield _Row(f"{count_of(len(failed), 'step')} failed{when}", 24, look.BAD, 18, bold=True)
     for step in failed[-_MOST_FAILURES:]:
         yield _Row(plain_line(step.label), 22, look.BAD)
     if unfinished := sum(action.status == "unfinished" for action in part.actions):
-        yield _Row(f"{_counted(unfinished, 'step')} unfinished", 24, look.DOUBTFUL, 8)
+        yield _Row(f"{count_of(unfinished, 'step')} unfinished", 24, look.DOUBTFUL, 8)
     if part.holes:
-        yield _Row(f"{_counted(len(part.holes), 'hole')} in the recording", 24, look.DOUBTFUL, 8)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+        yield _Row(f"{count_of(len(part.holes), 'hole')} in the recording", 24, look.DOUBTFUL, 8)
 
 
 def _card(layout: Layout, rows: Sequence[_Row], sign: str | None) -> Image.Image:

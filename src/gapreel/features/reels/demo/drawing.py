@@ -31,6 +31,7 @@ from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Clip, Plan, ReelMs
 from gapreel.timeline.excerpt import excerpt
 from gapreel.timeline.model import Timeline
+from gapreel_sdk.results import Review
 
 _FRAME_MS = 33
 _FADE_FRAMES = 7
@@ -39,12 +40,13 @@ _MS_PER_KEY = 60_000
 
 
 def draw_demo(
-    folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
-) -> Size:
+    folder: Folder, timeline: Timeline, plan: Plan, review: Review, path: Path,
+    progress: Callable[[float], None],
+) -> Size:  # fmt: skip
     """Stores the pictures as a recording would, so that the reel is muxed like any other."""
     drawn = path.with_suffix(".flv")
     with Video(folder.video, timeline.keys) as video:
-        composer = _Composer(folder, timeline, plan, Playback(video))
+        composer = _Composer(folder, timeline, plan, review, Playback(video))
         _store(composer, drawn, lambda reel_at: progress(reel_at / plan.reel_length))
     with Video(drawn) as video:
         size = write_reel(
@@ -92,8 +94,10 @@ class _Scene(NamedTuple):
 
 
 class _Composer:
-    def __init__(self, folder: Folder, timeline: Timeline, plan: Plan, playback: Playback) -> None:
-        self._plan, self._playback = plan, playback
+    def __init__(
+        self, folder: Folder, timeline: Timeline, plan: Plan, review: Review, playback: Playback
+    ) -> None:
+        self._plan, self._review, self._playback = plan, review, playback
         steps = (placed.step for placed in plan.placed)
         self._part = excerpt(with_video_holes(folder, timeline), steps, plan.window)
         self._layout = look.Layout.around(playback.size)
@@ -124,7 +128,7 @@ class _Composer:
                 shown = scene
                 yield reel_at, False
         last = Yuv.of_frame(self.canvas.frame)
-        result = Yuv.of_image(result_card(self._layout, self._part, self._plan))
+        result = Yuv.of_image(result_card(self._layout, self._part, self._plan, self._review))
         yield from self._fade(last, result, self._end + _FRAME_MS)
 
     def _fade(self, before: Yuv, after: Yuv, start: int) -> Iterator[tuple[int, bool]]:

@@ -1,0 +1,140 @@
+"""A review in Markdown, whose size follows its `Room` and not the recording's length."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gapreel.features.review.quoting import code, fenced, folded, plain, sentence
+from gapreel_sdk import review_wording as words
+from gapreel_sdk.results import Review
+from gapreel_sdk.review_wording import Part
+
+_SIGNS = {"passed": "✅", "failed": "❌"}
+_WIDTH = 100
+"""GitHub does not wrap a block of code."""
+
+
+class Room(NamedTuple):
+    items: int
+    """Of each list: flags, commands, turns, and a command's failing tests."""
+    files: int
+    line: int
+    """Characters, as are the next two."""
+    prose: int
+    diffs: int
+    rest_in: str
+    """Where to find what is left out."""
+
+
+FOR_A_READER = Room(10, 30, 160, 3000, 20_000, "`gapreel review --patch`")
+
+
+def review_md(review: Review, room: Room = FOR_A_READER, *, is_part: bool = False) -> str:
+    data = review.model_dump()
+    files = data["changes"]["files"]
+    scope = f" (turn {review.turn})" if review.turn else " (a part of the run)" * is_part
+    verdict = _verdict(review.verdict, len(files))
+    flags = [f"⚠️ {_flag(flag, room)}" for flag in data["flags"][: room.items]]
+    blocks = [
+        f"### {verdict}{scope}: {sentence(review.reason, room.line)}",
+        _listed(flags, len(review.flags), room),
+        *(_quoted("**Asked**", review.asked, room) or ["**Asked:** not recorded"]),
+        *_changed(data["changes"], room),
+        *_checked(data["checks"], room),
+        *_quoted("**The agent says** (its claim, not a finding)", review.answer, room),
+        *(_turns(data["turns"], room) if len(review.turns) > 1 else ()),
+        data["usage"] and f"**Usage:** {words.usage_facts(data['usage'])}",
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _verdict(verdict: str, changed_files: int) -> str:
+    sign = "⚪" if words.is_neutral(verdict, changed_files) else _SIGNS.get(verdict, "⚠️")
+    return f"{sign} {verdict.capitalize()}"
+
+
+def _flag(flag: Part, room: Room) -> str:
+    where = words.evidence_of(flag)
+    return sentence(flag["message"], room.line) + (f" ({code(where, 20)})" if where else "")
+
+
+def _listed(items: Sequence[str], total: int, room: Room) -> str:
+    more = [_more(total - len(items), room)] * (total > len(items))
+    return "\n".join(f"- {item}" for item in [*items, *more])
+
+
+def _more(count: int, room: Room, what: str = "more") -> str:
+    return f"*{count:,} {what} in {room.rest_in}*"
+
+
+def _quoted(title: str, text: str | None, room: Room) -> list[str]:
+    if not (text := plain(text or "").strip()):
+        return []
+    lines = text[: room.prose].split("\n")[: room.prose // 60]
+    wrapped = (part for line in lines for part in _wrapped(line))
+    rest = len(text) - len("\n".join(lines))
+    return [title, fenced("\n".join(wrapped)), _more(rest, room, "more characters") * bool(rest)]
+
+
+def _wrapped(line: str) -> list[str]:
+    return textwrap.wrap(line, _WIDTH, expand_tabs=False, break_on_hyphens=False) or [""]
+
+
+def _changed(changes: Part, room: Room) -> Iterator[str]:
+    files = changes["files"]
+    basis = f" ({words.FROM_TOOLS})" * (changes["basis"] == "tools")
+    yield f"**Changed:** {words.diffstat(files) if files else 'nothing'}{basis}"
+    lines = [f"{_path(file, room)}: {words.file_facts(file)}" for file in files[: room.files]]
+    yield _listed(lines, len(files), room)
+    for notice in changes["notices"][: room.items]:
+        yield f"Note: {sentence(notice, room.line)}"
+    if room.diffs and (patched := [file for file in files if file["patch"]]):
+        yield folded("Diff", "\n\n".join(_diffs(patched, room)))
+
+
+def _path(file: Part, room: Room) -> str:
+    paths = filter(None, [file["old_path"], file["path"]])
+    return " → ".join(code(path, room.line) for path in paths)
+
+
+def _diffs(files: Sequence[Part], room: Room) -> Iterator[str]:
+    shown = files[: room.files]
+    for file, (patch, rest) in zip(shown, words.fitted_patches(shown, room.diffs), strict=True):
+        yield from (_path(file, room), fenced(patch, "diff") * bool(patch))
+        if rest:
+            yield _more(rest, room, "more lines" if rest > 1 else "more line")
+    if len(files) > len(shown):
+        yield _more(len(files) - len(shown), room)
+
+
+def _checked(checks: Sequence[Part], room: Room) -> Iterator[str]:
+    yield "**Checked**" if checks else "**Checked:** no check ran"
+    commands = words.by_command(checks)
+    # Three commands may name all the tests that there is room for, and more must share.
+    tests = room.items * 3 // max(3, min(len(commands), room.items))
+    lines = [_runs(runs, tests, room) for runs in commands[: room.items]]
+    yield _listed(lines, len(commands), room)
+
+
+def _runs(runs: words.Runs, tests: int, room: Room) -> str:
+    check = runs.latest
+    result, failing = check["result"], check["failing"]
+    # A pass that is outdated says nothing of the code as it is now.
+    sign = "⚪" if result == "passed" and not check["current"] else _SIGNS.get(result, "⚠️")
+    head = f"{sign} {code(check['command'], room.line)} {result}: {words.check_facts(runs)}"
+    named = [code(name, room.line) for name in failing[:tests]]
+    if not named and result != "passed" and check["summary"]:
+        named = [code(check["summary"], room.line)]
+    return "\n".join([head, textwrap.indent(_listed(named, len(failing), room), "  ")]).rstrip()
+
+
+def _turns(turns: Sequence[Part], room: Room) -> Iterator[str]:
+    shown = turns[-room.items :]
+    yield "**Turns**" + f" (the last {len(shown)} of {len(turns):,})" * (len(shown) < len(turns))
+    yield "\n".join(
+        f"- Turn {turn['turn']}, {_verdict(turn['verdict'], turn['changed_files'])}: "
+        + code(turn["asked"] or "", min(room.line, _WIDTH))
+        for turn in shown
+    )
