@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from gapreel.recording.work_tree.contents import Content
+from gapreel.recording.work_tree.programs import LookFailed
 from gapreel.timeline.events import Difference
 from gapreel.timeline.scrub import REDACTED, Provenance, Scrubber
 
@@ -82,8 +83,11 @@ def renames(gone: Mapping[str, Content], new: Mapping[str, Content]) -> dict[str
 
 def _diff(before: bytes, after: bytes) -> Patch:
     """libgit2 has git's own algorithm. A daemon that makes no diff is spared loading it."""
-    from pygit2 import Patch
-    from pygit2.enums import DiffOption
+    try:
+        from pygit2 import Patch
+        from pygit2.enums import DiffOption
+    except ImportError:
+        raise LookFailed("pygit2 could not be loaded; `pip install pygit2` mends that") from None
 
     flags = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
     return Patch.create_from(before, after, flag=flags)
