@@ -62,12 +62,12 @@ def run(
         )
         if outcome.ended:
             _tell_review(outcome.ended)
+        verify_code = verification.conclude(outcome.ended)
         if reel := outcome.reel:
             tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
         code = outcome.command.code
         if expect:
             outcome, code = hold_to_tapes(door, outcome, tapes)
-        verify_code = verification.conclude(outcome.ended)
     ending = outcome.command
     if verification.interruption:  # Whoever pressed Ctrl-C wants a calling loop to end as well.
         ending, code = verification.interruption, verification.interruption.code
@@ -94,6 +94,6 @@ def run(
 def _tell_review(ended: Data) -> None:
     """Of a plain command that was asked nothing, changed nothing and checked nothing, no word."""
     if review := ended.get("review"):
-        told = (review[part] for part in ("asked", "answer", "checks", "flags"))
+        told = (review[part] for part in ("asked", "answer", "checks"))
         if ended["stream"] != "plain" or review["changes"]["files"] or any(told):
             tell_brief(review)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
+from gapreel import shell
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.recording import account
 from gapreel.recording.live import Recording
+from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
 _REEL_WAIT_MS = 100_000
+_STOPS = {"stop", "rec_stop"}
 
 
 def started(recording: Recording) -> r.Started:
@@ -33,6 +37,20 @@ def _interruption(caller: s.Caller, recording: Recording) -> str | None:
     return "it was ended while its command was running" if recording.fed_by == "run" else None
 
 
+def _end_the_stopping_step(recording: Recording) -> None:
+    """An agent's `gapreel rec stop` is itself a step, whose end could not be heard any more."""
+    for began in list(recording.open_actions.values()):
+        command = ToolCall.of_action(began).command
+        if "stop" not in command:
+            continue
+        line = shell.parse(command)
+        acting = [each for each in line.commands() if not shell.only_looks(each)]
+        own = [each for each in acting if each.program in shell.OWN_PROGRAMS]
+        if line.is_whole and own == acting and own and _STOPS & set(own[-1].arguments):
+            with suppress(OSError):
+                recording.end_action(began.id, "ok")
+
+
 @dataclass
 class Outcomes:
     recordings: s.OpenRecordings
@@ -40,6 +58,8 @@ class Outcomes:
     observers: s.TabObservers
 
     async def stop(self, caller: s.Caller, recording: Recording, *, export: bool) -> r.Stopped:
+        if caller.session in recording.sessions:
+            _end_the_stopping_step(recording)
         return await self.end(caller, recording, _interruption(caller, recording), export=export)
 
     async def end(
