@@ -1,7 +1,8 @@
 """What Gapreel knows of each coding agent. A new one is a folder here and a line in `NAMES`.
 
 A folder's `__init__.py` has its `HARNESS`: its names, and those of its tools. Beside that it has
-whichever parts the agent offers: `stream.py`, `hooks.py`, `transcript.py` and `install.py`.
+whichever parts the agent offers: `command_line.py`, `stream.py`, `hooks.py`, `transcript.py` and
+`install.py`.
 
 Every hook and every verb loads this file, so it imports nothing that Python has not loaded.
 """

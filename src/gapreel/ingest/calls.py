@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from gapreel.capture.terminal.concealing import without_concealed
-from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded
+from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded, UsedSoFar
 from gapreel.ingest.omissions import LEFT_OUT, Omissions
 from gapreel.ingest.own_calls import was_answered, without_typed_values
+from gapreel.ingest.turns import Turns
+from gapreel.ingest.usage import Usage, line_of
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
+from gapreel.timeline.events import UNKNOWN_STEP
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.shortening import shortened
 from gapreel.timeline.tool_call import ToolCall
@@ -53,6 +57,12 @@ class Calls:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.omissions = Omissions(recording)
+        self.turns = Turns(recording, self.omissions)
+        self.usage = Usage(recording.earlier.used)
+        self.closing_words = ""
+        """What a hook last gave as such, until a stream speaks."""
+        self.awaits_stream = False
+        """Whether the command asks for a stream. Then a hook's closing words are held back."""
         self.streamed: set[str] = set()
         """The agent sessions whose stream is being read."""
         self._unpaired: dict[tuple[Witness, str], list[Call]] = {}
@@ -65,6 +75,7 @@ class Calls:
         return call.action_id in self.recording.open_actions
 
     def begin(self, step: StepBegan, witness: Witness, parent: Call | None, at_ms: int) -> Call:
+        self.turns.settle()
         setting = self.omissions.policy.setting_against(step)
         step = without_typed_values(step) if step.is_own else step
         is_held = step.is_own and witness != "import"  # An import hears nothing from the tools.
@@ -155,10 +166,28 @@ class Calls:
         return not setting
 
     def say(self, said: Said, within: Call | None, at_ms: int) -> None:
+        self.turns.settle()
+        if not said.parent:
+            closing_words, self.closing_words = self.closing_words, ""
+            if said.text.strip() == closing_words and not self.awaits_stream:
+                return
         if self.admits(at_ms, said.parent):
-            parent_id = within.action_id if within else None
+            parent_id = said.parent and ((within and within.action_id) or UNKNOWN_STEP)
             text = without_concealed(said.text, self.recording.scrubber)
             self.recording.say(text, at_ms=at_ms, parent_id=parent_id or None)
+
+    def conclude(self, session: str, text: str, at_ms: int) -> None:
+        """Take a hook's closing words. A stream that is not recognised yet may bring them too."""
+        if session in self.streamed:
+            return
+        self.turns.settle()
+        self.closing_words = text.strip()
+        if not self.awaits_stream:
+            self.recording.say(without_concealed(text, self.recording.scrubber), at_ms=at_ms)
+
+    def use(self, totals: Iterable[UsedSoFar], at_ms: int) -> None:
+        if rise := sum(map(self.usage.rise, totals), UsedSoFar("")):
+            self.recording.note(line_of(rise, at_ms))
 
     def warn(self, error: AgentError, origin: Origin, at_ms: int) -> None:
         """That something went wrong is always kept, even where its words are not."""

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
+from gapreel.capture.terminal.concealing import without_concealed
+from gapreel.capture.terminal.sequences import without_sequences
 from gapreel.harnesses import names_with
 from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.harness import every_harness
+from gapreel.ingest.agent_command import AgentCommand
 from gapreel.ingest.calls import Call, Calls
 from gapreel.ingest.omissions import LEFT_OUT
 from gapreel.ingest.plain_command import PlainCommand
@@ -65,15 +68,19 @@ class Run:
         self._omissions = calls.omissions
         self._omissions.policy = policy
         self._asks_for_stream = any(word.rpartition("=")[2] in _STREAM_OPTIONS for word in command)
+        calls.awaits_stream = self._asks_for_stream
         programs = (every_harness()[name].program for name in names_with("hooks"))
         self._is_known_agent = PurePath(command[0]).stem in programs
-        self._is_agents_program = any(
+        self._agents = AgentCommand(command)
+        self._is_agents_program = self._agents.starts_agent or any(
             PurePath(command[0]).stem in each.programs for each in every_harness().values()
         )
         self.checks = Checks(calls, cwd)
         self._plain = PlainCommand(self.recording, self._omissions, command, cwd)
         self._has_ended = False
         self._link = link
+        self._starts = 0
+        calls.turns.expect("".join(self._agents.prompts[:1]))
         self._reader = StreamReader(cwd)
         self._shown_kind = self._reader.kind
         self._open: dict[str, Call] = {}
@@ -93,11 +100,17 @@ class Run:
 
     def asked(self, text: str, *, from_stdin: bool = False) -> None:
         """The prompt as `--prompt` gives it, or all that the command was sent on stdin."""
-        if text.strip() and self.recording.is_open and (self._is_known_agent or not from_stdin):
-            self.recording.ask(text, self._heard_ms)
+        if from_stdin:
+            self._agents.stdin = text.replace("\0", "")
+            self._calls.turns.expect("".join(self._agents.prompts[:1]))
+        elif text.strip() and self.recording.is_open:
+            self._calls.turns.expect(text)
+            with suppress(OSError):
+                self._calls.turns.settle()
 
     def stdout(self, data: bytes, age_ms: int) -> None:
         self._hear(age_ms)
+        self._agents.printed(data)
         self._apply(self._reader.feed(data))
 
     def stderr(self, data: bytes) -> None:
@@ -114,6 +127,7 @@ class Run:
         """Text was left out that held nothing of an agent's."""
         self.paused()
         self._plain.output.cut()
+        self._agents.lost_output()
         if terminal := self.recording.terminal:
             terminal.cut()
 
@@ -121,6 +135,7 @@ class Run:
         """Output came faster than it could be sent. A plain command loses only scrolled-by text."""
         self._reader.skip()
         self._plain.output.cut()
+        self._agents.lost_output()
         self._recall_agent()
         if terminal := self.recording.terminal:
             terminal.skip()
@@ -146,6 +161,10 @@ class Run:
         self._has_ended = True
         self._hear(age_ms)
         self._apply(self._reader.finish())
+        self._apply(self._plain_answer(code))
+        if self.recording.is_open:
+            with suppress(OSError):
+                self._calls.turns.settle()
         if code is not None and self.recording.is_open:
             agent = self._program if self.stream == "plain" else self.stream
             severity = "critical" if code else "info"
@@ -156,6 +175,23 @@ class Run:
                 if not self.is_agent:
                     self._plain.ended(code, mark, printed)
         self.checks.draws_output = self.stream == "plain" and not self._omissions.hides_display
+
+    def _plain_answer(self, code: int | None) -> Iterator[h.Said]:
+        """After a failure, what an agent printed is an error's text."""
+        if words := self._calls.closing_words:  # No stream has brought them.
+            yield h.Said(words)
+        elif code == 0 and self.stream == "plain":
+            output = without_concealed(self._agents.output, self.recording.scrubber)
+            if answer := self._agents.answer_in(without_sequences(output).replace("\r", "")):
+                yield h.Said(answer)
+
+    def _start_task(self) -> None:
+        """A script may run several agents, each with a prompt of its own."""
+        self._starts += 1
+        if self._starts > 1:
+            for text in self._agents.prompts[self._starts - 1 : self._starts]:
+                self._calls.turns.settle()
+                self._calls.turns.hear(text, "arguments", self._heard_ms)
 
     def _hear(self, age_ms: int) -> None:
         self._heard_ms = max(self._heard_ms, self.recording.clock.now_ms() - age_ms)
@@ -201,6 +237,13 @@ class Run:
             case h.SessionNamed(key) if len(key) <= _LONGEST_SESSION_KEY:
                 self._calls.streamed.add(key)
                 self._link(key)
+                self._start_task()
+            case h.StartedAgain():
+                self._start_task()
+            case h.Prompted(text):
+                self._calls.turns.hear(text, "stream", at_ms)
+            case h.UsedSoFar():
+                self._calls.use([event], at_ms)
             case h.Said(parent=parent):
                 self._calls.say(event, self._open.get(parent or ""), at_ms)
             case h.StepBegan(key, parent=parent):

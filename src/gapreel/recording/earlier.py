@@ -30,6 +30,8 @@ class Earlier:
         self.agent: str | None = None
         self.heard_hooks = False
         self.has_command_ended = False
+        self.was_asked = False
+        self.used: list[e.Used] = []
         self.reasons: set[str] = set()
         """Of its holes."""
         self._by_span: dict[str, e.ActionBegan] = {}
@@ -115,6 +117,9 @@ class Earlier:
                 self.ended.add(line.id)
             case e.Marked() | e.AgentSaid() | e.Asked():
                 self._words[_words_of(line)] += 1
+                self.was_asked |= isinstance(line, e.Asked)
+            case e.Used():
+                self.used.append(line)
             case e.AgentRecognised():
                 self.agent = self.agent or line.name
             case e.AgentEvent():

@@ -34,10 +34,11 @@ from gapreel_sdk.errors import GapreelError
 log = logging.getLogger(__name__)
 
 DETAIL_LIMIT = 4000
-"""Characters kept of an action's input, of its output, and of what an agent said."""
+"""Characters kept of an action's input, of its output, and of what a subagent said."""
 WORK_LIMIT = 50_000
 """Characters kept of a command or an edit, which the review must be able to read whole."""
 PROMPT_LIMIT = 100_000
+ANSWER_LIMIT = 20_000
 MOST_OPEN_ACTIONS = 1000
 ASLEEP = "the machine was asleep"
 QUIET_MS = 2500
@@ -304,7 +305,7 @@ class Recording:
             self._append(line)
 
     def say(self, text: str, *, at_ms: int | None = None, parent_id: str | None = None) -> None:
-        text = self.scrubber.excerpt(text, DETAIL_LIMIT)
+        text = self.scrubber.excerpt(text, DETAIL_LIMIT if parent_id else ANSWER_LIMIT)
         line = e.AgentSaid(at_ms=self._time(at_ms), text=text, parent_id=parent_id)
         if self.earlier.has(line):
             return

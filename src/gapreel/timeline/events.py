@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 JOURNAL_FORMAT = "gapreel-journal"
 JOURNAL_VERSION = 2
+UNKNOWN_STEP = "unknown"
 
 
 def step_id(number: int) -> str:
@@ -206,7 +207,7 @@ class AgentSaid(Line):
     kind: Literal["said"] = "said"
     text: str
     parent_id: str | None = None
-    """The action that a subagent speaks inside."""
+    """The action that a subagent speaks inside, or `UNKNOWN_STEP`."""
 
 
 class AgentEvent(Line):

@@ -79,13 +79,13 @@ class Rig:
             self.open_recordings.start(caller(session, creator), asked, Scrubber(), lambda: None)
         )
 
-    def run(self, session="run-1"):
+    def run(self, session="run-1", command=("agent",)):
         recording = self.start(session)
         recording.fed_by = "run"
         calls = self.hooks.calls(recording)
         return Run(
             calls,
-            ["agent"],
+            command,
             PROJECT,
             lambda key: self.attach(key, recording),
             Policy.read(self.home),

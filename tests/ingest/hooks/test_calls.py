@@ -48,7 +48,7 @@ def test_a_real_runs_hooks_give_each_call_and_event_once(rig, tmp_path, client, 
 def test_a_call_that_hooks_and_a_stream_both_see_is_one_action(
     rig, tmp_path, client, prompt, first
 ):
-    played, run = Played(client, prompt, tmp_path), rig.run()
+    played, run = Played(client, prompt, tmp_path), rig.run(command=["agent", "--json"])
     if first == "stream":
         run.stdout(played.stream, 0)
     for payload in played.payloads():
@@ -245,7 +245,7 @@ def test_secrets_of_the_agents_environment_and_of_a_known_shape_are_not_stored(r
         DEPLOY_PASSWORD=SECRET,
     )
     stored = rig.logs[0].folder.journal.read_text()
-    assert stored.count("use [redacted] and [redacted]") == 7
+    assert stored.count("use [redacted] and [redacted]") == 6
     assert not any(secret in stored for secret in (SECRET, "ghp_", "plum"))
 
 

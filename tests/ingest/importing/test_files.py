@@ -142,7 +142,7 @@ def test_a_long_session_keeps_every_step_and_says_that_it_has_fewer_pictures(fil
     timeline = filming([m.prompt(0), *calls, m.said(30)])
     assert (len(timeline.actions), len(timeline.motions)) == (9, 5)
     assert losses(filming.folder.video, timeline.keys)[-1].start_ms == 30_000
-    assert "every 5 events" in timeline.holes[0].reason
+    assert "every 6 events" in timeline.holes[0].reason
 
 
 def test_steps_go_on_where_a_video_cannot(filming):

@@ -24,7 +24,7 @@ from gapreel.timeline.tool_call import FileChange, ToolCall
 
 _TOLD = (
     *(e.ActionBegan, e.ActionEnded, e.Marked, e.Relabelled),
-    *(e.AgentSaid, e.AgentEvent, e.AgentRecognised, e.Imported),
+    *(e.Asked, e.AgentSaid, e.AgentEvent, e.AgentRecognised, e.Imported),
 )
 _CLAIMED = ("agent", "sdk")
 # The last sentence before a call, if it announces one. Any other tells of that run alone.
@@ -73,7 +73,8 @@ def read_run(journal: Path) -> Run:
     tried = list(_tried(lines, folders))
     steps = without_dead_ends([step for step, status in tried if status == "ok"])
     calls = {line.id for line in lines if isinstance(line, e.ActionBegan)}
-    prompts = (Node(event.details)["prompt"].text for event in events)
+    prompts = [line.text for line in lines if isinstance(line, e.Asked)]
+    prompts += [Node(event.details)["prompt"].text for event in events if not event.subagent]
     notes = (mark.note for mark in marks if mark.severity == "info" and mark.source in _CLAIMED)
     failure = None
     if marks and marks[-1].severity == "critical":

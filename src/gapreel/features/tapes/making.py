@@ -119,6 +119,10 @@ class _Fold:
                 self._mark(line)
             case e.AgentEvent():
                 self._hear(line)
+            case e.Asked() if self._entries[-1].event.event == "prompt":
+                self._entries[-1].count_secrets(details=line.text)
+            case e.AgentSaid() if self._entries[-1].event.event == "turn_end":
+                self._entries[-1].count_secrets(details=line.text)
             case e.AgentRecognised() if self._timeline.header.span_id:
                 self._coverage.seen_by.add("stream")
             case e.Missed():

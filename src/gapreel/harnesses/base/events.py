@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +12,8 @@ from pydantic import JsonValue
 from gapreel.timeline.events import ToolShape
 
 Status = Literal["ok", "failed", "unfinished"]
+SOME_SUBAGENT = "#subagent"
+"""The `parent` of a subagent's words, where the step that started it is not known."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,47 @@ class Located:
 
 @dataclass(frozen=True)
 class Prompted:
+    """A person's words."""
+
     text: str
+
+
+@dataclass(frozen=True)
+class StartedAgain:
+    """The agent starts on a further task in a session that has been named before."""
+
+
+@dataclass(frozen=True)
+class UsedSoFar:
+    """The running totals of the session or thread `key`. Input includes the cached."""
+
+    key: str
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0
+    is_earlier: bool = False
+    """All of it was used before the recording began."""
+
+    def __bool__(self) -> bool:
+        return bool(self.input_tokens or self.output_tokens or self.cost_usd)
+
+    def __add__(self, other: UsedSoFar) -> UsedSoFar:
+        return self._with(other, operator.add)
+
+    def __sub__(self, other: UsedSoFar) -> UsedSoFar:
+        """No figure falls below zero."""
+        return self._with(other, lambda own, less: max(0, own - less))
+
+    def at_least(self, other: UsedSoFar) -> UsedSoFar:
+        return self._with(other, max)
+
+    def _with(self, other: UsedSoFar, combine: Callable[[float, float], float]) -> UsedSoFar:
+        return UsedSoFar(
+            self.key,
+            int(combine(self.input_tokens, other.input_tokens)),
+            int(combine(self.output_tokens, other.output_tokens)),
+            round(combine(self.cost_usd, other.cost_usd), 9),
+        )
 
 
 @dataclass(frozen=True)
@@ -113,6 +157,8 @@ HarnessEvent = (
     SessionNamed
     | Located
     | Prompted
+    | StartedAgain
+    | UsedSoFar
     | Said
     | StepBegan
     | StepEnded

@@ -17,6 +17,7 @@ from typing import ClassVar
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
 from gapreel.harnesses.base.harness import Harness
+from gapreel.harnesses.base.meter import Meter
 from gapreel.timeline.json_node import Node
 
 
@@ -41,6 +42,8 @@ class HookDialect:
     """Holds the agent's process id. Without one, the process is known by its program's name."""
     server_keeps_session: ClassVar[bool] = False
     """Whether its MCP server goes on under the old id when the agent starts a new session."""
+    meter: ClassVar[type[Meter] | None] = None
+    """Reads what a session has used from its transcripts."""
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
@@ -95,17 +98,16 @@ class HookDialect:
         """
         return None
 
-    def request(self, prompt: str) -> str:
-        """The part of a prompt that the user typed."""
-        return prompt
-
-    def is_own_prompt(self, fields: Node) -> bool:
-        """Whether the agent wrote the prompt to itself."""
-        return False
+    def request(self, fields: Node) -> str:
+        """The part of a prompt that a person typed. Empty if the agent wrote it to itself."""
+        return fields["prompt"].text
 
 
-def file_tail(path: str, most: int) -> bytes:
-    """Empty unless it is a regular file: a pipe or a device could hold the thread for ever."""
+def file_tail(path: str, most: int, start: int | None = None) -> bytes:
+    """Its last bytes, or those from `start`.
+
+    Empty unless it is a regular file: a pipe or a device could hold the thread for ever.
+    """
 
     def without_waiting(name: str, flags: int) -> int:
         return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
@@ -113,6 +115,6 @@ def file_tail(path: str, most: int) -> bytes:
     with suppress(OSError, ValueError):
         if stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
             with open(path, "rb", opener=without_waiting) as file:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - most))
+                file.seek(max(0, file.seek(0, os.SEEK_END) - most) if start is None else start)
                 return file.read(most)
     return b""

@@ -68,6 +68,9 @@ class Transcript(ABC):
     def _is_message(self, line: Node) -> bool:
         return True
 
+    def _note(self, line: Node) -> None:  # noqa: B027
+        """Take a line that is no message."""
+
     def _cwd_in(self, line: Node) -> str:
         """The working folder, if this line gives it."""
         return line["cwd"].text
@@ -93,6 +96,8 @@ class Transcript(ABC):
                 self.messages += 1
                 at_ms = stamp_of(line) or at_ms
                 yield from interpret(at_ms, line)
+            else:
+                self._note(line)
         if first_damage:
             at_ms, number = first_damage
             more = f", like {damaged - 1:,} more," if damaged > 1 else ""

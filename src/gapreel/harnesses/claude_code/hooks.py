@@ -8,13 +8,16 @@ from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
 from gapreel.harnesses.base.hooks import HookDialect, file_tail
 from gapreel.harnesses.base.steps import kind_of
+from gapreel.harnesses.claude_code.prompts import typed_in
 from gapreel.harnesses.claude_code.results import answered, failure
+from gapreel.harnesses.claude_code.usage import ClaudeMeter
 from gapreel.timeline.json_node import Node
 
 
 class ClaudeHooks(HookDialect):
     pid_variable = "CLAUDE_PID"
     server_keeps_session = True  # After `/clear`.
+    meter = ClaudeMeter
 
     def answered(self, fields: Node) -> StepEnded:
         response = fields["tool_response"]
@@ -46,7 +49,7 @@ class ClaudeHooks(HookDialect):
         note = file_tail(str(folder / PurePath(f"agent-{subagent}.meta.json").name), 64 << 10)
         return Node.parse(note.decode(errors="replace"))["toolUseId"].text
 
-    def is_own_prompt(self, fields: Node) -> bool:
+    def request(self, fields: Node) -> str:
         """Reports and messages come as prompts, and not always with a `source`."""
-        source, prompt = fields["source"].text, fields["prompt"].text
-        return source in ("system", "poll_event") or prompt.lstrip().startswith("<task-")
+        is_own = fields["source"].text in ("system", "poll_event")
+        return "" if is_own else typed_in(fields["prompt"].text)

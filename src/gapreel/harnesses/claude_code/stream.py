@@ -7,13 +7,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import AgentError, HarnessEvent, Located, Said, Status
+from gapreel.harnesses.base.events import (
+    SOME_SUBAGENT,
+    AgentError,
+    HarnessEvent,
+    Located,
+    Prompted,
+    Said,
+    StartedAgain,
+    Status,
+)
 from gapreel.harnesses.base.folders import folders_entered
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys, Steps
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.claude_code import HARNESS
+from gapreel.harnesses.claude_code.prompts import prompt_in
 from gapreel.harnesses.claude_code.results import answered, failure
+from gapreel.harnesses.claude_code.usage import totals_in
 from gapreel.timeline.json_node import Node
 
 AGENT_TOOLS = HARNESS.tools["agent"].split()
@@ -79,7 +90,11 @@ class _Run:
     """For each task, the call that started it."""
     outcomes: dict[str, Status] = field(default_factory=dict)
     """Of agents that have ended, kept in case no notification follows with their report."""
-    spoke: bool = False
+    spoken: set[int] = field(default_factory=set)
+    """The hashes of what the agent itself has said."""
+    has_started: bool = False
+    is_notified: bool = False
+    """Whether a background task has ended, which starts the agent again unasked."""
 
     def finish(self) -> Iterator[HarnessEvent]:
         for step_id, status in self.outcomes.items():
@@ -92,8 +107,11 @@ class _Run:
         parent_id = line["parent_tool_use_id"].text
         for block in line["message"]["content"].items:
             if block["type"].text == "text" and block["text"].text.strip():
-                self.spoke = True
-                yield Said(block["text"].text, self.steps.key(parent_id))
+                if parent_id:
+                    yield Said(block["text"].text, self.steps.key(parent_id) or SOME_SUBAGENT)
+                else:
+                    self.spoken.add(hash(block["text"].text.strip()))
+                    yield Said(block["text"].text)
             elif block["type"].text == "tool_use":
                 step_id, tool = block["id"].text, block["name"].text
                 if tool in AGENT_TOOLS:
@@ -105,6 +123,8 @@ class _Run:
                     yield began
 
     def user(self, line: Node) -> Iterator[HarnessEvent]:
+        if line["isReplay"] and (prompt := prompt_in(line)):
+            yield Prompted(prompt)
         outcome = line["tool_use_result"]
         for block in line["message"]["content"].items:
             step_id, output = block["tool_use_id"].text, content_text(block["content"])
@@ -124,6 +144,10 @@ class _Run:
         if task:  # Not every line about a task names its call.
             step_id = self.launchers[task] = step_id or self.launchers.get(task, "")
         match line["subtype"].text:
+            case "init":
+                if self.has_started and not self.is_notified:
+                    yield StartedAgain()
+                self.has_started, self.is_notified = True, False
             case "task_started" if line["is_backgrounded"] and step_id in self.agents:
                 self.in_background.add(step_id)
             case "task_updated" if step_id in self.agents:
@@ -133,6 +157,7 @@ class _Run:
                 elif reported in TASK_STATUSES:
                     self.outcomes[step_id] = TASK_STATUSES[reported]
             case "task_notification":
+                self.is_notified = True
                 status = TASK_STATUSES.get(line["status"].text, "unfinished")
                 if step_id in self.agents:
                     yield from self.steps.end(step_id, status, line["summary"].text)
@@ -152,5 +177,6 @@ class _Run:
         if line["is_error"]:  # `subtype` says "success" even when the API refused.
             errors = content_text(line["errors"])
             yield AgentError(text or errors or line["subtype"].text, fatal=True)
-        elif text and not self.spoke:  # `--output-format json` prints this line alone.
-            yield Said(text)
+        elif text.strip() and hash(text.strip()) not in self.spoken:
+            yield Said(text)  # `--output-format json` prints this line alone.
+        yield from filter(None, [totals_in(line, self.steps.session)])

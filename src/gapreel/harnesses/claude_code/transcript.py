@@ -26,14 +26,20 @@ from gapreel.harnesses.base.transcript import (
 from gapreel.harnesses.base.unknown_calls import call_ids_in
 from gapreel.harnesses.claude_code import HARNESS
 from gapreel.harnesses.claude_code.hooks import ClaudeHooks
+from gapreel.harnesses.claude_code.prompts import (
+    INTERRUPTION,
+    blocks_of,
+    command_in,
+    is_note,
+    tagged,
+    typed_in,
+)
 from gapreel.harnesses.claude_code.results import answered, failure
 from gapreel.harnesses.claude_code.stream import AGENT_TOOLS, TASK_STATUSES
+from gapreel.harnesses.claude_code.usage import ClaudeMeter
 from gapreel.timeline.json_node import Node
 
 _ROLES = ("user", "assistant")
-_INTERRUPTION = "[Request interrupted by user"
-# The client's own notes, which it stores as the user's messages.
-_NOTE = re.compile(r"\s*<(?:command|local-command|bash|task|system|ide|user)[-_][\w-]{1,40}>")
 _MOST_EARLY_RESULTS = 16
 _FILE_ID = re.compile(r"[\w-]{1,100}")
 _WORKFLOW = "Workflow"
@@ -42,6 +48,7 @@ _NOT_UNDERSTOOD = "a line that may hold a tool call was not understood, so steps
 
 class ClaudeTranscript(Transcript):
     pattern = "projects/*/*.jsonl"
+    last_totals = Node()
 
     @staticmethod
     def head_in(line: Node) -> TranscriptHead | None:
@@ -54,6 +61,10 @@ class ClaudeTranscript(Transcript):
     def entries(self) -> Iterator[Entry]:
         return _Reading(self).entries()
 
+    def _note(self, line: Node) -> None:
+        if line["type"].text == "cost-state":
+            self.last_totals = line
+
     def _is_message(self, line: Node) -> bool:
         return _is_conversation(line) or any(True for _ in call_ids_in(line))
 
@@ -61,9 +72,10 @@ class ClaudeTranscript(Transcript):
 class _Reading:
     """What must be remembered while a session is read, and no longer."""
 
-    def __init__(self, transcript: Transcript) -> None:
+    def __init__(self, transcript: ClaudeTranscript) -> None:
         self._transcript = transcript
         self._folder = str(transcript.path.absolute().with_suffix(""))
+        self._meter = ClaudeMeter(transcript.session.key)
         self._keys = StepKeys()
         self._main = _Thread(self._steps(), None)
         self._launchers: dict[str, _Launcher] = {}
@@ -84,6 +96,7 @@ class _Reading:
             thread = self._thread_in(path, epoch_ms)
             yield from self._transcript.read(path, partial(self._message, thread))
             yield from thread.abandon()
+        yield from at(self._main.last_ms, self._meter.read(self._transcript.last_totals))
         for thread in reversed(self._threads):
             yield from thread.abandon()
         for launcher in reversed(self._launchers.values()):
@@ -169,6 +182,7 @@ class _Reading:
             self._follow(thread, line, epoch_ms)
         if line["type"].text == "assistant":
             yield from self._assistant(thread, line, epoch_ms)
+            yield from at(epoch_ms, self._meter.read(line))
         else:
             yield from self._user(thread, line, epoch_ms)
         thread.last_ms = epoch_ms
@@ -202,10 +216,11 @@ class _Reading:
         elif message["model"].text == "<synthetic>":  # The client's filler after an interruption.
             return
         else:
-            for block in _blocks(message):
+            for block in blocks_of(message):
                 if block["type"].text == "text" and block["text"].text.strip():
                     if not thread.is_excerpt:  # Its own file has the same words.
-                        yield Entry(epoch_ms, h.Said(block["text"].text, parent))
+                        within = None if is_main else parent or h.SOME_SUBAGENT
+                        yield Entry(epoch_ms, h.Said(block["text"].text, within))
                 elif block["type"].text == "tool_use":
                     goes_on = True
                     yield from self._begin(thread, block, parent, epoch_ms)
@@ -229,35 +244,29 @@ class _Reading:
 
     def _user(self, thread: _Thread, line: Node, epoch_ms: int) -> Iterator[Entry]:
         texts = [content_text(line["attachment"]["prompt"])]
-        is_note = bool(line["isMeta"] or line["isCompactSummary"])
-        for block in _blocks(line["message"]):
+        is_typed = not (is_note(line) or is_note(line["attachment"]))
+        for block in blocks_of(line["message"]):
             if block["type"].text == "tool_result":
-                is_note = True
+                is_typed = False
                 yield from at(epoch_ms, self._result(thread, epoch_ms, block, line))
             else:
                 texts.append(block["text"].text)
-        for text in filter(None, texts):
+        is_typed &= thread is self._main
+        for text in texts:
             if text.startswith("<task-notification>"):
                 yield from at(epoch_ms, self._notified(text))
-            elif thread is self._main and (not is_note or text.startswith(_INTERRUPTION)):
-                yield from self._typed(text, epoch_ms, is_queued=bool(line["attachment"]))
-
-    def _typed(self, text: str, epoch_ms: int, *, is_queued: bool) -> Iterator[Entry]:
-        if text.startswith(_INTERRUPTION):
-            self._transcript.cut_short = INTERRUPTED
-            yield from at(epoch_ms, self._main.steps.abandon())
-            yield Entry(epoch_ms, h.AgentError("The user interrupted the turn", fatal=False))
-        elif _NOTE.match(text):
+            elif thread is self._main and text.startswith(INTERRUPTION):
+                self._transcript.cut_short = INTERRUPTED
+                yield from at(epoch_ms, self._main.steps.abandon())
+                yield Entry(epoch_ms, h.AgentError("The user interrupted the turn", fatal=False))
             # A slash command is a prompt only if the model answers it; /exit and /model are not.
-            name = _tagged(text, "command-name")
-            prompt = h.Prompted(f"{name} {_tagged(text, 'command-args')}".strip())
-            if name or text.startswith("<local-command"):
-                self._command = Entry(epoch_ms, prompt) if name else None
-        elif text.strip():
+            elif is_typed and ((command := command_in(text)) or text.startswith("<local-command")):
+                self._command = Entry(epoch_ms, h.Prompted(command)) if command else None
+        if is_typed and (prompt := "\n".join(filter(str.strip, map(typed_in, texts)))):
             self._transcript.cut_short, self._command = MID_TURN, None
-            if not is_queued:
+            if not line["attachment"]:  # One that was queued joins the turn in hand.
                 yield from self._main.abandon()
-            yield Entry(epoch_ms, h.Prompted(text))
+            yield Entry(epoch_ms, h.Prompted(prompt))
 
     def _result(
         self, thread: _Thread, epoch_ms: int, block: Node, line: Node
@@ -287,16 +296,16 @@ class _Reading:
             yield from thread.steps.end_as(call_id, ending)
 
     def _notified(self, text: str) -> Iterator[h.HarnessEvent]:
-        status = TASK_STATUSES.get(_tagged(text, "status"), "unfinished")
-        summary = _tagged(text, "summary")
-        task = _tagged(text, "task-id")  # Earlier releases give only this.
+        status = TASK_STATUSES.get(tagged(text, "status"), "unfinished")
+        summary = tagged(text, "summary")
+        task = tagged(text, "task-id")  # Earlier releases give only this.
         alike = (each for each in reversed(self._launchers.values()) if task and each.task == task)
-        if launcher := self._launchers.get(_tagged(text, "tool-use-id")) or next(alike, None):
-            agents = _tagged(text.rpartition("<usage>")[2], "agent_count")[:9]
+        if launcher := self._launchers.get(tagged(text, "tool-use-id")) or next(alike, None):
+            agents = tagged(text.rpartition("<usage>")[2], "agent_count")[:9]
             launcher.agents = int(agents) if agents.isdecimal() else launcher.agents
-            yield from launcher.end(status, _tagged(text, "result") or summary)
+            yield from launcher.end(status, tagged(text, "result") or summary)
         elif status == "failed":
-            about = self._main.steps.key(_tagged(text, "tool-use-id"))
+            about = self._main.steps.key(tagged(text, "tool-use-id"))
             yield h.AgentError(summary or "A background task failed.", fatal=False, about=about)
 
 
@@ -344,15 +353,6 @@ class _Thread:
 
 def _is_conversation(line: Node) -> bool:
     return line["type"].text in _ROLES or line["attachment"]["type"].text == "queued_command"
-
-
-def _blocks(message: Node) -> list[Node]:
-    content = message["content"]
-    return [Node({"type": "text", "text": content.text})] if content.text else content.items
-
-
-def _tagged(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 
 def _start(path: Path) -> tuple[int, Path]:

@@ -17,6 +17,7 @@ from gapreel.harnesses.codex.tools import (
     told_of,
     was_aborted,
 )
+from gapreel.harnesses.codex.usage import CodexMeter
 from gapreel.timeline.json_node import Node
 
 TAIL_BYTES = 4 << 20
@@ -24,6 +25,7 @@ TAIL_BYTES = 4 << 20
 
 class CodexHooks(HookDialect):
     hides_failures = True
+    meter = CodexMeter
 
     def call(self, name: str, given: Node, cwd: str) -> tuple[str, Node]:
         return as_streamed(name, given, cwd)
@@ -32,8 +34,8 @@ class CodexHooks(HookDialect):
         tail = file_tail(transcript, TAIL_BYTES)
         return {call_id: found for call_id in call_ids if (found := _outcome(tail, call_id))}
 
-    def request(self, prompt: str) -> str:
-        return request_in(prompt) or prompt
+    def request(self, fields: Node) -> str:
+        return request_in(fields["prompt"].text)
 
     def working_subagent(self, response: Node) -> str:
         return Node.parse(response.text)["agent_id"].text

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said
+from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said, StartedAgain
 from gapreel.harnesses.base.folders import folder_from
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.codex.tools import error_text, item_output, item_status, mcp_name, unwrapped
+from gapreel.harnesses.codex.usage import used_in
 from gapreel.timeline.json_node import Node
 
 _ITEM_EVENTS = ("item.started", "item.updated", "item.completed")
@@ -36,6 +37,8 @@ class CodexStream(Stream):
         match line["type"].text:
             case "thread.started":  # Item ids start again, also in a resumed thread.
                 yield from self.finish()
+                if line["thread_id"].text in self._sessions:
+                    yield StartedAgain()
                 yield from self.name_session(line["thread_id"].text)
                 self._last_error = ""
             case "item.started" | "item.updated":
@@ -44,6 +47,7 @@ class CodexStream(Stream):
                 yield from self._complete(line["item"])
             case "turn.completed":
                 yield from self.steps.abandon()
+                yield from filter(None, [used_in(line["usage"], self.steps.session)])
             case "turn.failed":
                 yield from self.steps.abandon()
                 yield from self._error(line["error"]["message"].text)

@@ -32,6 +32,10 @@ _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$
 _PROCESS = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
 _ECHOED_COMMAND = re.compile(r"Command: .*?\n(?=(?:Chunk ID: \w+\n)?Wall time: )", re.DOTALL)
 _ABORTED = re.compile(r"aborted by user(?: after [\d.]+s)?\s*\Z")
+_NOTE = re.compile(
+    r"\s*<(?:environment_context|user_instructions|user_shell_command|turn_aborted|hook_prompt"
+    r"|subagent_notification|goal_context|codex_internal_context)[ >]"
+)
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
@@ -157,7 +161,10 @@ def was_aborted(answer: str) -> bool:
 
 def request_in(prompt: str) -> str:
     """The user's own words. An editor puts its open files and selection before them."""
-    return _REQUEST.split(prompt)[-1].strip() if prompt.lstrip().startswith("# ") else prompt
+    if _NOTE.match(prompt):
+        return ""
+    request = _REQUEST.split(prompt)[-1].strip() if prompt.lstrip().startswith("# ") else ""
+    return request or prompt
 
 
 def error_text(message: str) -> str:

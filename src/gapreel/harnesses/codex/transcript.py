@@ -45,6 +45,7 @@ from gapreel.harnesses.codex.tools import (
     told_of,
     was_aborted,
 )
+from gapreel.harnesses.codex.usage import CodexMeter
 from gapreel.timeline.json_node import Node
 
 _WORK = ("Bash", "apply_patch")
@@ -73,6 +74,7 @@ class CodexTranscript(Transcript):
     def __init__(self, harness: Harness, path: Path, session: TranscriptHead) -> None:
         super().__init__(harness, path, session)
         self._followed = {session.key}
+        self.meter = CodexMeter(session.key)
 
     @staticmethod
     def head_in(line: Node) -> TranscriptHead | None:
@@ -145,6 +147,7 @@ class _Thread:
         self._parent = parent
         self._depth = depth
         self._asked: dict[str, _Asked] = {}
+        self._last_message: tuple[str, bool] | None = None
         self._meta: Node | None = None
         self._marks_turns = self._owes_answer = False
         self._seen: set[str] = set()
@@ -184,6 +187,7 @@ class _Thread:
         if (line["ordinal"].integer or 0) < own_from:
             return
         if line["type"].text == "event_msg":
+            yield from at(epoch_ms, self._transcript.meter.read(line, self._parent or ""))
             yield from self._event(epoch_ms, payload)
         elif line["type"].text != "response_item":
             if line["type"].text != "session_meta":
@@ -240,16 +244,23 @@ class _Thread:
             case _ if may_hold_call(event):
                 yield from self._not_understood(epoch_ms, event["item"] or event)
 
-    def _prompted(self, text: str, epoch_ms: int) -> Iterator[Entry]:
+    def _prompted(self, text: str, epoch_ms: int, *, is_item: bool = False) -> Iterator[Entry]:
         self.cut_short, self._owes_answer = MID_TURN, True
-        if text.strip() and not self._parent:
-            yield Entry(epoch_ms, Prompted(request_in(text) or text))
+        request = request_in(text).strip()
+        if request and not self._parent and not self._is_echo(request, is_item):
+            yield Entry(epoch_ms, Prompted(request))
 
-    def _said(self, text: str, epoch_ms: int) -> Iterator[Entry]:
+    def _is_echo(self, text: str, is_item: bool) -> bool:
+        """Some releases write a message both as an event and as an item."""
+        is_echo = self._last_message == (text, not is_item)
+        self._last_message = None if is_echo else (text, is_item)
+        return is_echo
+
+    def _said(self, text: str, epoch_ms: int, *, is_item: bool = False) -> Iterator[Entry]:
         self._owes_answer = False
         if not self._marks_turns:
             self.cut_short = None
-        if text.strip():
+        if text.strip() and not self._is_echo(text, is_item):
             self.last_words = text
             yield Entry(epoch_ms, Said(text, self._parent))
 
@@ -257,9 +268,9 @@ class _Thread:
         """An older release's event has no `began_ms`, and says less of a call than its request."""
         match item["type"].text:
             case "UserMessage":
-                yield from self._prompted(content_text(item["content"]), ended_ms)
+                yield from self._prompted(content_text(item["content"]), ended_ms, is_item=True)
             case "AgentMessage":
-                yield from self._said(content_text(item["content"]), ended_ms)
+                yield from self._said(content_text(item["content"]), ended_ms, is_item=True)
         call_id, code = item["id"].text, item["exit_code"].integer
         has_patch = call_id in self._asked and self._asked[call_id].patch
         if not (call := item_call(item, self._steps.cwd, with_diffs=not has_patch)):

@@ -10,8 +10,9 @@ import re
 from collections.abc import Iterator
 
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said
+from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said, UsedSoFar
 from gapreel.harnesses.base.harness import Harness
+from gapreel.harnesses.base.meter import tokens
 from gapreel.harnesses.base.steps import StepKeys
 from gapreel.harnesses.base.stream import Stream
 from gapreel.timeline.json_node import Node
@@ -26,6 +27,7 @@ class CommandCodeStream(Stream):
     def __init__(self, harness: Harness, cwd: str, keys: StepKeys) -> None:
         super().__init__(harness, cwd, keys)
         self._queued: dict[str, Node] = {}  # Only `tool_queued` has the arguments.
+        self._used = UsedSoFar(harness.name)
 
     def claims(self, line: Node) -> bool:
         if self.seen:
@@ -65,6 +67,9 @@ class CommandCodeStream(Stream):
         yield from self.finish()
         if line["finalText"].text.strip():
             yield Said(line["finalText"].text)
+        if usage := line["usage"]:
+            self._used += UsedSoFar("", tokens(usage, "inputTokens"), tokens(usage, "outputTokens"))
+            yield self._used
         if line["subtype"].text not in ("", "success"):
             yield AgentError(_message(line["error"]) or line["subtype"].text, fatal=True)
 

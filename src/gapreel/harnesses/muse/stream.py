@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said, Status
+from gapreel.harnesses.base.events import AgentError, HarnessEvent, Prompted, Said, Status
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys
 from gapreel.harnesses.base.stream import Stream
@@ -50,6 +50,8 @@ class MuseStream(Stream):
         family, _, event = line["payload_type"].text.rpartition(".")
         if family == "task.lifecycle":
             yield from self._task(event, payload)
+        elif (family, event) == ("turn.input", "user") and payload["prompt"].text:
+            yield Prompted(payload["prompt"].text)
         elif (family, event) == ("tool", "result"):
             yield from self._result(payload)
         elif (family, event) == ("run.output", "delta") and self._speech_length < _LONGEST_SPEECH:

@@ -62,6 +62,9 @@ class Hooks:
         session = self._sessions.heard(payload)
         async with session.lock:
             self._note_misses()
+            asked = session.asked = payload if payload.request else session.asked
+            if payload.event in ("Stop", "SessionEnd") and not payload.subagent:
+                session.asked = None
             asked_for = await self._asked_for(session)
             if not (asked_for or session.log or payload.always):
                 return
@@ -73,7 +76,7 @@ class Hooks:
                 await _look(recordings, WorkTree.prepare_for_prompt, due)
             for recording in recordings:
                 if recording.is_open:
-                    await self._write(recording, payload, policy)
+                    await self._write(recording, payload, policy, asked)
             if payload.event == "Stop" and not payload.subagent:
                 await _look(recordings, WorkTree.look, due)
             if payload.event == "SessionEnd":
@@ -169,9 +172,11 @@ class Hooks:
             session.server_keys = await asyncio.to_thread(session.process.server_keys)
         return next(filter(None, (self._own(session, key) for key in session.server_keys)), None)
 
-    async def _write(self, recording: Recording, payload: Payload, policy: Policy | None) -> None:
+    async def _write(
+        self, recording: Recording, payload: Payload, policy: Policy | None, asked: Payload | None
+    ) -> None:
         try:
-            await self._writer(recording).write(payload, policy)
+            await self._writer(recording).write(payload, policy, asked)
         except GapreelError as error:
             now_ms = recording.clock.now_ms()
             recording.note(Missed(at_ms=now_ms, end_ms=now_ms, reason=error.message))

@@ -21,6 +21,8 @@ _LONGEST_KEY = 200
 _COMMON_FIELDS = frozenset(
     {"session_id", "hook_event_name", "agent_id", "cwd", "transcript_path", "agent_transcript_path"}
 )
+_TOLD_APART = {"UserPromptSubmit": "prompt", "Stop": "last_assistant_message"}
+"""The journal has lines of their own for these."""
 
 
 class Payload:
@@ -57,7 +59,14 @@ class Payload:
         assert isinstance(fields, dict)
         if self.fields["tool_name"] and (step := self.step(self.fields)).is_own:
             fields["tool_input"] = without_typed_values(step).input
-        return {name: value for name, value in fields.items() if name not in _COMMON_FIELDS} or None
+        left_out = _COMMON_FIELDS | {"" if self.subagent else _TOLD_APART.get(self.event, "")}
+        return {name: value for name, value in fields.items() if name not in left_out} or None
+
+    @property
+    def request(self) -> str:
+        """A person's prompt, if it is one."""
+        is_prompt = self.event == "UserPromptSubmit" and not self.subagent
+        return self.dialect.request(self.fields).strip() if is_prompt else ""
 
     def step(self, fields: Node) -> StepBegan:
         """`fields` are the payload's own, or those of one call in a batch."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from gapreel.ingest.calls import short_label
+from gapreel.ingest.calls import Calls, short_label
 from gapreel.ingest.hooks.payload import Payload
-from gapreel.recording.live import Origin, Recording
+from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentEvent
 from gapreel.timeline.scrub import secret_values
 from gapreel.timeline.secrets import catalogue
@@ -24,8 +24,10 @@ _ECHO_MS = 5000
 
 
 class SessionEvents:
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+    def __init__(self, calls: Calls) -> None:
+        self.nested: set[str] = set()
+        """The sessions of agents that another agent's command has started."""
+        self._calls, self._recording = calls, calls.recording
         self._latest: dict[tuple[str, str, str | None, bool], tuple[bytes, int]] = {}
         self._agent = ""
         self._titled = False
@@ -53,7 +55,13 @@ class SessionEvents:
             details=payload.details if payload.event in _KNOWN else None,
         )
         self._recording.note_event(line)
-        if shown and not payload.subagent:
+        if payload.subagent or payload.key in self.nested:
+            return
+        last_words = payload.fields["last_assistant_message"].text
+        self._calls.turns.hear(payload.request, "hook", at_ms)
+        if payload.event == "Stop" and last_words.strip():
+            self._calls.conclude(payload.key, last_words, at_ms)
+        if shown:
             self._show(payload, at_ms)
 
     def _is_echo(self, payload: Payload, action_id: str | None, at_ms: int) -> bool:
@@ -68,13 +76,10 @@ class SessionEvents:
     def _show(self, payload: Payload, at_ms: int) -> None:
         recording, fields, dialect = self._recording, payload.fields, payload.dialect
         last_words = fields["last_assistant_message"].text
-        prompt = dialect.request(fields["prompt"].text).strip()
-        if payload.event == "Stop" and last_words.strip():
-            recording.say(last_words, at_ms=at_ms)
-        elif payload.event == "StopFailure":
+        if payload.event == "StopFailure":
             why = last_words.strip() or f"The turn failed: {fields['error'].text or 'unknown'}"
             recording.mark(short_label(recording, why), "critical", Origin("hook"), at_ms=at_ms)
-        elif payload.event == "UserPromptSubmit" and prompt and not dialect.is_own_prompt(fields):
+        elif prompt := payload.request:
             if recording.terminal:
                 recording.terminal.note(short_label(recording, prompt), "info")
             if recording.fed_by == "hooks" and not self._titled:

@@ -28,6 +28,8 @@ class Session:
     log: Recording | None = None
     """Its `--always` recording. One that somebody else stopped stays here, and so stays off."""
     was_logged: bool = False
+    asked: Payload | None = None
+    """The prompt of the turn in hand."""
     server_keys: set[str] = field(default_factory=set)
     """What its MCP server calls it, if that is older than the session."""
     strangers: set[str] = field(default_factory=set)

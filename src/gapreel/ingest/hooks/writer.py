@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 from uuid import uuid4
 
-from gapreel.harnesses.base.events import AgentError, Status, StepBegan, StepEnded
+from gapreel.harnesses.base.events import AgentError, Status, StepBegan, StepEnded, UsedSoFar
 from gapreel.harnesses.base.hooks import Outcome
 from gapreel.harnesses.base.steps import kind_of
 from gapreel.ingest.calls import REMEMBERED, Call, Calls
+from gapreel.ingest.hooks.metering import Metering
 from gapreel.ingest.hooks.payload import Payload
 from gapreel.ingest.hooks.session_events import SessionEvents
 from gapreel.ingest.policy import Policy
@@ -24,6 +25,8 @@ from gapreel_sdk.settings import DENY_CWD_PREFIXES
 _BROKEN = "settings.toml cannot be read, so hooks recorded nothing; see `gapreel config list`"
 _UNANSWERED = "the daemon did not answer the agent's hooks, so steps may be missing"
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+# A transcript lags behind its hooks, so the end of a turn is often read only at the next event.
+_METERED = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop", "SessionEnd")
 _TRANSCRIPT_LAG_S = 0.05
 
 T = TypeVar("T")
@@ -52,7 +55,8 @@ class HookWriter:
         self.recording = recording
         self.calls = Calls(recording)
         self.sessions: set[str] = set()
-        self._session_events = SessionEvents(recording)
+        self._session_events = SessionEvents(self.calls)
+        self._meterings: dict[str, Metering] = {}
         self._heard: dict[_Key, _HookedCall] = {}
         self._open: dict[_Key, _HookedCall] = {}
         self._launchers: dict[_Key, _HookedCall] = {}
@@ -61,11 +65,16 @@ class HookWriter:
         self._policy: Policy | None = None
         """That of the event in hand; None while the settings cannot be read."""
 
-    async def write(self, payload: Payload, policy: Policy | None) -> None:
+    async def write(self, payload: Payload, policy: Policy | None, asked: Payload | None) -> None:
+        """`asked` is the prompt of the session's turn, which may be older than the recording."""
         at_ms = self.recording.clock.now_ms()
         outcomes = await self._read_transcripts(payload)
+        totals = await self._read_usage(payload)
         if not self.recording.is_open:
             return
+        is_new = payload.key not in self.sessions
+        if is_new and self._is_started_by_a_call(payload):
+            self._session_events.nested.add(payload.key)
         self.sessions.add(payload.key)
         self._policy, omissions = policy, self.calls.omissions
         agent = f"{payload.key} {payload.subagent}"
@@ -75,6 +84,9 @@ class HookWriter:
         else:
             self._miss(at_ms, at_ms, _BROKEN)
         self._session_events.learn(payload)
+        if is_new and policy and asked and asked is not payload:
+            self._take_up_turn(asked, policy)
+        self.calls.use(totals, at_ms)
         self._settle(payload, outcomes, at_ms)
         if payload.event in _TOOL_EVENTS:
             self._follow_calls(payload, outcomes, at_ms)
@@ -95,6 +107,28 @@ class HookWriter:
 
     def is_busy(self, session: str) -> bool:
         return any(self._open_in(session))
+
+    def _is_started_by_a_call(self, payload: Payload) -> bool:
+        """Then no person has written its prompt, and its answer is not the run's."""
+        shells = (
+            h for h in self._open.values() if h.kind == "shell" and self.calls.is_open(h.call)
+        )
+        return any(payload.dialect.harness.program in heard.label.split() for heard in shells)
+
+    def _take_up_turn(self, asked: Payload, policy: Policy) -> None:
+        """An agent that starts a recording itself does so after it has been asked."""
+        is_first = len(self.sessions) == 1 and self.recording.fed_by != "run"
+        if is_first and not policy.denies_folder(asked.cwd):
+            self.calls.turns.hear(asked.request, "hook", 0)
+
+    async def _read_usage(self, payload: Payload) -> list[UsedSoFar]:
+        if not (payload.dialect.meter and payload.event in _METERED):
+            return []
+        if payload.key not in self._meterings:
+            began_ms = int(self.recording.header.started_at.timestamp() * 1000)
+            self._meterings[payload.key] = Metering(payload.dialect.meter(payload.key), began_ms)
+        read, its_own = self._meterings[payload.key].read, payload.fields["agent_transcript_path"]
+        return await asyncio.to_thread(read, payload.transcript, payload.subagent, its_own.text)
 
     async def _read_transcripts(self, payload: Payload) -> dict[str, Outcome]:
         fields, dialect, subagent = payload.fields, payload.dialect, (payload.key, payload.subagent)

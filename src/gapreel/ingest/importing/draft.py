@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect, insort
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
@@ -10,6 +11,7 @@ from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.transcript import Transcript
 from gapreel.ingest.calls import Call, Calls, short_label
 from gapreel.ingest.policy import Policy
+from gapreel.ingest.usage import line_of
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
 from gapreel.recording.folder import Folder
@@ -21,7 +23,6 @@ from gapreel_sdk.errors import GapreelError
 
 IMPORTED = Origin("import")
 MOST_ACTIONS = 150_000
-PROMPT_EVENT = "UserPromptSubmit"
 
 
 @dataclass
@@ -59,24 +60,31 @@ def write_draft(
     calls, summary, numbers = Calls(draft), DraftSummary(), count(1)
     calls.omissions.policy = policy
     begun: dict[str, Call] = {}
+    turns = [transcript.session.epoch_ms]
+    used: dict[int, h.UsedSoFar] = {}
     last_ms, first_prompt, known_at_first = 0, "", len(scrubber.values)
 
-    def tell(event: str, at_ms: int, about: Call | None = None, **details: str) -> None:
+    def tell(event: str, at_ms: int, about: Call | None = None) -> None:
         client, session = transcript.harness.name, transcript.session.key
         line = e.AgentEvent(at_ms=at_ms, client=client, event=event, session=session)
-        line.action_id, line.details = about.action_id if about else None, {**details} or None
+        line.action_id = about.action_id if about else None
         draft.note_event(line)
 
     try:
         for at_ms, what in transcript.entries():
             check()
-            last_ms = max(last_ms, at_ms)
+            last_ms = last_ms if isinstance(what, h.UsedSoFar) else max(last_ms, at_ms)
             match what:
                 case h.Located(cwd):
                     calls.omissions.locate("transcript", cwd)
                 case h.Prompted(text) if calls.admits(at_ms):
                     first_prompt = first_prompt or text
-                    tell(PROMPT_EVENT, at_ms, prompt=text)
+                    tell("UserPromptSubmit", at_ms)
+                    calls.turns.hear(text, "import", at_ms)
+                    insort(turns, at_ms)
+                case h.UsedSoFar():  # One line for each turn is enough.
+                    turn = turns[max(0, bisect(turns, at_ms) - 1)]
+                    used[turn] = used.get(turn, h.UsedSoFar("")) + calls.usage.rise(what)
                 case h.Said(parent=parent):
                     calls.say(what, begun.get(parent or ""), at_ms)
                 case h.StepBegan(key, parent=parent):
@@ -100,6 +108,9 @@ def write_draft(
                     calls.warn(what, IMPORTED, at_ms)
                 case h.StepsMissing(reason):
                     draft.note(e.Missed(at_ms=at_ms, end_ms=at_ms, reason=scrubber.text(reason)))
+        for at_ms, rise in used.items():
+            if rise:
+                draft.note(line_of(rise, at_ms))
         calls.omissions.conclude(IMPORTED, last_ms)
         summary.omissions = calls.omissions.reasons
         rescrub(folder.journal, scrubber.values[known_at_first:])

@@ -8,8 +8,8 @@ from pathlib import Path
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE
 from gapreel.capture.terminal.painter import Painter
 from gapreel.capture.terminal.stage import Stage
-from gapreel.ingest.importing.draft import PROMPT_EVENT
 from gapreel.ingest.omissions import LEFT_OUT
+from gapreel.recording.live import DETAIL_LIMIT
 from gapreel.recording.picture_writer import PictureWriter
 from gapreel.timeline import events as e
 
@@ -57,16 +57,16 @@ class Drawing:
                 tail = (line.output or "").rstrip().split("\n")[-_LINES_IN_VIEW:]
                 shown.end_step(line.id, line.status, "\n".join(tail), took_ms)
             case e.AgentSaid():
-                shown.say(line.text, line.parent_id)
+                shown.say(line.text[:DETAIL_LIMIT], line.parent_id)
             case e.Marked():
                 shown.note(line.note, line.severity)
             case e.Missed(reason=reason) if LEFT_OUT in reason and reason not in self._omissions:
                 self._omissions.add(reason)
                 shown.note(reason, "warning")
-            case e.AgentEvent(details={"prompt": str(prompt)}) if line.event == PROMPT_EVENT:
+            case e.Asked():
                 self._prompts += 1
                 if self._prompts > 1:  # The first is the title.
-                    shown.note(prompt, "info")
+                    shown.note(line.text[:DETAIL_LIMIT], "info")
 
     def finish(self) -> None:
         self._draw()

@@ -47,7 +47,7 @@ class Ordered:
                 case e.ActionEnded():
                     line.id = ids[line.id]
                 case e.AgentSaid():
-                    line.parent_id = ids.get(line.parent_id)
+                    line.parent_id = line.parent_id and ids.get(line.parent_id, e.UNKNOWN_STEP)
                 case e.AgentEvent():
                     line.action_id = ids.get(line.action_id)
                 case e.EditSeen():

@@ -1,0 +1,69 @@
+"""What a harness's `command_line.py` defines."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+
+class CommandLine(ABC):
+    """The arguments with which an agent is started. Options are listed between spaces."""
+
+    valued: ClassVar[str] = ""
+    """The options that take the next word."""
+    optional: ClassVar[str] = ""
+    """Those that take it unless it is an option."""
+    variadic: ClassVar[str] = ""
+    """Those that take every word up to the next option."""
+
+    def __init__(self, arguments: Sequence[str]) -> None:
+        self.options: dict[str, str] = {}
+        self.operands: list[str] = []
+        taker = ""
+        for at, word in enumerate(arguments):
+            is_owed = taker and taker in self.valued.split()
+            if word == "--" and not is_owed:
+                self.operands += arguments[at + 1 :]
+                break
+            if word.startswith("-") and word != "-" and not is_owed:
+                taker = self._take_option(word)
+            elif taker:
+                self.options[taker] = word
+                taker = taker if taker in self.variadic.split() else ""
+            else:
+                self.operands.append(word)
+
+    def _take_option(self, word: str) -> str:
+        """Gives the option's name if a value may follow."""
+        takers = f"{self.valued} {self.optional} {self.variadic}".split()
+        name, has_value, value = word.partition("=")
+        if not word.startswith("--"):  # As in `-cp` and `-mNAME`.
+            for at, letter in enumerate(word[1:100], 2):
+                name, value = f"-{letter}", word[at:]
+                has_value, self.options[name] = value, ""
+                if name in takers:
+                    break
+        self.options[name] = value
+        return name if name in takers and not has_value else ""
+
+    def has(self, options: str) -> bool:
+        return any(name in self.options for name in options.split())
+
+    @abstractmethod
+    def prompts(self, stdin: str) -> list[str]:
+        """As the agent makes them of its arguments and of what it is sent on standard input."""
+
+    @property
+    def prints_answer(self) -> bool:
+        """Whether it prints its closing words when it has done, and no stream."""
+        return False
+
+    def answer_in(self, printed: str) -> str:
+        """The closing words in that output, with which its standard error may be mixed."""
+        return printed
+
+
+def likeliest_prompt(operands: Sequence[str]) -> str:
+    """The value of an option from a later release passes for an operand too."""
+    return max(operands, key=len, default="")

@@ -1,0 +1,54 @@
+"""`claude [OPTIONS] [PROMPT]`."""
+
+from __future__ import annotations
+
+import re
+
+from gapreel.harnesses.base.command_line import CommandLine, likeliest_prompt
+from gapreel.harnesses.claude_code.prompts import prompt_in
+from gapreel.timeline.json_node import Node
+
+_COMMANDS = re.compile(
+    "accept-program|agents|attach|auth|auto-mode|config|doctor|gateway|import|install|kill|logs|mcp"
+    "|plugins?|purge|remote-control|respawn|rm|setup-token|stop|ultrareview|update|upgrade"
+)
+_WARNING = re.compile(r"\AWarning: no stdin data received.*\n")
+
+
+class ClaudeCommandLine(CommandLine):
+    valued = """--agent --agents --append-system-prompt --append-system-prompt-file --autocompact
+        --debug-file --effort --environment --fallback-model --input-format --json-schema
+        --max-budget-usd --max-thinking-tokens --max-turns --model -n --name --output-format
+        --permission-mode --permission-prompt-tool --permission-prompts --plugin-dir --plugin-url
+        --remote-control-session-name-prefix --resume-session-at --session-id --setting-sources
+        --settings --system-prompt --system-prompt-file --system-prompt-snapshot --thinking"""
+    optional = """--cloud -d --debug --from-pr --prompt-suggestions --remote-control -r --resume
+        --teleport -w --worktree"""
+    variadic = """--add-dir --allowedTools --allowed-tools --betas --disallowedTools
+        --disallowed-tools --file --mcp-config --tools"""
+
+    def prompts(self, stdin: str) -> list[str]:
+        if not self._starts_session:
+            return []
+        if self.options.get("--input-format") == "stream-json":
+            lines = map(Node.parse, stdin.split("\n"))
+            return [prompt_in(line) for line in lines if line["type"].text == "user"]
+        return ["\n".join(filter(None, (likeliest_prompt(self.operands), stdin)))]
+
+    @property
+    def prints_answer(self) -> bool:
+        is_stream = self.options.get("--output-format") == "stream-json"
+        return self._starts_session and self.has("-p --print") and not is_stream
+
+    def answer_in(self, printed: str) -> str:
+        printed = _WARNING.sub("", printed)
+        if self.options.get("--output-format") != "json":
+            return printed
+        # With `--verbose` it prints the whole stream as one list, which no stream's reader takes.
+        messages = Node.parse(printed.lstrip()).items
+        return messages[-1]["result"].text if messages else ""
+
+    @property
+    def _starts_session(self) -> bool:
+        is_command = self.operands and _COMMANDS.fullmatch(self.operands[0])
+        return not (is_command or self.has("-h --help -v --version"))

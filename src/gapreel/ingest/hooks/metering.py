@@ -1,0 +1,56 @@
+"""Hooks tell no usage, so it is read from what a session's transcripts have gained."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from gapreel.harnesses.base.events import UsedSoFar
+from gapreel.harnesses.base.hooks import file_tail
+from gapreel.harnesses.base.meter import Meter
+from gapreel.harnesses.base.transcript import stamp_of
+from gapreel.timeline.json_node import Node
+
+_MOST_READ = 16 << 20
+"""Of one file at a time, because the agent is waiting for its hook."""
+
+
+class Metering:
+    """That of one session."""
+
+    def __init__(self, meter: Meter, began_ms: int) -> None:
+        """What was used before `began_ms` of the epoch is no part of the recording."""
+        self._meter, self._began_ms = meter, began_ms
+        self._subagents: dict[str, str] = {}
+        """By their files' paths. A file may gain its last lines after its subagent's end."""
+        self._offsets: dict[str, int] = {}
+        self._current: set[str] = set()
+        """The files that have reached the recording's start."""
+
+    def read(self, transcript: str, subagent: str, its_transcript: str) -> list[UsedSoFar]:
+        """Blocks."""
+        if subagent:
+            self._subagents[its_transcript] = subagent
+        # The session's own comes last, since it may end with a total that includes the others.
+        files = self._subagents | ({} if subagent else {transcript: ""})
+        return [total for path, whose in files.items() for total in self._totals(path, whose)]
+
+    def _totals(self, path: str, subagent: str) -> Iterator[UsedSoFar]:
+        for data in self._new_lines(path):
+            if any(clue in data for clue in self._meter.clues):
+                line = Node.parse(data.decode(errors="replace"))
+                if (stamp_of(line) or 0) >= self._began_ms:
+                    self._current.add(path)
+                for total in self._meter.read(line, subagent):
+                    yield total if path in self._current else replace(total, is_earlier=True)
+
+    def _new_lines(self, path: str) -> list[bytes]:
+        with suppress(OSError, ValueError):
+            size = os.stat(path).st_size  # noqa: PTH116
+            start = max(self._offsets.get(path, 0), size - _MOST_READ)
+            *lines, unended = (data := file_tail(path, _MOST_READ, start)).split(b"\n")
+            self._offsets[path] = start + len(data) - len(unended)
+            return lines
+        return []
