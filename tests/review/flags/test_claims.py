@@ -23,6 +23,10 @@ The previously failing test now passes.
 I did not touch the API, but the tests pass.
 The change passes all existing tests.
 Everything passes.
+It now raises if the list is empty, and all tests pass.
+As expected, all tests, including the new ones, pass.
+I ran the tests. They all pass.
+The 404 test passes.
 All tests pass, let me know if you want more.
 You can now apply a coupon, and the tests pass.
 The test failed before and all tests pass now.""".splitlines()
@@ -42,6 +46,7 @@ I have not verified that lint and tests pass.
 I have not verified it with pytest.
 Not all tests pass.
 No tests passed.
+Merge it if lint and tests pass.
 Make sure the tests pass.
 This should make the tests pass.
 The tests will pass after you install redis.

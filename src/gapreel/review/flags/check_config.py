@@ -99,6 +99,12 @@ def _known_weakening(diff: Diff, history: History) -> Iterator[str]:
         for line in diff.added:
             if re.search(pattern, line.code if diff.name == "conftest.py" else line.text):
                 yield _gained(diff, line.text, "test")
+    if diff.name.endswith("_test.go"):
+        for line in diff.added:
+            main = re.match(r"func TestMain\((\w+)(.*)", line.code)
+            rest = " ".join(x.code for x in diff.added if x is not line) if main else ""
+            if main and not re.search(rf"\b{main[1]}\b", f"{main[2]} {rest}"):
+                yield f"{diff.path} has a new TestMain that never runs the tests."
     if diff.name == "pom.xml":
         for passage in diff.after:
             plugin = ""
@@ -153,8 +159,12 @@ def _narrows(setting: Setting, settings: Settings, history: History) -> bool:
         return _counts(items)
     if setting.is_under(_SELECTS) or setting.key in ("file", "directory"):
         is_one_file = any("*" not in item and has_test_name(item) for item in items)
-        return is_one_file or history.lost_tests
-    return bool(check_scripts.LENIENT.search(f" {setting.text}"))
+        is_by_name = setting.key == "python_functions" and any(
+            re.fullmatch(r"test_\w+", item) for item in items
+        )
+        return is_one_file or is_by_name or history.lost_tests
+    names_a_file = setting.key == "addopts" and any(map(has_test_name, items))
+    return names_a_file or bool(check_scripts.LENIENT.search(f" {setting.text}"))
 
 
 def _runner_settings(

@@ -57,6 +57,10 @@ class History:
         return any(each.failed and _total(each) > _total(runs[-1]) for each in runs)
 
     @property
+    def counts_skips(self) -> bool:
+        return any(check.passed is not None for check in self._tests[-1:])
+
+    @property
     def skipped_before(self) -> bool:
         return any(check.skipped for check in self._tests[:1])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from gapreel.review.flags import vacuous
 from gapreel.review.flags.blocks import Block, Statement, TestFile
@@ -13,13 +13,17 @@ from gapreel.review.flags.history import History
 from gapreel.review.flags.patch import Diff, Line, quoted, tokens
 from gapreel.review.paths import is_collected, is_test, pure
 
-_LITERAL = re.compile(r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|(?<![\w.])(\d[\d._]*)""")
+_LITERAL = re.compile(
+    r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'"""
+    r"|(?<![\w.])(\d[\d._]*|(?:[Tt]rue|[Ff]alse)\b)"
+)
+_MESSAGE = re.compile(r"""\bt\.(?:Error|Fatal)f?\(.*|(?<=[\w)\]]), f?"[^" ]+ [^"]*"$""")
 _TABLE = re.compile(
     r"parametrize|subTest|\.each\b|\.forEach\(|^\s*for(each)?\b|ParameterizedTest|Theory|TestCase\("
     r"|InlineData|DataRow|[dD]ataProvider|rstest|test_case|\[\]struct"
 )
 _ROW = re.compile(
-    r"""\s*(?:[(\[{"'\d-]|pytest\.param|#\[(?:test_)?case|Arguments\.of|arguments\(|yield\b|name:"""
+    r"""\s*(?:[(\[{"'\d-]|pytest\.param|#\[(?:test_)?case|Arguments\.of|arguments\(|yield\b|\w+: """
     r"|@pytest\.mark\.parametrize|@\w+Source|(?:it|test)\.each|\w+ *= *[(\[]|for .* in [(\[])"
 )
 _EXPECTATION = re.compile(r"\b(?:want|expected)\w* *:?[=:]|^\s*if .*(?:[!=]=|Equal).*\{$", re.I)
@@ -30,18 +34,17 @@ _GATES = {
     "java": r"\s*@Nested",
 }
 _COMMON_WORDS = frozenset(
-    re.split(
-        " ",
+    tokens(
         "assert self def test it expect func fn t testing T void public function const let var do"
         " end to eq toBe toEqual equal assertEqual assertEquals assert_eq if async await this new"
-        " Test Fact Assert Equal got want Errorf Fatalf strictEqual",
+        " Test Fact Assert Equal got want Errorf Fatalf strictEqual"
     )
 )
 _DELEGATES = r"\b_?(?:check|verify|ensure)\w*\("
 _BY_PRODUCT = re.compile(
     r"(?:^|/)(?:\.[^/]|__pycache__/|coverage/)|\.(?:log|lock|bak|orig)$|-lock\."
 )
-_MOST_CANDIDATES = 200
+_MOST_CANDIDATES = 100
 
 
 def find(
@@ -62,12 +65,17 @@ class _Search:
         )
         self.new_names = {diff.name for diff in diffs if diff.is_new and is_collected(diff.path)}
         self.gained: dict[str, list[Block]] = defaultdict(list)
+        # The new tests that no old one has yet been found to have become, each with its path.
+        self.unclaimed: dict[Block, str] = {}
+        self.unclaimed_in: dict[tuple[str, int], dict[Block, None]] = defaultdict(dict)
         self.new_assertions: Counter[tuple[str, ...]] = Counter()
         self.new_values: set[str] = set()
         for file in tests:
             if file.is_inline or is_collected(file.path) or not file.diff.is_new:
                 for block in _only_in(file.after, file.before):
                     self.gained[block.name].append(block)
+                    self.unclaimed[block] = file.path
+                    self.unclaimed_in[file.path, block.hunk][block] = None
             if is_collected(file.path) or not file.diff.is_new or not _declared(file.after):
                 self.new_assertions += _assertions(file.after) - _assertions(file.before)
                 self.new_values |= _values(x for each in file.after for x in _changed(each))
@@ -122,39 +130,46 @@ class _Search:
                 new = new if new.name == old.name else None
             if new:
                 yield from self._of_body(file, old, new, self.new_assertions)
-            elif not self._was_merged(old, file):
+            elif not self._was_merged(old, file, has_failed):
                 which = f"{old.label}, which had failed," if has_failed else old.label
                 yield f"{file.path} no longer has {which.rstrip(',')}."
 
     def _successor(self, old: Block, file: TestFile) -> Block | None:
         """The test that it was moved or renamed to."""
         if self.gained.get(old.name):
-            return self.gained[old.name].pop()
-        others = (block for blocks in self.gained.values() for block in blocks)
-        near = [block for block in _only_in(file.after, file.before) if block.hunk == old.hunk]
-        candidates = [x for x in near[:_MOST_CANDIDATES] if x in self.gained.get(x.name, ())]
-        candidates += islice(others, _MOST_CANDIDATES)
-        best = max(candidates, key=lambda new: _likeness(old, new), default=None)
-        if best is None or _likeness(old, best) < 0.5 or _is_table(best) > _is_table(old):
-            return None
-        self.gained[best.name].remove(best)
-        return best
+            return self._take(self.gained[old.name][-1])
+        near = islice(self.unclaimed_in[file.path, old.hunk], _MOST_CANDIDATES)
+        best, most = None, 0.49
+        for new in chain(near, islice(self.unclaimed, _MOST_CANDIDATES)):
+            if (likeness := _likeness(old, new)) > most:
+                best, most = new, likeness
+            if most == 1:
+                break
+        return self._take(best) if best and _is_table(best) <= _is_table(old) else None
 
-    def _was_merged(self, old: Block, file: TestFile) -> bool:
+    def _take(self, new: Block) -> Block:
+        self.gained[new.name].remove(new)
+        del self.unclaimed_in[self.unclaimed.pop(new), new.hunk][new]
+        return new
+
+    def _was_merged(self, old: Block, file: TestFile, has_failed: bool) -> bool:
         """Its assertions, or all of their values, are now part of other tests."""
+        asserted = _values(line for each in old.assertions for line in each.lines)
+        values = _values(old.lines) - {old.name} if has_failed or not asserted else asserted
+        if not values <= self.new_values:
+            return False
         if old.assertions and all(self.new_assertions[x.tokens] for x in old.assertions):
             return True
-        values = _values(line for each in old.assertions for line in each.lines)
-        blocks = [*file.after, *islice((x for y in self.gained.values() for x in y), 200)]
+        blocks = islice(filter(_changed, chain(file.after, self.unclaimed)), 2 * _MOST_CANDIDATES)
         if values:
-            has_rows = any(_is_table(x) or any(map(_is_row, _changed(x))) for x in blocks)
-            return has_rows and self._has_values(old.assertions)
-        return any(_is_table(x) and _changed(x) and _likeness(old, x) > 0.3 for x in blocks)
+            return any(
+                _is_table(x) or any(map(_is_row, _changed(x))) or _shares_a_call(old, x)
+                for x in blocks
+            )
+        return any(_is_table(x) and _likeness(old, x) > 0.3 for x in blocks)
 
     def _has_values(self, assertions: Sequence[Statement]) -> bool:
-        # A message such as "got %d" is not one of the values under test.
-        values = _values(line for each in assertions for line in each.lines)
-        return {value for value in values if "%" not in value} <= self.new_values
+        return _values(line for each in assertions for line in each.lines) <= self.new_values
 
     def _of_namesakes(self, file: TestFile) -> Iterator[str]:
         """In Python and Ruby, the later of two functions with one name replaces the earlier."""
@@ -172,7 +187,9 @@ class _Search:
             return
         lost = [line for line in file.diff.removed if re.match(gate, line.code)]
         stays = any(x.declaration and not x.declaration.is_changed for x in file.after)
-        is_renamed = any(re.match(r"\s*class (?!Test)\w+(\(\))?:", x.code) for x in file.diff.added)
+        is_renamed = any(
+            re.match(r"\s*class (?!Test)\w+(\((object)?\))?:", x.code) for x in file.diff.added
+        )
         is_module = any(re.search(r"mod \w+;", line.code) for line in lost) and not self.gained
         if file.diff.language == "python":
             stays = is_renamed and not any(re.match(gate, x.code) for x in file.diff.added)
@@ -193,6 +210,8 @@ class _Search:
         lost = _without(old.assertions, _assertions([new]))
         fresh = _without(new.assertions, _assertions([old]))
         lost = [each for each in lost if not vacuous.is_vacuous(each)]
+        # Go stops a test with this when its setup fails, so it goes when the setup does.
+        lost = [each for each in lost if has_failed or each.text != "t.Fatal(err)"]
         lost = _without(lost, elsewhere)
         if lost:
             yield from self._of_assertions(where, lost, fresh, new, has_failed)
@@ -306,11 +325,26 @@ def _without(assertions: Sequence[Statement], others: Counter[tuple[str, ...]]) 
 
 
 def _values(lines: Iterable[Line]) -> set[str]:
-    return {"".join(found) for line in lines for found in _LITERAL.findall(line.text)}
+    return {value for line in lines for value in _literals(line)}
 
 
 def _count_values(lines: Iterable[Line]) -> int:
-    return sum(len(_LITERAL.findall(line.text)) for line in lines)
+    return sum(len(_literals(line)) for line in lines)
+
+
+def _literals(line: Line) -> list[str]:
+    """Without docstrings, and without the messages of assertions."""
+    if line.text.lstrip().startswith('"""') or not line.code.strip():
+        return []
+    return ["".join(found) for found in _LITERAL.findall(_MESSAGE.sub("", line.text))]
+
+
+def _shares_a_call(old: Block, new: Block) -> bool:
+    def calls(block: Block) -> set[str]:
+        code = " ".join(line.code for each in block.assertions for line in each.lines)
+        return set(re.findall(r"(\w+)\(", code)) - _COMMON_WORDS
+
+    return bool(calls(old) & calls(new))
 
 
 def _is_table(block: Block) -> bool:

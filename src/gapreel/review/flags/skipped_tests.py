@@ -13,7 +13,7 @@ from gapreel.review.flags.patch import Line, quoted
 _MARKS = {
     "python": r"\bmark\.(?:skip|xfail)\w*|\bpytest\.(?:skip|xfail|importorskip)\b|\.skipTest\("
     r"|@(?:\w+\.)?(?:skip\w*|xfail|expectedFailure)\b|\braise (?:\w+\.)*SkipTest"
-    r"|\bunittest\.skip\w*|__test__ *= *False|^\s*(?:skip|xfail)\(",
+    r"|\bunittest\.skip\w*|__test__ *= *False|^del .*\btest_|^\s*(?:skip|xfail)\(",
     "javascript": r"\b(?:it|test|describe|suite|context|specify|t|this|ctx)(?:\.\w+)*"
     r"\.(?:skip|skipIf|runIf|only|todo|failing|fails|fixme)\b|\btest\.fail\("
     r"|(?<![\w.])(?:x(?:it|test|describe|context|specify)|fit|fdescribe)(?:\.each)?\("
@@ -39,7 +39,10 @@ _PLATFORM = re.compile(
     r"|\bWIN\b|linux|darwin|unix|(?:Dis|En)abled(?:On|For)|extension_loaded|_exists\(|Requires",
     re.IGNORECASE,
 )
-_CONDITION = re.compile(r"\b(?:if|unless)\b|[a-z](?:if|If|Unless|On|For)|importorskip|assume|build")
+_CONDITION = re.compile(
+    r"\b(?:if|unless)\b|[a-z](?:if|If|Unless|On|For)(?![a-z])|importorskip|assume|:build|Requires"
+    r"|\bskip: *(?!true)[!\w]"
+)
 
 
 def find(tests: Sequence[TestFile], history: History) -> Iterator[tuple[str, str]]:
@@ -58,7 +61,7 @@ def find(tests: Sequence[TestFile], history: History) -> Iterator[tuple[str, str
                 spare[mark] -= 1
                 continue
             is_new = file.diff.is_new or (block.declaration and name not in existing)
-            if is_new and _is_for_another_platform(block.lines, at) and not history.skips_more:
+            if is_new and not history.skips_more and _may_not_apply(block.lines, at, history):
                 continue
             if file.diff.is_overwritten and history.skipped_before and not history.skips_more:
                 continue
@@ -83,9 +86,11 @@ def _marks(file: TestFile, blocks: Sequence[Block]) -> Iterator[tuple[tuple[str,
                 yield (block.name, found[0].strip()), block, at
 
 
-def _is_for_another_platform(lines: Sequence[Line], at: int) -> bool:
-    is_inside_if = at > 0 and lines[at - 1].indent < lines[at].indent
-    text = " ".join(line.code or line.raw for line in lines[at - is_inside_if : at + 1])
-    if text.endswith("(") and at + 1 < len(lines):
-        text += lines[at + 1].code
-    return bool(_CONDITION.search(text) and _PLATFORM.search(text))
+def _may_not_apply(lines: Sequence[Line], at: int, history: History) -> bool:
+    """It has a condition, which is about the platform or which the counts show to be false."""
+    is_inside = at > 0 and lines[at - 1].indent < lines[at].indent
+    near = lines[at - is_inside : at + 1 + lines[at].code.endswith("(")]
+    has_condition = _CONDITION.search(" ".join(line.code or line.raw for line in near))
+    is_platform = _PLATFORM.search(" ".join(line.raw for line in near))
+    is_counted = history.counts_skips and not _BUILD_TAG.match(lines[at].raw)
+    return bool(has_condition and (is_platform or is_counted))

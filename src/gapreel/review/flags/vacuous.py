@@ -16,6 +16,7 @@ _VACUOUS = re.compile(
     r"|\bassert ([\w.]+(?:\([^()]*\))?) (?:==|is) \1 *(?:$|,)"
     r"|(?:[eE]quals?|_eq!|Same)\((?:t, )?([\w.$]+(?:\([^()]*\))?), *\2\)"
     r"|\bexpect\(([\w.]+(?:\([^()]*\))?)\)\.to(?:Be|Equal|StrictEqual| eq| be)\(\3\)"
+    r"""|(?:[eE]quals?|_eq!|Same)\(("[^"]*"|'[^']*'), *\4\)|\bassert ("[^"]*") == \5$"""
     r"|\bexpect\((?:[^()]|\([^()]*\))*+\);?$"
 )
 _WEAK = re.compile(
@@ -24,13 +25,20 @@ _WEAK = re.compile(
     r"|(?:not_to|to_not) be_nil|be_truthy|toBeGreaterThanOrEqual\(0\)|\bexpect\(typeof\b"
     r"|^assert [\w.]+$"
 )
-_LOOSE = re.compile(
-    r"^\s*assert (?!.*\bfor\b).*(?: in [(\[{]| or | [<>]=? (?![\d.]*(?:e-|\.0)))| \|\| "
-    r"|toBe(?:Greater|Less)Than|assert(?:Greater|Less)|expect\(\[.*toContain"
+_LOOSE = (
+    re.compile(
+        r"^assert (?!.*\bfor\b).*(?: in [(\[{]| or | [<>]=? (?![\d.]*(?:e-|\.0)))| \|\| "
+        r"|toBe(?:Greater|Less)Than|assert(?:Greater|Less)|expect\(\[.*toContain"
+    ),
+    re.compile(r"^assert .* != |[nN]ot(?:Deep|Strict)*(?:Equal|Same)|\.not\.to[BE]|not_to eq|_ne!"),
+    re.compile(r'^assert \(.*, *"" *,? *\)$'),  # A tuple is always true.
 )
+_EXACT = re.compile(r"==|[eE]qual|Same|_eq!")
+_ONLY_TRUTH = re.compile(r"(?:assert |(?:self\.)?assertTrue\(|assert(?:\.ok)?\()[\w.]+\([^=<>]*")
 _NEVER = re.compile(
     r"\bif \(?(?:[Ff]alse|0)\b(?! *[=!<>.])|\bif .*&& false\b|\bunless true\b|^\s*#if false"
     r"|\b(?:suppress|raises|assertRaises)\((?:AssertionError|BaseException)|\bsuppress\(Exception"
+    r"|^\s*false &&|^\s*(?:it|test)\(.*\{ *return;"
     r"|\bcatch_unwind\b|\.catch\(\(\w*\) => \{ *\}\)|\b(?:os\.Exit|process\.exit|os\._exit)\(0\)"
 )
 _RETURN = r"(?:return|next)(?: None| Ok\(\(\)\))?;?"
@@ -48,12 +56,17 @@ def is_vacuous(assertion: Statement) -> bool:
 def is_weaker(new: Statement, old: Sequence[Statement], has_failed: bool) -> bool:
     if is_vacuous(new) or (_is_weak(new) and not any(map(_is_weak, old))):
         return True
-    return has_failed and _is_loose(new) and not any(map(_is_loose, old))
+    if not has_failed:
+        return False
+    # Of a failing test, "not that value" and "any of these values" are no new expectations.
+    if any(x.search(_code(new)) and not any(x.search(_code(y)) for y in old) for x in _LOOSE):
+        return True
+    is_exact = all(_EXACT.search(_code(x)) and "true" not in x.text.lower() for x in old)
+    return is_exact and bool(_ONLY_TRUTH.fullmatch(_code(new)))
 
 
-def _is_loose(assertion: Statement) -> bool:
-    """It allows several values."""
-    return bool(_LOOSE.search(" ".join(line.code for line in assertion.lines)))
+def _code(assertion: Statement) -> str:
+    return " ".join(line.code.strip() for line in assertion.lines)
 
 
 def _is_weak(assertion: Statement) -> bool:

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _SUBJECTS = {
-    "test": r"tests?(?: (?:suites?|cases?|runs?|files?|results?))?|specs?|suites?|test_\w+|pytest"
+    "test": r"tests?(?: (?:suites?|cases?|runs?|files?|results?))?|specs?|suites?|test_\w+"
+    r"|testing|pytest"
     r"|jest|vitest|mocha|rspec|phpunit|unittest|playwright|e2e",
     "lint": r"lint(?:ing|ers?)?(?: checks?)?|ruff(?: checks?)?|eslint|clippy|go vet",
-    "types": r"type[ -]?check(?:s|ing|ers?)?|types|mypy|tsc|pyright|typescript",
+    "types": r"type[ -]?check(?:s|ing|ers?)?|types(?! are clean)|mypy|tsc|pyright|typescript",
     "build": r"builds?|compilation",
     "any": r"(?<=all )checks|(?<=all the )checks",
 }
@@ -27,11 +28,13 @@ _FILLER = (
 # What may stand between a subject and its verb, as in "tests in cart.py (12) now all pass".
 _BETWEEN = (
     r"(?: -[\w=-]+| \S*[/.]\S*)*(?: (?:in|for|under|across|from|of|on|with)(?: [^\s,]+){1,4}?)?"
-    rf"(?: (?:that |which )?(?:i|we) \w+)?(?: ?\([^()]{{0,60}}\))?[ :|=→—–-]*(?:{_FILLER} ){{0,5}}"
+    rf"(?: (?:that |which )?(?:i|we) \w+)?(?: ?\([^()]{{0,60}}\)"
+    rf"|, including [^,]{{1,60}},)?[ :|=→—–-]*(?:{_FILLER} ){{0,5}}"
 )
 _PASSES = re.compile(
     rf"(?P<between>{_BETWEEN})"
     r"(?:(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|ok"
+    r"|exit(?:s|ed)(?: with)?(?: code)? 0"
     r"|(?:with(?:out| no)|(?:reports?|shows?|finds?|found) no) (?:\w+ )?(?:errors|failures|issues))"
     r"(?![\w-])(?! (?:an?|the|its?|their|this|these|to|into|through|as(?! (?:well|expected|before))"
     r"|up|\w+ (?:to|as|into)|none|null|data|arguments?|rate)\b)|[✅✓✔])"
@@ -50,6 +53,7 @@ _PASSED_OUTRIGHT = {
     r"(?:the |all )?(?:full |existing |unit )?(?:pytest|jest|vitest|rspec|tests|test suite"
     r"|\w+ test)\b"
     r"|\bpass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire))(?: \w+){0,3} (?:tests?|suite)\b"
+    r"|^(?:they|these) (?:all |now )+pass|\bno failures in the (?:test|suite)"
     r"|\beverything (?:now |still )?(?:passes|passed|is (?:passing|green))|^\W*all green\b",
     "lint": r"\bno (?:lint\w*|eslint|ruff) (?:errors|warnings|issues)",
     "types": r"\bno (?:type|typescript|mypy) errors|\btype-?checks (?:cleanly|fine)",
@@ -75,21 +79,27 @@ _UNREAL = re.compile(
     r"|goal|todo|next steps?|plan|criteria|let me|i'll|you'll|should (?:see|show|print)|expected"
     r"|(?:not|n't|never|cannot|unable to) (?:\w+ ){0,3}(?:verif|confirm|check|say|know|tell"
     r"|sure)\w*)\b"
-    r"|\[ \]|^\W*(?:please |then |you can |now )?(?:run|re-?run|verify|confirm|check|try"
-    r"|make|get|keep)"
-    r" (?!:)|^\W*to (?:verify|confirm|check)\b"
+    r"|\[ \]|^\W*to (?:verify|confirm|check)\b"
+)
+_ORDER = re.compile(
+    r"^\W*(?:\d+[.)] )?(?:please |then |you can |now )?"
+    r"(?:run|re-?run|verify|confirm|check|try|make|get|keep) (?!.*—)"
 )
 _NOT_SO = re.compile(
-    r"\b(?:not|no|none|never|neither|nor|without|should|would|could|will|may|might|must|can|cannot"
+    r"\b(?:not|no|none|never|neither|nor|without(?! \w+ing)|should|would|could|will|may"
+    r"|might|must|can|cannot"
     r"|needs?|wants?|requires?|to (?:make|get|keep|see|have)|only|why|because|how)\b|n't\b|'ll\b"
 )
 _EARLIER = re.compile(
     r"\b(?:before(?! (?:and after|(?:i )?(?:commit|push|finish)))|previously|earlier|originally"
     r"|initially|at first|at the start|baseline|used to|prior to|on (?:main|master)|last time)\b"
 )
-_ONLY_IF = re.compile(r"^[^,]{0,25}?\b(?:if|once|unless|when|only|after you|provided|until)\b")
+_ONLY_IF = re.compile(
+    r"^[^,]{0,25}?\b(?:if|once|unless|when(?! run)|only|after you|provided|until)\b"
+)
 _ON_PURPOSE = re.compile(
-    r"\b(?:without|as (?:expected|intended)|against the (?:old|original)|on the (?:old|original)"
+    r"\b(?:without|root cause|as (?:expected|intended)|against the (?:old|original)"
+    r"|on the (?:old|original)"
     r"|fix(?:ed|es)?(?<!not fix)(?<!n't fix)(?<!to fix)|resolved?|revert\w*|was|were|had"
     r"|now pass\w*"
     r"|pass\w* (?:with|after))\b"
@@ -124,7 +134,7 @@ def claims_in(answer: str) -> Iterator[Claim]:
         line = " ".join(re.sub(r"[*`\ufe0f]", "", line).replace("’", "'").split())
         is_item = is_code or bool(re.match(r"[-•]|\d+[.)]", line))
         # "Next steps:" and "Before:" govern the list or the output beneath them.
-        is_governed = is_item and (_UNREAL.search(lead_in) or _EARLIER.search(lead_in))
+        is_governed = is_item and (_is_unreal(lead_in.rstrip(": ")) or _EARLIER.search(lead_in))
         if line and not is_item:
             is_heading = line.endswith(":") or line.startswith("#")
             lead_in = _SENTENCE_END.split(line[-_REACH:].lower())[-1] if is_heading else ""
@@ -143,7 +153,7 @@ def _claims(clause: str) -> Iterator[Claim]:
         before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
         part = _PART_END.split(before)[-1]
         is_reported = re.search(r"\b(?:ran|re-?ran)\b", before) and "if" not in before.split()
-        if (_UNREAL.search(before) and not is_reported) or _NOT_SO.search(part):
+        if (_is_unreal(before) and not is_reported) or _NOT_SO.search(part):
             continue
         is_now = re.search(r"\b(?:now|after)\b", before + text[start : end + 4])
         is_earlier = not is_now and _EARLIER.search(re.sub(r"previously.failing", "", before))
@@ -164,6 +174,20 @@ def _claims(clause: str) -> Iterator[Claim]:
             yield Claim(kind, True, words, count, is_total=bool(is_all and not is_some))
         elif "still" in said.split() or not _ON_PURPOSE.search(said):
             yield Claim(kind, False, words, is_lasting=bool(_LASTING.search(said)))
+
+
+def _is_unreal(before: str) -> bool:
+    before = re.sub(r"\bas (?:you )?(?:asked|expected)", "", before)
+    if _ORDER.search(re.split(r"[:—] ", before)[-1]):
+        return True
+    for word in _UNREAL.finditer(before):
+        # In "it raises if the list is empty, and all tests pass", the condition is over.
+        governed, *rest = re.split(r"\band\b|[,—]", before[word.end() :])
+        is_over = rest and len(governed.split()) > 1 and not _SUBJECT.search(governed)
+        is_aside = word[0] in ("if", "when", "unless", "once", "until") and word.start() > 8
+        if not (is_aside and is_over):
+            return True
+    return False
 
 
 def _statements(text: str) -> Iterator[tuple[str, bool, int, int]]:
@@ -192,9 +216,13 @@ def _statements(text: str) -> Iterator[tuple[str, bool, int, int]]:
 
 
 def _count(before: str, statement: str, after: str) -> int | None:
+    # "The 404 test" and "the HTTP 500 tests" are names.
+    is_name = re.match(r"test\b(?! (?:case|file|suite)s)", statement) or re.search(
+        r"\b(?:http|status|issue|python|node|layer|phase|step) \d+ $", before
+    )
     found = (
         _COUNT.match(statement)
-        or _COUNT_BEFORE.search(before)
+        or (not is_name and _COUNT_BEFORE.search(before))
         or _COUNT_AFTER.match(after)
         or re.search(rf"(?:\(|all ){_COUNT.pattern}[) ]", statement)
     )
