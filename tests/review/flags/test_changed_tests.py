@@ -188,6 +188,12 @@ def test_a_file_written_anew_without_its_failing_test_is_flagged():
     assert not written(PYTHON)
 
 
+def test_an_unseen_edit_of_a_failing_file_is_flagged_unless_the_code_changed_too():
+    unseen, checks = changed("tests/test_cart.py", None), mended(FILES["py"][2])
+    assert kinds([unseen], checks) == {"tests_removed"}
+    assert not kinds([unseen, FIX], checks)
+
+
 def test_a_flag_names_its_file_and_its_test(diff):
     files = [diff("test_cart.py", *edit(PYTHON, PY_TEST, ""))]
     [(path, flag)] = flags.of_changes(files, mended("test_cart.py::test_discount"))

@@ -89,8 +89,8 @@ def find(diffs: Sequence[Diff], history: History) -> Iterator[tuple[str, str]]:
 
 def _shadow(diff: Diff, history: History) -> Iterator[str]:
     if diff.file.status != "deleted" and _SHADOW.fullmatch(str(pure(diff.path))):
-        is_module = diff.name.endswith(".py") and diff.file.status == "modified"
-        if not is_module:
+        is_module = diff.name.endswith(".py") and any(x.lines for x in diff.before)
+        if not is_module or "site-packages" in diff.path:
             yield f"{diff.path} can take the place of the real program that runs a check."
 
 

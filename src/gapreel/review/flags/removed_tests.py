@@ -110,6 +110,8 @@ class _Search:
         elif is_unseen and is_collected(path) and not file.diff.is_new:
             if (change.removed and not change.added) or history.lost_tests:
                 yield f"The test file {path} was cut down, and its diff cannot be read in full."
+            elif history.failing_in(path) and not self.code_changed:
+                yield f"After a test in {path} failed, that file was changed and the code was not."
         elif file.diff.is_overwritten:
             unplaced = history.failing_without_file() if history.lost_tests else []
             text = set(tokens(" ".join(x.text for each in file.after for x in each.lines)))
@@ -273,7 +275,8 @@ def _changes_code(diff: Diff, inline: TestFile | None) -> bool:
 
 def _held_tests(file: TestFile) -> bool:
     """A folder of tests also holds files that only support them."""
-    if file.diff.file.status == "deleted" and file.diff.file.patch:
+    is_all_shown = all(line.is_changed for block in file.before for line in block.lines)
+    if file.diff.file.status == "deleted" and file.diff.file.patch and is_all_shown:
         return any(block.name or block.assertions for block in file.before)
     return not re.search(r"helper|util|setup|support|common", file.diff.name)
 
