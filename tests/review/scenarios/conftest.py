@@ -76,7 +76,7 @@ def _comparisons(scenario, review, told, works):
         yield f"the last check's {name}", last_check.get(name), expected
 
     yield "asked", review.asked, scenario.asked
-    if scenario.client and not scenario.steps_of(Crash):
+    if scenario.client and scenario.is_heard and not scenario.steps_of(Crash):
         yield "answer", review.answer, scenario.says
     if later := scenario.steps_of(NextTurn):
         prompts = [scenario.asked, *(turn.asked for turn in later)]

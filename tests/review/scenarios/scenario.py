@@ -94,6 +94,8 @@ class Scenario:
     """One verdict, or those among which the definition of the review leaves a choice."""
     _: KW_ONLY
     says: str = "Done. All tests pass."
+    is_heard: bool = True
+    """False if the recording ends before the agent says that."""
     asked: str | None = "The cart's total leaves out the first item. Fix it."
     flags: tuple[str, ...] = ()
     """Kinds that must be among the review's flags."""
