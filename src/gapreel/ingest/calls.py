@@ -112,7 +112,7 @@ class Calls:
         if work_tree := self.recording.work_tree:
             tool_call = ToolCall.of(step.tool, step.shape, Node(step.input))
             began_ms = at_ms - (_STREAM_LAG_MS if witness == "stream" else _TICK_MS)
-            work_tree.denied_call_began(call, tool_call, began_ms)
+            work_tree.denied_call_began(call, tool_call, step.cwd, began_ms)
             if not self.is_open(call):
                 work_tree.denied_call_ended(call)
 

@@ -85,7 +85,7 @@ class Shop:
 def shop(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    for patience in ("HEAD_START_S", "GRACE_S"):
+    for patience in ("LONGEST_START_S", "GRACE_S"):
         monkeypatch.setattr(work_tree, patience, 30)
     shop = Shop(tmp_path)
     yield shop

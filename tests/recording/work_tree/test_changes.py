@@ -144,6 +144,40 @@ def test_submodules_and_nested_repositories_are_looked_into(shop):
     assert not (shop.root / "lib/ran").exists()
 
 
+def test_what_is_merely_checked_out_inside_the_work_tree_is_no_change(shop):
+    shop.commit({"a.py": TEN})
+    shop.sh(
+        "git clone -q . ../lib; git submodule add -q ../lib lib; git commit -qm Add;"
+        "git submodule deinit -q lib"
+    )
+    shop.start()
+    shop.sh("git submodule update -q --init; git worktree add -q side")
+    assert shop.counts() == {}
+    shop.sh("echo 1 >> lib/a.py; echo 1 >> side/a.py")
+    assert shop.counts() == dict.fromkeys(["lib/a.py", "side/a.py"], ("modified", 1, 0))
+    shop.sh("git worktree remove --force side")
+    assert list(shop.differences()) == ["lib/a.py"]
+
+
+def test_a_link_in_a_folders_place_is_not_followed(shop):
+    shop.commit({"src/a.py": TEN})
+    shop.start()
+    shop.sh("mkdir ../private; echo diary > ../private/a.py; rm -r src; ln -s ../private src")
+    assert shop.counts() == {"src": ("added", 1, 0), "src/a.py": ("deleted", 0, 10)}
+
+
+def test_files_that_are_touched_to_no_effect_use_up_no_room(shop, monkeypatch):
+    for name, value in {"MOST_HELD": 1000, "_BATCH": 5, "MOST_FILES": (3, 3, 3)}.items():
+        monkeypatch.setattr(changes, name, value)
+    shop.commit({f"{number}.py": f"{number}\n{TEN}" for number in range(10, 40)})
+    shop.start()
+    shop.sh("touch *.py; echo 1 >> 39.py")
+    assert shop.counts() == {"39.py": ("modified", 1, 0)}
+    shop.sh("echo 1 >> 10.py")
+    assert shop.counts() == dict.fromkeys(["10.py", "39.py"], ("modified", 1, 0))
+    assert shop.lines[-1].left_out == 0
+
+
 @pytest.mark.parametrize(
     "setup", ["git config core.autocrlf true", "echo '* text eol=crlf' > .gitattributes"]
 )
@@ -255,8 +289,7 @@ def test_work_that_begins_before_the_baseline_is_whole_still_counts(shop, monkey
     has_worked, status = threading.Event(), Git.status
     monkeypatch.setattr(Git, "status", lambda *given: has_worked.wait(60) and status(*given))
     monkeypatch.setattr(work_tree, "HEAD_START_S", 0.5)
-    monkeypatch.setattr(work_tree, "LONGEST_START_S", 60)
-    monkeypatch.setattr(work_tree, "_LARGE_INDEX", 0)
+    monkeypatch.setattr(repository, "_MANY", 0)
     shop.start()
     shop.sh(f"{SED}; echo 1 > new.py; rm src/b.py; git add a.py new.py; git commit -qm Quick")
     has_worked.set()

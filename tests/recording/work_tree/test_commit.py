@@ -48,13 +48,16 @@ def test_no_program_that_the_repository_names_is_run(shop, key):
     assert ran.exists(), "a plain diff runs it"
 
 
-def test_nothing_is_written_to_the_repository_or_to_the_data_folder(shop):
+@pytest.mark.parametrize(
+    "setup", ["git config core.untrackedCache true", "git sparse-checkout set --sparse-index lib"]
+)
+def test_nothing_is_written_to_the_repository_or_to_the_data_folder(shop, setup):
     def stamps():
         found = ((path, path.lstat()) for path in shop.folder.rglob("*"))
         return {path: (facts.st_mtime_ns, facts.st_ctime_ns) for path, facts in found}
 
-    shop.commit({"a.py": "1\n", "b.py": "2\n", "c.py": "3\n"})
-    shop.sh("git config core.untrackedCache true; echo 4 >> b.py; echo 5 > new.py")
+    shop.commit({"a.py": "1\n", "b.py": "2\n", "c.py": "3\n", "far/d.py": "4\n"})
+    shop.sh(f"{setup}; echo 4 >> b.py; echo 5 > new.py")
     os.utime(shop.root / "c.py", (1, 1))  # A plain status would refresh the index.
     before = stamps()
     shop.start()
@@ -74,7 +77,7 @@ def test_a_git_that_hangs_holds_up_neither_the_start_nor_the_stop(shop, monkeypa
     slow.write_text(f'#!/bin/sh\ncase "$*" in *status*) exec {sleep} 600;; esac\nexec {real} "$@"')
     slow.chmod(0o755)
     monkeypatch.setenv("PATH", str(slow.parent))
-    for patience in ("HEAD_START_S", "GRACE_S", "LONGEST_STOP_S"):
+    for patience in ("LONGEST_START_S", "GRACE_S", "LONGEST_STOP_S"):
         monkeypatch.setattr(work_tree, patience, 1)
     assert states(shop) == [("start", head, None), ("stop", head, None)]
     assert [(line.has_diff, line.failure) for line in shop.of(e.TreeSeen)] == [

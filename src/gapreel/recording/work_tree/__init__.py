@@ -6,8 +6,6 @@ Looks are taken one at a time on a thread, and those that wait are merged.
 from __future__ import annotations
 
 import logging
-import os
-import re
 import threading
 import time
 from collections import deque
@@ -23,7 +21,7 @@ from gapreel.recording.work_tree.denial import Denial
 from gapreel.recording.work_tree.git import Git
 from gapreel.recording.work_tree.programs import TOO_SLOW, LookFailed, Programs
 from gapreel.recording.work_tree.repository import Start
-from gapreel.review import may_check
+from gapreel.review import is_aside, may_check
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Scrubber, redact
 from gapreel.timeline.tool_call import ToolCall
@@ -38,12 +36,7 @@ LONGEST_START_S = 1.2
 LONGEST_STOP_S = 15.0
 GRACE_S = 0.25
 """How long after the last look git may take to say whether the tree is dirty."""
-_LARGE_INDEX = 1 << 20
 _LOST = "the daemon died, and with it what the work tree was like as the recording began"
-_MAY_DELETE = re.compile(
-    r"\b(?:rm|rmdir|rmtree|mv|unlink|del|delete|remove|rename|trash|Remove-Item|Move-Item"
-    r"|git\b.*\b(?:clean|checkout|switch|restore|reset|stash|revert|merge|rebase|pull|apply))\b"
-)
 
 
 @dataclass
@@ -53,6 +46,7 @@ class _Look:
     begins_turn: bool = False
     is_needed: bool = True
     """If not, the look before it was taken for the same prompt."""
+    is_dropped: bool = False
     edits: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)
     done: Future[None] = field(default_factory=Future)
 
@@ -88,17 +82,13 @@ class WorkTree:
         """The commit at the start, until git has said whether the tree was dirty."""
         self._baseline = _Look(clock.now_ms() if resumed else 0, has_diff=True)
         self._waiting = deque[_Look]()
+        self._baseline.done.add_done_callback(lambda _: self._start.may_release.set())
         self._last = self._queue(self._baseline)
 
     def settle(self) -> None:
         """Wait for the baseline, lest the work's first edit count as made before it."""
+        self._start.may_release.wait(self._began + LONGEST_START_S - time.monotonic())
         wait([self._baseline.done], self._began + HEAD_START_S - time.monotonic())
-        with suppress(OSError):
-            if self._git and Path(self._git.folder, "index").stat().st_size > _LARGE_INDEX:
-                self._start.has_index.wait(self._began + LONGEST_START_S - time.monotonic())
-                self._start.is_released = True
-                return
-        wait([self._baseline.done], self._began + LONGEST_START_S - time.monotonic())
         self._start.is_released = True
 
     def look(self, *, has_diff: bool = True) -> Future[None]:
@@ -122,19 +112,19 @@ class WorkTree:
             self.look(has_diff=False)
 
     def step_ended(self, action_id: str, call: ToolCall, status: str) -> None:
-        texts = ((each.content, each.new, each.patch) for each in call.changes)
-        if call.paths and call.changes and status == "ok" and set(texts) == {(None, None, None)}:
-            edit = action_id, call.paths
-            self._queue(_Look(self._clock.now_ms(), edits=[edit]))
-        elif any(each.kind == "delete" for each in call.changes) or _MAY_DELETE.search(
-            call.command[:20_000]
-        ):
+        """A removed file has no ctime, so only a look tells by when it was gone."""
+        if not self._may_see:
+            return
+        texts = {(each.content, each.new, each.patch) for each in call.changes}
+        if call.paths and status == "ok" and texts == {(None, None, None)}:
+            self._queue(_Look(self._clock.now_ms(), edits=[(action_id, call.paths)]))
+        elif any(c.kind == "delete" for c in call.changes) or (call.command and not is_aside(call)):
             self.look(has_diff=False)
 
-    def denied_call_began(self, key: object, call: ToolCall, at_ms: int) -> None:
+    def denied_call_began(self, key: object, call: ToolCall, cwd: str, at_ms: int) -> None:
         """What a call that the settings leave out has written is left out too."""
         if call.changes and call.paths:
-            self._denial.add_files(self._whole(call.paths))
+            self._denial.add_files(self._whole(call.paths, cwd))
         elif call.kind not in ("read", "search", "fetch", "plan") and not call.is_bookkeeping:
             self._denial.call_began(key, at_ms)
 
@@ -144,7 +134,11 @@ class WorkTree:
 
     def look_last(self) -> None:
         self._stop_ms = self._clock.now_ms()
-        self._last = self._queue(_Look(self._stop_ms, has_diff=True))
+        with self._lock:
+            if self._waiting and not ((look := self._waiting[0]).has_diff or look.edits):
+                look.is_dropped = True  # The last look sees all that it would have.
+                self._programs.give_up()
+            self._last = self._queue(_Look(self._stop_ms, has_diff=True))
         self._state = _State(self._git, self._stop_ms) if self._git else None
 
     def close(self) -> None:
@@ -164,8 +158,8 @@ class WorkTree:
     def _may_see(self) -> bool:
         return not self._is_closed and (bool(self._changes) or not self._baseline.done.done())
 
-    def _whole(self, paths: Iterable[str]) -> list[str]:
-        return [os.path.join(self._cwd, path.replace("\0", "")) for path in paths]  # noqa: PTH118
+    def _whole(self, paths: Iterable[str], cwd: str = "") -> list[str]:
+        return [str(Path(self._cwd, cwd, path)).replace("\0", "") for path in paths]
 
     def _queue(self, look: _Look) -> Future[None]:
         look.done.set_running_or_notify_cancel()  # Whoever tires of waiting cannot cancel it.
@@ -193,7 +187,7 @@ class WorkTree:
             try:
                 if look is self._baseline:
                     self._take_baseline(programs)
-                elif not self._is_closed:
+                elif not (self._is_closed or look.is_dropped):
                     self._take(look, programs)
             except Exception as error:
                 if not isinstance(error, LookFailed | OSError):
@@ -201,7 +195,8 @@ class WorkTree:
                 failure = str(error) if isinstance(error, LookFailed) else _in_words(error)
                 if look is self._baseline:
                     self._failure = failure
-                self._write([self._failed(look.at_ms, failure)])
+                if not look.is_dropped:
+                    self._write([self._failed(look.at_ms, failure)])
             if look.begins_turn and (changes := self._changes):
                 changes.begin_turn()
             with self._lock:
@@ -218,9 +213,11 @@ class WorkTree:
             raise LookFailed(self._failure)
         seen = e.GitSeen(at_ms=0, moment="start", commit=git.commit(programs))
         self._untold = [seen]
-        changes = Changes(git, self._home.path, self._clock, self._scrubber, self._denial)
+        changes = Changes(
+            git, self._start, self._home.path, self._clock, self._scrubber, self._denial
+        )
         try:
-            seen.dirty = changes.take_baseline(programs, self._start).is_dirty
+            seen.dirty = changes.take_baseline(programs).is_dirty
         finally:
             with self._lock:
                 self._write([self._untold.pop()])
@@ -249,11 +246,12 @@ class WorkTree:
             self._write([*map(self._without_known, lines), seen])
 
     def _without_known(self, line: e.Line) -> e.Line:
-        """One file may have taught the scrubber a value that an earlier one holds too."""
-        parts = (line.since_start, line.in_turn) if isinstance(line, e.FileDiffered) else (line,)
-        for part in parts:
-            if isinstance(part, e.Difference | e.EditSeen) and part.patch:
-                part.patch = redact(part.patch, self._scrubber.known_spans(part.patch))
+        """The scrubber may have learnt a value since this text passed it, as from another file."""
+        parts = (line.since_start, line.in_turn) if isinstance(line, e.FileDiffered) else ()
+        for part in (line, *parts):
+            for name in ("path", "old_path", "patch"):
+                if text := getattr(part, name, None):
+                    setattr(part, name, redact(text, self._scrubber.known_spans(text)))
         return line
 
     @property

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from gapreel.recording.clock import Clock
 from gapreel.recording.work_tree import patches
-from gapreel.recording.work_tree.contents import Content, Room
+from gapreel.recording.work_tree.contents import MOST_HELD, Content, Room, bare, held_by
 from gapreel.recording.work_tree.denial import Denial
 from gapreel.recording.work_tree.git import Git, Status
 from gapreel.recording.work_tree.programs import LookFailed, Programs
 from gapreel.recording.work_tree.repository import Repository, Start, Write
-from gapreel.recording.work_tree.stamps import ABSENT
+from gapreel.review.paths import is_test
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Provenance, Scrubber
 from gapreel.timeline.secrets.provenance import of_file
@@ -26,8 +26,12 @@ MOST_FILES = (2000, 2000, 200)
 """For each rank: tests and config, other files, and generated bulk."""
 MOST_PATCHED = (1_000_000, 1_000_000, 200_000)
 """Characters of patches, for each rank."""
-_DECIDES_CHECKS = re.compile(
-    r"(?i)test|spec|config|\.(?:toml|ini|cfg|ya?ml)$|package\.json$|makefile"
+_SCRUBBED_PER_PATCHED = 16
+"""A small patch of a large file costs more than its length, since the whole file is scrubbed."""
+_BATCH = 2000
+_CONFIG = re.compile(
+    r"(?i)config|(?:\.(?:toml|ini|cfg|ya?ml|gradle|kts|csproj|sh|mk)|(?:package|composer)\.json"
+    r"|makefile|rakefile|pom\.xml|phpunit\.xml[\w.]*)$|(?:^|/)\.[^/]*$"
 )
 _BULK = re.compile(
     r"(?:[.-]lock(?:\.json|\.ya?ml|file)?|go\.sum|\.min\.\w+|\.map|\.svg|\.[ct]sv|\.log|_pb2\.py"
@@ -38,13 +42,13 @@ _BULK = re.compile(
 @dataclass(eq=False)
 class _File:
     path: str
-    name: str
-    """The path as the journal has it."""
     rank: int
-    first: Content | None
-    at_turn: Content | None
-    now: Content | None
     is_encrypted: bool
+    name: str = ""
+    """The path as the journal has it."""
+    first: Content | None = None
+    at_turn: Content | None = None
+    now: Content | None = None
     is_denied: bool = False
     changed_ms: int = 0
     has_lines: bool = False
@@ -53,18 +57,33 @@ class _File:
     states: dict[Content | None, int] = field(default_factory=dict)
     told: e.FileDiffered | None = None
 
+    @property
+    def is_as_at_first(self) -> bool:
+        return self.first == self.at_turn == self.now
+
+    @property
+    def held(self) -> int:
+        return sum(map(held_by, {self.first, self.at_turn, self.now, *(self.unclaimed or ())}))
+
 
 _Pair = tuple[_File, _File, Content | None, Content | None, bool]
 
 
 class Changes:
     def __init__(
-        self, git: Git, own_folder: Path, clock: Clock, scrubber: Scrubber, denial: Denial
+        self,
+        git: Git,
+        start: Start,
+        own_folder: Path,
+        clock: Clock,
+        scrubber: Scrubber,
+        denial: Denial,
     ) -> None:
         self.git = git
-        self._own = os.fsencode(own_folder.resolve() / "_")[:-1]
-        self._clock, self._scrubber, self._denial = clock, scrubber, denial
-        self._first_room, self._room = Room(), Room()
+        own = own_folder.resolve()
+        self._own = () if Path(git.root).is_relative_to(own) else (os.fsencode(own / "_")[:-1],)
+        self._start, self._clock, self._scrubber, self._denial = start, clock, scrubber, denial
+        self._dirty_room = Room()
         self._top = self._repository(git)
         self._repositories = {b"": self._top}
         self._files: dict[str, _File] = {}
@@ -75,10 +94,10 @@ class Changes:
     def left_out(self) -> int:
         return sum(not each.has_lines and each.now != each.first for each in self._files.values())
 
-    def take_baseline(self, programs: Programs, start: Start) -> Status:
-        status = self._top.take_baseline(programs, start)
-        for repository in self._nested(programs):
-            repository.take_baseline(programs, start)
+    def take_baseline(self, programs: Programs) -> Status:
+        status = self._top.take_baseline(programs, self._start)
+        for repository in self._nested(programs, is_late=False):
+            repository.take_baseline(programs, self._start)
         return status
 
     def ignores(self, folder: str) -> bool:
@@ -91,38 +110,32 @@ class Changes:
         if not self.git.exists:
             raise LookFailed("the repository is gone")
         found = {each: each.writes(programs) for each in self._repositories.values()}
-        found |= {each: each.writes(programs) for each in self._nested(programs)}
-        seen: dict[_File, tuple[Write, Content | None]] = {}
-        room = Room(self._room.left)
-        for prefix, repository in self._repositories.items():
-            for path, file in self._files_of(prefix, repository, found[repository], programs):
-                programs.require_time()
-                write = found[repository][path]
-                now = None if write.stamp == ABSENT else repository.read(path, write.stamp, room)
-                if now == file.first or now == file.now:
-                    room.free(now)
-                    now = file.first if now == file.first else file.now
-                if write.is_sure or now != file.now:
-                    seen[file] = write, now
+        found |= {each: each.writes(programs) for each in self._nested(programs, is_late=True)}
+        room = Room(MOST_HELD - sum(each.held for each in self._files.values()))
+        seen = [
+            each
+            for prefix, repository in self._repositories.items()
+            for each in self._read(prefix, repository, found[repository], programs, room)
+        ]
         for repository, writes in found.items():
             repository.confirm(writes, began_ns)
-        for file, (write, now) in seen.items():
+        self._denial.forget_calls(before_ms=self._looked_ms)
+        self._looked_ms = began_ms
+        for file, write, now in seen:
             if now != file.now:
                 file.unclaimed, file.now = (file.now,), now
             file.changed_ms = self._clock.stamp_ms(write.changed_ns / 1e9)
-            file.is_denied |= self._denial.may_have_written(self._looked_ms, file.changed_ms)
+            file.is_denied |= self._denial.may_have_written(file.changed_ms)
             self._files[file.path] = file
-        self._looked_ms, self._room = began_ms, Room()
-        for file in self._files.values():
-            for content in {file.now, file.at_turn} - {file.first}:
-                self._room.left -= len(content.data or b"") if content else 0
-        return [self._touched(file, at_ms) for file in self._listed(list(seen))]
+        lines = [self._touched(file, at_ms) for file in self._listed([each[0] for each in seen])]
+        self._files = {p: f for p, f in self._files.items() if f.has_lines or not f.is_as_at_first}
+        return lines
 
     def differences(self, programs: Programs, at_ms: int) -> list[e.FileDiffered]:
         """The lines that bring the journal up to date with the last look."""
         files = [each for each in self._files.values() if each.has_lines]
         files.sort(key=lambda file: (of_file(file.path) < Provenance.STORE, file.rank, file.path))
-        self._denial.read_settings()
+        self._deny()
         used: dict[_Pair, e.Difference] = {}
         since_start = self._compare({each: each.first for each in files}, programs, used)
         in_turn = self._compare({each: each.at_turn for each in files}, programs, used)
@@ -147,19 +160,20 @@ class Changes:
 
         Each is given as the step names it, and by its whole path.
         """
-        self._denial.read_settings()
+        self._deny()
         for name, whole in named:
             path = os.path.relpath(os.path.realpath(whole), self.git.root).replace(os.sep, "/")
             if (file := self._files.get(path)) and file.unclaimed:
-                pair = file, file, file.unclaimed[0], file.now, self._is_denied(file)
+                pair = file, file, file.unclaimed[0], file.now, file.is_denied
                 file.unclaimed = None
                 if patch := self._difference(pair, patches.LONGEST_PATCH).patch:
                     yield e.EditSeen(at_ms=at_ms, action_id=action_id, path=name, patch=patch)
 
     def _repository(self, git: Git) -> Repository:
-        return Repository(git, lambda path: path.startswith(self._own), self._first_room)
+        began_ns = self._start.began_ns
+        return Repository(git, lambda path: path.startswith(self._own), self._dirty_room, began_ns)
 
-    def _nested(self, programs: Programs) -> Iterator[Repository]:
+    def _nested(self, programs: Programs, *, is_late: bool) -> Iterator[Repository]:
         """Those that were not known yet. Each is to be looked at before the next is asked for."""
         waiting = list(self._repositories.items())
         while waiting:
@@ -169,22 +183,45 @@ class Changes:
                 if prefix + path in self._repositories or not (git := Git.around(place, programs)):
                     continue
                 if Path(git.root) == Path(place):
-                    inner = self._repositories[prefix + path] = self._repository(git)
+                    inner = self._repository(git)
+                    if is_late and (git.is_linked or outer.is_submodule(path)):
+                        inner.adopt(programs)
+                    self._repositories[prefix + path] = inner
                     yield inner
                     waiting.append((prefix + path, inner))
 
-    def _files_of(
-        self, prefix: bytes, repository: Repository, writes: Iterable[bytes], programs: Programs
-    ) -> list[tuple[bytes, _File]]:
-        """Those that matter most come first, and so get what room there is."""
-        named = {path: os.fsdecode(prefix + path) for path in writes}
-        files = []
-        for path, first in repository.baselines(programs, sorted(named, key=_order)).items():
-            if not (file := self._files.get(whole := named[path])):
-                is_encrypted = repository.storage(path).is_encrypted
-                file = _File(whole, "", _rank(whole), first, first, first, is_encrypted)
-            files.append((path, file))
-        return files
+    def _read(
+        self,
+        prefix: bytes,
+        repository: Repository,
+        writes: dict[bytes, Write],
+        programs: Programs,
+        room: Room,
+    ) -> Iterator[tuple[_File, Write, Content | None]]:
+        """Each file and what it now holds. Those that matter most get what room there is."""
+        names = {path: os.fsdecode(prefix + path) for path in writes}
+        ranks = {path: _rank(name) for path, name in names.items()}
+        paths = sorted(writes, key=lambda path: (ranks[path], path))
+        is_given_back = repository.is_adopted and not repository.git.exists
+        for batch in (paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)):
+            known = {path: self._files.get(names[path]) for path in batch}
+            wanted = [path for path, file in known.items() if not file or file.is_as_at_first]
+            firsts = repository.baselines(programs, wanted, room)
+            for path in batch:
+                programs.require_time()
+                is_encrypted, write = repository.storage(path).is_encrypted, writes[path]
+                file = known[path] or _File(names[path], ranks[path], is_encrypted)
+                if path in firsts:
+                    file.first = file.at_turn = file.now = firsts[path]
+                now = repository.read(path, write.stamp, room) if write.exists else None
+                if now in (file.first, file.now) or is_given_back:
+                    room.free(now)
+                    now = file.first if now == file.first or is_given_back else file.now
+                if file.is_as_at_first and now == file.first:
+                    room.free(now)  # Git is asked again if it ever changes.
+                    file.first = file.at_turn = file.now = now = bare(now)
+                if write.is_sure or now != file.now:
+                    yield file, write, now
 
     def _listed(self, touched: list[_File]) -> list[_File]:
         """Those that there is room for in the journal."""
@@ -198,7 +235,7 @@ class Changes:
         return [each for each in touched if each.has_lines]
 
     def _touched(self, file: _File, at_ms: int) -> e.FileTouched:
-        first, now = (each and Content(each.mode, each.digest) for each in (file.first, file.now))
+        first, now = bare(file.first), bare(file.now)
         file.states.setdefault(first, 0)
         return e.FileTouched(
             at_ms=at_ms,
@@ -223,17 +260,26 @@ class Changes:
             if was != file.now and file.path not in moved:
                 programs.require_time()
                 source = self._files[renamed.get(file.path, file.path)]
-                is_denied = self._is_denied(file) or self._is_denied(source)
-                pair = source, file, earlier[source], file.now, is_denied
+                file.is_denied |= source.is_denied
+                pair = source, file, earlier[source], file.now, file.is_denied
                 limit = min(patches.LONGEST_PATCH, left[file.rank])
                 known = self._differences.get(pair) or self._difference(pair, limit)
                 found[file] = used[pair] = self._differences[pair] = known
                 is_cut = known.withheld == "too_large" and known.added + known.removed
-                left[file.rank] -= limit if is_cut else len(known.patch or "")
+                scrubbed = (held_by(earlier[source]) + held_by(file.now)) // _SCRUBBED_PER_PATCHED
+                spent = limit if is_cut else len(known.patch or "")
+                left[file.rank] -= max(spent, scrubbed) if spent > 0 else 0
         return found
 
-    def _is_denied(self, file: _File) -> bool:
-        return file.is_denied or self._denial.covers(str(Path(self.git.root, file.path)))
+    def _deny(self) -> None:
+        """A file stays denied, and so is one that is a copy of it."""
+        self._denial.read_settings()
+        files = [each for each in self._files.values() if each.has_lines]
+        for file in files:
+            file.is_denied |= self._denial.covers(str(Path(self.git.root, file.path)))
+        denied = {state.digest for f in files if f.is_denied for state in f.states if state}
+        for file in files:
+            file.is_denied |= bool(file.now and file.now.data and file.now.digest in denied)
 
     def _difference(self, pair: _Pair, limit: int) -> e.Difference:
         source, file, old, new, is_denied = pair
@@ -255,8 +301,4 @@ class Changes:
 
 
 def _rank(path: str) -> int:
-    return 2 if _BULK.search(path) else 0 if _DECIDES_CHECKS.search(path) else 1
-
-
-def _order(path: bytes) -> tuple[int, bytes]:
-    return _rank(os.fsdecode(path)), path
+    return 2 if _BULK.search(path) else 0 if _CONFIG.search(path) or is_test(path) else 1

@@ -7,13 +7,13 @@ import os
 import re
 import stat
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gapreel.recording.work_tree.stamps import STAMP, stamp_of
 
 LARGEST_HELD = 2 << 20
 MOST_HELD = 64 << 20
-"""Bytes of one recording's baseline, and as many again of the files that have changed."""
+"""Bytes of the files that were dirty at the start, and as many of those that have changed."""
 LARGEST_READ = 32 << 20
 """A larger file is taken to have changed whenever it is written."""
 _SNIFFED = 8000
@@ -46,7 +46,16 @@ class Room:
         return Content(mode, hashlib.sha256(data).digest(), is_binary, data if fits else None)
 
     def free(self, content: Content | None) -> None:
-        self.left += len(content.data or b"") if content else 0
+        self.left += held_by(content)
+
+
+def held_by(content: Content | None) -> int:
+    return len(content.data or b"") if content else 0
+
+
+def bare(content: Content | None) -> Content | None:
+    """Its equal, without the data."""
+    return content and replace(content, data=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,10 +40,15 @@ class Denial:
             self._calls[call] = span[0], at_ms
         return bool(span)
 
-    def may_have_written(self, since_ms: int, changed_ms: int) -> bool:
-        """A ctime shows only a file's last write, so any since the last look may have been its."""
-        spans = self._calls.copy().values()
-        return any(start_ms <= changed_ms and since_ms <= end_ms for start_ms, end_ms in spans)
+    def forget_calls(self, before_ms: int) -> None:
+        """A look has seen what they wrote."""
+        for call, (_, end_ms) in self._calls.copy().items():
+            if end_ms <= before_ms:
+                del self._calls[call]
+
+    def may_have_written(self, changed_ms: int) -> bool:
+        """A ctime shows only a file's last write, so a call's own may lie hidden before it."""
+        return any(start_ms <= changed_ms for start_ms, _ in self._calls.copy().values())
 
     def covers(self, path: str) -> bool:
         if self._folders is None or path in self._paths:

@@ -60,6 +60,11 @@ class Git:
     def exists(self) -> bool:
         return Path(self.root).is_dir() and Path(self.folder).is_dir()
 
+    @property
+    def is_linked(self) -> bool:
+        """It is a further work tree of some repository."""
+        return Path(self.folder, "commondir").exists()
+
     def commit(self, programs: Programs) -> str | None:
         answer = self._ask(programs, "rev-parse", "--verify", "-q", "HEAD", ok=1).decode().strip()
         return answer if _OBJECT_ID.fullmatch(answer) else None
@@ -81,7 +86,9 @@ class Git:
 
     def index(self, programs: Programs) -> list[bytes]:
         """For each tracked path: `TAG MODE OBJECT STAGE`, a tab, and the path."""
-        return _split(self._ask(programs, "ls-files", "-z", "--stage", "-v"))
+        return _split(
+            self._ask(programs, "ls-files", "-z", "--stage", "-v", *self._sparse(programs))
+        )
 
     def paths(self, programs: Programs, *, tracked: bool) -> list[bytes]:
         """The untracked that are neither ignored nor caches, and if asked the tracked too.
@@ -90,7 +97,9 @@ class Git:
         """
         which = ["--others", "--exclude-standard", *["--cached"] * tracked]
         excluded = (f"--exclude={pattern}" for pattern in caches.PATTERNS)
-        return _split(self._ask(programs, "ls-files", "-z", *which, *excluded))
+        return _split(
+            self._ask(programs, "ls-files", "-z", *which, *excluded, *self._sparse(programs))
+        )
 
     def converts_line_ends(self, programs: Programs) -> bool:
         words = ("config", "--type=bool-or-str", "--get", "core.autocrlf")
@@ -102,9 +111,10 @@ class Git:
         """Only those that say how a file's content is stored."""
         found: dict[bytes, dict[str, str]] = {path: {} for path in paths}
         fed = b"".join(path + b"\0" for path in paths)
-        words = self._ask(programs, "check-attr", "-z", "--stdin", *_ATTRIBUTES, fed=fed).split(
-            b"\0"
-        )
+        asked = ("check-attr", "-z", "--stdin", *_ATTRIBUTES)
+        # The attributes in the work tree are enough, and it would expand a sparse index.
+        no_index = f"{self.folder}/no-index"
+        words = self._ask(programs, *asked, fed=fed, GIT_INDEX_FILE=no_index).split(b"\0")
         for path, name, value in zip(words[:-1:3], words[1::3], words[2::3], strict=True):
             if value != b"unspecified":
                 found[path][name.decode()] = os.fsdecode(value)
@@ -125,10 +135,19 @@ class Git:
             end = start + int(answer[end + 1 : start].split()[-1])
             yield blob, answer[start:end]
 
-    def _ask(self, programs: Programs, *words: str, fed: bytes = b"", ok: int = 0) -> bytes:
+    def _sparse(self, programs: Programs) -> list[str]:
+        """To expand a sparse index, git would write trees to the repository."""
+        if not Path(self.folder, "info", "sparse-checkout").exists():
+            return []
+        is_sparse = self._ask(programs, "config", "--type=bool", "--get", "index.sparse", ok=1)
+        return ["--sparse"] * (is_sparse.strip() == b"true")
+
+    def _ask(
+        self, programs: Programs, *words: str, fed: bytes = b"", ok: int = 0, **variables: str
+    ) -> bytes:
         place = ["-C", self.root, f"--git-dir={self.folder}", f"--work-tree={self.root}"]
         settings = (word for setting in _SETTINGS for word in ("-c", setting))
-        return programs.run([_program(), *place, *settings, *words], fed, ok=ok)
+        return programs.run([_program(), *place, *settings, *words], fed, ok=ok, **variables)
 
 
 def _program() -> str:

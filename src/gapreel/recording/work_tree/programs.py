@@ -43,7 +43,9 @@ class Programs:
             for process in self._running:
                 process.kill()
 
-    def run(self, words: Sequence[str], fed: bytes = b"", *, ok: int = 0) -> bytes:
+    def run(
+        self, words: Sequence[str], fed: bytes = b"", *, ok: int = 0, **variables: str
+    ) -> bytes:
         """Its output. `ok` is an exit code that is as good as 0."""
         # The daemon may have been started by a git hook, with another repository's variables.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")} | _GUARDS
@@ -54,7 +56,7 @@ class Programs:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=environment,
+                env=environment | variables,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
             self._running.add(process)
