@@ -1,4 +1,4 @@
-"""The static files, and the player as one page that needs nothing but its own folder."""
+"""The static files, and the review and the player as one page that needs nothing but its own folder."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ MEDIA_TYPES = {
 _IMPORT = re.compile(r'^(import [^;]*?from )"(\.[^"]+)"', re.MULTILINE)
 _OFFLINE_ENTRY = "player/offline.js"
 _OFFLINE_STYLES = (
-    "base.css",
+    *("base.css", "review/review.css", "review/diff.css"),
     *("player/player.css", "player/viewer.css", "player/steps.css", "player/details.css"),
 )
 
@@ -57,7 +57,7 @@ def offline_page(title: str, data: Mapping[str, Any], origin: str | None = None)
 <script type="application/json" id="carried">{carried}</script>
 <script type="importmap">{imports}</script>
 <script type="module">{start}</script>
-<body><noscript>The player needs JavaScript. The video and summary.md do not.</noscript></body>
+<body><noscript>This page needs JavaScript. The video and summary.md do not.</noscript></body>
 </html>
 """
 

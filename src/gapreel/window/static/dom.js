@@ -71,6 +71,10 @@ const ICONS = {
   stop: "M4 4h8v8H4z",
   list: "M6 4h7M6 8h7M6 12h7M3 4h.01M3 8h.01M3 12h.01",
   again: "M13 8a5 5 0 11-1.7-3.8M12 1.8v3H9",
+  question: "M5.5 5.5a2.5 2.5 0 113.7 2.2C8.4 8.2 8 8.7 8 9.7M8 12.7v.01",
+  dash: "M4.5 8h7",
+  flag: "M4 14V2.5h8.5l-2 3 2 3H4",
+  open: "M6 4l4 4-4 4",
   expand: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
 };
 

@@ -1,15 +1,16 @@
 // One recording's line in the library.
 
 import { call, picture } from "./daemon.js";
-import { fill, h, icon, iconButton, plain, quoted } from "./dom.js";
+import { fill, h, icon, iconButton, plain, prose, quoted } from "./dom.js";
 import { askingTwice } from "./parts.js";
-import { count, length, outcomeBadge, provenance } from "./words.js";
+import { badge, verdictLook } from "./verdicts.js";
+import { count, length, provenance, stateBadge } from "./words.js";
 
 export class Entry {
   #poster = h("span", { class: "poster" }, icon("list"));
   #image = h("img", { alt: "" });
   #facts = h("p", { class: "facts" });
-  #outcome = h("div", { class: "outcome" });
+  #finding = h("p", { class: "finding" });
   #times = h("dl", { class: "times" });
   #gone = new AbortController();
   /** @type {Summary | null} */
@@ -34,8 +35,7 @@ export class Entry {
       "li",
       { class: "entry" },
       this.#poster,
-      h("div", { class: "about" }, this.link, this.#facts),
-      this.#outcome,
+      h("div", { class: "about" }, this.link, this.#finding, this.#facts),
       this.#times,
       askingTwice(this.bin, "Delete for good", remove),
     );
@@ -50,8 +50,12 @@ export class Entry {
         h("div", {}, h("dt", {}, name), h("dd", {}, ms || ms === 0 ? length(ms) : "–"));
       const tally = `${count(item.actions, "action")}${item.failures ? `, ${count(item.failures, "failure")}` : ""}`;
       if (item.label !== this.#item?.label) fill(this.link, quoted(item.label, 200));
-      fill(this.#facts, provenance(item));
-      fill(this.#outcome, outcomeBadge(item), h("span", { class: "muted" }, tally));
+      const { verdict, reason, changed_files = 0, state } = item;
+      const changed = changed_files > 0 && h("span", {}, `${count(changed_files, "file")} changed`);
+      const look = verdictLook(verdict, changed_files, state === "recording");
+      const why = plain(reason ?? "", 600);
+      fill(this.#facts, provenance(item), changed, h("span", {}, tally));
+      fill(this.#finding, badge(look), stateBadge(item), prose(why));
       fill(this.#times, time("Wall", item.duration_ms), time("Reel", item.reel_ms));
       this.bin.ariaLabel = `Delete ${plain(item.label, 60)}`;
       this.bin.disabled = item.state === "recording";

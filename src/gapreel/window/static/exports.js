@@ -10,9 +10,10 @@ const URL_KEPT_MS = 60_000;
 /**
  * @param {Recording} recording
  * @param {() => Promise<Recording>} whole The recording with its steps' inputs and outputs.
+ * @param {() => number | null} turn The one that is chosen, if any.
  * @param {AbortSignal} until
  */
-export function exportMenu(recording, whole, until) {
+export function exportMenu(recording, whole, turn, until) {
   const { recording_id, label, masking } = recording;
   const stem =
     label
@@ -61,7 +62,7 @@ export function exportMenu(recording, whole, until) {
 
   /**
    * @param {string} name
-   * @param {{purpose?: string, format?: string, package?: boolean}} options
+   * @param {{purpose?: string, format?: string, package?: boolean, turn?: number}} options
    * @param {string} ending
    */
   const slow = (name, options, ending) =>
@@ -79,9 +80,21 @@ export function exportMenu(recording, whole, until) {
       }
     });
 
+  const ofTurn = h("div");
+  function offerTurn() {
+    const chosen = turn();
+    const ending = `-turn-${chosen}-evidence.zip`;
+    if (ofTurn.dataset.turn === String(chosen)) return;
+    ofTurn.dataset.turn = String(chosen);
+    fill(
+      ofTurn,
+      chosen && slow(`Package of turn ${chosen}`, { package: true, turn: chosen }, ending),
+    );
+  }
+
   const menu = h(
     "div",
-    { id: "exports", class: "menu", popover: true },
+    { id: "exports", class: "menu", popover: true, onbeforetoggle: offerTurn },
     masking.modes.includes("none") &&
       h("p", {}, "This recording is not masked. Watch it before you share it."),
     masking.modes.length > 0 && [
@@ -91,6 +104,7 @@ export function exportMenu(recording, whole, until) {
       slow("Demo loop", { purpose: "demo", format: "gif" }, "-demo.gif"),
     ],
     slow("Evidence package", { package: true }, "-evidence.zip"),
+    ofTurn,
     choice("Timeline", "JSON", async () =>
       save(new Blob([JSON.stringify(await whole(), null, 1)]), ".json"),
     ),

@@ -4,11 +4,14 @@ import { call } from "./daemon.js";
 import { fill, h, icon, plain } from "./dom.js";
 import { Entry } from "./entry.js";
 import { keepFresh } from "./fresh.js";
-import { count, OUTCOMES, size } from "./words.js";
+import { VERDICTS } from "./verdicts.js";
+import { count, OUTCOMES, STATES, size } from "./words.js";
 
 const PAGE = 50;
 const LIVE_MS = 2000;
-const FILTERS = ["query", "project", "agent", "outcome"];
+const FILTERS = ["query", "project", "agent", "verdict", "outcome"];
+/** The verdict says how a run went, which leaves the outcome to say what state it is in. */
+const nameOf = (/** @type {string} */ filter) => (filter === "outcome" ? "state" : filter);
 
 /** Where the library was left, for coming back to it. */
 const left = { address: "", scrollTop: 0 };
@@ -24,7 +27,7 @@ export function libraryView(named, until) {
   named("Library");
   const asked = () => new URLSearchParams(location.hash.split("?")[1]);
   const picker = (/** @type {string} */ name) =>
-    h("select", { name, "aria-label": name[0].toUpperCase() + name.slice(1) });
+    h("select", { name, "aria-label": nameOf(name).replace(/^./, (x) => x.toUpperCase()) });
   const query = h("input", {
     type: "search",
     name: "query",
@@ -32,8 +35,8 @@ export function libraryView(named, until) {
     placeholder: "Search labels, steps and errors",
     "aria-label": "Search",
   });
-  const [project, agent, outcome] = FILTERS.slice(1).map(picker);
-  const controls = [query, project, agent, outcome];
+  const [project, agent, verdict, outcome] = FILTERS.slice(1).map(picker);
+  const controls = [query, project, agent, verdict, outcome];
   const form = h(
     "form",
     {
@@ -44,6 +47,7 @@ export function libraryView(named, until) {
     h("span", { class: "search" }, icon("search"), query),
     project,
     agent,
+    verdict,
     outcome,
   );
   const use = h("span", { class: "muted" });
@@ -89,7 +93,9 @@ export function libraryView(named, until) {
     if (JSON.stringify(all) !== JSON.stringify(offered)) {
       fill(
         select,
-        all.map((value) => h("option", { value }, value ? name(value) : `Any ${select.name}`)),
+        all.map((value) =>
+          h("option", { value }, value ? name(value) : `Any ${nameOf(select.name)}`),
+        ),
       );
     }
     select.value = chosen;
@@ -103,7 +109,8 @@ export function libraryView(named, until) {
         [...select.options].map((option) => option.value),
       );
     }
-    offer(outcome, Object.keys(OUTCOMES), (value) => OUTCOMES[value]?.[0] ?? value);
+    offer(verdict, Object.keys(VERDICTS), (value) => VERDICTS[value]?.word ?? value);
+    offer(outcome, STATES, (value) => OUTCOMES[value]?.[0] ?? value);
   }
 
   async function load() {

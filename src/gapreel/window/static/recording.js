@@ -1,4 +1,4 @@
-// One recording: the player, fed from the daemon, with downloading and deleting.
+// One recording: its review and its player, fed from the daemon, with downloading and deleting.
 
 import { call, picture, Refusal } from "./daemon.js";
 import { explain, fill, h, icon, iconButton, plain, prose } from "./dom.js";
@@ -8,6 +8,7 @@ import { askingTwice, worker } from "./parts.js";
 import { heading } from "./player/heading.js";
 import { Player } from "./player/player.js";
 import { reuseMenu } from "./reuse/offer.js";
+import { ReviewFeed } from "./review/feed.js";
 
 const PAGE = 10_000;
 const LIVE_MS = 1000;
@@ -25,6 +26,7 @@ export function recordingView(id, named, until) {
   const playing = new AbortController();
   /** @type {Player | null} */
   let player = null;
+  const reviews = new ReviewFeed(id, (step) => player?.showStep(step));
 
   async function load() {
     let recording;
@@ -40,10 +42,15 @@ export function recordingView(id, named, until) {
       fill(view, h("div", { class: "blank" }, title, h("p", {}, prose(explain(error))), home));
       return;
     }
+    recording.review = await reviews.follow(recording);
     if (until.aborted || playing.signal.aborted) return;
     named(plain(recording.label, 60));
     fill(about, heading(recording));
-    if (recording.state !== player?.recording.state) fill(actions, actionsFor(recording, until));
+    if (recording.state !== player?.recording.state)
+      fill(
+        actions,
+        actionsFor(recording, () => reviews.turn, until),
+      );
     if (player) {
       player.update(recording);
     } else {
@@ -52,7 +59,8 @@ export function recordingView(id, named, until) {
         sourceFor(id, until),
         AbortSignal.any([until, playing.signal]),
       );
-      fill(view, h("header", {}, about, actions), player.element);
+      fill(view, h("header", {}, about, actions), reviews.panel.element, player.element);
+      player.revealChosen();
     }
     return recording.state === "recording" ? LIVE_MS : undefined;
   }
@@ -120,9 +128,10 @@ function sourceFor(recording_id, until) {
 
 /**
  * @param {Recording} recording
+ * @param {() => number | null} turn The one that is chosen, if any.
  * @param {AbortSignal} until
  */
-function actionsFor(recording, until) {
+function actionsFor(recording, turn, until) {
   const { recording_id } = recording;
   if (recording.state === "recording") {
     return [
@@ -140,6 +149,6 @@ function actionsFor(recording, until) {
       remove,
     ),
     ...reuseMenu(recording_id),
-    ...exportMenu(recording, () => fetchWhole(recording_id, true), until),
+    ...exportMenu(recording, () => fetchWhole(recording_id, true), turn, until),
   ];
 }

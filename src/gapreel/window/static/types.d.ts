@@ -10,6 +10,10 @@ interface Summary {
   target: string;
   state: string;
   outcome: string;
+  verdict?: string | null;
+  reason?: string | null;
+  changed_files?: number;
+  damaged?: boolean;
   started_at: string;
   duration_ms: number;
   reel_ms?: number | null;
@@ -37,6 +41,10 @@ interface Moment {
   url?: string | null;
   input?: unknown;
   output?: string;
+  /** An edit's hunks. */
+  patch?: string | null;
+  /** Set if the step only looked, or took a note. */
+  aside?: unknown;
 }
 
 interface Recording extends Summary {
@@ -44,9 +52,61 @@ interface Recording extends Summary {
   events: Moment[];
   health: { complete: boolean; missing: { start_ms: number; end_ms: number; reason: string }[] };
   masking: { modes: string[] };
+  /** Of the whole recording. An older package has none. */
+  review?: Review | null;
   /** These two are a package's. With a range, `duration_ms` is the range's. */
   range?: { start_ms: number; end_ms: number } | null;
   git?: Record<string, { commit: string | null; dirty: boolean | null }>;
+}
+
+interface ChangedFile {
+  path: string;
+  status: string;
+  added: number;
+  removed: number;
+  old_path?: string | null;
+  patch?: string | null;
+  withheld?: string | null;
+}
+
+interface Check {
+  action_id: string;
+  command: string;
+  kind: string;
+  result: string;
+  passed?: number | null;
+  failed?: number | null;
+  skipped?: number | null;
+  current: boolean;
+  run_by: string;
+  summary?: string | null;
+  failing?: string[];
+}
+
+interface Flag {
+  kind: string;
+  message: string;
+  action_id?: string | null;
+}
+
+interface Turn {
+  turn: number;
+  asked: string | null;
+  verdict: string;
+  changed_files: number;
+}
+
+interface Review {
+  turn?: number | null;
+  verdict: string;
+  reason: string;
+  asked: string | null;
+  answer: string | null;
+  changes: { basis: string; files: ChangedFile[]; notices?: string[] };
+  checks: Check[];
+  flags: Flag[];
+  turns: Turn[];
+  usage: { input_tokens: number; output_tokens: number; cost_usd: number | null } | null;
 }
 
 interface Clip {

@@ -42,7 +42,7 @@ export const count = (number, thing) =>
 
 /** @type {Record<string, [string, string, import("./dom.js").Icon | null]>} */
 export const OUTCOMES = {
-  ok: ["OK", "good", "check"],
+  ok: ["OK", "plain", null],
   failed: ["Failed", "bad", "cross"],
   damaged: ["Damaged", "doubtful", "warning"],
   interrupted: ["Interrupted", "doubtful", "warning"],
@@ -53,6 +53,15 @@ export const OUTCOMES = {
 export function outcomeBadge({ outcome }) {
   const [word, tone, sign] = OUTCOMES[outcome] ?? [outcome, "doubtful", "warning"];
   return h("span", { class: `badge ${tone}` }, sign && icon(sign), word);
+}
+
+/** What is to be said of a recording apart from its verdict. */
+export const STATES = ["recording", "interrupted", "damaged"];
+
+/** @param {Pick<Summary, "outcome" | "damaged">} recording */
+export function stateBadge({ outcome, damaged }) {
+  const state = damaged ? "damaged" : outcome;
+  return !["ok", "failed"].includes(state) && outcomeBadge({ outcome: state });
 }
 
 /**

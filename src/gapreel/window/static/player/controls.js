@@ -94,6 +94,8 @@ export class Controls {
       if (!(target instanceof Element) || target.closest("[data-own-keys]")) return;
       const isOwn = isTyping(target) || (key === " " && target.matches("button, summary"));
       if (isOwn && target !== clicked) return;
+      // With nothing to play, Space scrolls the page.
+      if (key === " " && !this.#profile) return;
       event.preventDefault();
       command();
     };

@@ -1,6 +1,7 @@
 // What one step did: its input and output, its pictures, and the page's errors while it ran.
 
 import { explain, fill, h, icon, iconButton, plain, quoted } from "../dom.js";
+import { diff } from "../review/diff.js";
 import { clock, length } from "../words.js";
 import { isStep } from "./rows.js";
 
@@ -101,8 +102,12 @@ export class Details {
     try {
       const whole = await this.source.details(row.index);
       if (whole?.id !== row.event.id) return;
+      // A package may lack the output, and a long one may have lost the runner's last words.
+      const found = [row.check?.summary, ...(row.check?.failing ?? [])].filter(Boolean).join("\n");
       if (whole?.output) into.prepend(block("Output", whole.output));
       if (whole?.input) into.prepend(block("Input", written(whole.input)));
+      if (found) into.prepend(block("Result", found));
+      if (whole?.patch) into.prepend(block("Change", diff(whole.patch)));
     } catch (error) {
       this.hasFailed = true;
       into.prepend(h("p", { class: "muted" }, explain(error)));
@@ -153,10 +158,10 @@ function figure(side) {
 
 /**
  * @param {string} name
- * @param {string} text
+ * @param {string | HTMLElement} text
  */
 function block(name, text) {
-  const body = h("pre", { tabindex: 0 }, plain(text));
+  const body = typeof text === "string" ? h("pre", { tabindex: 0 }, plain(text)) : text;
   return h("div", { class: "block", "data-name": name }, h("h3", {}, name), body);
 }
 

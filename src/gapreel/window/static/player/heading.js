@@ -1,7 +1,7 @@
-// A recording's name and facts, above its player.
+// A recording's name and facts, above its review.
 
 import { h, icon, plain, quoted } from "../dom.js";
-import { clock, count, length, outcomeBadge, provenance, size } from "../words.js";
+import { clock, count, length, provenance, size, stateBadge } from "../words.js";
 
 /** @param {Recording} recording */
 export function heading(recording) {
@@ -22,11 +22,11 @@ export function heading(recording) {
       "div",
       { class: "name" },
       h("h1", { title: plain(label, 1000) }, quoted(label, 300)),
-      outcomeBadge(recording),
+      stateBadge(recording),
       range &&
         caution(
           `Only ${clock(range.start_ms)} to ${clock(range.end_ms)}`,
-          "The rest of the recording was left out, and the outcome is this part's.",
+          "The rest of the recording was left out, and the verdict is this part's.",
         ),
       masking.modes.includes("none") &&
         caution("Not masked", "Any secret that was in view is in the pictures."),

@@ -1,6 +1,7 @@
-// The player as a page of its own, with all that it shows carried inside it or beside it.
+// The review and the player as a page of their own, with all that they show in it or beside it.
 
 import { h } from "../dom.js";
+import { ReviewPanel } from "../review/review.js";
 import { heading } from "./heading.js";
 import { Player } from "./player.js";
 
@@ -26,6 +27,9 @@ const player = new Player(
   },
   new AbortController().signal,
 );
-document.body.append(
-  h("main", { class: "recording" }, h("header", {}, heading(recording)), player.element),
-);
+const panel = new ReviewPanel((id) => player.showStep(id));
+if (recording.review) panel.show(recording.review, recording.state === "recording");
+else panel.lack("This package was made before Gapreel gave verdicts. Export it again to get one.");
+const header = h("header", {}, heading(recording));
+document.body.append(h("main", { class: "recording" }, header, panel.element, player.element));
+player.revealChosen();

@@ -1,7 +1,8 @@
 // The player: one place in a recording, which the video, the track and the steps all show.
 // It knows no daemon, only its PlayerSource, so that a package can carry it.
 
-import { h, plain } from "../dom.js";
+import { fill, h, icon, plain } from "../dom.js";
+import { isBare } from "../review/review.js";
 import { count } from "../words.js";
 import { Controls } from "./controls.js";
 import { Details } from "./details.js";
@@ -34,6 +35,12 @@ export class Player {
   #failedAt = -Infinity;
   #stage = new Stage();
   #tally = h("span", { class: "muted" });
+  #panels = h("div", { class: "player" });
+  #folder = h("button", {
+    type: "button",
+    class: "folder",
+    onclick: () => this.#unfold(!!this.#panels.hidden),
+  });
 
   /**
    * @param {Recording} recording
@@ -53,8 +60,14 @@ export class Player {
     });
     this.details = new Details(source, (row) => this.#address(row.key));
     const commands = {
-      toggle: () => this.#toggle(),
-      step: (/** @type {number} */ by) => this.#advance(by, isStep),
+      toggle: () => {
+        this.#toggle();
+        this.#reveal(this.#stage.element);
+      },
+      step: (/** @type {number} */ by) => {
+        this.#advance(by, isStep);
+        this.#reveal(this.controls.element);
+      },
       skip: (/** @type {number} */ byMs) => this.#seek(this.#reelMs + byMs),
       nextFailure: () => {
         if (!this.#advance(1, isFailure)) this.#choose(this.#rows.findIndex(isFailure));
@@ -69,19 +82,23 @@ export class Player {
     this.controls = new Controls(commands, source.profiles, until);
     const viewer = [this.#stage.element, this.track.element, this.controls.element];
     const heading = h("header", {}, h("h2", {}, "Steps"), this.#tally);
-    this.element = h(
-      "div",
-      { class: "player" },
+    this.#panels.append(
       h("section", { class: "viewer", "aria-label": "Reel" }, viewer),
       h("section", { class: "listing" }, heading, this.list.element, legend(recording)),
       this.details.element,
     );
+    this.element = h("div", { class: "replay" }, this.#folder, this.#panels);
+    this.#unfold(this.#hasVideo || this.#isLive || !recording.review || isBare(recording.review));
     video.addEventListener("click", commands.toggle);
     video.addEventListener("play", () => this.#followVideo());
     video.addEventListener("pause", () => this.#paused());
     video.addEventListener("loadeddata", () => this.#moveTo(this.#reelMs));
     video.addEventListener("error", () => this.#videoFailed());
-    addEventListener("hashchange", () => this.#readAddress(), { signal: until });
+    const readdressed = () => {
+      this.#readAddress();
+      this.revealChosen();
+    };
+    addEventListener("hashchange", readdressed, { signal: until });
     until.addEventListener("abort", () => {
       this.#loads++;
       this.#stage.close();
@@ -104,6 +121,18 @@ export class Player {
     if (!this.#hasReel) this.#load();
   }
 
+  /** Go to a step, and bring what it did into view. @param {string} key */
+  showStep(key) {
+    this.#chooseByKey(key);
+    this.#revealDetails(true);
+    this.details.element.focus({ preventScroll: true });
+  }
+
+  /** If the address names a step, bring it into view. */
+  revealChosen() {
+    if (addressed().has("step")) this.#revealDetails(true);
+  }
+
   get #isLive() {
     return this.recording.state === "recording";
   }
@@ -112,12 +141,15 @@ export class Player {
     return this.recording.masking.modes.length > 0;
   }
 
+  get #hasVideo() {
+    return this.#isPictured && !!this.#profile;
+  }
+
   /** @param {boolean} [playing] */
   async #load(playing = false) {
     const turn = ++this.#loads;
-    if (!this.#isPictured) return this.#stage.say("This recording is a timeline without pictures.");
+    if (!this.#hasVideo) return;
     if (this.#isLive) return this.#stage.watch(this.source);
-    if (!this.#profile) return this.#stage.say("This page carries no video.");
     if (!this.#hasReel) this.#stage.say("Cutting the reel…");
     try {
       const reel = await this.source.reel(this.#profile);
@@ -154,9 +186,25 @@ export class Player {
     this.#hasReel = false;
   }
 
-  /** On a phone they lie below the list. */
-  #revealDetails() {
-    this.details.element.scrollIntoView({ block: "nearest" });
+  /** @param {boolean} open */
+  #unfold(open) {
+    this.#panels.hidden = !open;
+    this.#folder.ariaExpanded = String(open);
+  }
+
+  /** @param {HTMLElement} part */
+  #reveal(part) {
+    this.#unfold(true);
+    part.scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * On a phone they lie below the list.
+   * @param {boolean} [fromAfar] Whether to bring in as much of the rest as fits.
+   */
+  #revealDetails(fromAfar) {
+    if (fromAfar) this.#reveal(this.element);
+    this.#reveal(this.details.element);
   }
 
   /** Lay the rows out along the present reel, and find the user's place in it. */
@@ -175,6 +223,8 @@ export class Player {
     });
     this.#current = rows.findIndex((row) => row.key === key);
     this.#tally.textContent = count(rows.filter(isStep).length, "step");
+    fill(this.#folder, icon("open"), h("b", {}, "Steps"), this.#tally.cloneNode(true));
+    this.element.classList.toggle("unfilmed", !this.#hasVideo);
     this.list.show(rows, this.#current, this.#isLive && !this.#pinned);
     this.track.show(rows, timing);
     this.track.highlight(rows[this.#current]);
@@ -316,11 +366,15 @@ export class Player {
   }
 
   #readAddress() {
-    const query = new URLSearchParams(location.hash.split("?")[1]);
+    const query = addressed();
     const profile = this.source.profiles.find((each) => each === query.get("time"));
     if (profile && this.#hasReel) this.#use(profile);
     else this.#profile = profile ?? this.#profile;
-    const key = query.get("step");
+    this.#chooseByKey(query.get("step"));
+  }
+
+  /** @param {string | null} key */
+  #chooseByKey(key) {
     const index = this.#rows.findIndex((row) => row.key === key);
     this.#choose(index);
     if (!key || index >= 0) return;
@@ -329,8 +383,11 @@ export class Player {
   }
 }
 
+const addressed = () => new URLSearchParams(location.hash.split("?")[1]);
+
 /** @param {Recording} recording */
-const contents = ({ duration_ms, events, health }) => JSON.stringify([duration_ms, events, health]);
+const contents = ({ duration_ms, events, health, review }) =>
+  JSON.stringify([duration_ms, events, health, review?.checks]);
 
 /** @param {Recording} recording */
 function legend(recording) {

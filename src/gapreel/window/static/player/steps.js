@@ -2,8 +2,18 @@
 
 import { h, icon, quoted } from "../dom.js";
 import { clock, length } from "../words.js";
+import { firstWhere } from "./timing.js";
 
 /** @typedef {import("./rows.js").Row} Row */
+
+/**
+ * One line of the list: a row, or the head of a run of looks and notes.
+ * @typedef {object} Line
+ * @property {Row} row The first, for a run.
+ * @property {number} index That row's.
+ * @property {boolean} [isMember] Whether it is one of a run.
+ * @property {{size: number, titles: string, isUnfolded: boolean}} [run]
+ */
 
 const ROW_PX = 32;
 const SPARE_ROWS = 8;
@@ -12,7 +22,11 @@ const HANDS_OFF_MS = 3000;
 export class StepList {
   /** @type {Row[]} */
   #rows = [];
-  /** @type {Map<number, HTMLElement>} */
+  /** @type {Line[]} */
+  #lines = [];
+  /** The keys of the rows that begin an unfolded run. @type {Set<string>} */
+  #unfolded = new Set();
+  /** By line. @type {Map<number, HTMLElement>} */
   #shown = new Map();
   #current = -1;
   #touchedAt = -Infinity;
@@ -32,7 +46,7 @@ export class StepList {
     };
     this.element = h("div", { ...role, ...listeners }, this.#sheet);
     this.element.addEventListener("wheel", touched, { passive: true });
-    new ResizeObserver(() => this.#reveal(this.#current)).observe(this.element);
+    new ResizeObserver(() => this.#reveal(this.#lineOf(this.#current))).observe(this.element);
   }
 
   /**
@@ -42,18 +56,20 @@ export class StepList {
    */
   show(rows, current, growing) {
     const { scrollTop, scrollHeight, clientHeight } = this.element;
+    const lines = linesOf(rows, this.#unfolded);
     // A live recording comes here each second, and a row that is replaced loses a click on it.
     for (const [index, element] of this.#shown) {
-      element.ariaSetSize = String(rows.length);
-      if (JSON.stringify(rows[index]) === JSON.stringify(this.#rows[index])) continue;
+      element.ariaSetSize = String(lines.length);
+      if (JSON.stringify(lines[index]) === JSON.stringify(this.#lines[index])) continue;
       element.remove();
       this.#shown.delete(index);
     }
     this.#rows = rows;
+    this.#lines = lines;
     this.#current = current;
-    this.#sheet.style.height = `${rows.length * ROW_PX}px`;
+    this.#sheet.style.height = `${lines.length * ROW_PX}px`;
     const atEnd = scrollTop + clientHeight >= scrollHeight - ROW_PX;
-    this.#reveal(growing && atEnd ? rows.length - 1 : -1);
+    this.#reveal(growing && atEnd ? lines.length - 1 : -1);
   }
 
   /**
@@ -62,10 +78,24 @@ export class StepList {
    */
   highlight(index, insist) {
     this.#current = index;
-    this.#reveal(insist || performance.now() - this.#touchedAt > HANDS_OFF_MS ? index : -1);
+    const line = this.#lines[this.#lineOf(index)];
+    if (insist && line?.run) this.#toggle(line);
+    const follows = insist || performance.now() - this.#touchedAt > HANDS_OFF_MS;
+    this.#reveal(follows ? this.#lineOf(index) : -1);
   }
 
-  /** @param {number} index */
+  /** The line of the row at this index, or of the folded run that holds it. @param {number} index */
+  #lineOf(index) {
+    return firstWhere(this.#lines.length, (n) => this.#lines[n].index > index) - 1;
+  }
+
+  /** @param {Line} head */
+  #toggle({ row }) {
+    if (!this.#unfolded.delete(row.key)) this.#unfolded.add(row.key);
+    this.show(this.#rows, this.#current, false);
+  }
+
+  /** @param {number} index A line's. */
   #reveal(index) {
     const { element } = this;
     const top = index * ROW_PX;
@@ -79,7 +109,8 @@ export class StepList {
     const { element } = this;
     const first = Math.max(0, Math.floor(element.scrollTop / ROW_PX) - SPARE_ROWS);
     const room = Math.ceil(element.clientHeight / ROW_PX) + 2 * SPARE_ROWS;
-    const end = Math.min(this.#rows.length, first + room);
+    const end = Math.min(this.#lines.length, first + room);
+    const current = this.#lineOf(this.#current);
     for (const [index, row] of this.#shown) {
       if (index >= first && index < end) continue;
       row.remove();
@@ -90,38 +121,39 @@ export class StepList {
     for (let index = first; index < end; index++) {
       const row = this.#shown.get(index) ?? this.#build(index);
       if (!this.#shown.has(index)) above ? above.after(row) : this.#sheet.prepend(row);
-      row.ariaSelected = String(index === this.#current);
+      row.ariaSelected = String(index === current);
       this.#shown.set(index, row);
       above = row;
     }
-    const active = this.#shown.get(this.#current);
+    const active = this.#shown.get(current);
     if (active) element.setAttribute("aria-activedescendant", active.id);
     else element.removeAttribute("aria-activedescendant");
   }
 
   /** @param {number} index */
   #build(index) {
-    const row = this.#rows[index];
-    const { kind } = row.event;
-    const sign = h("span", { class: "sign", role: "img", "aria-label": row.state }, icon(row.sign));
-    sign.style.marginLeft = `${Math.min(row.depth, 4) * 14}px`;
+    const line = this.#lines[index];
+    const { row, run } = line;
+    const looks = run
+      ? ["group", run.isUnfolded && "unfolded"]
+      : [row.tone, row.event.kind === "missing" && "missing", row.claimed && "claimed"];
+    const state = run ? (run.isUnfolded ? "Unfolded" : "Folded") : row.state;
+    const picture = icon(run ? "open" : row.sign);
+    const sign = h("span", { class: "sign", role: "img", "aria-label": state }, picture);
+    sign.style.marginLeft = `${Math.min(row.depth + (line.isMember ? 1 : 0), 4) * 14}px`;
     const element = h(
       "div",
       {
         id: `step-${index}`,
-        class: `step ${kind === "missing" ? "missing" : ""} ${row.tone} ${row.claimed ? "claimed" : ""}`,
+        class: ["step", ...looks].filter(Boolean).join(" "),
         role: "option",
         "aria-posinset": index + 1,
-        "aria-setsize": this.#rows.length,
-        onclick: () => this.choose(index),
+        "aria-setsize": this.#lines.length,
+        onclick: () => (run ? this.#toggle(line) : this.choose(line.index)),
       },
       h("span", { class: "at" }, clock(row.start)),
       sign,
-      h("span", { class: "title" }, quoted(row.title, 200)),
-      row.claimed && h("span", { class: "tag" }, "claimed"),
-      row.event.source === "import" && h("span", { class: "tag" }, "imported"),
-      !!row.event.id &&
-        h("span", { class: "took" }, kind === "action" && length(row.end - row.start)),
+      run ? runTitle(run) : rowTitle(row),
     );
     element.style.top = `${index * ROW_PX}px`;
     return element;
@@ -145,3 +177,45 @@ export class StepList {
     this.choose(Math.min(all - 1, Math.max(0, this.#current + moves[event.key])));
   }
 }
+
+/**
+ * @param {Row[]} rows
+ * @param {Set<string>} unfolded
+ */
+function linesOf(rows, unfolded) {
+  /** @type {Line[]} */
+  const lines = [];
+  for (let index = 0, end = 0; index < rows.length; index = end) {
+    const row = rows[index];
+    const joins = (/** @type {Row | undefined} */ each) =>
+      each?.event.aside && each.tone === "plain" && each.depth === row.depth;
+    end = index + 1;
+    while (joins(row) && joins(rows[end])) end++;
+    const isRun = end - index > 1;
+    const isUnfolded = unfolded.has(row.key);
+    if (isRun) {
+      const titles = rows.slice(index, Math.min(end, index + 5)).map((each) => each.title);
+      lines.push({ row, index, run: { size: end - index, titles: titles.join(", "), isUnfolded } });
+    }
+    if (isRun && !isUnfolded) continue;
+    for (let n = index; n < end; n++) lines.push({ row: rows[n], index: n, isMember: isRun });
+  }
+  return lines;
+}
+
+/** @param {NonNullable<Line["run"]>} run */
+const runTitle = ({ size, titles, isUnfolded }) =>
+  h(
+    "span",
+    { class: "title" },
+    `${size} looks and notes`,
+    !isUnfolded && [": ", quoted(titles, 200)],
+  );
+
+/** @param {Row} row */
+const rowTitle = ({ title, claimed, event, start, end }) => [
+  h("span", { class: "title" }, quoted(title, 200)),
+  claimed && h("span", { class: "tag" }, "claimed"),
+  event.source === "import" && h("span", { class: "tag" }, "imported"),
+  !!event.id && h("span", { class: "took" }, event.kind === "action" && length(end - start)),
+];

@@ -100,6 +100,7 @@ export class Track {
     const style = getComputedStyle(this.element);
     const tones = ["good", "bad", "doubtful", "note", "muted", "well"];
     const colours = Object.fromEntries(tones.map((x) => [x, style.getPropertyValue(`--${x}`)]));
+    colours.plain = style.getPropertyValue("--faint");
     const timing = this.#timing;
     const x = (/** @type {number} */ reelMs) => (reelMs / timing.length) * width;
     /** @type {Bar[]} */
