@@ -53,9 +53,9 @@ def chosen_step(page):
     return page.get_by_role("listbox").get_by_role("option", selected=True)
 
 
-def number_shown(element):
+def number_shown(screenshot):
     """What the staged picture in an element spells, read from the screen."""
-    shot = Image.open(io.BytesIO(element.screenshot())).convert("RGB")
+    shot = Image.open(io.BytesIO(screenshot)).convert("RGB")
     scale = min(shot.width / SIZE.width, shot.height / SIZE.height)
     left, top = (shot.width - SIZE.width * scale) / 2, (shot.height - SIZE.height * scale) / 2
     picture = shot.crop((left, top, shot.width - left, shot.height - top)).resize(SIZE)
@@ -67,7 +67,7 @@ def expect_picture(element, number):
     while shown != number:
         assert time.monotonic() < deadline, f"It shows {shown}: {element.page.inner_text('main')}"
         with suppress(Error):  # The element was replaced while it was being looked at.
-            shown = number_shown(element)
+            shown = number_shown(element.screenshot())
 
 
 def overflows(page):

@@ -12,6 +12,8 @@ import { Player } from "./player.js";
  * @property {Record<string, string[]>} frames By step.
  */
 
+const TOO_OLD = "This package was made before Gapreel gave verdicts. Export it again to get one.";
+
 /** @type {Carried} */
 const { recording, reels, frames } = JSON.parse(
   document.getElementById("carried")?.textContent ?? "",
@@ -29,7 +31,7 @@ const player = new Player(
 );
 const panel = new ReviewPanel((id) => player.showStep(id));
 if (recording.review) panel.show(recording.review, recording.state === "recording");
-else panel.lack("This package was made before Gapreel gave verdicts. Export it again to get one.");
+else panel.lack(recording.outcome === "failed" ? `The run failed. ${TOO_OLD}` : TOO_OLD);
 const header = h("header", {}, heading(recording));
 document.body.append(h("main", { class: "recording" }, header, panel.element, player.element));
 player.revealChosen();

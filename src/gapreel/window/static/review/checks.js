@@ -2,7 +2,7 @@
 
 import { h, icon, plain, prose, quoted } from "../dom.js";
 import { batched } from "../excerpt.js";
-import { checkLook, worstCheck } from "../verdicts.js";
+import { badge, checkLook, worstCheck } from "../verdicts.js";
 
 const FIRST_COMMANDS = 4;
 const FIRST_NAMES = 3;
@@ -35,7 +35,6 @@ export function checkList(checks, verdict, showStep) {
 
   /** @param {{latest: Check, earlier: Check[]}} history */
   function build({ latest, earlier }) {
-    const { word, tone, sign } = checkLook(latest, verdict);
     const { action_id, command, current, failing = [], summary } = latest;
     const said = summary && (latest.result === "unknown" || !counts(latest));
     const name = (/** @type {string} */ text) => h("li", {}, icon("cross"), quoted(text, 300));
@@ -45,7 +44,7 @@ export function checkList(checks, verdict, showStep) {
       h(
         "div",
         { class: "run" },
-        h("span", { class: `badge ${tone}` }, icon(sign), word),
+        badge(checkLook(latest, verdict)),
         h("code", { title: plain(command, 2000) }, quoted(command, 300)),
         h(
           "button",
@@ -70,7 +69,7 @@ export function checkList(checks, verdict, showStep) {
         h(
           "p",
           { class: "history" },
-          "Before: ",
+          "Earlier: ",
           batched(h("span"), earlier, FIRST_RUNS, earlierRun),
         ),
     );
