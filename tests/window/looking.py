@@ -53,6 +53,10 @@ def chosen_step(page):
     return page.get_by_role("listbox").get_by_role("option", selected=True)
 
 
+def verdict(page):
+    return page.get_by_role("region", name="Verdict").get_by_role("heading")
+
+
 def number_shown(screenshot):
     """What the staged picture in an element spells, read from the screen."""
     shot = Image.open(io.BytesIO(screenshot)).convert("RGB")

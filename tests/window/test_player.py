@@ -21,6 +21,7 @@ from tests.window.looking import (
     step,
     tab,
     tab_to,
+    verdict,
 )
 from tests.window.stock import MARKUP, RUN, STARTS
 
@@ -164,21 +165,23 @@ def test_a_live_recording_shows_its_present_picture_then_becomes_a_reel(user, wi
     button(window, "End this recording").click()
     expect(window.locator("video")).to_be_visible()
     expect(window.locator(".heading .badge")).to_contain_text(["Interrupted", "1 hole"])
+    expect(verdict(window)).to_have_text("Incomplete")
     expect(step(window, "ended while a step was running")).to_be_visible()
     button(window, "Delete").click()
     button(window, "Delete for good").click()
     expect(window.get_by_role("status").filter(has_text="1–2 of 2")).to_be_visible()
 
 
-@pytest.mark.parametrize(("is_busy", "outcome"), [(True, "Interrupted"), (False, "OK")])
-def test_ending_the_command_lines_recording_interrupts_only_a_step(user, window, is_busy, outcome):
+@pytest.mark.parametrize(("is_busy", "word"), [(True, "Incomplete"), (False, "Unchecked")])
+def test_ending_the_command_lines_recording_interrupts_only_a_step(user, window, is_busy, word):
     recording_id = user.data("rec", "start", "--target", "none")["recording_id"]
     user.data("rec", "begin", "Migrate")
     if not is_busy:
         user.data("rec", "end")
     go(window, f"/recordings/{recording_id}")
     button(window, "End this recording").click()
-    expect(window.locator(".heading .badge").first).to_have_text(outcome)
+    expect(verdict(window)).to_have_text(word)
+    expect(window.locator(".heading").get_by_text("Interrupted")).to_have_count(int(is_busy))
     assert user.client().rec_get(recording_id).health.complete != is_busy
 
 

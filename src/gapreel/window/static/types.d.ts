@@ -41,10 +41,12 @@ interface Moment {
   url?: string | null;
   input?: unknown;
   output?: string;
-  /** An edit's hunks. */
+  /** What a runner said in an output that was too long to keep. */
+  findings?: string | null;
+  /** An edit's hunks. Those of several files each follow a `+++ PATH` line. */
   patch?: string | null;
-  /** Set if the step only looked, or took a note. */
-  aside?: unknown;
+  /** Whether the step only looked, or took a note. */
+  aside?: boolean | null;
 }
 
 interface Recording extends Summary {

@@ -12,6 +12,7 @@ const SOURCES = {
   stream: "Observed in the command's output",
   hook: "Observed by a hook",
   browser: "Observed in the browser",
+  verify: "Run by Gapreel",
   import: "Read from the agent's transcript",
   agent: "Claimed by the agent",
   sdk: "Claimed by a script",
@@ -104,6 +105,7 @@ export class Details {
       if (whole?.id !== row.event.id) return;
       // A package may lack the output, and a long one may have lost the runner's last words.
       const found = [row.check?.summary, ...(row.check?.failing ?? [])].filter(Boolean).join("\n");
+      if (whole?.findings) into.prepend(block("From the rest of the output", whole.findings));
       if (whole?.output) into.prepend(block("Output", whole.output));
       if (whole?.input) into.prepend(block("Input", written(whole.input)));
       if (found) into.prepend(block("Result", found));

@@ -31,7 +31,7 @@ const LOOKS = {
   diagnostic: ["doubtful", "warning", "Page error"],
   missing: ["bad", "warning", "Missing"],
 };
-const UNCLAIMED = ["stream", "hook", "browser", "import"];
+const UNCLAIMED = ["stream", "hook", "browser", "verify", "import"];
 const SHORT_WAIT_MS = 10_000;
 
 /** @param {Recording} recording */
