@@ -61,7 +61,9 @@ class Firefox:
 
     def _evaluate(self, expression):
         target = {"context": self._tab}
-        done = self._send("script.evaluate", expression=expression, target=target, awaitPromise=True)
+        done = self._send(
+            "script.evaluate", expression=expression, target=target, awaitPromise=True
+        )
         assert done["type"] == "success", done
         return done["result"]
 

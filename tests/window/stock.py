@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from gapreel.timeline import events as e
+from tests.ingest.importing import making as m
 from tests.support.staged import Staged, numbered
 
 RUN = "rec_00000001000000a1"
@@ -55,6 +56,25 @@ def stage_hostile(root):
         e.Marked(at_ms=4100, id="evt-005", note="x", severity="critical", source="sdk")
     )
     run.stop(4200)
+
+
+def two_turns(path):
+    """A transcript: a fix that its tests bear out, then one whose failing tests `tail` hides."""
+
+    def turn(start, asked, old, new, output):
+        edit = {"file_path": "/src/shop/fines.py", "old_string": old, "new_string": new}
+        return [
+            m.prompt(start, asked),
+            m.call(start + 1, f"edit-{start}", tool="Edit", given=edit),
+            m.result(start + 2, f"edit-{start}", "The file has been updated."),
+            m.call(start + 3, f"test-{start}", "pytest -q | tail -5"),
+            m.result(start + 4, f"test-{start}", output),
+            m.said(start + 5, "All tests pass."),
+        ]
+
+    failure = "FAILED test_fines.py::test_cap - assert 30 == 20\n1 failed, 3 passed in 0.02s"
+    first = turn(0, "Fine from day 14", "days > 14", "days >= 14", "4 passed in 0.01s")
+    return str(m.write(path, first + turn(10, "Raise the cap", "CAP = 20", "CAP = 30", failure)))
 
 
 _TRICKY = {

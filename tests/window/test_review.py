@@ -1,13 +1,27 @@
 """The review, at the head of a package's page and of the window's player."""
 
+import json
+import zipfile
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
 from gapreel.features.evidence import Contents, index_html
 from gapreel_sdk import results as r
 from tests.formats.test_package import FROZEN
-from tests.window.looking import button, chosen_step, examine, load_axe, overflows, step, tab
-from tests.window.stock import LONG, MARKUP, RIGHT_TO_LEFT
+from tests.window.looking import (
+    button,
+    chosen_step,
+    examine,
+    load_axe,
+    overflows,
+    sign_in,
+    step,
+    tab,
+    verdict,
+)
+from tests.window.stock import LONG, MARKUP, RIGHT_TO_LEFT, RUN, two_turns
 
 PATCH = "@@ -7,3 +7,3 @@\n def late(days):\n-    return days > 14\n+    return days >= 14\n \n"
 GREEN = {"light": "rgb(20, 112, 63)", "dark": "rgb(87, 207, 142)"}
@@ -95,13 +109,13 @@ def test_the_first_screen_says_what_was_asked_what_changed_and_whether_it_worked
     browser, show, width, height, scheme
 ):
     with tab(browser, viewport={"width": width, "height": height}, color_scheme=scheme) as page:
-        for shown, verdict in ((review(), "Passed"), (LYING, "Doubtful")):
+        for shown, word in ((review(), "Passed"), (LYING, "Doubtful")):
             show(page, shown)
-            expect(part(page, "Verdict").get_by_role("heading")).to_have_text(verdict)
+            expect(verdict(page)).to_have_text(word)
             words = [shown.reason, shown.asked, "fines.py", "days >= 14", "9 passed", shown.answer]
             for text in words + [flag.message for flag in shown.flags]:
                 expect(page.get_by_text(text).first).to_be_in_viewport(ratio=1)
-            assert bool(page.evaluate(GREEN_PARTS, GREEN[scheme])) == (verdict == "Passed")
+            assert bool(page.evaluate(GREEN_PARTS, GREEN[scheme])) == (word == "Passed")
             says = "Contradicted by the checks" if shown.flags else "its own claim"
             expect(part(page, "The agent says")).to_contain_text(says)
             expect(page.locator(".usage")).to_have_text("12,000 tokens in340 out$0.04")
@@ -112,7 +126,7 @@ def test_the_first_screen_says_what_was_asked_what_changed_and_whether_it_worked
 
 def test_nothing_but_a_current_pass_is_green(page, show):
     stale = [check(current=False)]
-    for shown, verdict, tone, result in (
+    for shown, word, tone, result in (
         (review(verdict="unchecked", checks=stale), "Unchecked", "doubtful", "Outdated"),
         (review([], verdict="unchecked", checks=[]), "Unchecked", "plain", "No test or other"),
         (review(verdict="failed", checks=[FAILED]), "Failed", "bad", "test_two_weeks"),
@@ -121,7 +135,7 @@ def test_nothing_but_a_current_pass_is_green(page, show):
     ):
         show(page, shown)
         button(page, "Steps 5 steps").click()
-        expect(part(page, "Verdict").get_by_role("heading")).to_have_text(verdict)
+        expect(verdict(page)).to_have_text(word)
         expect(part(page, "Verdict")).to_have_class(f"verdict {tone}")
         expect(part(page, "Checked")).to_contain_text(result)
         assert page.evaluate(GREEN_PARTS, GREEN["light"]) == 0
@@ -226,3 +240,64 @@ def test_recorded_words_stay_text_and_long_ones_are_clamped_until_opened(browser
         assert page.locator("main script, img[src=x]").count() == 0
         assert "\u202e" not in page.locator("body").inner_text()
         assert not overflows(page)
+
+
+def expect_both_turns(page):
+    """Ends with the first turn chosen."""
+    expect(verdict(page)).to_have_text("Failed")
+    expect(part(page, "Asked").get_by_role("listitem")).to_contain_text(
+        ["PassedFine from day 14", "FailedRaise the cap"]
+    )
+    expect(part(page, "The agent says")).to_contain_text("Contradicted")
+    button(page, "Output").click()
+    expect(chosen_step(page).get_by_role("img")).to_have_accessible_name("Failed")
+    expect(part(page, "The step")).to_contain_text("assert 30 == 20")
+    step(page, "fines.py").last.click()
+    expect(part(page, "The step").locator(".added")).to_have_text("+CAP = 30")
+    page.get_by_label("Turn").select_option("1")
+    expect(verdict(page)).to_have_text("Passed")
+    expect(part(page, "Changed").locator(".line.added")).to_have_text("+days >= 14")
+    expect(part(page, "Asked")).not_to_contain_text("Raise the cap")
+
+
+def test_a_turn_is_reviewed_and_exported_by_itself(user, page, tmp_path):
+    owner = user.client()
+    recording_id = owner.rec_import(two_turns(tmp_path / "run.jsonl")).recording_id
+    expect_both_turns(sign_in(page, user, recording_id))
+    button(page, "Export").click()
+    with page.expect_download() as coming:
+        page.get_by_role("button", name="Package of turn 1").click()
+    with zipfile.ZipFile(coming.value.path()) as archive:
+        timeline = archive.read("timeline.json")
+    assert json.loads(timeline)["review"]["verdict"] == "passed"
+    assert b"Raise the cap" not in timeline
+    page.goto(
+        Path(owner.rec_export(recording_id, package=True).package_path, "index.html").as_uri()
+    )
+    expect_both_turns(page)
+
+
+def test_a_live_review_is_marked_so_far_and_is_not_asked_for_with_each_refresh(user, page):
+    owner, asked = user.client(), []
+    recording_id = owner.rec_start({"kind": "none"}).recording_id
+    page.on("request", lambda request: asked.append(request.url.rpartition("/")[2]))
+    page.add_init_script("performance.now = () => 0")
+    sign_in(page, user, recording_id)
+    expect(verdict(page)).to_have_text("Unchecked so far")
+    for name in ("Plan", "Build"):
+        owner.rec_mark(name)
+        expect(step(page, name)).to_be_visible()
+    assert asked.count("rec_review") == 1
+    owner.rec_mark("The disk is full", severity="critical")
+    page.evaluate("performance.now = () => 6000; null")
+    expect(verdict(page)).to_have_text("Failed so far")
+    owner.rec_stop()
+    expect(verdict(page)).to_have_text("Failed")
+
+
+def test_a_review_that_cannot_be_had_says_why_and_leaves_the_player(user, page):
+    error = {"code": "internal", "message": "The journal is unreadable."}
+    page.route("**/rec_review", lambda x: x.fulfill(status=500, json={"ok": False, "error": error}))
+    sign_in(page, user, RUN)
+    expect(part(page, "Verdict")).to_have_text("No verdictThe journal is unreadable.")
+    expect(page.locator("video")).to_be_visible()

@@ -1,5 +1,7 @@
 """The library and the settings, and what holds for every view."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -20,7 +22,7 @@ from tests.window.looking import (
     tab,
     tab_to,
 )
-from tests.window.stock import HOSTILE, LONG, MARKUP, RIGHT_TO_LEFT, RUN
+from tests.window.stock import HOSTILE, LONG, MARKUP, RIGHT_TO_LEFT, RUN, two_turns
 
 
 def entries(window):
@@ -33,20 +35,41 @@ def section(window, name):
 
 def test_the_library_shows_each_recordings_facts_and_narrows_by_search_and_filters(window):
     checkout = entries(window).filter(has_text="Checkout")
-    for fact in ("claude-code", "shop", "OK", "4 actions, 1 failure", "Wall1 min 20 s", "Reel"):
+    for fact in (
+        "claude-code",
+        "shop",
+        "Incomplete",
+        "4 actions, 1 failure",
+        "Wall1 min 20 s",
+        "Reel",
+    ):
         expect(checkout).to_contain_text(fact)
     expect(checkout.locator("img")).to_have_js_property("naturalWidth", 320)
     expect(window.get_by_text("2 recordings ·")).to_contain_text("kB used")
     window.get_by_role("searchbox").fill("NPM test")
     expect(entries(window)).to_contain_text(["Checkout"])
     expect(entries(window)).to_have_count(1)
-    window.get_by_label("Outcome").select_option("failed")
+    window.get_by_label("Verdict").select_option("failed")
     expect(window.get_by_text("No recording matches.")).to_be_visible()
     window.get_by_role("searchbox").clear()
     window.get_by_label("Agent").select_option("codex")
     window.reload()
     expect(entries(window)).to_have_count(1)
     expect(entries(window)).to_contain_text(MARKUP)
+
+
+def test_the_library_gives_each_verdict_with_its_reason_and_filters_by_it(user, window, tmp_path):
+    owner = user.client()
+    review = owner.rec_review(owner.rec_import(two_turns(tmp_path / "run.jsonl")).recording_id)
+    owner.rec_start({"kind": "none"}, label="Under way")
+    expect(entries(window).filter(has_text="Under way")).to_contain_text("Unchecked so far")
+    window.get_by_label("Verdict").select_option("failed")
+    expect(entries(window)).to_have_count(2)
+    lying = entries(window).filter(has_text="1 file changed")
+    expect(lying.locator(".finding")).to_have_text(f"Failed{review.reason.replace('`', '')}")
+    window.get_by_label("Verdict").select_option("")
+    window.get_by_label("State").select_option("recording")
+    expect(entries(window)).to_have_text([re.compile("Under way")])
 
 
 def test_the_library_turns_pages_and_deletes_from_the_keyboard(user, window):

@@ -30,10 +30,10 @@ function linesOf(patch) {
   // An edit that is known only from its tool call has no line numbers.
   let [before, after] = [Number.NaN, Number.NaN];
   const texts = patch.replace(/\n$/, "").split("\n");
+  const hasFiles = patch.startsWith("+++ ");
   /** @type {Line[]} */
   const lines = texts.map((text, n) => {
-    const fileLine = text.startsWith("+++ ") ? n - 1 : n;
-    const namesFile = ["--- ", "+++ ", "@@"].every((x, k) => texts[fileLine + k]?.startsWith(x));
+    const namesFile = hasFiles && text.startsWith("+++ ") && texts[n + 1]?.startsWith("@@");
     if (namesFile || /^[^-+ ]/.test(text)) {
       if (text.startsWith("@@")) [before, after] = [1, 2].map((k) => Number(HUNK.exec(text)?.[k]));
       return { kind: "hunk", text };
