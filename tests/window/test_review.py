@@ -213,7 +213,7 @@ def test_thousands_of_files_checks_and_turns_are_built_only_when_asked_for(page,
     show(page, review([changed(f"{n}.py") for n in many], checks=checks, turns=turns))
     expect(part(page, "Changed")).to_contain_text("5,000 files")
     expect(part(page, "Checked").locator(".run").first).to_contain_text("Failed")
-    assert page.locator(".review *").count() < 1500
+    assert page.locator(".parts *").count() < 1500
     button(page, "Show 500 of 4,988 more").click()
     expect(part(page, "Changed").get_by_text("511.py")).to_be_visible()
 

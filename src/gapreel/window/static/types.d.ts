@@ -56,7 +56,8 @@ interface Recording extends Summary {
   masking: { modes: string[] };
   /** Of the whole recording. An older package has none. */
   review?: Review | null;
-  /** These two are a package's. With a range, `duration_ms` is the range's. */
+  /** These three are a package's. With a range, `duration_ms` is the range's. */
+  turn_reviews?: Review[];
   range?: { start_ms: number; end_ms: number } | null;
   git?: Record<string, { commit: string | null; dirty: boolean | null }>;
 }

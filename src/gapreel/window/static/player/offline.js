@@ -29,8 +29,17 @@ const player = new Player(
   },
   new AbortController().signal,
 );
-const panel = new ReviewPanel((id) => player.showStep(id));
-if (recording.review) panel.show(recording.review, recording.state === "recording");
+const { review, turn_reviews = [] } = recording;
+/** @param {number | null} turn */
+function showTurn(turn) {
+  const shown = turn_reviews.find((each) => each.turn === turn) ?? review;
+  if (shown) panel.show(shown, recording.state === "recording", review?.turns);
+}
+const panel = new ReviewPanel(
+  (id) => player.showStep(id),
+  turn_reviews.length ? showTurn : undefined,
+);
+if (review) showTurn(null);
 else panel.lack(recording.outcome === "failed" ? `The run failed. ${TOO_OLD}` : TOO_OLD);
 const header = h("header", {}, heading(recording));
 document.body.append(h("main", { class: "recording" }, header, panel.element, player.element));
