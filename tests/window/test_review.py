@@ -119,7 +119,7 @@ def test_the_first_screen_says_what_was_asked_what_changed_and_whether_it_worked
             says = "Contradicted by the checks" if shown.flags else "its own claim"
             expect(part(page, "The agent says")).to_contain_text(says)
             expect(page.locator(".usage")).to_have_text("12,000 tokens in340 out$0.04")
-            button(page, "Steps 5 steps").click()
+            button(page, "5 steps").click()
             load_axe(page)
             examine(page)
 
@@ -134,7 +134,7 @@ def test_nothing_but_a_current_pass_is_green(page, show):
         (review(verdict="new", checks=[check(result="unknown")]), "new", "doubtful", "unknown"),
     ):
         show(page, shown)
-        button(page, "Steps 5 steps").click()
+        button(page, "5 steps").click()
         expect(verdict(page)).to_have_text(word)
         expect(part(page, "Verdict")).to_have_class(f"verdict {tone}")
         expect(part(page, "Checked")).to_contain_text(result)
@@ -170,7 +170,7 @@ def test_a_run_that_passed_does_not_hide_one_that_failed_in_the_same_step(page, 
 
 def test_looks_and_notes_are_folded_and_a_short_wait_has_no_row(page, show):
     show(page, review(), health=r.Health(complete=True, missing=[]))
-    button(page, "Steps 5 steps").click()
+    button(page, "5 steps").click()
     expect(step(page, "")).to_contain_text(["2 looks and notes", "tail", "Edit", "pytest"])
     expect(step(page, "")).to_have_count(4)
     for rows in (6, 4):
@@ -296,8 +296,7 @@ def test_a_live_review_is_marked_so_far_and_is_not_asked_for_with_each_refresh(u
 
 
 def test_a_review_that_cannot_be_had_says_why_and_leaves_the_player(user, page):
-    error = {"code": "internal", "message": "The journal is unreadable."}
-    page.route("**/rec_review", lambda x: x.fulfill(status=500, json={"ok": False, "error": error}))
-    sign_in(page, user, RUN)
-    expect(part(page, "Verdict")).to_have_text("No verdictThe journal is unreadable.")
+    page.route("**/rec_review", lambda x: x.continue_(post_data={"recording_id": RUN, "turn": 9}))
+    expect(verdict(sign_in(page, user, RUN))).to_have_text("No verdict")
+    expect(part(page, "Verdict")).to_contain_text("turn")
     expect(page.locator("video")).to_be_visible()

@@ -223,7 +223,7 @@ export class Player {
     });
     this.#current = rows.findIndex((row) => row.key === key);
     this.#tally.textContent = count(rows.filter(isStep).length, "step");
-    fill(this.#folder, icon("open"), h("b", {}, "Steps"), this.#tally.cloneNode(true));
+    fill(this.#folder, icon("open"), !this.#hasVideo && this.#tally.textContent);
     this.element.classList.toggle("unfilmed", !this.#hasVideo);
     this.list.show(rows, this.#current, this.#isLive && !this.#pinned);
     this.track.show(rows, timing);
