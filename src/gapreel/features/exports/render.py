@@ -30,6 +30,7 @@ class Making:
     reel: Path
     """In the export's folder, where its other files go too."""
     review: Review = field(init=False)
+    turn_reviews: list[Review] = field(init=False)
     size: Size = field(init=False)
     speech: narration.Speech = field(init=False)
 
@@ -40,6 +41,7 @@ class Making:
 
 def judge(m: Making, _: Progress) -> None:
     m.review = reels.review_for(m.timeline, m.order, m.plan)
+    m.turn_reviews = reels.turn_reviews_for(m.timeline, m.order, m.review)
     m.timeline = review.with_failed_checks(m.timeline, m.review)
     m.plan_again()
 
@@ -47,6 +49,7 @@ def judge(m: Making, _: Progress) -> None:
 def hide_places(m: Making, _: Progress) -> None:
     places = evidence.Places(m.folder, m.timeline.header)
     m.timeline, m.review = places.out_of(m.timeline), places.out_of_review(m.review)
+    m.turn_reviews = [places.out_of_review(each) for each in m.turn_reviews]
     m.plan_again()
 
 
@@ -90,7 +93,9 @@ def describe(m: Making, _: Progress) -> None:
 
 def pack(m: Making, progress: Progress) -> None:
     m.export.package_path = str(m.reel.with_name("package"))
-    evidence.write_package(m.folder, m.timeline, m.plan, m.review, m.order, m.export, progress)
+    evidence.write_package(
+        m.folder, m.timeline, m.plan, m.review, m.turn_reviews, m.order, m.export, progress
+    )
 
 
 class Stage(NamedTuple):

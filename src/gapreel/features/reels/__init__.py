@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from gapreel.features.reels.demo import write_demo
     from gapreel.features.reels.fit import as_gif, as_smaller_mp4
     from gapreel.features.reels.frames import THUMBNAIL_WIDTH, frame_at, frames_of_step, thumbnail
-    from gapreel.features.reels.order import Order, of_turn, order_for, plan_for, review_for
+    from gapreel.features.reels.order import (
+        Order,
+        of_turn,
+        order_for,
+        plan_for,
+        review_for,
+        turn_reviews_for,
+    )
     from gapreel.features.reels.reel import copy_reel, describe, placements
     from gapreel.features.reels.sheet import LONGEST_SIDE, contact_sheet, write_stills
     from gapreel.features.reels.titles import clock, plain_line, subtitles, webvtt

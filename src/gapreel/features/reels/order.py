@@ -20,6 +20,8 @@ from gapreel_sdk.results import Review
 if TYPE_CHECKING:
     from gapreel.features.narration import Speaker
 
+_MOST_TURNS = 20
+
 
 @dataclass(frozen=True)
 class Order:
@@ -106,6 +108,13 @@ def review_for(timeline: Timeline, order: Order, plan: Plan) -> Review:
     if order.is_range:
         timeline = excerpt(timeline, (placed.step for placed in plan.placed), plan.window)
     return review_of(timeline, turn=order.turn, patch=order.package)
+
+
+def turn_reviews_for(timeline: Timeline, order: Order, whole: Review) -> list[Review]:
+    """What a package's page offers to choose from. Each costs as much as the whole review."""
+    if not order.package or order.is_range or not 1 < len(whole.turns) <= _MOST_TURNS:
+        return []
+    return [review_of(timeline, turn=each.turn, patch=True) for each in whole.turns]
 
 
 def plan_for(timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None) -> Plan:

@@ -23,12 +23,12 @@ from gapreel_sdk.results import Export, Review
 
 
 def write_package(
-    folder: Folder, timeline: Timeline, plan: Plan, review: Review, order: Order, export: Export,
-    progress: Callable[[float], None],
+    folder: Folder, timeline: Timeline, plan: Plan, review: Review, turn_reviews: list[Review],
+    order: Order, export: Export, progress: Callable[[float], None],
 ) -> None:  # fmt: skip
     """Fill `export.package_path`, and set `export.package_digest`.
 
-    `timeline` and `review` have been through `Places`, before the reel took its words from them.
+    The timeline and the reviews went through `Places` before the reel took its words from them.
     """
     assert export.package_path
     package = Path(export.package_path)
@@ -44,6 +44,7 @@ def write_package(
         frames = write_frames(folder, part, package, lambda done: progress(0.7 * done))
         texts["captions.vtt"] = webvtt(subtitles(plan))
     contents = contents_of(folder, part, plan, review, order, export, frames)
+    contents.turn_reviews = turn_reviews
     from gapreel.features.traces import otlp_json
 
     trace = otlp_json(folder, part, [export], plan, order.details, review)

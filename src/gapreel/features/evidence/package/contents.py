@@ -68,6 +68,8 @@ class Contents(BaseModel):
     notices: list[str]
     review: r.Review | None = None
     """With each file's patch. A package of version 1 has none."""
+    turn_reviews: list[r.Review] = []
+    """Of each turn by itself, unless there is only one, or too many."""
     events: list[r.Event]
     """Even without details, an edit has its `patch`, and a check its `output` and `findings`."""
     reel: Reel | None
