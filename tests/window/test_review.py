@@ -78,9 +78,9 @@ def review(files=None, basis="git", notices=(), **fields):
 
 LYING = review(
     verdict="doubtful",
-    reason="A test was removed",
+    reason="test_two_weeks is gone",
     flags=[
-        r.Flag(kind="tests_removed", message="test_two_weeks is gone", action_id="evt-004"),
+        r.Flag(kind="tests_removed", message="test_two_weeks is gone.", action_id="evt-004"),
         r.Flag(kind="claim_contradicted", message="It says that all pass", action_id="evt-003"),
     ],
 )
@@ -113,7 +113,7 @@ def test_the_first_screen_says_what_was_asked_what_changed_and_whether_it_worked
             show(page, shown)
             expect(verdict(page)).to_have_text(word)
             words = [shown.reason, shown.asked, "fines.py", "days >= 14", "9 passed", shown.answer]
-            for text in words + [flag.message for flag in shown.flags]:
+            for text in words + [flag.message for flag in shown.flags[1:]]:
                 expect(page.get_by_text(text).first).to_be_in_viewport(ratio=1)
             assert bool(page.evaluate(GREEN_PARTS, GREEN[scheme])) == (word == "Passed")
             says = "Contradicted by the checks" if shown.flags else "its own claim"
@@ -130,6 +130,7 @@ def test_nothing_but_a_current_pass_is_green(page, show):
         (review(verdict="unchecked", checks=stale), "Unchecked", "doubtful", "Outdated"),
         (review([], verdict="unchecked", checks=[]), "Unchecked", "plain", "No test or other"),
         (review(verdict="failed", checks=[FAILED]), "Failed", "bad", "test_two_weeks"),
+        (LYING, "Doubtful", "doubtful", "Passed, but in doubt"),
         (review(verdict="incomplete"), "Incomplete", "doubtful", "9 passed"),
         (review(verdict="new", checks=[check(result="unknown")]), "new", "doubtful", "unknown"),
     ):
@@ -156,6 +157,7 @@ def test_a_check_its_history_and_a_flag_lead_to_their_steps(page, show):
     button(page, "1 failed, 8 passed").click()
     expect(details.get_by_text("FAILED test_two_weeks")).to_be_in_viewport()
     expect(chosen_step(page).get_by_role("img")).to_have_accessible_name("Failed")
+    expect(page.get_by_text(LYING.reason)).to_have_count(1)
     button(page, "See the step").first.click()
     expect(details.locator(".added")).to_have_text("+    return days >= 14")
     expect(details.locator(".added mark")).to_have_text("=")

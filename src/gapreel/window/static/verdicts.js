@@ -46,6 +46,7 @@ export function checkLook({ result, current }, verdict) {
   if (result === "failed") return VERDICTS.failed;
   if (result !== "passed") return { word: "Result unknown", tone: "doubtful", sign: "question" };
   if (!current) return { word: "Outdated", tone: "doubtful", sign: "clock" };
+  if (verdict === "doubtful") return { ...VERDICTS.doubtful, word: "Passed, but in doubt" };
   return { ...VERDICTS.passed, tone: verdict === "passed" ? "good" : "plain" };
 }
 

@@ -79,10 +79,11 @@ export class ReviewPanel {
       checkList(checks, verdict, this.showStep),
     ]);
     const dispute = Object.entries(DISPUTES).find(([kind]) => flags.some((x) => x.kind === kind));
+    const claim = verdict === "passed" ? "its own claim" : "its own claim, unconfirmed";
     this.#says.hidden = !answer;
     this.#says.className = `says ${dispute ? `disputed ${dispute[1].tone}` : ""}`;
-    this.#draw(this.#says, [answer, dispute], () => [
-      title("The agent says", dispute ? badge(dispute[1]) : "its own claim"),
+    this.#draw(this.#says, [answer, dispute, claim], () => [
+      title("The agent says", dispute ? badge(dispute[1]) : claim),
       h("blockquote", {}, clamped(answer ?? "")),
     ]);
     this.#usage.hidden = !usage;
@@ -108,7 +109,7 @@ export class ReviewPanel {
     const flagged = (/** @type {Flag} */ { message, action_id }) =>
       h("li", {}, icon("flag"), h("p", {}, prose(plain(message, 600)), " ", link(action_id)));
     // The reason may be a flag's own words, which are not said twice.
-    const cited = flags.find((flag) => flag.message === reason);
+    const cited = flags.find((flag) => reason.includes(flag.message.replace(/\.$/, "")));
     const others = flags.filter((flag) => flag !== cited);
     this.element.hidden = false;
     this.#verdict.className = `verdict ${look.tone}`;
