@@ -1,4 +1,4 @@
-"""The static files, and the review and the player as one page that needs nothing but its own folder."""
+"""The static files, and a recording as one page that needs nothing but its own folder."""
 
 from __future__ import annotations
 

@@ -17,12 +17,13 @@ const WITHHELD = {
   denied: ["withheld", "The contents of this file are withheld."],
 };
 
-/** @param {ChangedFile[]} files */
-export function totals(files) {
+/** @param {Review["changes"]} changes */
+export function totals({ basis, files }) {
   const sum = (/** @type {"added" | "removed"} */ side) =>
     files.reduce((total, file) => total + file[side], 0);
   const lines = { added: sum("added"), removed: sum("removed") };
-  return files.length > 0 && [count(files.length, "file"), tally(lines)];
+  const source = basis !== "git" && " · from the agent's own edits, not from git";
+  return files.length > 0 && [count(files.length, "file"), tally(lines), source];
 }
 
 /**
@@ -43,15 +44,10 @@ export function changeList({ basis, files, notices = [] }, chosen) {
     return fileRow(file, chosen.get(file.path) ?? isSmall, isNarrow && isSmall, chosen);
   }
 
-  const isFromCalls = basis !== "git";
-  const caveats = [
-    isFromCalls && "Known only from the agent's own edits. What a command changed may be missing.",
-    ...notices,
-  ];
   return [
-    !files.length && h("p", {}, isFromCalls ? "No edit was seen." : "No file changed."),
+    !files.length && h("p", {}, basis === "git" ? "No file changed." : "No edit was seen."),
     ...batched(h("ul", { class: "files" }), files, room.files, build),
-    ...caveats.map((words) => words && h("p", { class: "caveat" }, prose(plain(words)))),
+    ...notices.map((words) => h("p", { class: "caveat" }, prose(plain(words)))),
   ];
 }
 

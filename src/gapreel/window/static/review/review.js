@@ -71,7 +71,7 @@ export class ReviewPanel {
       listed.length ? prompts(listed, isOpen) : prompt(asked),
     ]);
     this.#draw(this.#changed, changes, () => [
-      title("Changed", totals(changes.files)),
+      title("Changed", totals(changes)),
       changeList(changes, this.#openFiles),
     ]);
     this.#draw(this.#checked, [checks, verdict], () => [
