@@ -66,8 +66,8 @@ def test_firefox_shows_the_review_and_seeks_and_plays_the_reel(reader, addresses
     reader.goto(addresses[way])
     assert eventually(lambda: reader.text(".verdict h2")) == "Passed"
     assert "Fine from day 14" in reader.text(".asked")
-    assert reader.text(".changed .line.added") == "+days >= 14"
-    shade = "getComputedStyle(document.querySelector('.line.{}')).backgroundColor".format
+    assert reader.text(".changed .diff-line.added") == "+days >= 14"
+    shade = "getComputedStyle(document.querySelector('.diff-line.{}')).backgroundColor".format
     assert reader.evaluate(shade("added")) != reader.evaluate(shade("removed"))
     reader.click("summary", "fines.py")
     assert not reader.evaluate("document.querySelector('.diff').checkVisibility()")

@@ -195,7 +195,7 @@ def test_a_diff_is_its_patch_as_text_and_what_is_missing_is_said(page, show):
     show(page, review(files, "tools", ["2 more files are left out."]))
     changes = part(page, "Changed")
     assert changes.locator(".diff").inner_text() == tricky
-    expect(changes.locator(".line.removed")).to_have_attribute("data-number", "1")
+    expect(changes.locator(".diff-line.removed")).to_have_attribute("data-number", "1")
     expect(changes.locator(".context")).to_have_attribute("data-number", "2")
     for words in ("old.sql → query.sql", "from the agent's own edits", "2 more files are left"):
         expect(changes).to_contain_text(words)
@@ -205,7 +205,7 @@ def test_a_diff_is_its_patch_as_text_and_what_is_missing_is_said(page, show):
     expect(changes).to_contain_text("too large to be shown in full")
     for name in ("Show 500 of 501 more", "Show 1 more"):
         button(changes, name).click()
-    expect(changes.locator(".line.added")).to_have_count(901)
+    expect(changes.locator(".diff-line.added")).to_have_count(901)
 
 
 def test_thousands_of_files_checks_and_turns_are_built_only_when_asked_for(page, show):
@@ -234,7 +234,7 @@ def test_recorded_words_stay_text_and_long_ones_are_clamped_until_opened(browser
     with tab(browser, viewport={"width": 390, "height": 844}) as page:
         show(page, hostile)
         page.locator("summary").click()
-        expect(page.locator(".line.added")).to_contain_text(MARKUP)
+        expect(page.locator(".diff-line.added")).to_contain_text(MARKUP)
         for name in ("Asked", "The agent says"):
             assert part(page, name).bounding_box()["height"] < 150
             button(part(page, name), "Show all").click()
@@ -258,7 +258,7 @@ def expect_both_turns(page):
     expect(part(page, "The step").locator(".added")).to_have_text("+CAP = 30")
     page.get_by_label("Turn").select_option("1")
     expect(verdict(page)).to_have_text("Passed")
-    expect(part(page, "Changed").locator(".line.added")).to_have_text("+days >= 14")
+    expect(part(page, "Changed").locator(".diff-line.added")).to_have_text("+days >= 14")
     expect(part(page, "Asked")).not_to_contain_text("Raise the cap")
 
 

@@ -63,7 +63,7 @@ function pair(lines) {
 function build({ kind, text, number, twin }) {
   const [same, changed, rest] = twin ? partsOf(text, twin) : [text, "", ""];
   const parts = [plain(same), changed && h("mark", {}, plain(changed)), plain(rest)];
-  return h("div", { class: `line ${kind}`, "data-number": number }, h("code", {}, parts));
+  return h("div", { class: `diff-line ${kind}`, "data-number": number }, h("code", {}, parts));
 }
 
 /**
