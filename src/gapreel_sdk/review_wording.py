@@ -16,7 +16,6 @@ WITHHELD = {
     "too_large": "too large to show whole",
     "denied": "excluded from recording",
 }
-FROM_TOOLS = "from the agent's tool calls, not from git"
 
 
 class Runs(NamedTuple):

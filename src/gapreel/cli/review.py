@@ -81,7 +81,8 @@ def _whole(review: Data) -> Iterator[_Line]:
     yield from _under("Asked", _prose(review["asked"]) or [_Line("Not recorded.", "dim")])
     listed = [_Line(f"{_path(file)}  {words.file_facts(file)}") for file in files]
     notices = [_Line(notice, "dim") for notice in changes.get("notices", ())]
-    yield from _under("Changed", [_Line(_changed(changes)), *listed, *notices])
+    total = _Line(words.diffstat(files) if files else "Nothing was seen.")
+    yield from _under("Changed", [total, *listed, *notices])
     checked = [line for runs in words.by_command(review["checks"]) for line in _check(runs)]
     yield from _under("Checked", checked or [_Line("No check ran.", "dim")])
     if answer := _prose(review["answer"]):
@@ -129,11 +130,6 @@ def _prose(text: str | None) -> list[_Line]:
 def _flag(flag: Data) -> _Line:
     where = words.evidence_of(flag)
     return _Line(flag["message"] + (f" ({where})" if where else ""), "yellow")
-
-
-def _changed(changes: Data) -> str:
-    total = words.diffstat(changes["files"]) if changes["files"] else "Nothing"
-    return f"{total} ({words.FROM_TOOLS})" if changes["basis"] == "tools" else total
 
 
 def _path(file: Data) -> str:

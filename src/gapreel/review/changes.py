@@ -65,7 +65,10 @@ def from_tools(
                 continue
             elif "deleted" in (status, file.status):
                 file.status = "deleted" if status == "deleted" else "modified"
-            _add(file, patch)
+            if hunks.holds_secrets(path):
+                file.withheld = "secrets"
+            else:
+                _add(file, patch)
     return files
 
 

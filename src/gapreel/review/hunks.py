@@ -6,10 +6,16 @@ from collections.abc import Sequence
 from difflib import unified_diff
 
 from gapreel.timeline.events import EditSeen
+from gapreel.timeline.secrets.provenance import Provenance, of_file
 from gapreel.timeline.tool_call import FileChange, ToolCall
 
 _MOST_COMPARED = 400
 """Comparing more lines than these can take a time that grows with their square."""
+
+
+def holds_secrets(path: str) -> bool:
+    """Such a file is listed by name only, even though its values have been scrubbed."""
+    return of_file(path) >= Provenance.STORE
 
 
 def hunks_of(call: ToolCall, seen: Sequence[EditSeen] = ()) -> str | None:
@@ -17,6 +23,7 @@ def hunks_of(call: ToolCall, seen: Sequence[EditSeen] = ()) -> str | None:
     named = len(call.paths) > 1
     found = [(line.path, line.patch) for line in seen]
     found = found or [(change.path, hunk(change)) for change in call.changes]
+    found = [(path, text) for path, text in found if not holds_secrets(path)]
     return "".join(f"+++ {path}\n" * named + text for path, text in found if text) or None
 
 

@@ -89,13 +89,14 @@ def lying(root, **fields):
     return work
 
 
-def huge(root, count=400):
+def huge(root):
     """Every list is long, and so is every text."""
+    count = 400
     long = "`x_y` " * 300
     work = Work(root, label=long, project=long)
     names = "".join(f"FAILED tests/test_a.py::test_{n}_{'a' * 200}\n" for n in range(30))
     for n in range(count):
-        if n % 10 == 0:
+        if n >= count - 12:
             work.ask(f"{n} {long * 5}")
         work.shell(f"pytest tests/test_{n}_{'b' * 300}.py", f"{names}30 failed in 1.00s", "failed")
         work.note(e.Missed, end_ms=work.now + 100, reason=long)

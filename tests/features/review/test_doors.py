@@ -126,7 +126,7 @@ def test_a_model_gets_a_huge_review_cut_short_and_is_told_what_is_left_out(share
     review = result["structuredContent"]
     assert len(result["content"][0]["text"]) < 50_000
     assert review["verdict"] == "failed"
-    assert {"files": 370, "checks": 390, "turns": 30}.items() <= review["omitted"].items()
+    assert {"files": 370, "checks": 390, "turns": 2}.items() <= review["omitted"].items()
 
 
 def test_a_short_review_reaches_a_model_whole_and_an_early_failure_is_never_cut(tmp_path):

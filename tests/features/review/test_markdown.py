@@ -46,7 +46,7 @@ def test_a_run_that_did_not_pass_has_no_tick(tmp_path):
 def test_a_huge_run_fits_a_comment_on_github_and_says_what_is_left_out(tmp_path):
     text = markdown(huge(tmp_path))
     assert len(text) < 65_536
-    for rest in ("370 more in", "390 more in", "more lines in", "more characters in", "10 of 40"):
+    for rest in ("370 more in", "390 more in", "more lines in", "more characters in", "10 of 12"):
         assert rest in text
 
 
@@ -61,7 +61,7 @@ HOSTILE = [
     "```\n</details>\n# a\r```\r<img src=x>\n~~~",
     "`" * 100 + " @a " + "`" * 100,
     "`" * 300 + "\n" + "`" * 300 + "\n@a",
-    "`a`@b`c` (`d`) [e]: f deadbeef GH-12 me@example.com <b> _i_ *j* \\ `",
+    "“@a `b`” “x”@y `a`@b`c` (`d`) [e]: f deadbeef GH-12 me@example.com <b> _i_ *j* \\ `",
 ]
 
 

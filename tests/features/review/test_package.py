@@ -103,6 +103,13 @@ def test_no_part_of_the_review_names_this_machines_folders(tmp_path, monkeypatch
     assert patch.startswith("# Paths of folders were shortened") and "\n-./a ~/b\n" in patch
 
 
+def test_an_edit_to_a_store_of_secrets_is_listed_by_name_only(tmp_path):
+    work = Work(tmp_path / "recordings").edit(".env", "PORT=1", "HOST=db.internal").edit("tax.py")
+    package = package_of(work.done().path)
+    assert holding(package, "db.internal") == set()
+    assert "# Left out: .env (holds secrets" in (package / "changes.patch").read_text()
+
+
 @pytest.fixture(scope="module")
 def three_turns(tmp_path_factory):
     work = Work(tmp_path_factory.mktemp("data") / "recordings")

@@ -84,8 +84,7 @@ def _wrapped(line: str) -> list[str]:
 
 def _changed(changes: Part, room: Room) -> Iterator[str]:
     files = changes["files"]
-    basis = f" ({words.FROM_TOOLS})" * (changes["basis"] == "tools")
-    yield f"**Changed:** {words.diffstat(files) if files else 'nothing'}{basis}"
+    yield f"**Changed:** {words.diffstat(files) if files else 'nothing was seen'}"
     lines = [f"{_path(file, room)}: {words.file_facts(file)}" for file in files[: room.files]]
     yield _listed(lines, len(files), room)
     for notice in changes["notices"][: room.items]:

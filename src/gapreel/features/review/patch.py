@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 
 from gapreel_sdk.results import ChangedFile, Changes
-from gapreel_sdk.review_wording import FROM_TOOLS, WITHHELD
+from gapreel_sdk.review_wording import WITHHELD
 
 _UNUSUAL = re.compile(r'[\x00-\x1f\x7f-\x9f"\\]')
 
 
 def patch_of(changes: Changes) -> str:
     """What is left out is named above the first file, where git reads nothing."""
-    notes = [f"These changes are {FROM_TOOLS}, and may not apply."] * (changes.basis == "tools")
-    notes += changes.notices
+    notes = [*changes.notices, *["This patch may not apply."] * (changes.basis == "tools")]
     diffs = []
     for file in changes.files:
         needs_hunks = file.added or file.removed or file.status == "modified"

@@ -13,7 +13,7 @@ _CONTROLS = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 _MANY_BACKTICKS = re.compile("`{8}(?=`)")
-_WORD = re.compile(r"(\(?)(?:`([^`]+)`|(\S+?))([.,;:)]*)(?!\S)")
+_WORD = re.compile(r"(\(?)(?:`([^`]+)`|“([^”]+)”|(\S+?))([.,;:)]*)(?!\S)")
 # Seven hexadecimal digits may be taken for a commit.
 _HARMLESS = re.compile(r"(?![0-9a-fA-F]{7})(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9]+(?:,[0-9]{3})*)")
 
@@ -36,10 +36,10 @@ def sentence(text: str, most: int) -> str:
     """Words of ours that quote recorded ones. It cannot begin a line, as `1.` would be a list."""
 
     def word(found: re.Match[str]) -> str:
-        before, quoted, bare, after = found.groups()
+        before, command, quoted, bare, after = found.groups()
         if bare and _HARMLESS.fullmatch(bare):
             return found[0]
-        return f"{before}{code(quoted or bare, most)}{after}"
+        return f"{before}{code(command or quoted or bare, most)}{after}"
 
     return _WORD.sub(word, _one_line(text, most))
 
