@@ -31,10 +31,12 @@ class Room(NamedTuple):
 FOR_A_READER = Room(10, 30, 160, 3000, 20_000, "`gapreel review --patch`")
 
 
-def review_md(review: Review, room: Room = FOR_A_READER, *, is_part: bool = False) -> str:
+def review_md(review: Review, room: Room = FOR_A_READER, caveats: Sequence[str] = ()) -> str:
+    """`caveats` stand beside the verdict, and must hold nothing that was recorded."""
     data = review.model_dump()
     files = data["changes"]["files"]
-    scope = f" (turn {review.turn})" if review.turn else " (a part of the run)" * is_part
+    notes = [*[f"turn {review.turn}"] * bool(review.turn), *caveats]
+    scope = f" ({'; '.join(notes)})" if notes else ""
     verdict = _verdict(review.verdict, len(files))
     flags = [f"⚠️ {_flag(flag, room)}" for flag in data["flags"][: room.items]]
     blocks = [

@@ -29,8 +29,10 @@ _RESULTS = {
 def summary_md(contents: Contents, review: Review) -> str:
     steps = [event for event in contents.events if event.id]
     table = "\n".join(_table(contents, steps))
+    caveats = ["a part of the run"] * bool(contents.range and not review.turn)
+    caveats += ["Damaged recording"] * (contents.outcome == "damaged")
     blocks = [
-        [review_md(review, _ROOM, is_part=bool(contents.range))],
+        [review_md(review, _ROOM, caveats)],
         [f"**Recording:** {code(contents.label)}"],
         _facts(contents, steps),
         [_UNMASKED] if "none" in contents.masking else [],
