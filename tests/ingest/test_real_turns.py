@@ -45,7 +45,7 @@ def test_hooks_and_an_import_agree_with_what_the_model_was_asked(client, tmp_pat
     if client == "codex":
         spawn = {"name": "spawn_agent", "namespace": "multi_agent_v1"}
         waiting = (
-            "until grep -qs SubagentStop ../data/recordings/*/journal.jsonl; do sleep 0.1; done"
+            "until grep -qs SubagentSto[p] ../data/recordings/*/journal.jsonl; do sleep 0.1; done"
         )
         delegating = [spawn | {"input": {"message": "SUBTASK"}}, shell_call(client, waiting)]
         delegating[1]["input"]["yield_time_ms"] = 30_000

@@ -98,6 +98,10 @@ class HookDialect:
         """
         return None
 
+    def subagent_transcript(self, fields: Node) -> str:
+        """Its path, from any event of the subagent's."""
+        return (fields["agent_transcript_path"] or fields["transcript_path"]).text
+
     def request(self, fields: Node) -> str:
         """The part of a prompt that a person typed. Empty if the agent wrote it to itself."""
         return fields["prompt"].text

@@ -45,11 +45,19 @@ class ClaudeHooks(HookDialect):
         return response["agentId"].text if response["status"].text == "async_launched" else ""
 
     def launcher(self, transcript: str, subagent: str) -> str:
-        folder = PurePath(transcript.removesuffix(".jsonl"), "subagents")
-        note = file_tail(str(folder / PurePath(f"agent-{subagent}.meta.json").name), 64 << 10)
+        note = file_tail(_subagent_file(transcript, subagent, "meta.json"), 64 << 10)
         return Node.parse(note.decode(errors="replace"))["toolUseId"].text
+
+    def subagent_transcript(self, fields: Node) -> str:
+        usual = _subagent_file(fields["transcript_path"].text, fields["agent_id"].text, "jsonl")
+        return fields["agent_transcript_path"].text or usual
 
     def request(self, fields: Node) -> str:
         """Reports and messages come as prompts, and not always with a `source`."""
         is_own = fields["source"].text in ("system", "poll_event")
         return "" if is_own else typed_in(fields["prompt"].text)
+
+
+def _subagent_file(transcript: str, subagent: str, suffix: str) -> str:
+    folder = PurePath(transcript.removesuffix(".jsonl"), "subagents")
+    return str(folder / PurePath(f"agent-{subagent}.{suffix}").name)

@@ -23,19 +23,17 @@ class Metering:
     def __init__(self, meter: Meter, began_ms: int) -> None:
         """What was used before `began_ms` of the epoch is no part of the recording."""
         self._meter, self._began_ms = meter, began_ms
-        self._subagents: dict[str, str] = {}
-        """By their files' paths. A file may gain its last lines after its subagent's end."""
+        self.subagents: dict[str, str] = {}
+        """The path of each one's transcript."""
         self._offsets: dict[str, int] = {}
         self._current: set[str] = set()
         """The files that have reached the recording's start."""
 
-    def read(self, transcript: str, subagent: str, its_transcript: str) -> list[UsedSoFar]:
+    def read(self, transcript: str) -> list[UsedSoFar]:
         """Blocks."""
-        if subagent:
-            self._subagents[its_transcript] = subagent
         # The session's own comes last, since it may end with a total that includes the others.
-        files = self._subagents | ({} if subagent else {transcript: ""})
-        return [total for path, whose in files.items() for total in self._totals(path, whose)]
+        files = self.subagents | {"": transcript}
+        return [total for whose, path in files.items() for total in self._totals(path, whose)]
 
     def _totals(self, path: str, subagent: str) -> Iterator[UsedSoFar]:
         for data in self._new_lines(path):

@@ -26,7 +26,10 @@ _BROKEN = "settings.toml cannot be read, so hooks recorded nothing; see `gapreel
 _UNANSWERED = "the daemon did not answer the agent's hooks, so steps may be missing"
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 # A transcript lags behind its hooks, so the end of a turn is often read only at the next event.
-_METERED = ("SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SubagentStop", "SessionEnd")
+_METERED = (
+    *("SessionStart", "SessionEnd", "SubagentStart", "SubagentStop"),
+    *("UserPromptSubmit", "Stop", "StopFailure"),
+)
 _TRANSCRIPT_LAG_S = 0.05
 
 T = TypeVar("T")
@@ -127,8 +130,11 @@ class HookWriter:
         if payload.key not in self._meterings:
             began_ms = int(self.recording.header.started_at.timestamp() * 1000)
             self._meterings[payload.key] = Metering(payload.dialect.meter(payload.key), began_ms)
-        read, its_own = self._meterings[payload.key].read, payload.fields["agent_transcript_path"]
-        return await asyncio.to_thread(read, payload.transcript, payload.subagent, its_own.text)
+        metering = self._meterings[payload.key]
+        if payload.subagent:
+            metering.subagents[payload.subagent] = payload.dialect.subagent_transcript(payload.fields)
+            return []
+        return await asyncio.to_thread(metering.read, payload.transcript)
 
     async def _read_transcripts(self, payload: Payload) -> dict[str, Outcome]:
         fields, dialect, subagent = payload.fields, payload.dialect, (payload.key, payload.subagent)
