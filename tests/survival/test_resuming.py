@@ -16,6 +16,8 @@ from gapreel_sdk import GapreelError
 from gapreel_sdk.feed import MOST_REPLAYED, replay_cost
 from tests.cli.test_run import began, claude, ended
 from tests.e2e.test_desktop import own, window, xterm
+from tests.harnesses.reading import claude_line, jsonl
+from tests.ingest.hooks.rig import journal
 from tests.support import ffmpeg
 from tests.support.install import eventually
 from tests.support.xserver import x_server
@@ -122,12 +124,35 @@ def test_steps_and_pictures_go_on_in_the_same_recording_through_three_deaths(fre
         ("Shell: make plums", "ok"),
     ]
     assert len({each.id for each in recording.events if each.kind != "gap"}) == 5
-    (journal,) = fresh.home.glob("recordings/*/journal.jsonl")
-    assert journal.read_text().count("Starting now") == 2
+    (stored,) = fresh.home.glob("recordings/*/journal.jsonl")
+    assert stored.read_text().count("Starting now") == 2
     assert run.err.count(RESUMED) == 3
     assert ffmpeg.decodes_cleanly(fresh.cwd / "reel.mp4")
     last = ffmpeg.read_text(ffmpeg.all_frames(fresh.cwd / "reel.mp4")[-1][1], fresh.root)
     assert [last.count(words) for words in ("make apples", "By hand", "ripe plums")] == [1, 1, 1]
+
+
+def test_prompts_answers_and_tokens_are_not_counted_again_after_a_death(fresh):
+    def turn(number):
+        prompt = claude_line("user", {"type": "text", "text": "Go on"}, isReplay=True)
+        result = {"type": "result", "subtype": "success", "is_error": False, "session_id": "s"}
+        result |= {"result": f"Done {number}", "usage": {"input_tokens": 10 * number}}
+        return jsonl(
+            {"type": "system", "subtype": "init", "session_id": "s"},
+            prompt | {"session_id": "s"},
+            result,
+        )
+
+    with piped(fresh, "--target", "none", "--prompt", "Go on") as run:
+        run.prints(turn(1) + turn(2))
+        (folder,) = fresh.home.glob("recordings/*")
+        eventually(lambda: len(journal(folder, "usage")) == 2)
+        run.loses_its_daemon()
+        run.prints(turn(3))
+        assert run.ends() == 0
+    assert [line["text"] for line in journal(folder, "asked")] == ["Go on"] * 3
+    assert [line["text"] for line in journal(folder, "said")] == ["Done 1", "Done 2", "Done 3"]
+    assert sum(line["input_tokens"] for line in journal(folder, "usage")) == 30
 
 
 def test_what_a_daemon_was_sent_and_never_read_is_not_lost(fresh):

@@ -12,6 +12,7 @@ from gapreel.features.agent_runs.started_agents import MOST_AT_ONCE
 from gapreel.ingest.headless import client_command
 from gapreel.recording.open_recordings import MOST_OPEN_RECORDINGS
 from gapreel_sdk.home import Home
+from tests.ingest.hooks.rig import journal
 from tests.setup.scratch import put
 from tests.support.agents import OfflineAgent, shell_call
 from tests.support.consent import agent
@@ -202,3 +203,4 @@ def test_a_real_client_takes_an_option_or_a_subcommand_as_its_prompt(
     assert (run["state"], run["recording_id"]) == ("finished", recording["recording_id"]), run
     actions = [event for event in recording["events"] if event["kind"] == "action"]
     assert [(each["label"], each["status"]) for each in actions] == [("Shell: echo hello", "ok")]
+    assert [line["text"] for line in journal(recording["path"], "asked")] == [prompt]

@@ -132,7 +132,9 @@ class HookWriter:
             self._meterings[payload.key] = Metering(payload.dialect.meter(payload.key), began_ms)
         metering = self._meterings[payload.key]
         if payload.subagent:
-            metering.subagents[payload.subagent] = payload.dialect.subagent_transcript(payload.fields)
+            metering.subagents[payload.subagent] = payload.dialect.subagent_transcript(
+                payload.fields
+            )
             return []
         return await asyncio.to_thread(metering.read, payload.transcript)
 
