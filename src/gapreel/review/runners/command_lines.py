@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import dropwhile
 
 from gapreel.review.runners.known import RUNNERS
 from gapreel.review.runners.model import Invocation
@@ -16,6 +17,7 @@ from gapreel.shell import Call
 _ROLES = ("plain", "places", "filters", "exclusions", "lenient", "rewrites", "no_check", "needs")
 _INTERPRETER = re.compile(r"python[0-9.]*|php[0-9.]*|node|ruby|sh|bash")
 _ENDING = re.compile(r"\.(?:exe|cmd|bat|phar|[cm]?js)$")
+_NEGATION = re.compile(r"-k .*\bnot\b|.*!", re.DOTALL)
 _SETTING = re.compile(r"[0-9.]+%?|true|false")
 """The value of an option that is not listed. Any other is taken for a place, which claims less."""
 
@@ -23,14 +25,20 @@ _SETTING = re.compile(r"[0-9.]+%?|true|false")
 def invocation(call: Call) -> Invocation | None:
     """None unless this runs a check. `pytest --version` and `--collect-only` do not."""
     words = call.texts
-    while True:
+    for _ in range(3):
+        if not words:
+            break
         program = _ENDING.sub("", words[0].rpartition("/")[2])
         for runner, verbs in _by_program().get(program, ()):
             if found := _read(runner, verbs, words[1:]):
                 return found
-        if not (_INTERPRETER.fullmatch(program) and words[1:]):
-            return None
-        words = words[1:]
+        if program == "coverage" and "-m" in words:
+            words = words[words.index("-m") + 1 :]
+        elif _INTERPRETER.fullmatch(program):
+            words = list(dropwhile(lambda word: word.startswith("--"), words[1:]))
+        else:
+            break
+    return None
 
 
 @cache
@@ -57,9 +65,9 @@ def _read(runner: Runner, verbs: list[str], arguments: list[str]) -> Invocation 
     for role, name, value in _parts(prepared, runner.options):
         found[role].append(value if role in ("places", "operand") else f"{name} {value}".strip())
     said, operands = found["operand"][: len(verbs)], found["operand"][len(verbs) :]
-    if said != verbs or found["no_check"] or (runner.options.needs and not found["needs"]):
-        return None
-    if operands and roles.get(operands[0]) == "no_check":
+    is_asked = found["needs"] or any(roles.get(word) == "needs" for word in operands)
+    is_refused = found["no_check"] or any(roles.get(word) == "no_check" for word in operands[:1])
+    if said != verbs or is_refused or (runner.options.needs and not is_asked):
         return None
     found[runner.options.operands] += operands
     places = frozenset(map(_place, found["places"]))
@@ -68,7 +76,7 @@ def _read(runner: Runner, verbs: list[str], arguments: list[str]) -> Invocation 
         runner.kind,
         places=frozenset() if "." in places else places,
         filters=frozenset(found["filters"] + found["exclusions"]),
-        exclusions=frozenset(found["exclusions"]),
+        exclusions=frozenset([*found["exclusions"], *filter(_NEGATION.match, found["filters"])]),
         is_lenient=bool(found["lenient"]),
         rewrites=bool(found["rewrites"]),
     )

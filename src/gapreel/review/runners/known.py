@@ -1,5 +1,9 @@
-"""Every runner. The first whose command fits a call is the one that is called."""
+"""Every runner. The first that accepts a command line is the one that it calls."""
 
-from gapreel.review.runners import javascript, python
+from gapreel.review.runners import dotnet, go, java, javascript, others, python, rust
 
-RUNNERS = (*python.RUNNERS, *javascript.RUNNERS)
+RUNNERS = tuple(
+    runner
+    for ecosystem in (python, javascript, go, rust, java, dotnet, others)
+    for runner in ecosystem.RUNNERS
+)

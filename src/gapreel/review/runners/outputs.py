@@ -43,7 +43,7 @@ _COUNTED_AS = {word: key for key, words in _WORDS.items() for word in words.spli
 _SUMMING = {"closes", "confirms", "sums"}
 _ADDED_UP = {*_WORDS, "begins", "closes", "confirms", "hollow"}
 _TALLIED = {*_WORDS, *get_args(Meaning), "prefixed"}
-_TALLY = Sign(" in all: ", r"\[(?P<runner>[a-z -]+) in all:(?P<tally>(?: [a-z]+=\d{1,18})+)\]")
+_TALLY = Sign(" in all:", r"\[(?P<runner>[a-z -]+) in all:(?P<tally>(?: [a-z]+=\d{1,18})*)\]")
 """Gapreel's own line. It stands for lines that add up, as there can be any number of those."""
 _Key = TypeVar("_Key")
 
@@ -57,19 +57,29 @@ class _Line(NamedTuple):
 
 def reports(output: str) -> list[Report]:
     """One for each runner that speaks in the output. Several runs of one are added up."""
-    return [reading.report() for reading in _readings(output)]
+    return [reading.report() for reading in _fitted(output)]
 
 
 def telling_lines(output: str) -> str:
     """The few lines of an output of any length from which `reports` learns all that it does."""
+    readings = _fitted(output)
+    return _kept(readings) if readings else ""
+
+
+def _fitted(output: str) -> list[_Reading]:
+    """If some lines did not fit, reads those that did, so that they alone give the same reports."""
     readings = _readings(output)
-    if not readings:
-        return ""
+    while any(each.room < 0 for each in readings) and (kept := _kept(readings)) != output:
+        output, readings = kept, _readings(kept)
+    return readings
+
+
+def _kept(readings: list[_Reading]) -> str:
     lines = {line.at: line.text for reading in readings for line in reading.lines()}
     kept = [lines[at] for at in sorted(lines)]
-    again = {reading.runner: reading.report() for reading in _readings("\n".join(kept))}
-    for reading in readings:
-        if again.get(reading.runner) != reading.report():
+    again = [each.report() for each in _readings("\n".join(kept))]
+    if any(each.room < 0 for each in readings) or again != [each.report() for each in readings]:
+        for reading in readings:
             counts = "".join(f" {key}={count}" for key, count in sorted(reading.tally.items()))
             kept.append(f"[{reading.runner.name} in all:{counts}]")
     return "\n".join(kept)
@@ -130,8 +140,7 @@ class _Reading:
                 if match := _match(sign, line):
                     self._take(sign, match, at)
                     break
-        # The report is made of only those lines that fit, so that they alone give it again.
-        self._room = room - _TALLY_ROOM
+        self.room = room - _TALLY_ROOM
         self._summary = self._fitting(dict(sorted(self._summary.items(), key=lambda x: x[1].at)))
         self._names = self._fitting(self._names)
         self._others = self._fitting(self._others)
@@ -139,8 +148,8 @@ class _Reading:
     def _fitting(self, lines: dict[_Key, _Line]) -> dict[_Key, _Line]:
         fitting = {}
         for key, line in lines.items():
-            self._room -= len(line.text) + 1
-            if self._room >= 0:
+            self.room -= len(line.text) + 1
+            if self.room >= 0:
                 fitting[key] = line
         return fitting
 
@@ -158,6 +167,10 @@ class _Reading:
             means.append("fails")
         if groups.get("of") and int(groups["of"]) != sum(count for _, count in counts):
             means.append("doubts")
+        if "ends" in means:
+            means.append("closes")
+        if "continues" in means and not tally["begins"]:
+            means.append("begins")
         if match.pos:
             means.append("prefixed")
         if "confirms" not in means or "sums" in means:
@@ -167,12 +180,13 @@ class _Reading:
             tally[each] = tally[each] + 1 if each in _ADDED_UP else 1
         if "closes" in means and tally["begins"]:
             tally["begins"] -= 1
-        line = _Line(at, match.string, groups.get("name") or match[0].strip("=⎯ "))
-        most = _MOST_TESTS if self.runner.kind in ("test", "browser") else _MOST_FINDINGS
+        said = " ".join((groups.get("name") or match[0].strip("=⎯ ")).split())
+        line = _Line(at, match.string, said)
+        most = _MOST_TESTS if self.runner.kind == "test" else _MOST_FINDINGS
         if groups.get("name"):
             if len(self._names) < most:
                 self._names.setdefault(line.said, line)
-        elif {*_SUMMING, "fails", "doubts", "nothing"}.isdisjoint(means):
+        elif {*_SUMMING, "fails", "doubts", "nothing"}.isdisjoint(sign.means):
             self._others.setdefault(sign, line)
         else:
             self._summary[sign] = line
@@ -182,47 +196,59 @@ class _Reading:
 
     def report(self) -> Report:
         runner, tally = self.runner, self.tally
-        is_test = runner.kind in ("test", "browser")
-        failed, skipped = tally["failed"], tally["skipped"]
-        passed = tally["total"] - failed - skipped if "total" in tally else tally["passed"]
-        passed = max(0, passed - tally["hollow"])
-        is_counted = any(key in tally for key in _WORDS)
-        is_closed = bool(tally["closes"]) and not tally["begins"]
-        if any("confirms" in sign.means for sign in runner.signs):
-            is_closed &= tally["confirms"] >= tally["closes"]
-        if is_test:
-            has_run = bool(passed if is_counted else tally["works"])
-        else:
+        passed, failed, skipped = self._counted()
+        if runner.kind != "test":
             has_run = not tally["nothing"]
+        else:
+            has_run = bool(tally["works"] if passed is None else passed)
+        is_closed = bool(tally["closes"]) and not tally["begins"]
+        if runner.has("confirms"):
+            is_closed &= tally["confirms"] >= (1 if runner.closes_often else tally["closes"])
         result: Literal["passed", "failed", "unknown"] = "unknown"
         if tally["fails"]:
             result = "failed"
         elif is_closed and has_run and not tally["doubts"]:
             result = "passed"
-        is_several = tally["closes"] > 1
+        is_empty = not has_run and (is_closed or bool(tally["nothing"]))
         # Where several runs share an output, a cut can hide the whole of one that failed.
-        is_alone = not tally["prefixed"] and (runner.closes_often or not is_several)
+        is_alone = not tally["prefixed"] and (runner.closes_often or tally["closes"] <= 1)
         tail, head, grep = (is_alone and bool(tally[cut]) for cut in ANY_CUT)
-        # A lone sign of failure is quoted only where the counts do not explain the result.
-        summary = [
-            " ".join(line.said.split())
-            for sign, line in self._summary.items()
-            if not failed or not tally["closes"] or not _SUMMING.isdisjoint(sign.means)
-        ]
-        if is_several and is_counted and is_test:
-            summary = [f"{passed} passed, {failed} failed, {skipped} skipped"]
-        is_empty = bool(tally["nothing"]) or (is_closed and is_counted)
         return Report(
             runner.name,
             runner.kind,
             result,
-            summary="; ".join(summary),
-            passed=passed if is_counted and is_test else None,
-            failed=failed if is_counted else None,
-            skipped=skipped if is_counted and is_test else None,
+            summary=self._summed_up(),
+            passed=passed,
+            failed=failed,
+            skipped=skipped,
             failing=tuple(self._names) if result == "failed" else (),
-            ran_nothing=result == "unknown" and is_empty and not has_run,
+            ran_nothing=result == "unknown" and is_empty and not tally["doubts"],
             survives_tail=tail,
             survives_head=head,
             survives_grep=grep,
         )
+
+    def _counted(self) -> tuple[int | None, int | None, int | None]:
+        tally = self.tally
+        failed, skipped = tally["failed"], tally["skipped"]
+        told = tally.keys() & _WORDS
+        if not told:
+            return None, None, None
+        if self.runner.kind != "test" or (told == {"failed"} and self.runner.has("works")):
+            return None, failed, None
+        passed = tally["total"] - failed - skipped if "total" in told else tally["passed"]
+        return max(0, passed - tally["hollow"]), failed, skipped
+
+    def _summed_up(self) -> str:
+        counts = dict(zip(("passed", "failed", "skipped"), self._counted(), strict=True))
+        is_added = counts["passed"] is not None and (self.tally["closes"] > 1 or self.tally["ends"])
+        is_added = is_added or (self.runner.has("passed") and counts["failed"] is not None)
+        parts = [", ".join(f"{n} {key}" for key, n in counts.items() if n)] if is_added else []
+        for sign, line in self._summary.items():
+            if _SUMMING.isdisjoint(sign.means):
+                # A lone sign of trouble is quoted only where the counts do not explain the result.
+                is_quoted = not (counts["failed"] or ("nothing" in sign.means and counts["passed"]))
+            else:
+                is_quoted = not is_added
+            parts += [line.said] * is_quoted
+        return "; ".join(filter(None, parts)) or next(iter(self._names), "")

@@ -25,7 +25,8 @@ RUNNERS = (
         Sign("no tests ran in", rf"(?:=+ )?no tests ran{_TIME}", "closes", "nothing"),
         Sign(
             "passed|failed| error in| errors in|skipped|deselected| warning in| warnings in",
-            r"(?:=+ )?(?P<counts>\d+ (?:x?passed|x?failed|errors?|skipped|deselected|warnings?)"
+            r"(?:=+ |(?!.*=))"  # With one bar only, the start of the line was cut off.
+            r"(?P<counts>\d+ (?:x?passed|x?failed|errors?|skipped|deselected|warnings?)"
             rf"(?:, {_OUTCOME})*){_TIME}",
             "closes", *ANY_CUT,
         ),
@@ -70,7 +71,7 @@ RUNNERS = (
         Sign("All checks passed!", r"All checks passed!", "closes", *ANY_CUT),
         Sign(" remaining).", r"Found \d+ errors? \(\d+ fixed, 0 remaining\)\.", "closes", *ANY_CUT),
         Sign(" remaining).", r"Found \d+ errors? \(\d+ fixed, \d+ remaining\)\.", "fails"),
-        Sign("Found ", r"(?P<counts>Found \d+) errors?\.", "closes", "common"),
+        Sign("Found ", r"(?P<counts>Found [1-9]\d*) errors?\.", "closes", "common"),
         Sign(" fixable with ", r"\[\*\] \d+ fixable with .*", "fails"),
         Sign("No fixes available", r"No fixes available \(\d+ hidden fix.*", "fails"),
         Sign("No Python files", r"warning: No Python files found under .*", "nothing", "vague"),
@@ -83,7 +84,7 @@ RUNNERS = (
     Runner("ruff format", "lint", ("ruff format",), Options(
         plain=_RUFF, exclusions="--exclude= --extend-exclude=", needs="--check --diff",
     ), (
-        Sign(" would be reformatted", r"\d+ files? would be reformatted(?:, .*formatted)?", "fails"),
+        Sign("be reformatted", r"\d+ files? would be reformatted(?:, .*formatted)?", "fails"),
         Sign("Would reformat: ", r"Would reformat: (?P<name>.+)", "fails"),
         Sign("unformatted: ", r"unformatted: File would be reformatted", "fails"),
         # A file that cannot be parsed is left out of the count, so this survives no cut.

@@ -12,7 +12,9 @@ from gapreel.review.runners.model import CheckKind
 
 Meaning = Literal[
     "begins",  # A run has started, so there is no pass until it closes.
+    "continues",  # The same, for a line that is printed many times in one run.
     "closes",  # The closing summary.
+    "ends",  # It closes a run, but is not worth quoting.
     "confirms",  # A second line that each closing summary needs before it can be believed.
     "sums",  # A further line of the summary.
     "works",  # Tests passed, though the runner does not count them.
@@ -64,7 +66,7 @@ class Options:
     no_check: str = ""
     """With one of these, or with one of these words first, it checks nothing."""
     needs: str = ""
-    """It is a check only with one of these."""
+    """It is a check only with one of these options or words."""
     operands: Literal["places", "filters", "plain"] = "places"
     joins_letters: bool = True
     """Whether `-xk` is `-x -k`."""
@@ -76,10 +78,13 @@ class Runner:
     kind: CheckKind
     commands: tuple[str, ...] = ()
     """Each is a program and any words that must follow it."""
-    options: Options = Options()  # noqa: RUF009
+    options: Options = Options()
     signs: tuple[Sign, ...] = ()
     rivals: tuple[str, ...] = ()
     closes_often: bool = False
     """One run prints a summary for each package or target."""
     prepare: Callable[[list[str]], list[str] | None] | None = None
     """Rewrites arguments that the options cannot describe. None means that it is not this check."""
+
+    def has(self, meaning: Meaning) -> bool:
+        return any(meaning in sign.means for sign in self.signs)
