@@ -76,6 +76,7 @@ def test_the_client_gets_fixed_words_the_whole_prompt_and_no_session_of_another(
     assert (run.state, run.exit_code, run.notices) == ("finished", 0, [])
     review = user.client().rec_review(run.recording_id)
     assert (run.verdict, run.reason) == ("unchecked", review.reason)
+    assert [turn.asked for turn in review.turns] == [prompt.replace("walnut-harbour", "[redacted]")]
     assert (tmp_path / "words").read_text() == "-p --output-format stream-json --verbose\n"
     assert (tmp_path / "prompt").read_text() == prompt
     assert stat.S_IMODE((tmp_path / "prompt").stat().st_mode) == 0o644

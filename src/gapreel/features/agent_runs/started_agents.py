@@ -45,6 +45,7 @@ class StartedAgent:
         """Its outcome is known, though its reel may still be in the making."""
         self.halted = asyncio.Event()
         self._recordings, self._announcer = agents.recordings, agents.announcer
+        self._hooks = agents.hooks
         self._asked = asked
         self._cwd = cwd
         self._client = client_command(asked.client, agents.home)
@@ -123,6 +124,7 @@ class StartedAgent:
             for event in news.events:
                 if event.type == "recording.started":
                     self.recording_id = event.recording_id
+                    self._journal_prompt()
                     self.begun.set()
                     # Only now, because `gapreel run` also runs a command that it cannot record.
                     if not supervisor.stdin.is_closing():
@@ -131,6 +133,14 @@ class StartedAgent:
                     with suppress(GapreelError, OSError):
                         await self._read_outcome()
                     return
+
+    def _journal_prompt(self) -> None:
+        """`gapreel run` would miss it if the client's program had another name."""
+        if recording := self._recordings.open.get(self.recording_id or ""):
+            turns = self._hooks.calls(recording).turns
+            turns.expect(self._asked.prompt)
+            with suppress(OSError):
+                turns.settle()
 
     async def _read_outcome(self) -> None:
         _, timeline = await self._recordings.read(self.caller, self.recording_id)
@@ -166,6 +176,7 @@ class StartedAgents:
     home: s.Home
     recordings: s.OpenRecordings
     announcer: s.Announcer
+    hooks: s.Hooks
     _running: dict[StartedAgent, asyncio.Task[None]] = field(default_factory=dict, init=False)
 
     async def start(self, caller: s.Caller, asked: AgentRun, cwd: Path) -> StartedAgent:
