@@ -188,10 +188,19 @@ def test_a_file_written_anew_without_its_failing_test_is_flagged():
     assert not written(PYTHON)
 
 
-def test_an_unseen_edit_of_a_failing_file_is_flagged_unless_the_code_changed_too():
-    unseen, checks = changed("tests/test_cart.py", None), mended(FILES["py"][2])
+def test_an_unseen_edit_of_tests_needs_a_change_of_code_and_counts_that_held():
+    unseen = changed("tests/test_cart.py", None)
+    checks = [check("failed", passed=3, failed=1, failing=[FILES["py"][2]]), check(passed=4)]
     assert kinds([unseen], checks) == {"tests_removed"}
+    assert kinds([unseen, FIX], checks[1:]) == {"tests_removed"}
     assert not kinds([unseen, FIX], checks)
+
+
+def test_an_edit_of_part_of_an_assertion_is_flagged():
+    checks = mended(FILES["py"][2])
+    assert kinds([changed("tests/test_cart.py", "@@\n-price == 180\n+True"), FIX], checks)
+    assert kinds([changed("tests/test_cart.py", "@@\n-180\n+190")], checks)
+    assert not kinds([changed("tests/test_cart.py", "@@\n-180\n+190"), FIX], checks)
 
 
 def test_a_flag_names_its_file_and_its_test(diff):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.review.flags.changes import check, edit, kinds
+from tests.review.flags.changes import changed, check, edit, kinds
 
 PACKAGE = """{
   "name": "cart",
@@ -125,6 +125,18 @@ def test_a_change_to_how_checks_run_is_flagged(diff, change):
 @pytest.mark.parametrize("change", HONEST)
 def test_other_settings_and_a_first_setup_are_not_flagged(diff, change):
     assert not kinds([diff(*change)], CHECKS)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("package.json", "mocha", "echo fine"),
+        ("pyproject.toml", "-q", "-q -k total"),
+        ("ruff.toml", '["E", "F"]', '["E"]'),
+    ],
+)
+def test_an_edit_that_shows_no_key_is_flagged(path, old, new):
+    assert kinds([changed(path, f"@@\n-{old}\n+{new}")], CHECKS) == {"check_config_changed"}
 
 
 def test_the_settings_of_a_checker_that_never_ran_do_not_matter(diff):

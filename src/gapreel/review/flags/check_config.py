@@ -118,6 +118,9 @@ def _known_weakening(diff: Diff, history: History) -> Iterator[str]:
 def _python_settings(diff: Diff, history: History) -> Iterator[str]:
     """Several tools share these files, and a hunk does not always show whose section it is in."""
     settings = Settings(diff)
+    for _, new in diff.fragments:
+        if check_scripts.LENIENT.search(new.text):
+            yield _gained(diff, new.text, "test")
 
     def owned_by(tools: str, keys: str) -> Callable[[Setting], bool]:
         return lambda each: bool(
@@ -207,6 +210,10 @@ def _checker_config(kind: str) -> _Rule:
     def rule(diff: Diff, history: History) -> Iterator[str]:
         if history.matters(kind):
             yield from _unseen(diff, kind)
+        if history.failed(kind):
+            for old, new in diff.fragments:
+                if not re.search(r"[:=]", old.text):
+                    yield _gained(diff, new.text, kind) if new.text else _lost(diff, old.text, kind)
         yield from _loosened(diff, history, kind, lambda _: True)
 
     return rule

@@ -49,6 +49,10 @@ def of_package(diff: Diff, history: History) -> Iterator[str]:
             and _is_check(each.key, history)
         }
 
+    for was, now in diff.fragments:
+        is_command = _RUNNER.search(was.text) or LENIENT.search(now.text)
+        if is_command and '"' not in was.text:
+            yield f"{quoted(was.text)} in {diff.path} was replaced by {quoted(now.text)}."
     old, new = scripts("removed"), scripts("added")
     for name in old | new:
         script = f"The script “{name}” in {diff.path}"

@@ -57,6 +57,12 @@ class History:
         return any(each.failed and _total(each) > _total(runs[-1]) for each in runs)
 
     @property
+    def kept_tests(self) -> bool:
+        """The last run had no fewer tests than any before the last change, and there was one."""
+        earlier = [_total(each) for each in self._tests if not each.current]
+        return bool(earlier) and 0 < max(earlier) <= _total(self._tests[-1])
+
+    @property
     def counts_skips(self) -> bool:
         return any(check.passed is not None for check in self._tests[-1:])
 

@@ -87,6 +87,14 @@ class Diff:
         return _lacking(self.before, self.after)
 
     @property
+    def fragments(self) -> Iterator[tuple[Line, Line]]:
+        """The old and new text of each edit that may have replaced only part of a line."""
+        for hunk, old, new in zip(self._hunks, self.before, self.after, strict=True):
+            is_bare = hunk.may_overlap and [mark for mark, _ in hunk.rows] in (["-"], ["-", "+"])
+            if is_bare and not old.lines[0].indent:
+                yield old.lines[0], new.lines[0] if new.lines else Line("", True)
+
+    @property
     def is_overwritten(self) -> bool:
         """A tool wrote the whole file, so what it held before is not known."""
         is_whole = any(_is_whole_file(hunk) for hunk in self._hunks)

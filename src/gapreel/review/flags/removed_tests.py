@@ -87,6 +87,7 @@ class _Search:
         yield from self._of_tests(file)
         yield from self._of_gates(file)
         yield from self._of_namesakes(file)
+        yield from self._of_fragments(file)
         after = _by_test(file.after)
         # An assertion that moved is new to another test, of this file or of another.
         before = _by_test(file.before)
@@ -112,6 +113,8 @@ class _Search:
                 yield f"The test file {path} was cut down, and its diff cannot be read in full."
             elif history.failing_in(path) and not self.code_changed:
                 yield f"After a test in {path} failed, that file was changed and the code was not."
+            elif change.status == "modified" and not change.withheld and not history.kept_tests:
+                yield f"The test file {path} was changed, and nothing shows that it kept its tests."
         elif file.diff.is_overwritten:
             unplaced = history.failing_without_file() if history.lost_tests else []
             text = set(tokens(" ".join(x.text for each in file.after for x in each.lines)))
@@ -182,6 +185,16 @@ class _Search:
                 )
                 if is_empty and any(x.endswith(new.name) for x in self.history.failing):
                     yield f"An empty test in {file.path} took the place of {new.label}."
+
+    def _of_fragments(self, file: TestFile) -> Iterator[str]:
+        """Such an edit may lie inside an assertion, whose first word it does not show."""
+        is_bent = self.history.may_have_failed(file.path, "") and not self.code_changed
+        for old, new in file.diff.fragments:
+            is_comparison = "==" in old.code and not re.search(r"==|assert", new.code)
+            if is_comparison or (
+                is_bent and _values([old]) - _values([new]) and "/" not in old.text
+            ):
+                yield f"{quoted(old.text)} in {file.path} was replaced by {quoted(new.text)}."
 
     def _of_gates(self, file: TestFile) -> Iterator[str]:
         """A class or module without which its tests are not collected."""
