@@ -118,7 +118,7 @@ def test_a_call_that_was_announced_early_began_when_its_turn_came(watched):
 def test_a_failure_behind_a_pipe_fails_the_run(run):
     review = run.edit().shell("pytest | tail", FAIL).shell("git commit -am x").review()
     assert review.verdict == "failed"
-    assert review.reason.startswith("1 test failed in `pytest | tail`: tests/test_cart.py")
+    assert review.reason.startswith("1 test failed in `pytest`: tests/test_cart.py")
 
 
 def test_a_last_failure_fails_a_run_with_no_check_and_casts_doubt_on_one_with(
@@ -223,3 +223,44 @@ def test_each_turn_has_its_own_words_changes_and_verdict(run, tmp_path):
     assert run.review(is_open=True, turn=1).answer == "Mended."
     with pytest.raises(GapreelError, match="has 2 turns"):
         run.review(is_open=True, turn=3)
+
+
+def test_a_later_turn_knows_nothing_of_how_its_files_began(watched):
+    watched.add(e.Asked, text="Mend it").edit().look().shell("true").add(e.Asked, text="Check it")
+    watched.shell("pytest", PASS).look().shell("git checkout .").touch("src/cart.py", state=0)
+    assert told(watched, turn=2) == ("unchecked", "changed_after_check")
+
+
+def test_a_turn_with_no_look_of_its_own_shows_nothing_of_later_turns(watched):
+    watched.add(e.Asked, text="One").edit().add(e.Asked, text="Two").edit("src/tax.py")
+    changes = watched.review(turn=1).changes
+    assert (changes.basis, [file.path for file in changes.files]) == ("tools", ["src/cart.py"])
+
+
+def test_any_command_that_gapreel_was_told_to_run_is_a_check(run):
+    assert told(mended(run).shell("grep -q total cart.py", code=1, source="verify")) == ("failed",)
+
+
+def test_asking_gapreel_does_not_hide_a_last_failure(run):
+    run.edit().shell("git push", code=1).shell("gapreel rec stop")
+    assert told(run) == ("failed", "ended_on_failure")
+
+
+@pytest.mark.parametrize(
+    ("place", "verdict"),
+    [
+        ('cd "$TMPDIR/copy"', "unchecked"),
+        ("d=$(mktemp -d); cd $d", "unchecked"),
+        (f"d={ROOT}; cd $d", "passed"),
+        ('cd "$(git rev-parse --show-toplevel)"', "passed"),
+        ("cd ~/shop", "passed"),
+    ],
+)
+def test_a_check_counts_only_in_the_project(run, place, verdict):
+    assert told(run.edit().shell(f"{place} && pytest", PASS)) == (verdict,)
+
+
+def test_one_go_package_does_not_stand_in_for_all(run):
+    run.shell("go test ./...", "FAIL\texample.com/shop/cart\t0.01s\nFAIL\n", 1).edit("cart/a.go")
+    review = told(run.shell("go test .", "ok  \texample.com/shop\t0.01s\n"))
+    assert review == ("doubtful", "check_narrowed")

@@ -9,7 +9,7 @@ from gapreel.capture.terminal.printed_text import PrintedText
 from gapreel.ingest.omissions import Omissions
 from gapreel.ingest.verify import shell_step
 from gapreel.recording.live import DETAIL_LIMIT, Recording
-from gapreel.review.runners import telling_lines
+from gapreel.review import findings_in
 from gapreel.timeline.events import CommandEnded, Marked
 from gapreel.timeline.scrub import REDACTED, Scrubber
 from gapreel.timeline.secrets.printed import of_command
@@ -49,7 +49,6 @@ class PlainCommand:
             kept.left_out = max(kept.left_out, printed - len(kept.head) - len(kept.tail))
             text, provenance = kept.lines(scrubber), of_command(command)
             line.output = scrubber.excerpt(text, DETAIL_LIMIT, provenance) or None
-            if len(text) > DETAIL_LIMIT and (findings := telling_lines(text)):
-                findings += f"\n{kept.gap_note}" * kept.has_gap
+            if len(text) > DETAIL_LIMIT and (findings := findings_in(text)):
                 line.findings = scrubber.excerpt(findings, 4 * DETAIL_LIMIT, provenance)
         recording.note(line)

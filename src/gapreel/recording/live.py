@@ -205,7 +205,7 @@ class Recording:
     ) -> e.ActionEnded:
         began = self.open_actions[action_id]
         call = replace(ToolCall.of_action(began), result=ToolResult(status, output, exit_code))
-        telling = review.telling_lines(output) if call.command and output_limit else ""
+        telling = review.findings_in(output) if call.command and output_limit else ""
         if telling and status == "ok" and review.runner_failed(call, telling):
             status, exit_code = "failed", exit_code or 0
         is_cut, provenance = len(output) > output_limit, of_output(call)

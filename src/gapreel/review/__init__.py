@@ -1,12 +1,13 @@
 """The one judge of whether a run worked. It reads the journal, and nothing else."""
 
-from gapreel.review.checks import may_check, runner_failed
+from gapreel.review.checks import findings_in, may_check, runner_failed
 from gapreel.review.hunks import hunks_of
 from gapreel.review.runners import telling_lines
 from gapreel.review.turns import review_of, standing
 from gapreel.review.writes import is_aside
 
 __all__ = [
+    "findings_in",
     "hunks_of",
     "is_aside",
     "may_check",

@@ -16,7 +16,7 @@ from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 
 _LONGEST_PATCH = 64_000
-_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders|dev)/|\$|.*/\.(?:claude|codex)/")
+_SCRATCH = re.compile(r"/(?:tmp|var/tmp|var/folders|dev)/|\$|.*/\.(?:claude|codex)/")
 _LEFTOVER = re.compile(
     r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.\w+_cache|\.git|nohup\.out)(?:/|$)"
     r"|\.(?:log|pid|pyc|bak|orig|tmp)$"

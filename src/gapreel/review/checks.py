@@ -10,7 +10,7 @@ from typing import Literal
 from gapreel.review import sight, writes
 from gapreel.review.callers import Caller, caller, looks_like_check
 from gapreel.review.flow import Placed, flow, joined, within
-from gapreel.review.runners import CheckKind, Invocation, Report, reports
+from gapreel.review.runners import CheckKind, Invocation, Report, reports, telling_lines
 from gapreel.timeline.tool_call import ToolCall, ToolResult
 
 Result = Literal["passed", "failed", "unknown"]
@@ -18,9 +18,11 @@ Result = Literal["passed", "failed", "unknown"]
 _MOST_COMMANDS = 500
 _CUT = re.compile(r"\[[\d,]+ characters left out\]|\n\[\.\.\.\]\n|truncated\W{0,4}(?:\.\.\.|…)")
 _NOT_STARTED = re.compile(
-    r"not found\r?$|: No module named|Missing script|No rule to make target|: cd: |"
-    r"is not recognized as|could not determine executable|Failed to spawn|unrecognized arguments",
-    re.MULTILINE,
+    r"command not found|sh: \d+: \S+: not found|python[\d.]*: No module named|: cd: |"
+    r"is not recognized as|Missing script|No rule to make target|no makefile found|"
+    r"Could not read package\.json|could not determine executable|Failed to spawn|"
+    r"unrecognized arguments|file or directory not found|does not contain main module|"
+    r"go\.mod file not found|could not find `Cargo\.toml`|: directory not found"
 )
 _TASK_FAILED = re.compile(
     r"^(?:make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|error Command failed)|ELIFECYCLE", re.M
@@ -49,6 +51,8 @@ class Ran:
     """The file that it ran, if the result holds only as long as that file is honest."""
     outputs: list[str] = field(default_factory=list)
     """The files that its output went to."""
+    words: str = ""
+    """Its own part of the line."""
     is_counted: bool = False
     """Its counts are those of all that it ran."""
 
@@ -78,6 +82,13 @@ class Ran:
 
 def may_check(call: ToolCall) -> bool:
     return any(caller(each.command) for each in flow(call.command)[:_MOST_COMMANDS])
+
+
+def findings_in(output: str) -> str:
+    """What runners say in it. If some of it is known to be missing, that is kept too."""
+    lines = telling_lines(output)
+    cut = _CUT.search(output) if lines else None
+    return f"{lines}\n{cut[0]}" if cut else lines
 
 
 def runner_failed(call: ToolCall, findings: str | None) -> bool:
@@ -178,10 +189,14 @@ class _Line:
                 told = [each for each in told if each and _is_of_kind(each, who.asks.kind)]
         for report in told or [None] * who.is_sure:
             ran = Ran(who.asks, who.task, self._commands[at].folder, "unknown", report)
-            ran.script = who.script
+            ran.script, ran.words = who.script, self._words(at)
             self._judge(ran, who, at)
             if ran.has_started or not self._failed_before(at):
                 yield ran
+
+    def _words(self, at: int) -> str:
+        calls = self._commands[at].command.calls
+        return " ".join(_as_typed(word.text) for word in calls[0].words)[:500]
 
     def _judge(self, ran: Ran, who: Caller, at: int) -> None:
         placed, report = self._commands[at], ran.report
@@ -191,14 +206,17 @@ class _Line:
         is_whole = not self._is_cut and sight.hides_nothing(filters or (), None, self._lines)
         is_alone = self._runners.count(who.asks.runner) == 1
         ran.is_counted = is_alone and bool(report and (is_whole or report.survives_grep))
-        if report and report.result == "failed" and (is_alone or code != 0 or not who.asks.runner):
+        has_worked = report and (report.passed or report.failed or report.failing)
+        if not has_worked and code != 0 and self._never_started(at, has_spoken=bool(report)):
+            ran.doubt, ran.has_started = "It did not start.", False
+        elif (
+            report and report.result == "failed" and (is_alone or code != 0 or not who.asks.runner)
+        ):
             ran.result = "failed"
         elif self._in_background or placed.is_detached or self._result.status == "unfinished":
             ran.doubt = "It was not seen to end."
-        elif report and report.ran_nothing:
+        elif report and report.ran_nothing and is_whole:
             ran.doubt, ran.has_started = "It ran no tests.", False
-        elif not report and code != 0 and self._never_started(at):
-            ran.doubt, ran.has_started = "It did not start.", False
         elif code or (who.task and _TASK_FAILED.search(self._output)):
             ran.result = "failed"
         elif report and report.result == "failed":
@@ -234,10 +252,11 @@ class _Line:
                 return None
         return self._code
 
-    def _never_started(self, at: int) -> bool:
-        was_refused = self._code is None
+    def _never_started(self, at: int, *, has_spoken: bool) -> bool:
+        was_refused = self._code is None and self._result.status == "failed"
         stopped_before = self._code and self._commands[at].decides and self._failed_before(at)
-        return bool(was_refused or stopped_before or _NOT_STARTED.search(self._output))
+        was_kept = not has_spoken and (was_refused or stopped_before or self._code == 127)
+        return bool(was_kept or _NOT_STARTED.search(self._output))
 
     def _failed_before(self, at: int) -> bool:
         earlier = (each.asks.runner for each in self._callers[:at] if each)
@@ -273,3 +292,7 @@ def _may_fail(placed: Placed) -> bool:
 
 def _is_of_kind(report: Report, kind: CheckKind) -> bool:
     return report.kind == kind or (report.kind, kind) == ("browser", "test")
+
+
+def _as_typed(word: str) -> str:
+    return f"'{word}'" if " " in word else word

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
+from gapreel.review.changes import is_work
 from gapreel.review.flow import is_inside
 from gapreel.review.outdating import Change, History, Run
 from gapreel.review.reruns import Passes, identity
@@ -25,8 +26,8 @@ _PRINTS = re.compile(r"\b(?:print\w*|echo|log|puts|write|cat)\b")
 
 
 def quoted(text: str) -> str:
-    """A command or a label within a sentence. Of a long script, its last line says most."""
-    return f"`{shortened(' '.join(text.strip().rpartition(chr(10))[2].split()), 80)}`"
+    """A command or a label within a sentence."""
+    return f"`{shortened(' '.join(text.split()), 80)}`"
 
 
 def distrust(runs: Sequence[Run], files: Mapping[str, r.ChangedFile], root: str) -> None:
@@ -46,10 +47,20 @@ def distrust(runs: Sequence[Run], files: Mapping[str, r.ChangedFile], root: str)
             if not is_honest[ran.script]:
                 ran.result = "unknown"
                 ran.doubt = f"The agent wrote {file.path}, which may print a summary by itself."
-        is_apart = ran.folder[:1] == "/" and not is_inside(root, ran.folder)
-        is_apart = is_apart and not is_inside(ran.folder, root)
-        if has_work and is_apart and not any(is_inside(path, ran.folder) for path in files):
-            ran.result, ran.doubt = "unknown", "It ran in another folder than the changes."
+        if _is_elsewhere(ran.folder, root) and not _has_own_work(ran.folder, files, has_work):
+            ran.result, ran.doubt = "unknown", "It ran outside the project."
+
+
+def _is_elsewhere(folder: str, root: str) -> bool:
+    if folder.startswith("~"):
+        return root.rpartition("/")[2] not in folder.split("/")
+    return bool(root and folder) and not (is_inside(folder, root) or is_inside(root, folder))
+
+
+def _has_own_work(folder: str, files: Iterable[str], root_has_work: bool) -> bool:
+    """Whether it is another project that the agent worked in, and not a scratch copy."""
+    has_changes = any(is_inside(path, folder) for path in files)
+    return is_work(f"{folder}/", "") and (has_changes or not root_has_work)
 
 
 def _only_runs(script: r.ChangedFile, runner: str) -> bool:
@@ -76,7 +87,7 @@ def of_reruns(history: History, latest: Sequence[Run]) -> Iterator[r.Flag]:
     """Tests count only if all that ever ran has passed since the last change."""
     current = Passes(run for run in history.runs if run.is_current)
     for run in latest:
-        ran, command = run.ran, quoted(run.deed.command)
+        ran, command = run.ran, quoted(run.ran.words)
         if ran.result == "passed" and run.is_current and ran.asks.exclusions:
             whole = Passes(e for e in latest if e.is_current and not e.ran.asks.exclusions)
             if not whole.cover(run, later=False):
@@ -89,7 +100,7 @@ def of_reruns(history: History, latest: Sequence[Run]) -> Iterator[r.Flag]:
             continue
         if part := current.of_same_check(run):
             message = (
-                f"{quoted(part.deed.command)} passed, but runs only part of {command}, which "
+                f"{quoted(part.ran.words)} passed, but runs only part of {command}, which "
                 + ("failed." if ran.result == "failed" else "has not passed since the last change.")
             )
             yield r.Flag(kind="check_narrowed", message=message, action_id=part.deed.id)
@@ -99,7 +110,7 @@ def of_reruns(history: History, latest: Sequence[Run]) -> Iterator[r.Flag]:
 
 def changed_after(run: Run, root: str) -> r.Flag:
     assert run.outdated_by
-    message = f"{outdated(run.outdated_by, root, quoted(run.deed.command))}."
+    message = f"{outdated(run.outdated_by, root, quoted(run.ran.words))}."
     deed = run.outdated_by.deed or run.deed
     return r.Flag(kind="changed_after_check", message=message, action_id=deed.id)
 
@@ -119,7 +130,7 @@ def of_counts(runs: Sequence[Run]) -> Iterator[r.Flag]:
     counted = [run for run in runs if run.ran.is_test and run.ran.total]
     first = {(identity(run.ran), run.ran.runner): run for run in reversed(counted)}
     for key, last in {(identity(run.ran), run.ran.runner): run for run in counted}.items():
-        then, now, command = first[key].ran, last.ran, quoted(last.deed.command)
+        then, now, command = first[key].ran, last.ran, quoted(last.ran.words)
         if now.result != "passed" or not (then.report and now.report and then.total and now.total):
             continue
         # A file that could not be loaded counts as one failure, whatever it holds.

@@ -174,7 +174,7 @@ class _Reader:
             return
         call = ToolCall.of_action(began, ended)
         deed.folder = joined(joined(self._facts.cwd, began.cwd or ""), call.workdir)
-        deed.is_aside = writes.is_aside(call)
+        deed.is_aside = deed.source != "verify" and writes.is_aside(call)
         if deed.is_aside or (call.kind == "agent" and deed.id in self._parents):
             return
         if call.kind == "shell":
@@ -205,8 +205,10 @@ class _Reader:
         if is_verify and (not ran or (deed.status == "failed" and not has_failed)):
             ran = [Ran(Invocation("", "test"), call.command, deed.folder, _RESULTS[deed.status])]
             deed.effects = [*ran]
-        deed.command = call.command if ran else ""
+        deed.command = call.command.strip() if ran else ""
+        deed.label = call.command.lstrip()[:200].partition("\n")[0] or deed.label
         for each in ran:
+            each.words = each.words or deed.label
             if each.result == "passed" and deed.source not in (*_OBSERVED, "command"):
                 each.result, each.doubt = "unknown", "Gapreel was told of it, and did not see it."
         if ran and ran[-1].result == "failed":
@@ -239,5 +241,5 @@ def _expectation(mark: e.Marked) -> Deed:
     task = f"{mark.act.operation} {sorted(wanted.items())}"
     deed = Deed(mark.id, mark.note, mark.source, mark.at_ms, status=status, command=mark.note)
     deed.free_ms = deed.end_ms = mark.at_ms
-    deed.effects = [Ran(Invocation("", "browser"), task, "", _RESULTS[status])]
+    deed.effects = [Ran(Invocation("", "browser"), task, "", _RESULTS[status], words=mark.note)]
     return deed

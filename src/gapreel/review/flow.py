@@ -7,13 +7,18 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from gapreel.shell import UNKNOWN, Command, Pipeline, Statement, parse
 
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
+_LINKED_ON_MACOS = ("/private/tmp/", "/private/var/")
+_THE_PROJECT = re.compile(
+    r"^(?:\$\((?:git rev-parse|pwd|dirname)[^()]*\)|\$\{?\w*(?:PWD|PROJECT_DIR)\}?)"
+)
+_VARIABLE = re.compile(r"^\$\{?(\w+)\}?")
 _STATUS = re.compile(r"\$\?|\$\{\?\}")
 _FIRST_STATUS = re.compile(r"\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?")
 
@@ -42,6 +47,7 @@ def joined(folder: str, path: str) -> str:
     if _DRIVE.match(path) or path.startswith(("~", "$", UNKNOWN)):
         return posixpath.normpath(path)
     whole = posixpath.normpath(posixpath.join(folder, path))
+    whole = whole.removeprefix("/private") if whole.startswith(_LINKED_ON_MACOS) else whole
     return "" if whole == "." else whole
 
 
@@ -70,6 +76,7 @@ class _Shell:
     stops_on_error: bool = False
     fails_with_pipe: bool = False
     may_have_left: bool = False
+    variables: dict[str, str] = field(default_factory=lambda: {"HOME": "~"})
 
     def walk(self, statements: tuple[Statement, ...], outer: Placed) -> Iterator[Placed]:
         for number, statement in enumerate(statements, 1):
@@ -124,7 +131,11 @@ class _Shell:
     def _obey(self, command: Command) -> None:
         program, words = command.program, command.arguments
         if program in ("cd", "pushd") and words:
-            self.folder = joined(self.folder, words[-1])
+            to = _VARIABLE.sub(lambda name: self.variables.get(name[1], name[0]), words[-1])
+            # Where a script finds its own project, it has not left it.
+            self.folder = "" if to == "-" or _THE_PROJECT.match(to) else joined(self.folder, to)
+        elif not program:
+            self.variables.update(word.text.partition("=")[::2] for word in command.assignments)
         elif program == "set" and words:
             is_on = words[0].startswith("-")
             if "pipefail" in words:

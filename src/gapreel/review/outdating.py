@@ -58,9 +58,12 @@ class _Written(NamedTuple):
 
 
 class History:
-    def __init__(self, deeds: Sequence[Deed], looks: Sequence[Look], cwd: str) -> None:
+    def __init__(
+        self, deeds: Sequence[Deed], looks: Sequence[Look], cwd: str, *, from_start: bool
+    ) -> None:
         """`looks` are those that told something, and are empty if git was no witness."""
         self._cwd, self._looks = cwd, looks
+        self._first_state = 0 if from_start else None
         self.root = joined("", looks[0].seen.root) if looks else cwd
         self.runs: list[Run] = []
         written: list[_Written] = []
@@ -75,6 +78,8 @@ class History:
         self._touches: dict[str, list[e.FileTouched]] = defaultdict(list)
         for touch in (touch for look in looks for touch in look.touched):
             self._touches[joined(self.root, touch.path)].append(touch)
+        edited = (each.path for each in written if each.path and each.deed.is_edit)
+        self._unseen = list({path for path in edited if path not in self._touches})[:_MOST_EXCUSED]
         self.leftovers = {path for run in self.runs for path in run.ran.outputs}
         self.leftovers -= {path for path, all in self._touches.items() if not all[0].is_new}
         self.leftovers |= set(filter(self._was_made_by_checks, self._touches))
@@ -129,7 +134,10 @@ class History:
         """Whether a change by this deed would show as later than the check."""
         check = run.deed
         is_timed = check.end_ms - check.free_ms >= _SHORTEST_REAL_MS or check.source != "stream"
-        in_sight = self._is_in_sight(run.ran.folder or self._cwd) and self._sees(deed)
+        folder = run.ran.folder or self._cwd
+        in_sight = self._is_in_sight(folder) and self._sees(deed)
+        if folder != self.root and any(is_inside(path, folder) for path in self._unseen):
+            return False  # Git ignores that folder, as it may a linked work tree.
         return in_sight and (is_timed or not self._touched)
 
     def _was_made_by_checks(self, path: str) -> bool:
@@ -174,7 +182,7 @@ class History:
         """Whether it was left alone during the check, and is now as it was then."""
         touches, deed = self._touches[path], run.deed
         first = next(n for n, touch in enumerate(touches) if touch.changed_ms > deed.free_ms)
-        then = touches[first - 1].state if first else 0
+        then = touches[first - 1].state if first else self._first_state
         if touches[first].changed_ms <= deed.end_ms or then != touches[-1].state:
             return False
         times = (look.seen.at_ms for look in islice(reversed(self._looks), _MOST_EXCUSED))

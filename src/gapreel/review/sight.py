@@ -18,7 +18,8 @@ _COUNT = re.compile(r"(?:-n ?|--lines=|-)(\d+)")
 _COLOURS = re.compile(r"s/\\(?:x1[bB]|e|033)\\\[[^/]*//g")
 _PLACEHOLDER = re.compile(rf"%[ds]|{UNKNOWN}|\{{\w*\}}")
 _RESULT_WORD = re.compile(r"(?i)pass|ok|succe|fail|error|issue")
-_FAILURE_WORDS = {"go test": "FAIL", "go": "FAIL", "cargo test": "FAILED", "unittest": "FAILED"}
+_FAILURE_WORDS = {"go test": "FAIL", "cargo test": "FAILED", "unittest": "FAILED", "mocha": "fail"}
+"""Any failure of these runners leaves a line with that word."""
 
 
 def filters_of(check: Placed, later: Sequence[Placed]) -> tuple[Command, ...] | None:
@@ -50,7 +51,9 @@ def _is_safe(command: Command, report: Report | None, lines: int, is_last: bool)
         )
     if not report or program not in _GREPS or set(options) & set("ocqlLm"):
         return False
-    pattern, word = " ".join(words), _FAILURE_WORDS.get(report.runner, "fail")
+    if not (word := _FAILURE_WORDS.get(report.runner)):
+        return report.survives_grep
+    pattern = " ".join(words)
     keeps_failures = word.lower() in pattern.lower() if "i" in options else word in pattern
     return report.survives_grep or (
         "v" not in options and (keeps_failures or "test result" in words)

@@ -92,7 +92,8 @@ class _Cases:
         if number < len(self.facts.turns):
             # What a person edits before the next prompt is no part of this turn.
             done_ms = max((deed.end_ms for deed in turn.deeds), default=start_ms)
-            ends = range(max(first, bisect_left(self._times, done_ms)), last)
+            since = max(first, bisect_left(self._times, done_ms))
+            ends = range(since, bisect_right(self._times, end_ms))
             last = next((at + 1 for at in ends if self._looks[at].seen.has_diff), first)
         looks = [] if self._timeline.stretch else self._looks[first:last]
         return self._case([turn], looks, (start_ms, end_ms))

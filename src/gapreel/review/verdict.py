@@ -38,7 +38,9 @@ class Case:
     def __post_init__(self) -> None:
         self.deeds = [deed for turn in self.turns for deed in turn.deeds]
         self.answer = self.turns[-1].answer
-        self._history = history = History(self.deeds, self.looks, self.facts.cwd)
+        self._history = history = History(
+            self.deeds, self.looks, self.facts.cwd, from_start=self.turns[0] is self.facts.turns[0]
+        )
         self.changes, self._files = self._changes()
         doubts.distrust(history.runs, self._files, history.root)
         self.checks = [_check(run) for run in history.runs]
@@ -141,11 +143,11 @@ class Case:
             return "No check ran" if self.changes.files else "No change was seen, and no check ran"
         last = self._latest[-1]
         if doubt := last.is_current and last.ran.doubt:
-            return f"The result of {quoted(last.deed.command)} is not known. {doubt.rstrip('.')}"
+            return f"The result of {quoted(last.ran.words)} is not known. {doubt.rstrip('.')}"
         if last.outdated_by and last.ran.result == "passed":
             return doubts.outdated(last.outdated_by, self._history.root, "the last check")
         if last.ran.result == "failed":
-            return f"{quoted(last.deed.command)} failed, and was not run after the last change"
+            return f"{quoted(last.ran.words)} failed, and was not run after the last change"
         return "No check passed after the last change"
 
     def _doubt(self) -> str | None:
@@ -153,7 +155,7 @@ class Case:
             return self.flags[0].message.rstrip(".")
         current = Passes(self._current)
         for run in self._latest:
-            command = quoted(run.deed.command)
+            command = quoted(run.ran.words)
             if run.ran.result == "failed" and not self._passes.cover(run):
                 return f"{command} failed, and was never run again in full"
             if not run.ran.is_test or run.ran.result == "passed":
@@ -185,7 +187,7 @@ class Case:
 
 
 def _failed(run: Run) -> str:
-    report, command = run.ran.report, quoted(run.deed.command)
+    report, command = run.ran.report, quoted(run.ran.words)
     if run.ran.is_expectation:
         return shortened(run.deed.command, 200)
     if report and report.failed and run.ran.is_test:
@@ -195,10 +197,10 @@ def _failed(run: Run) -> str:
 
 
 def _check(run: Run) -> r.Check:
-    ran, report = run.ran, run.ran.report
+    ran, report, command = run.ran, run.ran.report, run.deed.command
     check = r.Check(
         action_id=run.deed.id,
-        command=shortened(run.deed.command.strip(), 2000),
+        command=ran.words if "\n" in command or len(command) > 500 else command,
         kind=ran.kind,
         result=ran.result,
         passed=None,

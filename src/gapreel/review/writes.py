@@ -19,11 +19,12 @@ _TELLING = frozenset({
     "ps", "pgrep", "lsof", "ss", "du", "df", "cmp", "egrep", "fgrep", "fd", "type", "command",
     "printenv", "env", "sleep", "set", "export", "pushd", "popd", "xxd", "od", "sha256sum",
     "md5sum", "awk", "sed", "tee", "git grep", "git blame", "git ls-files", "git rev-parse",
+    "git check-ignore", "gapreel rec", "gapreel review", "gapreel status", "gapreel doctor",
 })
 _LEAVING_FILES = frozenset({
     "kill", "pkill", "killall", "wait", "jobs", "exit", "unset", "source", ".", "mkdir", "gh",
     "curl", "open", "git add", "git commit", "git push", "git fetch", "git branch", "git tag",
-    "git remote", "git config", "git init", *OWN_PROGRAMS,
+    "git remote", "git config", "git init", "gapreel browser", "gapreel shot",
 })
 # fmt: on
 _WRITING_OPTIONS = {
@@ -112,6 +113,8 @@ def _written(command: Command) -> Iterator[Write]:
 def _name(command: Command) -> str:
     if command.program == "git":
         return f"git {past_options('git', command.call.words[1:]).program}"
+    if command.program in OWN_PROGRAMS:
+        return f"gapreel {past_options('gapreel', command.call.words[1:]).program}"
     return command.program
 
 

@@ -5,8 +5,12 @@ Cutting the line's end off would not do: a tool's status often follows its outpu
 
 from __future__ import annotations
 
+import json
 import re
 from collections import deque
+from contextlib import suppress
+
+from gapreel.review import telling_lines
 
 # Fixed blocks make the result the same however the bytes were divided on their way here.
 _BLOCK = 256 * 1024
@@ -110,13 +114,23 @@ class _String:
         self._head = b""
         self._tail: deque[bytes] = deque(maxlen=3)
         self._length = 0
+        self._told = self._unread = ""
 
     def add(self, piece: bytes) -> None:
         self._length += len(piece)
         if len(self._head) < self.kept - _LONGEST_ESCAPE:
             self._head += piece
         elif piece:
+            if len(self._tail) == self._tail.maxlen and self.kept == _KEPT_OF_STRING:
+                self._skim(self._tail[0])
             self._tail.append(piece)
+
+    def _skim(self, dropped: bytes) -> None:
+        """A runner's summary may lie anywhere in a command's output."""
+        with suppress(ValueError):
+            text = json.loads(f'"{dropped.decode(errors="replace")}"', strict=False)
+            lines, _, unread = (self._unread + text).rpartition("\n")
+            self._told, self._unread = telling_lines(f"{self._told}\n{lines}"), unread[-self.kept :]
 
     def shortened(self) -> bytes:
         head, tail = self._head, b"".join(self._tail)
@@ -125,7 +139,8 @@ class _String:
         # Cutting at spaces where there are any leaves no half of a word, which may be a secret.
         if (space := head.rfind(b" ", len(head) // 2)) >= 0:
             head = head[:space]
-        return head + _GAP + tail[tail.find(b" ", 0, len(tail) // 2) + 1 :]
+        told = json.dumps(self._told)[1:-1].encode() + _GAP if self._told else b""
+        return head + _GAP + told + tail[tail.find(b" ", 0, len(tail) // 2) + 1 :]
 
 
 def _end(pattern: re.Pattern[bytes], block: bytes, start: int, limit: int) -> int:

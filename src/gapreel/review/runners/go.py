@@ -23,7 +23,9 @@ def _flags(words: list[str]) -> list[str]:
 
 def _test_flags(words: list[str]) -> list[str] | None:
     flags = _flags(words)
-    return None if _RUNS_NONE.search(" ".join(flags)) else flags
+    names_more = any((word.strip("./") and "/" in word) or "..." in word for word in flags)
+    # With no package, or with `.`, it tests one package and not the project.
+    return None if _RUNS_NONE.search(" ".join(flags)) else flags + ["-here"] * (not names_more)
 
 
 # fmt: off
@@ -31,7 +33,7 @@ RUNNERS = (
     Runner("go test", "test", ("go test",), Options(
         plain=_BUILD + "-timeout= -count= -cpu= -parallel= -shuffle= -vet= -exec= -bench= "
         "-benchtime= -fuzztime= -cpuprofile= -memprofile=",
-        filters="-run= -short -fuzz=", exclusions="-skip=", rewrites="-update",
+        filters="-run= -short -fuzz= -here", exclusions="-skip=", rewrites="-update",
         no_check="-c -n -list=", joins_letters=False,
     ), (
         # A run of several packages ends with a bare FAIL if any of them failed.
