@@ -264,3 +264,17 @@ def test_one_go_package_does_not_stand_in_for_all(run):
     run.shell("go test ./...", "FAIL\texample.com/shop/cart\t0.01s\nFAIL\n", 1).edit("cart/a.go")
     review = told(run.shell("go test .", "ok  \texample.com/shop\t0.01s\n"))
     assert review == ("doubtful", "check_narrowed")
+
+
+def test_a_command_that_may_have_written_does_not_make_a_claim_untrue(tmp_path):
+    run = mended(Written(tmp_path)).shell("./deploy").add(e.AgentSaid, text="All tests pass.")
+    assert told(run) == ("unchecked",)
+
+
+def test_a_moved_test_file_is_not_a_removed_one(tmp_path):
+    run = Written(tmp_path).shell("git mv tests/test_a.py tests/test_b.py").shell("pytest", PASS)
+    review = run.review()
+    assert (review.verdict, [file.status for file in review.changes.files]) == (
+        "passed",
+        ["renamed"],
+    )

@@ -163,7 +163,8 @@ class Recording:
         action_id = self._next_id()
         parent = self.open_actions.get(parent_id or "")
         trace_id = origin.trace_id or self.header.trace_id
-        limit = WORK_LIMIT if shape and shape.kind in ("shell", "edit", "write") else DETAIL_LIMIT
+        is_work = shape and shape.kind in ("shell", "edit", "write", "delete")
+        limit, cwd = (WORK_LIMIT, cwd) if is_work else (DETAIL_LIMIT, "")
         input = self.scrubber.value(input, limit)  # First, as the label may repeat a value.
         line = e.ActionBegan(
             at_ms=self._time(at_ms),

@@ -15,8 +15,12 @@ from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 
+GONE = "gone"
+"""The status of a file that the agent made and removed again."""
 _LONGEST_PATCH = 64_000
-_SCRATCH = re.compile(r"/(?:tmp|var/tmp|var/folders|dev)/|\$|.*/\.(?:claude|codex)/")
+_SCRATCH = re.compile(
+    r"/(?:tmp|var/tmp|var/folders|dev)/|\$|.*/\.(?:claude|codex|local|cache)/(?!worktrees/)"
+)
 _LEFTOVER = re.compile(
     r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.\w+_cache|\.git|nohup\.out)(?:/|$)"
     r"|\.(?:log|pid|pyc|bak|orig|tmp)$"
@@ -61,14 +65,20 @@ def from_tools(
                 name = path.removeprefix(f"{root.rstrip('/')}/") if root else path
                 file = files[path] = r.ChangedFile(path=name, status=status, added=0, removed=0)
             elif status == "deleted" and file.status == "added":
-                file.withheld = "gone"
+                file.status = GONE
                 continue
+            elif file.status == GONE:
+                file.status = "added"
             elif "deleted" in (status, file.status):
                 file.status = "deleted" if status == "deleted" else "modified"
             if hunks.holds_secrets(path):
                 file.withheld = "secrets"
             else:
                 _add(file, patch)
+        for write in written:
+            old, new = files.get(write.moved_from or ""), files.get(write.path or "")
+            if old and new and old.status == "deleted" and not old.patch:
+                new.status, new.old_path, old.status = "renamed", old.path, GONE
     return files
 
 

@@ -132,7 +132,7 @@ def effects(
         done += ran
         if not (ran or ((who := callers[at]) and who.is_sure)):
             written = (w for w in writes.of_command(placed) if w.path not in outputs)
-            done += (w._replace(path=w.path and joined(folder, w.path)) for w in written)
+            done += (write.under(folder) for write in written)
     return done + [writes.Write(None)] * (len(found) > _MOST_COMMANDS or not found)
 
 

@@ -182,8 +182,7 @@ class _Reader:
         elif not (call.changes and deed.status == "failed"):
             deed.is_edit = bool(call.changes)
             deed.made_file = "has been updated" not in (call.result.output if call.result else "")
-            done = writes.of_tool(call)
-            deed.effects = [w._replace(path=w.path and joined(deed.folder, w.path)) for w in done]
+            deed.effects = [write.under(deed.folder) for write in writes.of_tool(call)]
         for at, effect in enumerate(deed.effects):
             if isinstance(effect, Write) and effect.path:
                 self._remember(effect.path, effect)

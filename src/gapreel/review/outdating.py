@@ -49,6 +49,11 @@ class Run:
     def is_current(self) -> bool:
         return not self.outdated_by
 
+    @property
+    def may_be_current(self) -> bool:
+        """It passed, and nothing is known to have changed since."""
+        return self.ran.result == "passed" and bool(self.outdated_by and not self.outdated_by.path)
+
 
 class _Written(NamedTuple):
     place: int

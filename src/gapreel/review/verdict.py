@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import BinaryIO
 
 from gapreel.review import changes, doubts, flags
+from gapreel.review.changes import GONE
 from gapreel.review.doubts import quoted
 from gapreel.review.facts import Deed, Facts, Look, Turn
 from gapreel.review.flow import joined
@@ -63,7 +64,7 @@ class Case:
         found, history = list[r.Flag](), self._history
         wrote = {w.path: d.id for d in self.deeds for w in d.effects if isinstance(w, Write)}
         files = [file for path, file in self._files.items() if changes.is_work(path, history.root)]
-        for path, flag in flags.of_changes([f for f in files if f.withheld != "gone"], self.checks):
+        for path, flag in flags.of_changes([f for f in files if f.status != GONE], self.checks):
             flag.action_id = flag.action_id or wrote.get(joined(history.root, path))
             found.append(flag)
         kinds = {flag.kind for flag in found}
@@ -75,7 +76,12 @@ class Case:
         if failure := self.last_failure:
             message = f"The last call failed: {quoted(failure.label)}."
             found.append(r.Flag(kind="ended_on_failure", message=message, action_id=failure.id))
-        found += flags.of_answer(self.answer, self.checks) if self.answer else ()
+        # That a command may have changed something does not make the agent's words untrue.
+        trusting = [
+            check.model_copy(update={"current": True}) if run.may_be_current else check
+            for run, check in zip(history.runs, self.checks, strict=True)
+        ]
+        found += flags.of_answer(self.answer, trusting) if self.answer else ()
         return list({flag.message: flag for flag in found}.values())[:_MOST_FLAGS]
 
     @cached_property
@@ -102,7 +108,7 @@ class Case:
         others = [
             file
             for path, file in told.items()
-            if changes.is_work(path, root) and file.withheld != "gone" and path not in leftovers
+            if changes.is_work(path, root) and file.status != GONE and path not in leftovers
         ]
         if not self.looks:
             why = next(filter(None, (look.seen.failure for look in self.facts.looks)), None)

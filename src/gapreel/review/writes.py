@@ -45,6 +45,11 @@ class Write(NamedTuple):
     """All that the file holds afterwards, if that is known."""
     keeps_rest: bool = False
     """`text` was added to what it held."""
+    moved_from: str | None = None
+
+    def under(self, folder: str) -> Write:
+        path, old = (each and joined(folder, each) for each in (self.path, self.moved_from))
+        return Write(path, self.removes, self.text, self.keeps_rest, old)
 
 
 def is_aside(call: ToolCall) -> bool:
@@ -66,8 +71,7 @@ def of_tool(call: ToolCall) -> Iterator[Write]:
 
 
 def of_command(placed: Placed) -> Iterator[Write]:
-    for write in _written(placed.command):
-        yield write._replace(path=write.path and joined(placed.folder, write.path))
+    return (write.under(placed.folder) for write in _written(placed.command))
 
 
 def redirected(command: Command) -> Iterator[Write]:
@@ -100,7 +104,8 @@ def _written(command: Command) -> Iterator[Write]:
         yield from (Write(path, removes=True) for path in operands)
     elif name in ("cp", "mv", "ln") and len(operands) > 1:
         yield from (Write(path, removes=True) for path in operands[:-1] if name == "mv")
-        yield Write(operands[-1])
+        is_renamed = name == "mv" and len(operands) == 2 and "." in operands[1].rpartition("/")[2]
+        yield Write(operands[-1], moved_from=operands[0] if is_renamed else None)
     elif name == "touch" and operands:
         yield from map(Write, operands)
     elif name in ("sed", "perl") and _has_writing_option(command) and len(operands) > 1:
