@@ -43,16 +43,18 @@ def runner_folders():
 
 
 def _install():
+    """What is there already is left in place, since tests may be using it."""
     if not shutil.which("micromamba"):
         sys.exit(
             "micromamba is missing, and Go is installed with it. Install it and run this again."
         )
-    uv("venv", "--clear", "--python", sys.executable, FOLDER / "python")
+    uv("venv", "--allow-existing", "--python", sys.executable, FOLDER / "python")
     uv("pip", "install", "--python", FOLDER / "python", *PYTHON_PACKAGES)
     options = ["--no-audit", "--no-fund", "--loglevel=error", "--prefix", FOLDER]
     subprocess.run(["npm", "install", *options, *NODE_PACKAGES], check=True)
-    create = ["micromamba", "create", "--yes", "--quiet", "--prefix", FOLDER / "go"]
-    subprocess.run([*create, "--override-channels", "-c", "conda-forge", GO_PACKAGE], check=True)
+    verb = "install" if (FOLDER / "go" / "conda-meta").exists() else "create"
+    mamba = ["micromamba", verb, "--yes", "--quiet", "--prefix", FOLDER / "go"]
+    subprocess.run([*mamba, "--override-channels", "-c", "conda-forge", GO_PACKAGE], check=True)
 
     # The first `go test` compiles much of the standard library, which no test should wait for.
     with tempfile.TemporaryDirectory() as module:
