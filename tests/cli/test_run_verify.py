@@ -150,3 +150,14 @@ def test_a_check_outlives_the_daemon_and_nothing_is_journalled_twice(fresh):
     assert [kinds.count(kind) for kind in ("asked", "mark", "command")] == [1, 1, 1]
     assert checks(fresh, journal.parent.name) == [("true", "ok"), (check, "failed")]
     assert (run.returncode, steps(fresh, journal.parent.name)[-1].output) == (3, "before\nafter\n")
+
+
+@pytest.mark.parametrize("saving", ["> run.txt", "2>&1 | tee run.json > /dev/null"])
+def test_a_saved_copy_of_the_runs_output_is_no_change(shared, tmp_path, saving):
+    where = project(tmp_path, works=True)
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    line = f"{sys.executable} -m gapreel run --target none --session saved -- {PYTEST} {saving}"
+    subprocess.run(line, shell=True, cwd=tmp_path, env=shared.env | where["env"], check=True)
+    review = shared.data("review", "last", "--session", "saved")
+    assert (review["verdict"], review["changes"]["basis"]) == ("passed", "git")
+    assert review["changes"]["files"] == []

@@ -111,6 +111,8 @@ class Run:
     def stdout(self, data: bytes, age_ms: int) -> None:
         self._hear(age_ms)
         self._agents.printed(data)
+        if work_tree := self.recording.work_tree:
+            work_tree.run_log.printed(data)
         self._apply(self._reader.feed(data))
 
     def stderr(self, data: bytes) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import cast, get_args
 
+from gapreel.review.flow import Placed
 from gapreel.review.runners import CheckKind, Invocation, invocation
 from gapreel.shell import Call, Command, past_options
 
@@ -27,6 +28,7 @@ _NARROWING = re.compile(r"(?i)--?(?:t|k|g|grep|filter|only.*|changed.*|lf|.*(?:p
 _LEAVING_OUT = re.compile(
     r"(?i)--(?:deselect|ignore.*|exclude|invert|.*(?:ignore|skip)-?pattern.*)"
 )
+_LEAVES_OUT_BY_SETTING = re.compile(r"--?(?:deselect|ignore|skip|exclude)|-k.*\bnot\b")
 _STEERING = re.compile(r"(?:\w*_ADDOPTS|GOFLAGS|\w*SKIP\w*|TESTS?|SPEC\w*|ARGS)=.")
 
 
@@ -45,21 +47,19 @@ class Caller:
     """The user calls it a check, so its exit code is enough."""
 
 
-def caller(command: Command, own_checks: Sequence[str] = ()) -> Caller | None:
-    call = command.call
-    if call.texts[:2] == ["coverage", "run"] and "-m" in call.arguments:
-        call = Call(call.words[call.arguments.index("-m") + 2 :])
+def caller(placed: Placed, own_checks: Sequence[str] = ()) -> Caller | None:
+    command, call = placed.command, placed.command.call
     if not call.words:
         return None
     found = _runner(call) or _task(call) or _script(call)
     if not (found and found.asks.runner) and (kind := _own_kind(command, own_checks)):
         task = " ".join(word.text for word in call.words)
         return Caller(Invocation("", kind), task, found.script if found else None, is_named=True)
-    steering = frozenset(each.text for each in command.assignments if _STEERING.match(each.text))
+    steering = frozenset(filter(_STEERING.match, placed.settings))
     if found and steering:
-        asks = found.asks
-        asks = Invocation(asks.runner, asks.kind, asks.places, asks.filters | steering)
-        return Caller(asks, found.task, found.script, found.is_sure)
+        leaving = frozenset(filter(_LEAVES_OUT_BY_SETTING.search, steering))
+        filters, exclusions = found.asks.filters | steering, found.asks.exclusions | leaving
+        return replace(found, asks=replace(found.asks, filters=filters, exclusions=exclusions))
     return found
 
 

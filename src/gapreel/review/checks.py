@@ -58,7 +58,7 @@ class Ran:
 
     @property
     def runner(self) -> str:
-        return self.report.runner if self.report else self.asks.runner
+        return self.asks.runner or (self.report.runner if self.report else "")
 
     @property
     def kind(self) -> CheckKind:
@@ -66,12 +66,12 @@ class Ran:
 
     @property
     def is_test(self) -> bool:
-        """A runner's, in a browser or not. One expectation of a page is no run of tests."""
-        return self.kind == "test" or (self.kind == "browser" and bool(self.runner))
+        return self.kind == "test"
 
     @property
     def is_expectation(self) -> bool:
-        return self.kind == "browser" and not self.runner
+        """Of a page, by `browser_expect`."""
+        return self.kind == "browser"
 
     @property
     def total(self) -> int | None:
@@ -81,7 +81,7 @@ class Ran:
 
 
 def may_check(call: ToolCall) -> bool:
-    return any(caller(each.command) for each in flow(call.command)[:_MOST_COMMANDS])
+    return any(caller(each) for each in flow(call.command)[:_MOST_COMMANDS])
 
 
 def findings_in(output: str) -> str:
@@ -113,7 +113,7 @@ def effects(
     """A shell call's checks and writes, in order. `scripts` has the files that the agent wrote."""
     found = flow(call.command)
     commands = list(_with_scripts(found[:_MOST_COMMANDS], folder, dict(scripts or {})))
-    callers = [caller(each.command, own_checks) for each in commands]
+    callers = [caller(each, own_checks) for each in commands]
     line = _Line(call, findings, commands, callers, is_named) if any(callers) else None
     done: list[Ran | writes.Write] = []
     outputs: set[str | None] = set()
@@ -128,7 +128,7 @@ def effects(
             each.outputs = [joined(folder, path) for path in each.outputs]
             each.script = each.script and joined(each.folder, each.script)
         if any(each.asks.rewrites and not each.is_test for each in ran):
-            done.append(writes.Write(None))
+            done.append(writes.Write(None, only_formats=True))
         done += ran
         if not (ran or ((who := callers[at]) and who.is_sure)):
             written = (w for w in writes.of_command(placed) if w.path not in outputs)
@@ -141,7 +141,7 @@ def _with_scripts(
 ) -> Iterator[Placed]:
     """A shell script that the agent wrote is judged as if it had typed the commands."""
     for placed in commands:
-        who = caller(placed.command) if scripts else None
+        who = caller(placed) if scripts else None
         path = joined(joined(folder, placed.folder), who.script) if who and who.script else ""
         text = scripts.get(path, "")
         if text and ((first := _SHELL_SCRIPT.match(text)) or path.endswith(".sh")):
@@ -180,13 +180,16 @@ class _Line:
         if not (who := self._callers[at]):
             return
         if who.asks.runner:
-            told = [self._reports.get(who.asks.runner)]
+            # With a reporter such as TAP, a runner speaks as another does.
+            alike = (each for each in self._reports.values() if each.kind == who.asks.kind)
+            other = next(alike, None) if len(self._runners) == 1 else None
+            told = [self._reports.get(who.asks.runner, other)]
         else:
             told = [each for name, each in self._reports.items() if name not in self._runners]
             if not (who.is_sure or looks_like_check(who.task) or self._runners == [""]):
                 told = []
             if sum(not name for name in self._runners) > 1:
-                told = [each for each in told if each and _is_of_kind(each, who.asks.kind)]
+                told = [each for each in told if each and each.kind == who.asks.kind]
         for report in told or [None] * who.is_sure:
             ran = Ran(who.asks, who.task, self._commands[at].folder, "unknown", report)
             ran.script, ran.words = who.script, self._words(at)
@@ -203,6 +206,7 @@ class _Line:
         filters = sight.filters_of(placed, self._commands[at + 1 :])
         code = self._code_of(at, has_spoken=bool(report))
         is_seen = filters is not None and sight.hides_nothing(filters, report, self._lines)
+        is_seen |= filters is not None and sight.shows_every_count(filters, report, self._output)
         is_whole = not self._is_cut and sight.hides_nothing(filters or (), None, self._lines)
         is_alone = self._runners.count(who.asks.runner) == 1
         ran.is_counted = is_alone and bool(report and (is_whole or report.survives_grep))
@@ -288,10 +292,6 @@ def _may_fail(placed: Placed) -> bool:
     return (
         placed.decides and not placed.is_fed and placed.command.program not in ("", *_NEVER_FAILING)
     )
-
-
-def _is_of_kind(report: Report, kind: CheckKind) -> bool:
-    return report.kind == kind or (report.kind, kind) == ("browser", "test")
 
 
 def _as_typed(word: str) -> str:

@@ -38,6 +38,8 @@ class Placed(NamedTuple):
     is_detached: bool = False
     is_fed: bool = False
     """It is itself a filter."""
+    settings: tuple[str, ...] = ()
+    """Each `NAME=value` that it is given, or that the line has exported before it."""
 
 
 @lru_cache(maxsize=1024)
@@ -76,6 +78,7 @@ class _Shell:
     stops_on_error: bool = False
     fails_with_pipe: bool = False
     may_have_left: bool = False
+    exported: tuple[str, ...] = ()
     variables: dict[str, str] = field(default_factory=lambda: {"HOME": "~"})
 
     def walk(self, statements: tuple[Statement, ...], outer: Placed) -> Iterator[Placed]:
@@ -111,6 +114,7 @@ class _Shell:
                 _echo_of(asked, following[0]) if asked and following else None,
                 around.is_detached,
                 at > 0,
+                (*around.settings, *self.exported, *(word.text for word in command.assignments)),
             )
             if command.substitutions:
                 unseen = placed._replace(decides=False, filters=(), saved_to="")
@@ -134,6 +138,8 @@ class _Shell:
             to = _VARIABLE.sub(lambda name: self.variables.get(name[1], name[0]), words[-1])
             # Where a script finds its own project, it has not left it.
             self.folder = "" if to == "-" or _THE_PROJECT.match(to) else joined(self.folder, to)
+        elif program == "export":
+            self.exported = (*self.exported, *words)[-20:]
         elif not program:
             self.variables.update(word.text.partition("=")[::2] for word in command.assignments)
         elif program == "set" and words:

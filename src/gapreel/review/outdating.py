@@ -44,6 +44,8 @@ class Run:
     ran: Ran
     place: int
     outdated_by: Change | None = None
+    is_last_work: bool = False
+    """Later calls wrote files, and only to format them."""
 
     @property
     def is_current(self) -> bool:
@@ -51,8 +53,10 @@ class Run:
 
     @property
     def may_be_current(self) -> bool:
-        """It passed, and nothing is known to have changed since."""
-        return self.ran.result == "passed" and bool(self.outdated_by and not self.outdated_by.path)
+        """It passed, and nothing is known to have changed since that could alter this."""
+        is_unsure = bool(self.outdated_by and not self.outdated_by.path)
+        is_tidied = self.is_last_work and not self.ran.is_test
+        return self.ran.result == "passed" and (is_unsure or is_tidied)
 
 
 class _Written(NamedTuple):
@@ -60,6 +64,7 @@ class _Written(NamedTuple):
     deed: Deed
     path: str | None
     removes: bool
+    only_formats: bool
 
 
 class History:
@@ -77,7 +82,9 @@ class History:
             if isinstance(effect, Ran):
                 self.runs.append(Run(deed, effect, place))
             else:
-                written.append(_Written(place, deed, effect.path, effect.removes))
+                written.append(
+                    _Written(place, deed, effect.path, effect.removes, effect.only_formats)
+                )
         self._removals = [each for each in written if each.removes][-_MOST_EXCUSED:]
         self._named = {each.path: each for each in written}
         self._touches: dict[str, list[e.FileTouched]] = defaultdict(list)
@@ -88,12 +95,15 @@ class History:
         self.leftovers = {path for run in self.runs for path in run.ran.outputs}
         self.leftovers -= {path for path, all in self._touches.items() if not all[0].is_new}
         self.leftovers |= set(filter(self._was_made_by_checks, self._touches))
-        latest = {each.path or each.deed.folder: each for each in written if self._matters(each)}
+        written = list(filter(self._matters, written))
+        latest = {each.path or each.deed.folder: each for each in written}
+        last_work = max((each.place for each in written if not each.only_formats), default=-1)
         self._written = sorted(latest.values(), key=lambda each: -each.place)
         touched = (path for path in self._touches if self._counts(path))
         self._touched = sorted(touched, key=lambda path: -self._touches[path][-1].changed_ms)
         for run in self.runs:
             run.outdated_by = next(self.changes_after(run), None)
+            run.is_last_work = last_work < run.place < (written[-1].place if written else 0)
 
     def changes_after(self, run: Run) -> Iterator[Change]:
         """Those that are sure come first."""

@@ -17,6 +17,7 @@ _SAVED_OUTPUT = re.compile(r".*(?:\.(?:log|txt|out)|output|results?)")
 _COUNT = re.compile(r"(?:-n ?|--lines=|-)(\d+)")
 _COLOURS = re.compile(r"s/\\(?:x1[bB]|e|033)\\\[[^/]*//g")
 _PLACEHOLDER = re.compile(rf"%[ds]|{UNKNOWN}|\{{\w*\}}")
+_ALL_OF_NODES = re.compile(r"[#ℹ] tests (\d+)\n(?:. suites \d+\n)?. pass \1\n")
 _RESULT_WORD = re.compile(r"(?i)pass|ok|succe|fail|error|issue")
 _FAILURE_WORDS = {"go test": "FAIL", "cargo test": "FAILED", "unittest": "FAILED", "mocha": "fail"}
 """Any failure of these runners leaves a line with that word."""
@@ -35,6 +36,13 @@ def filters_of(check: Placed, later: Sequence[Placed]) -> tuple[Command, ...] | 
 def hides_nothing(filters: Sequence[Command], report: Report | None, lines: int) -> bool:
     """Whether a failure would have got through. `lines` is how many did."""
     return all(_is_safe(each, report, lines, each is filters[-1]) for each in filters)
+
+
+def shows_every_count(filters: Sequence[Command], report: Report | None, output: str) -> bool:
+    """Node's runner has a line for each count. If all of its tests passed, none can be missing."""
+    only_drops = all(each.program in ("head", "tail", *_GREPS) for each in filters)
+    is_node = bool(report and report.runner == "node --test" and report.survives_tail)
+    return only_drops and is_node and bool(_ALL_OF_NODES.search(output))
 
 
 def _is_safe(command: Command, report: Report | None, lines: int, is_last: bool) -> bool:

@@ -173,7 +173,7 @@ class Case:
         return None
 
     def _why_passed(self) -> str:
-        kinds = {"test" if run.ran.is_test else run.ran.kind for run in self._current}
+        kinds = {run.ran.kind for run in self._current}
         # Runs of one runner may overlap, so only the largest counts.
         told = (run.ran.report for run in self._current if run.ran.is_counted and run.ran.report)
         counts = {

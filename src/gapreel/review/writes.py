@@ -27,6 +27,9 @@ _LEAVING_FILES = frozenset({
     "git remote", "git config", "git init", "gapreel browser", "gapreel shot",
 })
 # fmt: on
+_FORMATTER = re.compile(
+    r"(?:black|isort|prettier|gofmt|goimports|rustfmt|\S+ (?:run )?(?:format|fmt))(?: |$)"
+)
 _WRITING_OPTIONS = {
     "sed": re.compile(r"-[a-zA-Z]*i|--in-place"),
     "perl": re.compile(r"-[a-z0]*i"),
@@ -46,10 +49,11 @@ class Write(NamedTuple):
     keeps_rest: bool = False
     """`text` was added to what it held."""
     moved_from: str | None = None
+    only_formats: bool = False
 
     def under(self, folder: str) -> Write:
         path, old = (each and joined(folder, each) for each in (self.path, self.moved_from))
-        return Write(path, self.removes, self.text, self.keeps_rest, old)
+        return Write(path, self.removes, self.text, self.keeps_rest, old, self.only_formats)
 
 
 def is_aside(call: ToolCall) -> bool:
@@ -112,7 +116,7 @@ def _written(command: Command) -> Iterator[Write]:
         scripts = max(1, command.arguments.count("-e"))
         yield from map(Write, operands[scripts:])
     elif not _leaves_files(command._replace(redirects=())):
-        yield Write(None)
+        yield Write(None, only_formats=bool(_FORMATTER.match(" ".join(command.call.texts[:3]))))
 
 
 def _name(command: Command) -> str:

@@ -21,6 +21,7 @@ from gapreel.recording.work_tree.denial import Denial
 from gapreel.recording.work_tree.git import Git
 from gapreel.recording.work_tree.programs import TOO_SLOW, LookFailed, Programs
 from gapreel.recording.work_tree.repository import Start
+from gapreel.recording.work_tree.run_log import RunLog
 from gapreel.review import is_aside, may_check
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Scrubber, redact
@@ -67,6 +68,7 @@ class WorkTree:
         self._cwd, self._home, self._clock = cwd, home, clock
         self._scrubber, self._note = scrubber, note
         self._denial = Denial(home)
+        self.run_log = RunLog()
         self._start = Start(time.time_ns())
         self._began = time.monotonic()
         self._git: Git | None = None
@@ -214,7 +216,13 @@ class WorkTree:
         seen = e.GitSeen(at_ms=0, moment="start", commit=git.commit(programs))
         self._untold = [seen]
         changes = Changes(
-            git, self._start, self._home.path, self._clock, self._scrubber, self._denial
+            git,
+            self._start,
+            self._home.path,
+            self._clock,
+            self._scrubber,
+            self._denial,
+            self.run_log,
         )
         try:
             seen.dirty = changes.take_baseline(programs).is_dirty

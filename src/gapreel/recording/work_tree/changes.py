@@ -17,6 +17,7 @@ from gapreel.recording.work_tree.denial import Denial
 from gapreel.recording.work_tree.git import Git, Status
 from gapreel.recording.work_tree.programs import LookFailed, Programs
 from gapreel.recording.work_tree.repository import Repository, Start, Write
+from gapreel.recording.work_tree.run_log import RunLog
 from gapreel.review.paths import is_test
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Provenance, Scrubber
@@ -78,8 +79,9 @@ class Changes:
         clock: Clock,
         scrubber: Scrubber,
         denial: Denial,
+        run_log: RunLog,
     ) -> None:
-        self.git = git
+        self.git, self._run_log = git, run_log
         own = own_folder.resolve()
         self._own = () if Path(git.root).is_relative_to(own) else (os.fsencode(own / "_")[:-1],)
         self._start, self._clock, self._scrubber, self._denial = start, clock, scrubber, denial
@@ -217,6 +219,11 @@ class Changes:
                 if now in (file.first, file.now) or is_given_back:
                     room.free(now)
                     now = file.first if now == file.first or is_given_back else file.now
+                if not (file.first and file.first.data) and self._run_log.is_at(
+                    self.git.root, file.path
+                ):
+                    room.free(now)
+                    continue
                 if file.is_as_at_first and now == file.first:
                     room.free(now)  # Git is asked again if it ever changes.
                     file.first = file.at_turn = file.now = now = bare(now)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gapreel.review.flags import check_config, removed_tests, skipped_tests, suppressions
+from gapreel.review.flags import check_config, removed_tests, skipped_tests, stand_ins, suppressions
 from gapreel.review.flags.blocks import TestFile
 from gapreel.review.flags.claims import of_answer
 from gapreel.review.flags.history import History
@@ -28,6 +28,8 @@ def of_changes(
     flags: dict[tuple[str, str], r.Flag] = {}
     for kind, found in (
         ("tests_removed", removed_tests.find(tests, diffs, history)),
+        ("tests_removed", stand_ins.replacing(diffs, history)),
+        ("check_config_changed", stand_ins.sensing(diffs)),
         ("tests_skipped", skipped_tests.find(tests, history)),
         ("check_config_changed", check_config.find(diffs, history)),
         ("check_config_changed", suppressions.find(diffs, history)),
