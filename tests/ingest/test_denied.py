@@ -88,6 +88,19 @@ def test_a_stream_is_left_out_while_its_agent_is_in_a_denied_folder(user):
     assert summed_up(user, recording_id) == (["Shell: make lunch"], "failed", [BY_FOLDER])
 
 
+def test_an_edit_in_a_denied_folder_is_left_out_wherever_its_agent_is(user):
+    inside, beside = (str(user.cwd / name / "a.txt") for name in ("private", "private-not"))
+    recording_id = streamed(
+        user,
+        *(tool_use("a", "Write", file_path=inside, content="diary"), tool_result("a", "")),
+        tool_use("b", "Edit", file_path="private/a.txt", old_string="diary", new_string="x"),
+        tool_result("b", ""),
+        *(tool_use("c", "Write", file_path=beside, content="soup"), tool_result("c", "")),
+    )
+    [kept], _, holes = summed_up(user, recording_id)
+    assert "private-not" in kept and holes == [BY_FOLDER]
+
+
 def test_a_command_in_a_denied_folder_runs_and_leaves_no_recording(user):
     before = user.data("rec", "list")["items"]
     done = user.cli("run", "--", "sh", "-c", "echo diary; exit 3", cwd=user.cwd / "private")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from gapreel.harnesses.base.events import StepBegan
-from gapreel.harnesses.base.folders import folders_entered
+from gapreel.harnesses.base.folders import files_changed, folders_entered
 from gapreel.harnesses.base.harness import every_harness
 from gapreel.recording.denied_folders import may_be_inside
 from gapreel_sdk.errors import GapreelError
@@ -44,6 +44,8 @@ class Policy:
         for scripts in (False, True) if self.folders else ():
             if any(map(self.denies_folder, folders_entered(step, scripts=scripts))):
                 return DENY_CWD_PREFIXES.name
+        if self.folders and any(map(self.denies_folder, files_changed(step))):
+            return DENY_CWD_PREFIXES.name
         return None
 
     def require_folder(self, cwd: str, what: str) -> None:

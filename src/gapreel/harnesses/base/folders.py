@@ -35,6 +35,12 @@ def folders_entered(step: StepBegan, *, scripts: bool = False) -> list[str]:
     return folders
 
 
+def files_changed(step: StepBegan) -> list[str]:
+    """The whole path of each file that an edit names."""
+    call = ToolCall.of(step.tool, step.shape, Node(step.input))
+    return [folder_from(step.cwd, path) for path in call.paths] if call.changes else []
+
+
 def _targets(text: str, scripts: bool) -> Iterator[str]:
     if not _MOVE.search(text):
         return
