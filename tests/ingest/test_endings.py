@@ -115,6 +115,19 @@ def test_a_write_over_a_file_keeps_what_it_removed(claude):
     assert "walnut" not in folder.journal.read_text()
 
 
+@pytest.mark.parametrize("tool", ["Write", "Edit"])
+def test_a_secret_that_is_named_above_a_clients_hunk_is_hidden_in_it(claude, tool):
+    before = "password: >\n  one\n  two\n  three\n  quiet harbour\nport: 1\n"
+    lines = ["   two", "   three", "   quiet harbour", "-port: 1", "+port: 2"]
+    hunk = {"oldStart": 3, "oldLines": 4, "newStart": 3, "newLines": 4, "lines": lines}
+    outcome = {"originalFile": before, "structuredPatch": [hunk]}
+    outcome |= {"type": "update"} if tool == "Write" else {}
+    folder = claude("Updated", outcome, tool, {"file_path": "db.yml"})
+    assert "harbour" not in folder.journal.read_text()
+    for edit in lines_of(folder, e.EditSeen):
+        assert edit.patch.endswith("[redacted]\n-port: 1\n+port: 2\n")
+
+
 @pytest.mark.parametrize(
     ("tool", "path", "outcome"),
     [

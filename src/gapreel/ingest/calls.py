@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from gapreel.capture.terminal.concealing import without_concealed
@@ -13,8 +13,10 @@ from gapreel.ingest.own_calls import was_answered, without_typed_values
 from gapreel.ingest.turns import Turns
 from gapreel.ingest.usage import Usage, line_of
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
+from gapreel.recording.work_tree.patches import line_hider
 from gapreel.timeline.events import UNKNOWN_STEP
 from gapreel.timeline.json_node import Node
+from gapreel.timeline.secrets.provenance import of_file
 from gapreel.timeline.shortening import shortened
 from gapreel.timeline.tool_call import ToolCall
 
@@ -132,6 +134,13 @@ class Calls:
         )
         call.action_id, call.span_id = line.id, line.span_id
 
+    def _scrubbed_as_in_file(self, call: Call, step: StepEnded) -> StepEnded:
+        """A hook's answer to an edit is its hunks too."""
+        paths = ToolCall.of_action(self.recording.open_actions[call.action_id]).paths
+        provenance = of_file(paths[0] if paths else "")
+        hide = line_hider(step.versions, self.recording.scrubber, provenance)
+        return replace(step, patch=hide(step.patch), output=hide(step.output))
+
     def end(self, call: Call, step: StepEnded, at_ms: int, limit: int = DETAIL_LIMIT) -> None:
         if not self.is_open(call):
             return
@@ -147,6 +156,8 @@ class Calls:
             if setting := call.left_out_by or self.omissions.folder_setting:
                 self.omissions.note(setting, at_ms)
                 limit = 0
+            if step.versions and limit:
+                step = self._scrubbed_as_in_file(call, step)
             if step.patch and limit:
                 self.recording.see_edit(call.action_id, step.patch, max(at_ms, call.start_ms))
             self.recording.end_action(

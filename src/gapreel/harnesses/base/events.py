@@ -122,6 +122,8 @@ class StepEnded:
     """The call has answered, and its command goes on."""
     patch: str = ""
     """The hunks by which it changed a file, if its arguments do not tell what was there before."""
+    versions: tuple[str, ...] = ()
+    """An edited file before and after. What gives a secret away may lie outside the hunks."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ def failure(result: str) -> tuple[str, int | None]:
 def answered(output: str, outcome: Node, *, is_shell: bool, session_folder: str = "") -> StepEnded:
     """A call that Claude Code calls no error. Its stream gives no `outcome` for a subagent's."""
     step = StepEnded("", "unfinished" if outcome["interrupted"] else "ok", output)
+    if outcome["structuredPatch"]:
+        step = replace(step, versions=(outcome["originalFile"].text, outcome["content"].text))
     if outcome["type"].text == "update":
         return replace(step, patch="".join(map(_hunk, outcome["structuredPatch"].items)))
     if not is_shell:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from gapreel.recording.work_tree.contents import Content
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 LONGEST_PATCH = 64_000
 """Characters. A line has two patches, and JSON spells a character in up to six bytes."""
 _MOST_PASSES = 5
+_MOST_SEARCHED = 200_000
+"""Characters of a file that a client tells of, since that is scrubbed on the event loop."""
 _MOST_RENAME_PAIRS = 10_000
 _NO_NEWLINE = "\\ No newline at end of file"
 
@@ -47,6 +49,23 @@ def compare(
             lines.append(f"{line}\n")
         found.patch = "".join(lines) if len(lines) > 1 else None
     return found
+
+
+def line_hider(
+    versions: Iterable[str], scrubber: Scrubber, provenance: Provenance
+) -> Callable[[str], str]:
+    """For a client's own hunks: each line that is hidden in its whole file is hidden there too."""
+    hidden: dict[str, str] = {}
+    for text in (each[:_MOST_SEARCHED] for each in versions):
+        pairs = zip(text.split("\n"), _scrubbed_lines(text, scrubber, provenance), strict=True)
+        # A client may indent a hunk in its own way.
+        hidden |= {raw.strip(): new.strip() for raw, new in pairs if raw != new and raw.strip()}
+
+    def hide(line: str) -> str:
+        raw = line[1:].strip()
+        return line[0] + line[1:].replace(raw, hidden[raw]) if raw in hidden else line
+
+    return lambda hunks: "\n".join(map(hide, hunks.split("\n")))
 
 
 def renames(gone: Mapping[str, Content], new: Mapping[str, Content]) -> dict[str, str]:
