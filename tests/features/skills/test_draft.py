@@ -129,3 +129,24 @@ def test_a_skill_as_an_editor_saves_it_reads_the_same(tmp_path):
     for saved in ("\ufeff" + text.replace("\n", "\r\n"), "\n" + text.replace("---\n", "--- \n")):
         assert read_document(saved).text == text
         assert gate.findings({"SKILL.md": saved}) == []
+
+
+def verified(number, command, status="ok"):
+    step, ids = f"evt-9{number}", {"trace_id": "1" * 32, "span_id": "1" * 16}
+    given = {"input": {"command": command}, "shape": e.ToolShape(kind="shell")}
+    return (
+        e.ActionBegan(at_ms=0, id=step, label="V", source="verify", tool="verify", **given, **ids),
+        e.ActionEnded(at_ms=0, id=step, status=status),
+    )
+
+
+def test_a_verify_command_is_the_skills_verification_and_never_its_work(tmp_path):
+    draft = draft_of(tmp_path, sh("./publish"), *verified(1, "./smoke prod"))
+    assert [step.subject for step in draft.steps] == ["./publish"]
+    assert [step.subject for step in draft.verification] == ["./smoke prod"]
+    refused("invalid_request", draft_of, tmp_path, *verified(1, "./smoke prod"))
+
+
+def test_a_run_with_any_failed_verify_command_is_not_a_good_one(tmp_path):
+    checks = *verified(1, "./smoke prod", "failed"), *verified(2, "./smoke test")
+    assert "evt-91" in read_run(journal(tmp_path, sh("./publish"), *checks)).failure

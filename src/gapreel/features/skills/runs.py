@@ -72,6 +72,8 @@ def read_run(journal: Path) -> Run:
     folders = Folders(Folder(journal.parent), header, keeps_cd=harness.keeps_cd)
     tried = list(_tried(lines, folders))
     steps = without_dead_ends([step for step, status in tried if status == "ok"])
+    if all(step.verifies for step in steps):  # The work that they checked was not seen.
+        steps = []
     calls = {line.id for line in lines if isinstance(line, e.ActionBegan)}
     prompts = [line.text for line in lines if isinstance(line, e.Asked)]
     prompts += [Node(event.details)["prompt"].text for event in events if not event.subagent]
@@ -81,6 +83,8 @@ def read_run(journal: Path) -> Run:
         failure = folders.text(marks[-1].note)
     elif tried and tried[-1][1] == "failed":
         failure = f"its last step, {tried[-1][0].id}, failed"
+    elif failed := [step for step, status in tried if step.verifies and status != "ok"]:
+        failure = f"its check {failed[0].id} did not pass"
     elif len(lines) < len(read):
         failure = JOURNAL_DAMAGED
     return Run(
@@ -138,7 +142,7 @@ def _steps(began: e.ActionBegan, end: e.ActionEnded, why: str, folders: Folders)
     if call.is_own or call.is_bookkeeping:
         return
     why, output = short(call.description or why), short(end.output or "")
-    step = Step(began.id, "note", "", why=why, output=output)
+    step = Step(began.id, "note", "", why=why, output=output, verifies=began.source == "verify")
     if call.kind == "browser":
         if not (end.act and end.act.operation == "browser_evaluate" and _reads(end.act)):
             yield _acted(began.id, label, end.act, folders)

@@ -36,6 +36,8 @@ class Step:
     why: str = ""
     """What the agent said that it was for."""
     output: str = ""
+    verifies: bool = False
+    """The user gave it to `run --verify`."""
 
     def map(self, change: Callable[[str], str]) -> Step:
         """The step with each of its texts changed, such as a value for its placeholder."""
@@ -60,6 +62,8 @@ def only_looks(step: Step) -> bool:
 
 def checks(step: Step) -> bool:
     """Whether it tests the work, and does nothing else."""
+    if step.verifies:
+        return True
     found = commands(step.subject) if step.kind == "shell" else []
     others = [each for each in found if not _CHECKS.match(" ".join(each.call.texts))]
     return len(others) < len(found) and all(map(shell.only_looks, others))
