@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
+from pydantic_core import PydanticCustomError
 
 from gapreel_sdk.api.common import OneRecording, Result
 from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
@@ -12,7 +13,11 @@ Verdict = Literal["passed", "doubtful", "unchecked", "incomplete", "failed"]
 
 def _as_number(turn: object) -> object:
     """The command line and MCP give it as a string."""
-    return int(turn) if isinstance(turn, str) and turn.isdecimal() else turn
+    if isinstance(turn, str) and turn.isdecimal() and len(turn) < 20:
+        turn = int(turn)
+    if turn != "last" and not (type(turn) is int and 1 <= turn < 2**31):
+        raise PydanticCustomError("turn", "Input should be a number from 1, or 'last'")
+    return turn
 
 
 TurnNumber = Annotated[

@@ -112,6 +112,9 @@ def test_a_turn_is_reviewed_and_exported_by_itself(shared, client, ids):
     assert client.rec_export(turns, turn=2).export_id == last["export_id"]
     assert [each.included for each in client.rec_export(turns, turn=1).placements] == [True, False]
     refused("not_found", client.rec_export, turns, turn=3)
+    for wrong in (0, "first", True, "9" * 5000):
+        refusal = refused("invalid_request", client.rec_review, turns, turn=wrong)
+        assert refusal.message.endswith("turn: Input should be a number from 1, or 'last'.")
     refused("invalid_request", client.rec_export, turns, turn=1, range={"to_action": "evt-001"})
     for wrong in ("0", "first", "²"):
         assert shared.envelope("review", turns, "--turn", wrong)[0] == 2
