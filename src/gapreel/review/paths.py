@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 _LANGUAGES = {
@@ -44,6 +45,7 @@ _MARKUP = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".rdoc", ".
 _LIST_FOR_A_TOOL = re.compile(r"requirements|constraints|cmakelists")
 
 
+@lru_cache(maxsize=256)
 def pure(path: str) -> PurePosixPath:
     return PurePosixPath(re.sub(r"^[A-Za-z]:(?=/)", "", path.replace("\\", "/")))
 
@@ -53,6 +55,7 @@ def language(path: str) -> str | None:
     return _LANGUAGES.get(pure(path).suffix.lower())
 
 
+@lru_cache(maxsize=4096)
 def is_prose(path: str) -> bool:
     """A change to it alone outdates no check."""
     name, suffix = pure(path).name.lower(), pure(path).suffix.lower()

@@ -29,11 +29,13 @@ class Passes:
         if same and (same.place > run.place or not later):
             return True
         passes = [each.ran for each in self._widest if each.place > run.place or not later]
-        alike = [each for each in passes if _is_same_check(each, run.ran)]
         if not run.ran.has_started:
             return any(each.is_test for each in passes)
-        if any(_ran_as_much(each, run.ran) for each in alike):
-            return True
+        alike = []
+        for each in (each for each in passes if _is_same_check(each, run.ran)):
+            if _ran_as_much(each, run.ran):
+                return True
+            alike.append(each)
         whole = [each for each in alike if each.asks.filters <= run.ran.asks.filters]
         direct = [each for each in whole if each.asks.places or not each.task]
         return all(any(_reaches(each, place) for each in direct) for place in _places(run.ran))

@@ -94,7 +94,9 @@ class ToolCall:
     result: ToolResult | None = None
 
     @classmethod
-    def of(cls, tool: str, shape: ToolShape, arguments: Node) -> ToolCall:
+    def of(
+        cls, tool: str, shape: ToolShape, arguments: Node, result: ToolResult | None = None
+    ) -> ToolCall:
         def part(name: str, within: Node = arguments) -> Node:
             own = shape.names and shape.names.get(name)
             found = _ABSENT
@@ -127,21 +129,18 @@ class ToolCall:
             paths=tuple(filter(None, dict.fromkeys(paths))),
             changes=tuple(changes),
             is_bookkeeping=bool(shape.bookkeeping),
+            result=result,
         )
 
     @classmethod
     def of_action(cls, began: ActionBegan, ended: ActionEnded | None = None) -> ToolCall:
         """That of any journalled action: observed, imported or claimed, and of any version."""
-        tool, arguments = began.tool or "", Node(began.input)
+        result = ToolResult(ended.status, ended.output or "", ended.exit_code) if ended else None
         if began.shape:
-            call = cls.of(tool, began.shape, arguments)
+            call = cls.of(began.tool or "", began.shape, Node(began.input), result)
         else:
-            call = _without_shape(began, (ended and ended.label) or began.label)
-        if not ended:
-            return call
-        result = ToolResult(ended.status, ended.output or "", ended.exit_code)
-        in_background = call.in_background or bool(ended.still_running)
-        return replace(call, result=result, in_background=in_background)
+            call = _without_shape(began, (ended and ended.label) or began.label, result)
+        return replace(call, in_background=True) if ended and ended.still_running else call
 
     @property
     def server_and_tool(self) -> tuple[str, str]:
@@ -165,7 +164,7 @@ class ToolCall:
         return _whole_words(f"{verb}: {subject}" if subject else verb) or "Tool"
 
 
-def _without_shape(began: ActionBegan, label: str) -> ToolCall:
+def _without_shape(began: ActionBegan, label: str, result: ToolResult | None) -> ToolCall:
     """The one place where a label is read: a claim or an early journal has the kind only there."""
     tool, (verb, _, subject) = began.tool or "", label.partition(": ")
     kind = _KINDS_BY_VERB.get(verb, "other")
@@ -174,7 +173,7 @@ def _without_shape(began: ActionBegan, label: str) -> ToolCall:
     elif tool.startswith(MCP_PREFIX):
         kind = "mcp"
     shape = ToolShape(kind=kind, bookkeeping=bool(_EARLY_BOOKKEEPING.fullmatch(tool)))
-    call = ToolCall.of(tool, shape, Node(began.input))
+    call = ToolCall.of(tool, shape, Node(began.input), result)
     if call.command or call.paths:
         return call
     call = replace(call, subject=subject, command=subject if kind == "shell" else "")
