@@ -19,6 +19,7 @@ class Style(NamedTuple):
     bold: bool = False
     underline: bool = False
     struck: bool = False
+    italic: bool = False
 
 
 # A character with its combining marks. A wide one is followed by a cell with no text.
@@ -27,6 +28,24 @@ Cells = list[Cell]
 
 BLANK: Cell = (" ", Style())
 BAR: Cell = ("\0", Style(theme.SECRET_BAR))
+
+
+# Text in one style. Each cell of a bar is a NUL in the style of `BAR`.
+Run = tuple[str, Style]
+
+
+class Line(NamedTuple):
+    """A masked row of a terminal, in the form that is cheap to compare and to keep."""
+
+    runs: tuple[Run, ...] = ()
+    wraps: bool = False  # The terminal wrapped it into the next row.
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.runs)
+
+    def cells(self) -> Cells:
+        return [cell for text, style in self.runs for cell in cells_of(text, style)]
 
 
 class Strip(NamedTuple):
@@ -47,6 +66,8 @@ class Scene(NamedTuple):
 @lru_cache(maxsize=4096)
 def width(character: str) -> int:
     """The cells that a character takes: 0 if it joins the one before, -1 if it is not shown."""
+    if character == BAR[0]:
+        return 1
     cells = wcwidth(character)
     if cells != 0:
         return cells

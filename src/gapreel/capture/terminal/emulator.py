@@ -5,13 +5,14 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Callable
+from itertools import groupby, pairwise
 
 import pyte
 from pyte import modes
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.backlog import CUT
-from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Style
+from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Line, Style
 from gapreel.capture.terminal.masking import Letter, LineMask, RowText, ScreenMask
 from gapreel.capture.terminal.rendition import PLAIN, restyled, style_of
 from gapreel.capture.terminal.screen import Row, Screen
@@ -40,6 +41,7 @@ class Emulator:
         self._line_mask, self._screen_mask = LineMask(scrubber), ScreenMask(scrubber)
         self._suspects: dict[int, Letter] = {}
         self._put_aside = PLAIN
+        self._shown: dict[Line, Line] = {}
         self._screen = screen = Screen(columns, rows, self._line_mask)
         self._controls = self._bound({**pyte.Stream.basic, CUT.decode(): "cut"})
         self._escapes = self._bound({**pyte.Stream.escape, "E": "next_line"})
@@ -84,6 +86,33 @@ class Emulator:
             if row[cursor.x] != BAR:
                 row[cursor.x] = (row[cursor.x][0], Style(theme.BRIGHT, theme.CARET))
         return body
+
+    def lines(self, columns: int, rows: int) -> list[Line]:
+        """As `view`, caret included. A row that has not changed is the same object as before."""
+        body, screen = self.view(columns, rows), self._screen
+        top = max(0, screen.cursor.y + 1 - rows)
+        lines = [
+            _line(cells, top + y + 1 < screen.lines and screen.row(top + y + 1).overflow)
+            for y, cells in enumerate(body)
+        ]
+        lines = [self._shown.get(line, line) for line in lines]
+        self._shown = {line: line for line in lines}
+        return lines
+
+    def scrolled_away(self) -> list[Line]:
+        """The rows that scrolled off the top or were cleared since the last call, oldest first."""
+        screen = self._screen
+        gone, screen.scrolled_away = screen.scrolled_away, []
+        if not gone:
+            return []
+        self.scan(screen.lines)
+        rows = [*gone, screen.row(0)]
+        self._suspects |= {
+            id(s): s for s in self._screen_mask.scan(map(_text, rows), screen.columns)
+        }
+        return [
+            _line(self.cells(row, screen.columns), after.overflow) for row, after in pairwise(rows)
+        ]
 
     def scan(self, rows: int) -> range:
         """Find the secrets in the rows that would be in view, and return those rows."""
@@ -136,6 +165,11 @@ class Emulator:
             self._screen.use_alternate(on)
         elif mode in ((_ORIGIN, _AUTOWRAP, _CARET) if private else (modes.IRM,)):
             (self._screen.set_mode if on else self._screen.reset_mode)(mode, private=private)
+
+
+def _line(cells: Cells, wraps: bool) -> Line:
+    runs = groupby(cells, lambda cell: cell[1])
+    return Line(tuple(("".join(text for text, _ in run), style) for style, run in runs), wraps)
 
 
 def _text(row: Row) -> RowText:

@@ -27,12 +27,14 @@ _CHANGES: dict[int, dict[str, Any]] = {
     0: PLAIN._asdict(),
     1: {"bold": True},
     2: {"blink": True},
+    3: {"italics": True},
     4: {"underscore": True},
     7: {"reverse": True},
     8: {"data": _CONCEALED},
     9: {"strikethrough": True},
     21: {"underscore": True},
     22: {"bold": False, "blink": False},
+    23: {"italics": False},
     24: {"underscore": False},
     27: {"reverse": False},
     28: {"data": PLAIN.data},
@@ -91,4 +93,4 @@ def _style(attributes: tuple[Any, ...]) -> Style:
         ink = int.from_bytes(bytes(round(b + (a - b) * _DIM_SHARE) for a, b in channels))
     if char.reverse:
         ink, paper = behind, ink
-    return Style(ink, paper, char.bold, char.underscore, char.strikethrough)
+    return Style(ink, paper, char.bold, char.underscore, char.strikethrough, char.italics)

@@ -37,6 +37,7 @@ class Screen(pyte.Screen):
         self.above: deque[Row] = deque(maxlen=_ROWS_KEPT_ABOVE)
         # Rows printed on for the first time, for whoever wants to list them.
         self.fresh: deque[Row] = deque(maxlen=_MOST_FRESH_ROWS)
+        self.scrolled_away: list[Row] = []
         super().__init__(columns, lines)
 
     def row(self, y: int) -> Row:
@@ -105,6 +106,8 @@ class Screen(pyte.Screen):
         top, bottom = self._scrolling_region()
         if self.cursor.y == bottom:
             self.above.append(self.row(top))
+            if top == 0 and self._main is None:
+                self.scrolled_away.append(self.row(top))
         super().index()
 
     def cut(self) -> None:
@@ -136,6 +139,9 @@ class Screen(pyte.Screen):
 
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
         y, blank = self.cursor.y, self._blank()
+        if how == 2 and self._main is None:
+            used = max((at + 1 for at, row in self.buffer.items() if row), default=0)
+            self.scrolled_away += map(self.row, range(used))
         # 3 clears only the scrollback.
         for erased in {0: range(y + 1, self.lines), 1: range(y), 2: range(self.lines)}.get(how, ()):
             if blank == PLAIN:
