@@ -322,3 +322,13 @@ def test_any_password_in_json_is_hidden_at_any_depth_of_escaping(password):
     for _ in range(3):
         text, expected = json.dumps(text), json.dumps(expected)
         assert scrub(text) == expected
+
+
+@pytest.mark.parametrize("value", ["walnut-91-Zebra", "Kp8-otter-Lamp-42", "Tide4-Moss-Anvil"])
+def test_a_password_of_words_and_numbers_is_hidden_in_a_sentence(value):
+    assert Scrubber().text(f"Log in. The password is {value}.").endswith(" is [redacted].")
+
+
+@pytest.mark.parametrize("words", ["AES-256-GCM encrypted", "SHA-256-hashed", "base64-url-encoded"])
+def test_how_a_password_is_stored_is_no_password(words):
+    assert Scrubber().text(text := f"The password is {words}.") == text

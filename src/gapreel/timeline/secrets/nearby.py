@@ -59,6 +59,11 @@ _FOLLOWS = re.compile(
 )
 _ENDS_CLAUSE = re.compile(" (?:as|is|for) ")
 _PASSPHRASE = re.compile(r"(?!(?:non|auto|re|case|self|one|hard|url)-)[a-z]{3,}(?:-[a-z]{3,})+\.?")
+# As password managers make them: `Walnut-91-zebra`. The name of a cipher is not one.
+_NUMBERED_PASSPHRASE = re.compile(
+    r"(?i)(?!.*\b(?:sha|md|aes|rsa|base|utf|pbkdf|argon|hmac|rfc|iso)-?\d)"
+    r"(?=[a-z-]*+\d)[a-z]{2,}\d*(?:-[a-z\d]+)+-[a-z\d]+"
+)
 _WORDS_AWAY = 14
 _LINES_AWAY = 4
 _MOST_ITEMS = 200
@@ -152,7 +157,9 @@ def _in_prose(passage: Passage, mention: Mention, until: int) -> Iterator[Value]
             continue
         # Only a password is ever as plain as a word and a number.
         plain = announced and is_sure and bool(re.search("(?i)pass|pw|pin|otp|code", mention.name))
-        is_passphrase = plain and _PASSPHRASE.fullmatch(value.text)
+        is_passphrase = plain and any(
+            each.fullmatch(value.text) for each in (_PASSPHRASE, _NUMBERED_PASSPHRASE)
+        )
         if (is_passphrase or is_password_like(value.text, announced=plain)) and not _is_expression(
             value.text
         ):
