@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from gapreel.features.reels.demo import write_demo
     from gapreel.features.reels.fit import as_gif, as_smaller_mp4
     from gapreel.features.reels.frames import THUMBNAIL_WIDTH, frame_at, frames_of_step, thumbnail
+    from gapreel.features.reels.highlights import Highlights, plan_highlights, write_highlights
     from gapreel.features.reels.order import (
         Order,
         of_turn,
