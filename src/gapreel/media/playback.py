@@ -17,11 +17,16 @@ class Playback:
         self._next = next(self._tags, None)
         self.first_ms = self._next.at_ms if self._next else 0
         self._picture: Yuv | None = None
+        self._at_ms = -1
         with video.template() as template:
             self.size = Size(template.streams.video[0].width, template.streams.video[0].height)
 
     def picture_at(self, at_ms: int) -> Yuv | None:
         """The same object until the picture changes, and None before the first."""
+        if at_ms < self._at_ms:
+            self._tags, self._picture = self._video.tags(self._video.key_offset(at_ms)), None
+            self._next = next(self._tags, None)
+        self._at_ms = at_ms
         if self._next and self._next.at_ms <= at_ms:
             key_offset = self._video.key_offset(at_ms)
             if key_offset > self._next.offset:

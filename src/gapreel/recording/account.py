@@ -41,7 +41,7 @@ def damage_notices(timeline: Timeline) -> list[str]:
 
 def summary(folder: Folder, timeline: Timeline) -> r.Summary:
     header = timeline.header
-    if timeline.masking and timeline.state != "recording" and not timeline.reel_ms:
+    if timeline.has_pictures and timeline.state != "recording" and not timeline.reel_ms:
         timeline.reel_ms = plan_cut(timeline, "clips_only").reel_length
     verdict, reason, changed_files, _ = review.standing(timeline)
     timeline = with_video_holes(folder, timeline)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
-from gapreel.timeline.model import Action, Motion, Step, Timeline
+from gapreel.timeline.model import Action, Moment, Motion, Step, Timeline
 
 HOLD_MS = 700
 """How long a picture stays in a reel after it has changed."""
@@ -70,6 +70,15 @@ def result_ms(timeline: Timeline, position: int) -> int:
     if "text" in timeline.masking:
         return max(at_ms, _drawn_ms(timeline, timeline.steps[position]))
     return at_ms
+
+
+def before(step: Step) -> Moment:
+    return Moment(step.start_ms, step.begin_offset - 1)
+
+
+def after(timeline: Timeline, position: int) -> Moment:
+    """When a step's result is in view."""
+    return Moment(result_ms(timeline, position))
 
 
 def _following(timeline: Timeline, position: int) -> Iterator[Step]:

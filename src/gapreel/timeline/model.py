@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -81,6 +83,21 @@ class Key(NamedTuple):
     offset: int
 
 
+class Moment(NamedTuple):
+    """A time, and within its millisecond the offset of the last journal line that has happened."""
+
+    at_ms: int
+    offset: int = sys.maxsize
+
+
+class Stretch(NamedTuple):
+    """A source's time on air, up to but without `end_ms`."""
+
+    start_ms: int
+    end_ms: int
+    target: str
+
+
 class Hole(NamedTuple):
     start_ms: int
     end_ms: int
@@ -98,6 +115,7 @@ class Timeline:
     keys: list[Key] = field(default_factory=list)
     holes: list[Hole] = field(default_factory=list)
     masking: list[str] = field(default_factory=list)
+    aired: list[e.WentOnAir] = field(default_factory=list)
     masked_frames: int = 0
     blind_frames: int = 0
     diagnostics: list[e.Diagnosed] = field(default_factory=list)
@@ -128,6 +146,21 @@ class Timeline:
     @property
     def failures(self) -> int:
         return sum(map(has_failed, self.steps))
+
+    @property
+    def has_pictures(self) -> bool:
+        return bool(self.aired)
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        """Which source is shown when. In order, and without a gap from 0 to past the end."""
+        starts = [0, *accumulate((line.at_ms for line in self.aired[1:]), max)]
+        ends = [*(min(at_ms, self.duration_ms + 1) for at_ms in starts[1:]), self.duration_ms + 1]
+        return [
+            Stretch(start_ms, end_ms, line.target)
+            for start_ms, end_ms, line in zip(starts, ends, self.aired, strict=False)
+            if start_ms < end_ms
+        ]
 
     @property
     def last_picture_ms(self) -> int:
@@ -214,8 +247,10 @@ class _Fold:
                 timeline.duration_ms = max(timeline.duration_ms, line.last_ms)
             case e.KeyFrame():
                 timeline.keys.append(Key(line.at_ms, line.offset))
-            case e.WentOnAir() if line.masking not in timeline.masking:
-                timeline.masking.append(line.masking)
+            case e.WentOnAir():
+                timeline.aired.append(line)
+                if line.masking not in timeline.masking:
+                    timeline.masking.append(line.masking)
             case e.SessionJoined():
                 timeline.sessions.append(line.key)
             case e.AgentRecognised(name=name) | e.AgentEvent(client=name):

@@ -137,7 +137,7 @@ def _key_frames(
     folder: Folder, timeline: Timeline, review: Review, failures: Sequence[int]
 ) -> tuple[list[Frame], str | None, list[str]]:
     """What each failure left in view, the last picture, and the contact sheet."""
-    if not timeline.keys:
+    if not timeline.has_pictures:
         return [], None, []
     moments = {result_ms(timeline, at): f"After {timeline.steps[at].id}" for at in failures}
     # It has one name, or every call on an open recording would add a file.

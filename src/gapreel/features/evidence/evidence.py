@@ -64,7 +64,7 @@ def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
     files = [folder.journal, *[folder.video] * bool(timeline.masking)]
     hashes = [file for path in files for file in hashed(path.name)]
     try:
-        sheet = str(contact_sheet(folder, timeline, review)) if timeline.keys else None
+        sheet = str(contact_sheet(folder, timeline, review)) if timeline.has_pictures else None
     except (GapreelError, OSError) as error:
         sheet = None
         notices.append(f"There is no contact sheet. {GapreelError.from_exception(error).message}")

@@ -129,7 +129,7 @@ def render(
     export = begun.model_copy(update={"status": "ready", "progress": 1.0})
     export.notices = list(begun.notices)
     making = Making(folder, timeline, plan, order, export, place / "reel.mp4")
-    possible = (stage for stage in STAGES if timeline.masking or not stage.needs_video)
+    possible = (stage for stage in STAGES if timeline.has_pictures or not stage.needs_video)
     chosen = [stage for stage in possible if stage.is_wanted(order)]
     done, whole = 0, sum(stage.cost for stage in chosen)
 

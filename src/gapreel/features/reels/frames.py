@@ -1,17 +1,15 @@
-"""Single pictures out of a recording's video."""
+"""Single pictures out of a recording."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from gapreel.media.stills import jpeg_of, save_still, video_image
-from gapreel.media.video import Video
-from gapreel.recording.damage import has_lost_picture
+from gapreel.media.stills import jpeg_of, save_still
 from gapreel.recording.folder import Folder
-from gapreel.recording.live import no_video
-from gapreel.timeline.activity import result_ms
-from gapreel.timeline.model import Timeline
+from gapreel.recording.footage import Footage
+from gapreel.timeline.activity import after, before
+from gapreel.timeline.model import Moment, Timeline
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Frame
 
@@ -21,8 +19,8 @@ THUMBNAIL_WIDTH = 320
 def frames_of_step(folder: Folder, timeline: Timeline, step_id: str) -> list[Frame]:
     position = timeline.position(step_id)
     times = {
-        f"{step_id}.before": timeline.steps[position].start_ms,
-        f"{step_id}.after": result_ms(timeline, position),
+        f"{step_id}.before": before(timeline.steps[position]),
+        f"{step_id}.after": after(timeline, position),
     }
     return _save(folder, timeline, times)
 
@@ -36,7 +34,7 @@ def frame_at(
             f"{folder.id} lasts {timeline.duration_ms} ms, so it has no picture at {at_ms} ms.",
             "Ask for an earlier time.",
         )
-    return _save(folder, timeline, {name or f"at-{at_ms}": at_ms})
+    return _save(folder, timeline, {name or f"at-{at_ms}": Moment(at_ms)})
 
 
 def thumbnail(folder: Folder, read: Callable[[], Timeline]) -> bytes:
@@ -45,26 +43,20 @@ def thumbnail(folder: Folder, read: Callable[[], Timeline]) -> bytes:
     with suppress(FileNotFoundError):
         return path.read_bytes()
     timeline = read()
-    if not timeline.masking:
-        raise no_video(folder.id)
-    with Video(folder.video, timeline.keys) as video:
-        image = video_image(video, timeline.duration_ms)
+    with Footage(folder, timeline) as footage:
+        image = footage.image_at(Moment(timeline.duration_ms))
     jpeg = jpeg_of(image, THUMBNAIL_WIDTH)
     with suppress(OSError):
         save_still(image, path)
     return jpeg
 
 
-def _save(folder: Folder, timeline: Timeline, times: Mapping[str, int]) -> list[Frame]:
-    if not timeline.masking:
-        raise no_video(folder.id)
+def _save(folder: Folder, timeline: Timeline, times: Mapping[str, Moment]) -> list[Frame]:
     frames = []
-    with Video(folder.video, timeline.keys) as video:
-        for name, at_ms in times.items():
-            # The picture from before the damage would pass for the one that was asked for.
-            if has_lost_picture(folder, timeline, at_ms):
-                raise video.damaged(at_ms)
+    with Footage(folder, timeline) as footage:
+        for name, moment in times.items():
+            footage.require_whole(moment.at_ms)
             path = folder.path / "frames" / f"{name}.jpg"
-            save_still(video_image(video, at_ms), path)
-            frames.append(Frame(path=str(path), at_ms=at_ms))
+            save_still(footage.image_at(moment), path)
+            frames.append(Frame(path=str(path), at_ms=moment.at_ms))
     return frames

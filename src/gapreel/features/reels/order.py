@@ -68,7 +68,7 @@ class Order:
 
 def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = None) -> Order:
     shapes_video = asked.narrate or asked.purpose == "demo" or asked.format == "gif"
-    if not timeline.masking and (shapes_video or not asked.package):
+    if not timeline.has_pictures and (shapes_video or not asked.package):
         raise no_video(timeline.header.recording_id)
     if asked.format == "gif" and (asked.narrate or asked.package):
         lack = "has no sound" if asked.narrate else "cannot be sought by a package's player"

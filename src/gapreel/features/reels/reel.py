@@ -10,8 +10,8 @@ from pathlib import Path
 from gapreel.features.reels.titles import chapters, plain_line, subtitles
 from gapreel.media.picture import Size
 from gapreel.media.remux import write_reel
-from gapreel.media.video import Video
 from gapreel.recording.folder import Folder
+from gapreel.recording.footage import Footage
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Artifact, Placement
@@ -22,9 +22,9 @@ _MIMES = {".mp4": "video/mp4", ".gif": "image/gif"}
 def copy_reel(
     folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
 ) -> Size:
-    with Video(folder.video, timeline.keys) as video:
+    with Footage(folder, timeline) as footage:
         return write_reel(
-            video,
+            footage.video,
             plan.clips,
             path,
             title=plain_line(timeline.header.label),
@@ -51,7 +51,7 @@ def describe(path: Path, size: Size, duration_ms: int) -> Artifact:
 
 def placements(timeline: Timeline, plan: Plan) -> list[Placement]:
     landed = {each.step.id: (each.reel_at, each.reel_end) for each in plan.placed}
-    if not timeline.masking:
+    if not timeline.has_pictures:
         landed.clear()
     return [
         Placement(id=step.id, included=step.id in landed, at_ms=at_ms, end_at_ms=end_at_ms)

@@ -13,12 +13,12 @@ from PIL import Image
 from gapreel.features.reels.titles import clock, plain_line
 from gapreel.media.lettering import line
 from gapreel.media.picture import Size
-from gapreel.media.stills import save_still, video_image
-from gapreel.media.video import Video
+from gapreel.media.stills import save_still
 from gapreel.recording.folder import Folder
-from gapreel.timeline.activity import Span, result_ms, touching
+from gapreel.recording.footage import Footage
+from gapreel.timeline.activity import Span, after, touching
 from gapreel.timeline.cut import Plan
-from gapreel.timeline.model import Action, Mark, Timeline, has_failed
+from gapreel.timeline.model import Action, Mark, Moment, Timeline, has_failed
 from gapreel_sdk.results import Review
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ _PAPER, _CARD, _INK, _DIM, _RED = "#14161a", "#2a2e36", "#ffffff", "#c3c9d4", "#
 
 
 class Tile(NamedTuple):
-    at_ms: int
+    moment: Moment
     heading: str
     label: str
     failed: bool = False
@@ -55,10 +55,10 @@ def write_stills(
     placed = {each.step.id for each in plan.placed}
     positions = [at for at, step in enumerate(timeline.steps) if step.id in placed]
     poster, sheet = place / "poster.jpg", place / "contact-sheet.jpg"
-    with Video(folder.video, timeline.keys) as video:
-        save_still(_poster(video, timeline, positions, plan.window), poster)
+    with Footage(folder, timeline) as footage:
+        save_still(_poster(footage, timeline, positions, plan.window), poster)
         tiles = _sheet_of(timeline, review, positions, plan.window)
-        save_still(_draw(video, tiles, progress), sheet)
+        save_still(_draw(footage, tiles, progress), sheet)
     return poster, sheet
 
 
@@ -70,15 +70,15 @@ def contact_sheet(folder: Folder, timeline: Timeline, review: Review) -> Path:
     with suppress(OSError), Image.open(path) as drawn:
         if drawn.info.get("comment") == fingerprint:
             return path
-    with Video(folder.video, timeline.keys) as video:
-        image = _draw(video, sheet, lambda _: None)
+    with Footage(folder, timeline) as footage:
+        image = _draw(footage, sheet, lambda _: None)
     image.info["comment"] = fingerprint
     save_still(image, path)
     return path
 
 
 def _poster(
-    video: Video, timeline: Timeline, positions: Sequence[int], window: Span
+    footage: Footage, timeline: Timeline, positions: Sequence[int], window: Span
 ) -> Image.Image:
     """What a critical mark saw, or else how the work ended; never a blank if that can be helped."""
     steps = timeline.steps
@@ -87,9 +87,9 @@ def _poster(
     times = [_result_within(timeline, at, window) for at in [*critical[-1:], *reversed(latest)]]
     # Without actions, a mark says nothing of where the work ended.
     acted = any(isinstance(steps[at], Action) for at in positions)
-    times.insert(len(times) if acted else len(critical[-1:]), window[1] - 1)
-    times.append(sum(window) // 2)
-    images = (video_image(video, at_ms) for at_ms in dict.fromkeys(times))
+    times.insert(len(times) if acted else len(critical[-1:]), Moment(window[1] - 1))
+    times.append(Moment(sum(window) // 2))
+    images = map(footage.image_at, dict.fromkeys(times))
     first = next(images)
     return (
         next((each for each in images if not _is_blank(each)), first) if _is_blank(first) else first
@@ -101,22 +101,22 @@ def _is_blank(image: Image.Image) -> bool:
     return max(shades) >= _BLANK * image.width * image.height
 
 
-def _result_within(timeline: Timeline, position: int, window: Span) -> int:
-    at_ms = result_ms(timeline, position)
-    return max(window[0], min(at_ms, timeline.last_picture_ms, window[1] - 1))
+def _result_within(timeline: Timeline, position: int, window: Span) -> Moment:
+    last = Moment(max(window[0], min(timeline.last_picture_ms, window[1] - 1)))
+    return max(Moment(window[0], 0), min(after(timeline, position), last))
 
 
 def _sheet_of(timeline: Timeline, review: Review, positions: Sequence[int], window: Span) -> Sheet:
     steps = timeline.steps
     failed = [at for at in positions if has_failed(steps[at])]
     last_ms = max(window[0], min(timeline.last_picture_ms, window[1] - 1))
-    seen_ms = _result_within(timeline, positions[-1], window) if positions else -1
+    seen_ms = _result_within(timeline, positions[-1], window).at_ms if positions else -1
     pictures = [(run.first_ms, run.last_ms) for run in timeline.motions if not run.flicker]
     closing = not positions or (seen_ms < last_ms and touching(pictures, seen_ms + 1, last_ms))
     chosen = _chosen(positions, failed, MOST_TILES - bool(closing))
     tiles = [_tile(timeline, at, _result_within(timeline, at, window)) for at in chosen]
     if closing:
-        tiles.append(Tile(last_ms, f"end · {clock(last_ms)}", "The last picture"))
+        tiles.append(Tile(Moment(last_ms), f"end · {clock(last_ms)}", "The last picture"))
     tally = f"{review.verdict.capitalize()} · {len(positions)} step{'s' * (len(positions) != 1)}"
     tally += f", {len(failed)} failed" * bool(failed)
     tally += f", {len(chosen)} shown" * (len(chosen) < len(positions))
@@ -139,13 +139,13 @@ def _spread(items: Sequence[T], most: int) -> Sequence[T]:
     return [items[n * (len(items) - 1) // (most - 1)] for n in range(most)]
 
 
-def _tile(timeline: Timeline, position: int, at_ms: int) -> Tile:
+def _tile(timeline: Timeline, position: int, moment: Moment) -> Tile:
     step = timeline.steps[position]
     standing = step.status if isinstance(step, Action) else f"{step.severity} mark"
     if standing == "unfinished" and timeline.state == "recording":
         standing = "running"
     heading = plain_line(f"{step.id} · {clock(step.start_ms)} · {standing}")
-    return Tile(at_ms, heading, plain_line(step.label), has_failed(step))
+    return Tile(moment, heading, plain_line(step.label), has_failed(step))
 
 
 def _layout(picture: Size, count: int) -> tuple[int, int, Size]:
@@ -162,8 +162,8 @@ def _layout(picture: Size, count: int) -> tuple[int, int, Size]:
     return columns, max(size.width, _NARROWEST), size
 
 
-def _draw(video: Video, sheet: Sheet, progress: Callable[[float], None]) -> Image.Image:
-    picture, picture_ms = video_image(video, sheet.tiles[0].at_ms), sheet.tiles[0].at_ms
+def _draw(footage: Footage, sheet: Sheet, progress: Callable[[float], None]) -> Image.Image:
+    picture, shown = footage.image_at(sheet.tiles[0].moment), sheet.tiles[0].moment
     columns, width, size = _layout(Size(*picture.size), len(sheet.tiles))
     across, down = width + _GAP, size.height + _CAPTION + _GAP
     rows = -(-len(sheet.tiles) // columns)
@@ -171,8 +171,8 @@ def _draw(video: Video, sheet: Sheet, progress: Callable[[float], None]) -> Imag
     _write(page, f"{sheet.tally} · {sheet.title}", (_GAP, 10), page.width - 2 * _GAP, 22, _INK)
     for n, tile in enumerate(sheet.tiles):
         progress(n / len(sheet.tiles))
-        if tile.at_ms != picture_ms:
-            picture, picture_ms = video_image(video, tile.at_ms), tile.at_ms
+        if tile.moment != shown:
+            picture, shown = footage.image_at(tile.moment), tile.moment
         left, top = _GAP + n % columns * across, _HEADING + n // columns * down
         edge = 4 if tile.failed else 1
         card = (left - edge, top - edge, left + width + edge, top + down - _GAP + edge)

@@ -12,11 +12,11 @@ from gapreel.features.reels import LONGEST_SIDE, plain_line
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.spec.transpile import origins
 from gapreel.media.lettering import line, wrapped
-from gapreel.media.stills import save_still, video_image
-from gapreel.media.video import Video
+from gapreel.media.stills import save_still
 from gapreel.recording.folder import Folder
+from gapreel.recording.footage import Footage
 from gapreel.timeline.activity import result_ms
-from gapreel.timeline.model import Timeline
+from gapreel.timeline.model import Moment, Timeline
 from gapreel_sdk import results as r
 
 _GAP, _EDGE, _BAND, _ROW, _NARROWEST, _TALLEST = 14, 3, 32, 24, 420, 1100
@@ -24,10 +24,10 @@ _PAPER, _INK, _DIM, _GREEN, _RED = "#14161a", "#ffffff", "#c3c9d4", "#2e7d32", "
 
 
 def frame(folder: Folder, timeline: Timeline, at_ms: int) -> Image.Image | None:
-    if not timeline.keys:
+    if not timeline.has_pictures:
         return None
-    with Video(folder.video, timeline.keys) as video:
-        return video_image(video, at_ms)
+    with Footage(folder, timeline) as footage:
+        return footage.image_at(Moment(at_ms))
 
 
 def recorded_frame(

@@ -23,7 +23,7 @@ def save_frames(
     folder: Folder, timeline: Timeline, nodes: Iterable[Node], halted: Callable[[], bool]
 ) -> list[str]:
     """Save those of failures first, within the two limits. Gives notices about the rest."""
-    if not timeline.masking:
+    if not timeline.has_pictures:
         return []
     written_ns = folder.journal.stat().st_mtime_ns
     steps = [step for node in nodes for step in (node.action, *node.marks) if step]

@@ -162,7 +162,7 @@ class Spans:
             "gapreel.observed": witness(step) == "observed",
         }
         for side, path in frame_paths(step.id).items():
-            if self._timeline.masking and self._leads_somewhere(path):
+            if self._timeline.has_pictures and self._leads_somewhere(path):
                 found[f"gapreel.frame.{side}"] = path
         for export_id, placements in self._placements.items():
             placed, prefix = placements.get(step.id), f"gapreel.export.{export_id}"

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from gapreel.media.stills import jpeg_of, video_image
-from gapreel.media.video import Video
+from gapreel.media.stills import jpeg_of
 from gapreel.recording.folder import Folder
-from gapreel.timeline.activity import result_ms
+from gapreel.recording.footage import Footage
+from gapreel.timeline.activity import after, before
 from gapreel.timeline.model import Action, Mark, Step, Timeline
 from gapreel_sdk.errors import GapreelError
 
@@ -25,16 +25,16 @@ def write_frames(
 ) -> dict[str, list[str]]:
     positions = _worth_picturing(part.steps)
     frames: dict[str, list[str]] = {}
-    with Video(folder.video, part.keys) as video:
+    with Footage(folder, part) as footage:
         for done, position in enumerate(positions):
             progress(done / len(positions))
             step = part.steps[position]
-            times = {"before": step.start_ms, "after": result_ms(part, position)}
-            jpegs = {at_ms: jpeg_of(video_image(video, at_ms)) for at_ms in set(times.values())}
+            times = {"before": before(step), "after": after(part, position)}
+            jpegs = {each: jpeg_of(footage.image_at(each)) for each in set(times.values())}
             frames[step.id] = [f"frames/{step.id}.{side}.jpg" for side in times]
             (package / "frames").mkdir(exist_ok=True)
-            for name, at_ms in zip(frames[step.id], times.values(), strict=True):
-                (package / name).write_bytes(jpegs[at_ms])
+            for name, moment in zip(frames[step.id], times.values(), strict=True):
+                (package / name).write_bytes(jpegs[moment])
     return frames
 
 

@@ -22,15 +22,15 @@ from gapreel.media.canvas import Canvas
 from gapreel.media.encoder import Encoder
 from gapreel.media.jpeg import planes
 from gapreel.media.picture import Size
-from gapreel.media.playback import Playback
 from gapreel.media.remux import write_reel
 from gapreel.media.video import Video
 from gapreel.media.yuv import Area, Yuv
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
+from gapreel.recording.footage import Footage
 from gapreel.timeline.cut import Clip, Plan, ReelMs
 from gapreel.timeline.excerpt import excerpt
-from gapreel.timeline.model import Timeline
+from gapreel.timeline.model import Moment, Timeline
 from gapreel_sdk.results import Review
 
 _FRAME_MS = 33
@@ -45,8 +45,10 @@ def draw_demo(
 ) -> Size:  # fmt: skip
     """Stores the pictures as a recording would, so that the reel is muxed like any other."""
     drawn = path.with_suffix(".flv")
-    with Video(folder.video, timeline.keys) as video:
-        composer = _Composer(folder, timeline, plan, review, Playback(video))
+    with Footage(
+        folder, excerpt(timeline, (each.step for each in plan.placed), plan.window)
+    ) as footage:
+        composer = _Composer(folder, timeline, plan, review, footage)
         _store(composer, drawn, lambda reel_at: progress(reel_at / plan.reel_length))
     with Video(drawn) as video:
         size = write_reel(
@@ -95,20 +97,20 @@ class _Scene(NamedTuple):
 
 class _Composer:
     def __init__(
-        self, folder: Folder, timeline: Timeline, plan: Plan, review: Review, playback: Playback
+        self, folder: Folder, timeline: Timeline, plan: Plan, review: Review, footage: Footage
     ) -> None:
-        self._plan, self._review, self._playback = plan, review, playback
+        self._plan, self._review, self._footage = plan, review, footage
         steps = (placed.step for placed in plan.placed)
         self._part = excerpt(with_video_holes(folder, timeline), steps, plan.window)
-        self._layout = look.Layout.around(playback.size)
+        self._layout = look.Layout.around(footage.size)
         self._start, self._end = plan.clips[0].reel_at, plan.clips[-1].reel_end
-        touches = read_touches(folder.journal, plan, playback.size)
+        touches = read_touches(folder.journal, plan, footage.size)
         self._pointer, self._zoom = Pointer(touches), Zoom(touches, self._start, self._end)
         self._captions = captions(plan, plain_line(timeline.header.label), touches)
         self._waits = waits(plan, self._captions)
         results = enumerate(map(result_of, self._part.steps), 1)
         self._failed = [number for number, result in results if result == "failed"]
-        self._blank = self._viewed = Yuv.of_image(Image.new("RGB", playback.size, look.PAGE))
+        self._blank = self._viewed = Yuv.of_image(Image.new("RGB", footage.size, look.PAGE))
         self.canvas = Canvas(self._layout.reel)
 
     def paint(self) -> Iterator[tuple[int, bool]]:
@@ -151,9 +153,7 @@ class _Composer:
         clips = self._plan.clips
         clip = clips[bisect_right(clips, reel_at, key=lambda clip: clip.reel_at) - 1]
         at_ms = max(clip.start_ms, min(clip.start_ms + reel_at - clip.reel_at, clip.end_ms - 1))
-        if self._playback.first_ms < self._plan.window[1]:
-            at_ms = max(at_ms, self._playback.first_ms)
-        picture = self._playback.picture_at(at_ms) or self._blank
+        picture = self._footage.picture_at(Moment(at_ms)) or self._blank
         if shown and picture is not shown.picture and self._zoom.is_holding(reel_at):
             self._notice(picture.changed_from(shown.picture), reel_at)
         view = self._zoom.view_at(reel_at)
@@ -170,14 +170,12 @@ class _Composer:
 
     def _notice(self, changed: Area | None, reel_at: int) -> None:
         if changed:
-            self._zoom.notice(
-                _scaled(changed, *(1 / side for side in self._playback.size)), reel_at
-            )
+            self._zoom.notice(_scaled(changed, *(1 / side for side in self._footage.size)), reel_at)
 
     def _show(self, scene: _Scene, shown: _Scene | None) -> None:
         layout = self._layout
         if not shown or scene[:3] != shown[:3]:
-            area = _scaled(scene.view, *self._playback.size)
+            area = _scaled(scene.view, *self._footage.size)
             self._viewed = scene.picture.viewed(area, layout.picture, moving=scene.moving)
         stage = self._viewed
         if pose := scene.pose:
