@@ -203,7 +203,7 @@ def test_the_users_own_check_is_judged_by_its_exit_code(run):
     review = run.shell("vet src").shell("./prove | cat").shell("./prove").review()
     results = [(check.kind, check.result) for check in review.checks]
     assert results == [("lint", "passed"), ("test", "unknown"), ("test", "passed")]
-    assert review.verdict == "passed"
+    assert review.reason == "`./prove` and lint passed after the last change"
 
 
 def test_each_turn_has_its_own_words_changes_and_verdict(run, tmp_path):
@@ -219,6 +219,7 @@ def test_each_turn_has_its_own_words_changes_and_verdict(run, tmp_path):
     assert (whole.verdict, whole.answer, whole.usage.input_tokens) == ("unchecked", None, 7)
     last = run.review(is_open=True, turn="last")
     assert (last.asked, last.checks, last.usage.input_tokens) == ("Add tax", [], 2)
+    assert (whole.usage.cost_usd, last.usage.cost_usd) == (0.5, None)
     assert [file.path for file in last.changes.files] == ["src/tax.py"]
     assert run.review(is_open=True, turn=1).answer == "Mended."
     with pytest.raises(GapreelError, match="has 2 turns"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from typing import BinaryIO, Literal
 
 from gapreel.review.facts import Facts, Look, Turn, read_facts
@@ -58,7 +59,7 @@ def review_of(
         checks=case.checks,
         flags=flags,
         turns=turns,
-        usage=_usage(list(case.turns)),
+        usage=_usage(case.turns, cases.facts.turns),
     )
 
 
@@ -120,10 +121,13 @@ class _Cases:
         return Case(self._journal, self.facts, turns, looks, gap, is_open)
 
 
-def _usage(turns: list[Turn]) -> r.Usage | None:
+def _usage(turns: Sequence[Turn], every: Sequence[Turn]) -> r.Usage | None:
     if not (used := [line for turn in turns for line in turn.used]):
         return None
     costs = [line.cost_usd for line in used if line.cost_usd is not None]
+    # A cost that is reported only at the session's end is not that of its last turn.
+    is_shared = any(e.used and all(line.cost_usd is None for line in e.used) for e in every)
+    costs = [] if is_shared and len(turns) < len(every) else costs
     return r.Usage(
         input_tokens=sum(line.input_tokens for line in used),
         output_tokens=sum(line.output_tokens for line in used),

@@ -181,7 +181,10 @@ class Case:
         }
         most = sum(counts.values())
         names = [noun for kind, noun in reversed(_NOUNS.items()) if kind in kinds]
-        if most:
+        tests = [run.ran for run in self._current if run.ran.is_test]
+        if tests and not any(ran.runner for ran in tests):  # Only the user calls these checks.
+            names[0] = quoted(tests[-1].words)
+        elif most:
             names[0] = f"{most:,} test{'s' * (most != 1)}"
         if seen := sum(run.ran.is_expectation for run in self._current):
             names.append(f"{seen} browser check{'s' * (seen != 1)}")
