@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gapreel.cli.door import PRESENTERS, PROGRAMS, Data
-from gapreel.cli.spellings import TARGET_HELP
+from gapreel.cli.spellings import MAX_SECONDS_HELP, PROFILE_HELP, TARGET_HELP
 from gapreel_sdk.operations import OPERATIONS, Operation, Verb
 
 _OWN_MODULES = ("run", "demo", "daemon", "doctor", "call", "mcp", "setup", "config", "tape_test")
@@ -25,7 +25,8 @@ _USUAL = {
     "target": f"{TARGET_HELP} [default: terminal]",
     "label": "A title for the recording.",
     "project": "The project's name in the library.",
-    "profile": "clips_only cuts the waits; padded keeps wall time.",
+    "profile": PROFILE_HELP,
+    "max_seconds": f"N  {MAX_SECONDS_HELP}",
     "purpose": "evidence keeps the stored pixels; demo draws captions and a pointer.",
     "from_action": "Begin at this action.",
     "to_action": "End with this action.",

@@ -12,7 +12,7 @@ from gapreel.cli import show
 from gapreel.cli.door import Data, Door, tell, to_stderr, verb
 from gapreel.cli.reel import OutputOption, reel_path
 from gapreel.cli.review import tell_brief
-from gapreel.cli.spellings import TARGET_HELP, parse_target
+from gapreel.cli.spellings import MAX_SECONDS_HELP, PROFILE_HELP, TARGET_HELP, parse_target
 from gapreel_sdk.errors import GapreelError
 
 
@@ -23,9 +23,9 @@ def run(
     target: Annotated[str, typer.Option(help=TARGET_HELP)] = "terminal",
     label: Annotated[str | None, typer.Option(help="A title for the recording.")] = None,
     profile: Annotated[
-        Literal["padded", "clips_only"] | None,
-        typer.Option(help="clips_only cuts the waits; padded keeps wall time."),
+        Literal["padded", "clips_only", "highlights"] | None, typer.Option(help=PROFILE_HELP)
     ] = None,
+    max_seconds: Annotated[int | None, typer.Option(metavar="N", help=MAX_SECONDS_HELP)] = None,
     project: Annotated[str | None, typer.Option(help="The project's name in the library.")] = None,
     prompt: Annotated[
         str | None, typer.Option(help="What was asked, where Gapreel cannot see it.")
@@ -55,7 +55,8 @@ def run(
         from gapreel.cli.running.expecting import hold_to_tapes, read_tapes
 
         tapes = read_tapes(expect)
-    options = {"label": label, "profile": profile, "project": project, "prompt": prompt}
+    options: Data = {"label": label, "project": project, "prompt": prompt}
+    options |= {"profile": profile, "max_seconds": max_seconds}
     with dying_of_ctrl_c():
         outcome = record(
             door, command, output, verification, target=parse_target(target), **options

@@ -6,6 +6,8 @@ import re
 
 from gapreel.cli.door import Data
 
+PROFILE_HELP = "highlights tells a run in brief; clips_only cuts waits; padded keeps wall time."
+MAX_SECONDS_HELP = "The longest that highlights may last, from 10 to 300. Default: 30."
 TARGET_HELP = (
     "screen[:REF], window[:REF], app:REF, browser_tab[:REF], terminal or none; "
     "see `gapreel rec targets`."

@@ -14,7 +14,7 @@ from gapreel.harnesses import names_with
 from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.harness import every_harness
 from gapreel.ingest.agent_command import AgentCommand
-from gapreel.ingest.calls import Call, Calls
+from gapreel.ingest.calls import Call, Calls, short_label
 from gapreel.ingest.omissions import LEFT_OUT
 from gapreel.ingest.plain_command import PlainCommand
 from gapreel.ingest.policy import Policy
@@ -97,6 +97,17 @@ class Run:
     @property
     def is_agent(self) -> bool:
         return self._is_agents_program or self._omissions.hooked or self.stream != "plain"
+
+    def take_title_from_prompt(self) -> None:
+        """What was asked says more than a command line."""
+
+        def relabel(prompt: str) -> None:
+            started = (h for h in every_harness().values() if self._program in h.programs)
+            harness = self._reader.harness or next(started, None)
+            title = f"{harness.label}: {prompt}" if harness else prompt
+            self.recording.relabel(short_label(self.recording, title))
+
+        self._calls.turns.on_first = relabel
 
     def asked(self, text: str, *, from_stdin: bool = False) -> None:
         """The prompt as `--prompt` gives it, or all that the command was sent on stdin."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,6 +39,8 @@ class Turns:
         self._has_begun = recording.earlier.was_asked
         self._expected = ""
         self._turns: deque[_Turn] = deque(maxlen=_MOST_UNPAIRED)
+        self.on_first: Callable[[str], None] | None = None
+        """Given the first prompt that is recorded."""
 
     def expect(self, text: str) -> None:
         """The command's first prompt. It is held, since standard input may yet add to it."""
@@ -66,4 +69,8 @@ class Turns:
         if setting := self._omissions.folder_setting:
             self._omissions.note(setting, at_ms)
         else:
-            self._recording.ask(without_concealed(text, self._recording.scrubber), at_ms)
+            text = without_concealed(text, self._recording.scrubber)
+            self._recording.ask(text, at_ms)
+            if on_first := self.on_first:
+                self.on_first = None
+                on_first(text)

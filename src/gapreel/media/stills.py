@@ -26,6 +26,11 @@ def video_image(video: Video, at_ms: int) -> Image.Image:
     return _image(video.frame_at(at_ms))
 
 
+def first_image(reel: Path) -> Image.Image:
+    with av.open(reel) as container:
+        return _image(next(container.decode(video=0)))
+
+
 def jpeg_image(picture: MaskedJpeg) -> Image.Image:
     return _image(JpegMasker().decode(picture))
 

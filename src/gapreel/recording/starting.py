@@ -14,7 +14,7 @@ from gapreel.recording.traceparent import Traceparent
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline.events import ChecksNamed, Header
 from gapreel.timeline.scrub import Scrubber
-from gapreel_sdk.arguments import RecStart
+from gapreel_sdk.arguments import RecStart, named_profile
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import OWN_CHECKS
@@ -31,6 +31,7 @@ def begin(
     has_span: bool,
     under: Traceparent | None,
 ) -> Recording:
+    profile = named_profile(asked.profile, asked.max_seconds)
     scrubber.add(*caller.project_secrets())
     source = open_source()
     folder = recording = None
@@ -45,7 +46,8 @@ def begin(
             label=scrubber.text(asked.label or "Untitled recording"),
             project=project and scrubber.text(project),
             target=asked.target["kind"],
-            profile=asked.profile,
+            profile=profile,
+            max_seconds=asked.max_seconds,
             session=caller.session,
             given_session=None if given == caller.session else given,
             creator=caller.name,

@@ -18,7 +18,7 @@ class TabOpening(BaseModel):
     size: tuple[Side, Side]
     pictured: bool = False
     label: a.Text | None = None
-    profile: a.Profile = "clips_only"
+    profile: a.Profile | None = None
     project: a.Name | None = None
 
 

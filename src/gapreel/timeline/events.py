@@ -28,7 +28,9 @@ class Header(BaseModel):
     label: str
     project: str | None = None
     target: str
-    profile: str
+    profile: str | None = None
+    """None unless the user named one. Version 1 always has one."""
+    max_seconds: int | None = None
     session: str
     given_session: str | None = None
     """The caller's own session, if it named one and the recording has another."""

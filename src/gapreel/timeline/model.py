@@ -144,6 +144,16 @@ class Timeline:
         return [step for step in self.steps if isinstance(step, Action)]
 
     @property
+    def profile(self) -> str:
+        """That of its reel, where an export names none."""
+        return self.header.profile or ("highlights" if self.has_tool_calls else "clips_only")
+
+    @property
+    def has_tool_calls(self) -> bool:
+        """Whether it is a recording of an agent's work."""
+        return any(action.source in ("stream", "hook", "import") for action in self.actions)
+
+    @property
     def failures(self) -> int:
         return sum(map(has_failed, self.steps))
 

@@ -21,7 +21,8 @@ from gapreel_sdk.api.table import OWNER, PROFILES, Operation, Verb
 
 class RecPlayback(Arguments):
     recording_id: Name
-    profile: Profile = "clips_only"
+    profile: Profile | None = None
+    """Default: the recording's own."""
 
 
 class SettingSet(Arguments):

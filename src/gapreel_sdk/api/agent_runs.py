@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gapreel_sdk.api.common import Arguments, Name, Result, Wait
+from gapreel_sdk.api.common import Arguments, MaxSeconds, Name, Profile, Result, Wait
 from gapreel_sdk.api.table import Operation
 
 
@@ -15,6 +15,10 @@ class AgentRun(Arguments):
     label: Name | None = None
     wait_ms: Wait = 2000
     """How long to wait for its end. It goes on afterwards."""
+    profile: Profile | None = None
+    """Of its exports. Default: highlights."""
+    max_seconds: MaxSeconds | None = None
+    """The longest that highlights may last. Default: 30."""
 
 
 class AgentStarted(Result):

@@ -14,7 +14,9 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Limit = Annotated[int, Field(ge=1, le=10_000)]
 Wait = Annotated[int, Field(ge=0, le=600_000)]
-Profile = Literal["padded", "clips_only"]
+Profile = Literal["padded", "clips_only", "highlights"]
+MaxSeconds = Annotated[int, Field(ge=10, le=300)]
+HIGHLIGHTS_SECONDS = 30
 Purpose = Literal["evidence", "demo"]
 Timeout = Annotated[int, Field(ge=1, le=100_000)]
 
@@ -51,6 +53,17 @@ def refusal(operation: str, error: ValidationError) -> GapreelError:
         f"{operation} refused its arguments. {faults(error)}.",
         f"Correct them; `gapreel call {operation} --describe` lists what it takes.",
     )
+
+
+def named_profile(profile: Profile | None, max_seconds: int | None) -> Profile | None:
+    """Only highlights have a limit, so to give one is to ask for them."""
+    if max_seconds and profile not in (None, "highlights"):
+        raise GapreelError(
+            "invalid_request",
+            f"max_seconds limits only the profile highlights, and {profile} was asked for.",
+            "Leave out one of the two.",
+        )
+    return "highlights" if max_seconds else profile
 
 
 @with_config(EXACT)

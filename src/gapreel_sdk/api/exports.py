@@ -8,6 +8,7 @@ from gapreel_sdk.api.common import (
     Arguments,
     Artifact,
     Count,
+    MaxSeconds,
     Name,
     Placement,
     Profile,
@@ -42,6 +43,8 @@ class RecExport(Arguments):
     """Put tools' inputs and outputs in the package."""
     turn: TurnNumber | None = None
     """Only this turn: its number from 1, or last."""
+    max_seconds: MaxSeconds | None = None
+    """The longest that highlights may last. Default: 30."""
 
 
 class RecDelete(Arguments):

@@ -1,19 +1,35 @@
 """Speaking a recording's steps."""
 
-from gapreel_sdk.api.common import Arguments, Name, Profile, Purpose, Range, Result, Wait
+from gapreel_sdk.api.common import (
+    Arguments,
+    MaxSeconds,
+    Name,
+    Profile,
+    Purpose,
+    Range,
+    Result,
+    Wait,
+)
 from gapreel_sdk.api.exports import Export
 from gapreel_sdk.api.table import EVIDENCE, OWNER, Operation, Verb
 
 
-class NarratePreflight(Arguments):
+class _Narrated(Arguments):
     recording_id: Name | None = None
     profile: Profile | None = None
     purpose: Purpose = "evidence"
     range: Range | None = None
 
 
-class NarrateTimeline(NarratePreflight):
+class NarratePreflight(_Narrated):
+    max_seconds: MaxSeconds | None = None
+    """The longest that highlights may last. Default: 30."""
+
+
+class NarrateTimeline(_Narrated):
     wait_ms: Wait = 30_000
+    max_seconds: MaxSeconds | None = None
+    """The longest that highlights may last. Default: 30."""
 
 
 class VoiceDownload(Arguments):
@@ -25,7 +41,7 @@ class VoiceDownload(Arguments):
 
 class SpokenLine(Result):
     id: str
-    """Of its action or mark."""
+    """Of its action or mark, or of its scene in highlights."""
     text: str
     at_ms: int
     """About when it begins in the reel."""

@@ -13,6 +13,7 @@ from gapreel_sdk.api.common import (
     Health,
     Limit,
     Masking,
+    MaxSeconds,
     Name,
     Nothing,
     OneRecording,
@@ -49,11 +50,14 @@ class Target(TypedDict):
 class RecStart(Arguments):
     target: Target
     """terminal draws your steps. none keeps only a timeline. Film a desktop only if asked to."""
-    profile: Profile = "clips_only"
-    """Of its exports. padded: video time is wall time. clips_only: waits are cut."""
+    profile: Profile | None = None
+    """Of its exports. padded: wall time. clips_only: waits are cut. highlights: the story in
+    brief, the default for an agent's tool calls."""
     label: Text | None = None
     project: Name | None = None
     """Default: the name of the caller's repository or folder."""
+    max_seconds: MaxSeconds | None = None
+    """The longest that highlights may last. Default: 30."""
 
 
 class RecActionBegin(Arguments):

@@ -4,7 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gapreel_sdk.api.common import Arguments, Name, Profile, Purpose, Range, Result, Wait
+from gapreel_sdk.api.common import (
+    Arguments,
+    MaxSeconds,
+    Name,
+    Profile,
+    Purpose,
+    Range,
+    Result,
+    Wait,
+)
 from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
 
 
@@ -19,6 +28,8 @@ class ShareCreate(Arguments):
     details: bool = False
     """Include tools' inputs and outputs."""
     wait_ms: Wait = 30_000
+    max_seconds: MaxSeconds | None = None
+    """The longest that highlights may last. Default: 30."""
 
 
 class ShareRevoke(Arguments):

@@ -115,12 +115,14 @@ class AsyncBrowserRecorder:
         self._stopping = self._stopping or asyncio.ensure_future(self._stop())
         return await asyncio.shield(self._stopping)
 
-    async def export(self, profile: a.Profile | None = None) -> Export:
+    async def export(
+        self, profile: a.Profile | None = None, max_seconds: int | None = None
+    ) -> Export:
         """Stop if need be, and wait for the reel."""
         # What was filmed before a daemon died can still be exported.
         with suppress(GapreelError):
             await self.stop()
-        return await asyncio.to_thread(_reel, self._client, self.recording_id, profile)
+        return await asyncio.to_thread(_reel, self._client, self.recording_id, profile, max_seconds)
 
     async def __aenter__(self) -> Self:
         return self
@@ -234,11 +236,11 @@ class BrowserRecorder:
         stopped: Stopped = self._run(self._recorder.stop())
         return stopped
 
-    def export(self, profile: a.Profile | None = None) -> Export:
+    def export(self, profile: a.Profile | None = None, max_seconds: int | None = None) -> Export:
         """Stop if need be, and wait for the reel. Once stopped, this needs no Playwright."""
         with suppress(GapreelError):
             self.stop()
-        return _reel(self._recorder._client, self.recording_id, profile)
+        return _reel(self._recorder._client, self.recording_id, profile, max_seconds)
 
     def __enter__(self) -> Self:
         return self
@@ -247,8 +249,10 @@ class BrowserRecorder:
         self._run(self._recorder.__aexit__())
 
 
-def _reel(client: Client, recording_id: str, profile: a.Profile | None) -> Export:
-    export = client.rec_export(recording_id, profile)
+def _reel(
+    client: Client, recording_id: str, profile: a.Profile | None, max_seconds: int | None
+) -> Export:
+    export = client.rec_export(recording_id, profile, max_seconds=max_seconds)
     while export.status == "rendering":
         export = client.export_get(export.export_id, wait_ms=30_000)
     if export.status != "ready":

@@ -5,8 +5,8 @@ import { GapreelError } from "./errors.js";
 const SEVERITIES = ["info", "warning", "critical"] as const;
 const LONGEST_TEXT = 10_000;
 
-/** padded: video time is wall time. clips_only: waits are cut. */
-export type Profile = "padded" | "clips_only";
+/** padded: video time is wall time. clips_only: waits are cut. highlights: the story in brief. */
+export type Profile = "padded" | "clips_only" | "highlights";
 export type Severity = (typeof SEVERITIES)[number];
 
 export interface ClientOptions {

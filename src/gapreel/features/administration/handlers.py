@@ -16,8 +16,8 @@ from gapreel.features.administration.owner import Owner
 from gapreel.features.administration.window import sign_in_url
 from gapreel.features.exports import Exports, require_ready
 from gapreel.features.handlers import handles
+from gapreel.features.reels import order_for, plan_for
 from gapreel.storage import in_turn
-from gapreel.timeline.cut import plan_cut
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -168,9 +168,10 @@ async def playback(
 ) -> r.Playback:
     folder = library.folder(asked.recording_id)
     timeline = await recordings.timeline(folder)
-    export = await exports.plain_reel(folder, timeline, caller, 600_000, asked.profile)
+    order = order_for(timeline, a.RecExport(profile=asked.profile))
+    export = await exports.request(folder, timeline, order, caller, 600_000)
     artifact = require_ready(export)
-    plan = await asyncio.to_thread(plan_cut, timeline, asked.profile)
+    plan = await asyncio.to_thread(plan_for, timeline, order)
     path = Path(artifact.path).relative_to(folder.path).as_posix()
     return r.Playback(
         url=passes.issue(folder.id, path),

@@ -22,6 +22,7 @@ from gapreel_sdk.errors import GapreelError
 async def run(asked: a.AgentRun, caller: s.Caller, agents: StartedAgents) -> r.AgentStarted:
     if not asked.prompt.strip():
         raise GapreelError("invalid_request", "The prompt is blank.", "Say what is to be done.")
+    a.named_profile(asked.profile, asked.max_seconds)
     folder = _folder(caller, asked.cwd)
     await policy_for(agents.home, [asked.client], str(folder))
     started_agent = await agents.start(caller, asked, folder)

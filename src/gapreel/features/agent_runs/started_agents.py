@@ -92,7 +92,9 @@ class StartedAgent:
             self.ended.set()
 
     async def _start_supervisor(self) -> Process:
-        options = (f"--session={self._session}", "--target=terminal", f"--label={self._label()}")
+        options = [f"--session={self._session}", "--target=terminal", f"--label={self._label()}"]
+        reel = {"--profile": self._asked.profile, "--max-seconds": self._asked.max_seconds}
+        options += [f"{name}={value}" for name, value in reel.items() if value]
         return await asyncio.create_subprocess_exec(
             *(*PYTHON_MODULE, "gapreel.processes.supervisor"),
             *(*PYTHON_MODULE, "gapreel", "run", *options, "--", *self._client),

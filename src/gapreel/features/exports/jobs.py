@@ -21,7 +21,7 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.retention import GRACE_S
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
-from gapreel_sdk.arguments import Profile, RecExport
+from gapreel_sdk.arguments import RecExport
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Artifact, Export
 
@@ -113,10 +113,9 @@ class Exports:
         return await self._outcome(job, wait_ms)
 
     async def plain_reel(
-        self, folder: Folder, timeline: Timeline, caller: Caller, wait_ms: int,
-        profile: Profile | None = None,
-    ) -> Export:  # fmt: skip
-        order = order_for(timeline, RecExport(profile=profile))
+        self, folder: Folder, timeline: Timeline, caller: Caller, wait_ms: int
+    ) -> Export:
+        order = order_for(timeline, RecExport())
         return await self.request(folder, timeline, order, caller, wait_ms)
 
     async def get(self, folder: Folder, export_id: str, wait_ms: int = 0) -> Export:

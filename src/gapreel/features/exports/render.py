@@ -33,9 +33,12 @@ class Making:
     turn_reviews: list[Review] = field(init=False)
     size: Size = field(init=False)
     speech: narration.Speech = field(init=False)
+    hide: Callable[[str], str] = str
+    """What text goes through before it is drawn."""
 
     def plan_again(self, holds: Mapping[str, int] | None = None) -> None:
-        self.plan = reels.plan_for(self.timeline, self.order, holds)
+        review = self.review if self.order.shows_verdict else None
+        self.plan = reels.plan_for(self.timeline, self.order, holds, review, self.hide)
         self.export.placements = reels.placements(self.timeline, self.plan)
 
 
@@ -49,6 +52,7 @@ def judge(m: Making, _: Progress) -> None:
 def hide_places(m: Making, _: Progress) -> None:
     places = evidence.Places(m.folder, m.timeline.header)
     m.timeline, m.review = places.out_of(m.timeline), places.out_of_review(m.review)
+    m.hide = places.out_of_value
     m.turn_reviews = [places.out_of_review(each) for each in m.turn_reviews]
     m.plan_again()
 
@@ -57,7 +61,7 @@ def speak(m: Making, progress: Progress) -> None:
     assert m.order.speaker
     m.speech = m.order.speaker.speak(m.timeline, m.plan, progress)
     m.plan_again(m.speech.holds)
-    m.export.notices += m.speech.notices
+    m.export.notices += m.speech.notices(m.plan)
 
 
 def copy_pictures(m: Making, progress: Progress) -> None:
@@ -68,6 +72,11 @@ def draw_demo(m: Making, progress: Progress) -> None:
     m.size = reels.write_demo(m.folder, m.timeline, m.plan, m.review, m.reel, progress)
 
 
+def draw_highlights(m: Making, progress: Progress) -> None:
+    assert isinstance(m.plan, reels.Highlights)
+    m.size = reels.write_highlights(m.folder, m.timeline, m.plan, m.reel, progress)
+
+
 def add_sound(m: Making, progress: Progress) -> None:
     m.speech.add_to(m.reel, m.plan, progress)
 
@@ -75,6 +84,8 @@ def add_sound(m: Making, progress: Progress) -> None:
 def take_stills(m: Making, progress: Progress) -> None:
     stills = reels.write_stills(m.folder, m.timeline, m.plan, m.review, m.reel.parent, progress)
     m.export.poster_path, m.export.contact_sheet_path = map(str, stills)
+    if m.order.drawing == "highlights":
+        reels.first_frame(m.reel, stills[0])
 
 
 def make_gif(m: Making, progress: Progress) -> None:
@@ -110,8 +121,9 @@ STAGES = [
     Stage(judge, lambda order: order.shows_verdict, 0, needs_video=False),
     Stage(hide_places, lambda order: order.package, 0, needs_video=False),
     Stage(speak, lambda order: order.speaker, 10),
-    Stage(copy_pictures, lambda order: order.purpose == "evidence", 1),
-    Stage(draw_demo, lambda order: order.purpose == "demo", 10),
+    Stage(copy_pictures, lambda order: order.drawing == "evidence", 1),
+    Stage(draw_demo, lambda order: order.drawing == "demo", 10),
+    Stage(draw_highlights, lambda order: order.drawing == "highlights", 5),
     Stage(add_sound, lambda order: order.speaker, 1),
     Stage(take_stills, lambda order: order.stills, 1),
     Stage(make_gif, lambda order: order.format == "gif", 10),

@@ -78,9 +78,14 @@ async def fetch_voice(asked: a.VoiceDownload, home: s.Home, daemon: s.DaemonStat
     return await asyncio.to_thread(fetch)
 
 
-def _as_export(asked: a.NarratePreflight) -> a.RecExport:
+def _as_export(asked: a.NarratePreflight | a.NarrateTimeline) -> a.RecExport:
     return a.RecExport(
-        asked.recording_id, asked.profile, asked.purpose, range=asked.range, narrate=True
+        asked.recording_id,
+        asked.profile,
+        asked.purpose,
+        range=asked.range,
+        narrate=True,
+        max_seconds=asked.max_seconds,
     )
 
 
@@ -108,6 +113,7 @@ def _preflight(
         script=[
             r.SpokenLine(id=step_id, text=text, at_ms=begins[step_id])
             for step_id, text in script.lines[:MOST_LINES]
+            if step_id in begins
         ],
         characters=sum(map(len, texts)),
         duration_ms=plan.reel_length,
@@ -116,5 +122,5 @@ def _preflight(
         ready=obstacle is None,
         reason=f"{obstacle.message} {obstacle.next}" if obstacle else None,
         reason_code=obstacle.code if obstacle else None,
-        notices=notices(silent, lengths),
+        notices=notices(silent, plan, lengths),
     )

@@ -1,4 +1,4 @@
-"""What is said of a reel's steps, and when."""
+"""What is said of a reel's steps or scenes, and when."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gapreel.features.narration.wording import said
+from gapreel.features.reels import Highlights
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Action, Step, has_failed
 from gapreel_sdk.errors import GapreelError
 
 MOST_LINES = 200
 PAUSE_MS = 300
+_MOST_WORDS_OF_A_SCENE = 36
 
 _OUTCOMES = {"failed": " That failed.", "unfinished": " That did not finish."}
 _SEVERITIES = {"critical": "Problem: ", "warning": "Warning: "}
@@ -43,6 +45,8 @@ class Script:
 
 def script_for(plan: Plan, *, latin_only: bool = False) -> Script:
     """A step that only repeats the line before it is not said again. A failure always is."""
+    if isinstance(plan, Highlights):
+        return _story(plan, latin_only)
     lines: list[SpokenLine] = []
     for step, _, _ in plan.placed:
         line = SpokenLine(step.id, _sentence(step, latin_only))
@@ -52,7 +56,10 @@ def script_for(plan: Plan, *, latin_only: bool = False) -> Script:
 
 
 def starts(plan: Plan, lengths: Mapping[str, int]) -> Iterator[tuple[str, int]]:
-    """Each line begins with its step."""
+    """Each line begins with its step or its scene. Highlights leave out one that does not fit."""
+    if isinstance(plan, Highlights):
+        spoken = (scene for scene in plan.scenes if scene.spoken)
+        return ((scene.id, scene.reel_at) for scene in spoken if scene.id in lengths)
     return ((step.id, reel_at) for step, reel_at, _ in plan.placed if step.id in lengths)
 
 
@@ -61,11 +68,16 @@ def holds(lengths: Mapping[str, int]) -> dict[str, int]:
     return {step_id: length + PAUSE_MS for step_id, length in lengths.items()}
 
 
-def notices(silent: Plan, lengths: Mapping[str, int]) -> list[str]:
-    """`silent` is the plan without holds."""
+def notices(silent: Plan, held: Plan, lengths: Mapping[str, int]) -> list[str]:
+    """`silent` is the plan without holds, and `held` the one with them."""
     told = [] if lengths else ["There are no steps to narrate, so the reel has no sound."]
     if mute := [step_id for step_id, length in lengths.items() if not length]:
         told.append(f"The voice gave only silence for {len(mute)} of the lines, from {mute[0]}.")
+    if unsaid := len(lengths) - len(list(starts(held, lengths))):
+        told.append(
+            f"There was no time to speak {unsaid} of the {len(lengths)} lines. "
+            "Raise max_seconds to hear them all."
+        )
     needed = holds(lengths)
     waited_ms = sum(
         max(0, needed.get(this.step.id, 0) - (following.reel_at - this.reel_at))
@@ -77,6 +89,14 @@ def notices(silent: Plan, lengths: Mapping[str, int]) -> list[str]:
             "is not wall time. `placements` says where each step is."
         )
     return told
+
+
+def _story(plan: Highlights, latin_only: bool) -> Script:
+    words = {
+        scene.id: said(scene.spoken, latin_only=latin_only, most_words=_MOST_WORDS_OF_A_SCENE)
+        for scene in plan.scenes
+    }
+    return Script([SpokenLine(scene_id, f"{text}.") for scene_id, text in words.items() if text])
 
 
 def _sentence(step: Step, latin_only: bool) -> str:

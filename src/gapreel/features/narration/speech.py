@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from gapreel.features.narration.engine import Engine, run_heeding
@@ -30,9 +31,9 @@ class Speech:
     def holds(self) -> dict[str, int]:
         return holds(self._lengths)
 
-    @property
-    def notices(self) -> list[str]:
-        return notices(self._plan, self._lengths)
+    def notices(self, plan: Plan) -> list[str]:
+        """`plan` is the one that was made with `holds`."""
+        return notices(self._plan, plan, self._lengths)
 
     @property
     def part_heard(self) -> float:
@@ -52,8 +53,9 @@ class Speech:
         return {step_id: -(-size // BYTES_PER_MS) for step_id, size in self._sizes.items()}
 
     def _sounds(self, plan: Plan) -> Iterator[Sound]:
-        self._spool.seek(0)
+        offsets = dict(zip(self._sizes, accumulate(self._sizes.values(), initial=0), strict=False))
         for step_id, reel_at in starts(plan, self._lengths):
+            self._spool.seek(offsets[step_id])
             yield Sound(reel_at, self._spool.read(self._sizes[step_id]))
 
 

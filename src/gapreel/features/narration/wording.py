@@ -44,8 +44,9 @@ _UNITS = "%$€£"
 _UNSPACED = ("W", "F")
 
 
-def said(label: str, *, latin_only: bool = False) -> str:
+def said(label: str, *, latin_only: bool = False, most_words: int = MOST_WORDS) -> str:
     """A few words with no closing stop, or nothing. Only plain prose is left for an engine."""
+    most_characters = MOST_CHARACTERS * most_words // MOST_WORDS
     text = unicodedata.normalize("NFKC", label[:_LOOKED_AT])
     tool, colon, subject = text.partition(": ")
     if colon and tool == "Shell":
@@ -60,10 +61,10 @@ def said(label: str, *, latin_only: bool = False) -> str:
     text = "".join(c if _is_prose(c, latin_only) else " " for c in text.replace("’", "'"))
     text = re.sub(r" +([,.:?!])(?= |$)", r"\1", text)
     words = [word.strip("'-").lstrip(".,:?!") for word in text.split()]
-    words = [word for word in words if _is_sayable(word)][:MOST_WORDS]
-    while len(words) > 1 and len(" ".join(words)) > MOST_CHARACTERS:
+    words = [word for word in words if _is_sayable(word)][:most_words]
+    while len(words) > 1 and len(" ".join(words)) > most_characters:
         words.pop()
-    return " ".join(words)[:MOST_CHARACTERS].rstrip(".,:?!")
+    return " ".join(words)[:most_characters].rstrip(".,:?!")
 
 
 def _command(line: str) -> str:

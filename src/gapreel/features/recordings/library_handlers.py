@@ -59,7 +59,7 @@ async def get(
         **dict(summary),
         path=str(folder.path),
         size_bytes=await asyncio.to_thread(bytes_in, folder.path),
-        profile=timeline.header.profile,
+        profile=timeline.profile,
         health=await asyncio.to_thread(account.health, folder, timeline),
         masking=account.masking(timeline),
         events=events,

@@ -41,7 +41,8 @@ class RunOpening(BaseModel):
     terminal: tuple[int, int] | None = None
     target: a.Target | None = None
     label: a.Text | None = None
-    profile: a.Profile = "clips_only"
+    profile: a.Profile | None = None
+    max_seconds: a.MaxSeconds | None = None
     project: a.Name | None = None
     prompt: str | None = None
 
@@ -80,7 +81,10 @@ class RunFeeds:
         policy = await policy_for(self.home, opening.command, caller.cwd or "")
         scrubber = Scrubber(secret_values(opening.environment))
         title = _title(opening, scrubber)
-        asked = a.RecStart(opening.filmed, opening.profile, opening.label or title, opening.project)
+        label = opening.label or title
+        asked = a.RecStart(
+            opening.filmed, opening.profile, label, opening.project, opening.max_seconds
+        )
         opener = await prepare(
             self.services, Filming(caller, opening.filmed, title, opening.terminal)
         )
@@ -153,6 +157,8 @@ class RunFeeds:
 
         recording.fed_by = "run"
         run = Run(self.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
+        if opening.type == "run" and not opening.label:
+            run.take_title_from_prompt()
         if opening.prompt:
             with suppress(OSError):
                 run.asked(opening.prompt)

@@ -8,7 +8,13 @@ from gapreel.features.lazy import on_first_use
 if TYPE_CHECKING:
     from gapreel.features.reels.demo import write_demo
     from gapreel.features.reels.fit import as_gif, as_smaller_mp4
-    from gapreel.features.reels.frames import THUMBNAIL_WIDTH, frame_at, frames_of_step, thumbnail
+    from gapreel.features.reels.frames import (
+        THUMBNAIL_WIDTH,
+        first_frame,
+        frame_at,
+        frames_of_step,
+        thumbnail,
+    )
     from gapreel.features.reels.highlights import Highlights, plan_highlights, write_highlights
     from gapreel.features.reels.order import (
         Order,
@@ -16,6 +22,7 @@ if TYPE_CHECKING:
         order_for,
         plan_for,
         review_for,
+        steps_of,
         turn_reviews_for,
     )
     from gapreel.features.reels.reel import copy_reel, describe, placements

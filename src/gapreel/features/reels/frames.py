@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
-from gapreel.media.stills import jpeg_of, save_still
+from gapreel.media.stills import first_image, jpeg_of, save_still
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
 from gapreel.timeline.activity import after, before
@@ -35,6 +36,10 @@ def frame_at(
             "Ask for an earlier time.",
         )
     return _save(folder, timeline, {name or f"at-{at_ms}": Moment(at_ms)})
+
+
+def first_frame(reel: Path, still: Path) -> None:
+    save_still(first_image(reel), still)
 
 
 def thumbnail(folder: Folder, read: Callable[[], Timeline]) -> bytes:

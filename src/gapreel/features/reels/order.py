@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from gapreel.features.reels.demo import with_cards
+from gapreel.features.reels.highlights import Highlights, plan_highlights
 from gapreel.recording.live import no_video
 from gapreel.review import review_of
 from gapreel.timeline.activity import Span
 from gapreel.timeline.cut import Plan, plan_cut
 from gapreel.timeline.excerpt import excerpt
-from gapreel.timeline.model import Timeline
-from gapreel_sdk.arguments import RecExport
+from gapreel.timeline.model import Step, Timeline
+from gapreel_sdk.arguments import HIGHLIGHTS_SECONDS, RecExport, named_profile
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Review
 
@@ -38,6 +39,13 @@ class Order:
     turn: int | None = None
     window: Span | None = None
     """The turn's time."""
+    max_seconds: int | None = None
+    """Highlights always have it, and nothing else does."""
+
+    @property
+    def drawing(self) -> str:
+        """How its pictures are made: evidence, demo, or highlights, whatever their purpose."""
+        return "highlights" if self.profile == "highlights" else self.purpose
 
     @property
     def is_range(self) -> bool:
@@ -45,13 +53,12 @@ class Order:
 
     @property
     def shows_verdict(self) -> bool:
-        return self.stills or self.package or self.purpose == "demo"
+        return self.stills or self.package or self.drawing != "evidence"
 
     @property
     def is_slow(self) -> bool:
-        return self != Order(
-            self.profile, self.from_id, self.to_id, turn=self.turn, window=self.window
-        )
+        plain = Order(self.profile, self.from_id, self.to_id, turn=self.turn, window=self.window)
+        return self != replace(plain, max_seconds=self.max_seconds)
 
     @property
     def identity(self) -> list[object]:
@@ -82,8 +89,13 @@ def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = No
         raise GapreelError(
             "invalid_request", "A turn and a range were both given.", "Give one of the two."
         )
+    profile = named_profile(asked.profile, asked.max_seconds) or timeline.header.profile
+    # Whoever names steps, or wants a caption on each, wants to see them all.
+    is_of_steps = any(ends.values()) or asked.purpose == "demo"
+    profile = profile or ("clips_only" if is_of_steps else timeline.profile)
+    max_seconds = asked.max_seconds or timeline.header.max_seconds or HIGHLIGHTS_SECONDS
     return Order(
-        asked.profile or timeline.header.profile,
+        profile,
         ends.get("from_action"),
         ends.get("to_action"),
         asked.purpose,
@@ -93,6 +105,7 @@ def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = No
         asked.package,
         asked.details,
         speaker,
+        max_seconds=max_seconds if profile == "highlights" else None,
     )
 
 
@@ -105,8 +118,10 @@ def of_turn(order: Order, timeline: Timeline, turn: int | Literal["last"]) -> Or
 
 def review_for(timeline: Timeline, order: Order, plan: Plan) -> Review:
     """Of what the export shows, and of nothing else."""
+    if isinstance(plan, Highlights):
+        return plan.review
     if order.is_range:
-        timeline = excerpt(timeline, (placed.step for placed in plan.placed), plan.window)
+        timeline = excerpt(timeline, steps_of(plan), plan.window)
     return review_of(timeline, turn=order.turn, patch=order.package)
 
 
@@ -117,8 +132,24 @@ def turn_reviews_for(timeline: Timeline, order: Order, whole: Review) -> list[Re
     return [review_of(timeline, turn=each.turn, patch=True) for each in whole.turns]
 
 
-def plan_for(timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None) -> Plan:
-    """`holds` gives, by id, how long a step must stay in view before the next."""
+def steps_of(plan: Plan) -> Sequence[Step]:
+    """All of its turn or range, of which highlights show only a few."""
+    return plan.steps if isinstance(plan, Highlights) else [each.step for each in plan.placed]
+
+
+def plan_for(
+    timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None,
+    review: Review | None = None, hide: Callable[[str], str] = str,
+) -> Plan:  # fmt: skip
+    """`holds` gives, by id, how long a step or a scene must stay in view before the next.
+
+    Highlights tell the `review`, if it is known, and put other text through `hide`.
+    """
+    if order.max_seconds:
+        return plan_highlights(
+            timeline, order.max_seconds, from_id=order.from_id, to_id=order.to_id, turn=order.turn,
+            window=order.window, holds=holds, review=review, hide=hide,
+        )  # fmt: skip
     plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds, order.window)
     if order.purpose == "demo":
         return with_cards(plan)

@@ -85,5 +85,7 @@ def _lifetime(home: s.Home, caller: s.Caller, asked_s: int | None) -> int:
 
 
 def _as_export(asked: a.ShareCreate) -> a.RecExport:
-    plain = a.RecExport(None, asked.profile, asked.purpose, range=asked.range)
+    plain = a.RecExport(
+        None, asked.profile, asked.purpose, range=asked.range, max_seconds=asked.max_seconds
+    )
     return replace(plain, package=True, narrate=asked.narrate, details=asked.details)

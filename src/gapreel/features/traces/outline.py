@@ -9,7 +9,6 @@ from typing import BinaryIO
 from gapreel.recording.folder import Folder
 from gapreel.recording.live import derived_id
 from gapreel.timeline import events as e
-from gapreel.timeline.cut import Plan
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Mark, Step, Timeline
 from gapreel_sdk.errors import GapreelError
@@ -32,9 +31,9 @@ class Node:
         return max(1, len(self.marks))
 
 
-def outline(folder: Folder, timeline: Timeline, plan: Plan | None = None) -> list[Node]:
+def outline(folder: Folder, timeline: Timeline) -> list[Node]:
     """The recording's own spans, then the actions' by start time."""
-    steps = [each.step for each in plan.placed] if plan else timeline.steps
+    steps = timeline.steps
     tree = _Tree(timeline.header)
     with folder.journal.open("rb") as journal:
         # Journal order tells what was open at a mark, even within one millisecond.

@@ -59,7 +59,7 @@ class Spans:
         if plan:
             self._start_ms, self._end_ms = plan.window[0], min(plan.window[1], self._end_ms)
             self._packages = [Path(each.package_path) for each in exports if each.package_path]
-            timeline = replace(timeline, steps=[self._clipped(each.step) for each in plan.placed])
+            timeline = replace(timeline, steps=[self._clipped(step) for step in timeline.steps])
         self._timeline = timeline
         self._outcome = outcome(timeline)
         self._epoch_ms = round(header.started_at.timestamp() * 1000)
@@ -213,6 +213,6 @@ def otlp_json(
     details: bool = False,
     review: Review | None = None,
 ) -> dict[str, Any]:
-    """With a `plan` it is a package's: its steps, its window, and the frames that it holds."""
+    """With a `plan` it is a package's, of its excerpt: its window, and the frames that it holds."""
     spans = Spans(folder, timeline, exports, plan, details, review)
-    return to_json(spans.of(outline(folder, timeline, plan)))
+    return to_json(spans.of(outline(folder, timeline)))

@@ -96,7 +96,6 @@ class Import:
             label=text(self.label or (earlier.label if earlier else "")),
             project=project and self.scrubber.excerpt(project, _LONGEST_KEY),
             target="terminal",
-            profile="clips_only",
             session=self.caller.session,
             creator=self.caller.name,
             cwd=self.scrubber.excerpt(cwd, 4096) or None,

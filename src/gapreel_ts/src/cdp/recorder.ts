@@ -106,12 +106,12 @@ export class BrowserRecorder {
     return (this.#stopping ??= this.#stop());
   }
 
-  /** Stop if need be, and wait for the reel. */
-  async export(profile?: Profile): Promise<Export> {
+  /** Stop if need be, and wait for the reel. `maxSeconds` limits highlights. */
+  async export(profile?: Profile, maxSeconds?: number): Promise<Export> {
     type Progress = Export & { error?: string | null };
     // What was filmed before a daemon died can still be exported.
     await this.#stopOrTell();
-    const asked = { recording_id: this.recordingId, profile };
+    const asked = { recording_id: this.recordingId, profile, max_seconds: maxSeconds };
     let reel = await this.#wire.call<Progress>("rec_export", asked);
     while (reel.status === "rendering") {
       reel = await this.#wire.call("export_get", { export_id: reel.export_id, wait_ms: 30_000 });

@@ -12,7 +12,7 @@ from gapreel.features.evidence.package.contents import VIDEO, Contents, contents
 from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
 from gapreel.features.evidence.package.places import Places
 from gapreel.features.evidence.package.summary import summary_md
-from gapreel.features.reels import Order, subtitles, webvtt
+from gapreel.features.reels import Highlights, Order, steps_of, subtitles, webvtt
 from gapreel.features.review import patch_of
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
@@ -33,7 +33,7 @@ def write_package(
     assert export.package_path
     package = Path(export.package_path)
     package.mkdir()
-    part = excerpt(timeline, (placed.step for placed in plan.placed), plan.window)
+    part = excerpt(timeline, steps_of(plan), plan.window)
     texts, frames = {}, {}
     if export.artifact:
         # A copy, not a link: changing the package must not change the reel.
@@ -42,7 +42,9 @@ def write_package(
             shutil.copyfile(still, package / Path(still).name)
         copy_screenshots(folder, part, package)
         frames = write_frames(folder, part, package, lambda done: progress(0.7 * done))
-        texts["captions.vtt"] = webvtt(subtitles(plan))
+        texts["captions.vtt"] = webvtt(
+            plan.subtitles if isinstance(plan, Highlights) else subtitles(plan)
+        )
     contents = contents_of(folder, part, plan, review, order, export, frames)
     contents.turn_reviews = turn_reviews
     from gapreel.features.traces import otlp_json
