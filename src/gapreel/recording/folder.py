@@ -64,6 +64,10 @@ class Folder:
         return self.path / "video.flv"
 
     @property
+    def rows(self) -> Path:
+        return self.path / "terminal.rows"
+
+    @property
     def imports(self) -> Path:
         return self.path / "imports.json"
 

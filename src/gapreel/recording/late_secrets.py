@@ -5,8 +5,10 @@ from __future__ import annotations
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
+from gapreel.recording.folder import Folder
 from gapreel.timeline.rescrub import rescrub
 from gapreel.timeline.scrub import Scrubber
 
@@ -14,6 +16,14 @@ log = logging.getLogger(__name__)
 
 _REST = 20
 """Unasked, a long journal is searched for at most one part in this many of the time."""
+
+
+def remove_secrets(folder: Folder, values: Sequence[str]) -> bool:
+    """Take values out of a stored recording's journal and rows, and of what was drawn from them.
+
+    True if any was found. It blocks. The video, the exports and the index are the caller's.
+    """
+    return rescrub(folder.journal, values)
 
 
 class LateSecrets:

@@ -282,6 +282,21 @@ class WentOnAir(Line):
     kind: Literal["on_air"] = "on_air"
     target: str
     masking: str
+    stored: Literal["video", "text"] = "video"
+    """Whether its pictures are in the video, or are drawn from the rows' file and the journal."""
+
+
+class ViewShown(Line):
+    """What the terminal's picture is from now on, whenever the terminal is on air.
+
+    `terminal` is the screen in the rows' file. `transcript` is the journal's steps and words, with
+    that file's quiet lines. If there is an `agent`, the title stands above them as a command.
+    """
+
+    kind: Literal["view"] = "view"
+    view: Literal["terminal", "transcript"]
+    title: str
+    agent: str | None = None
 
 
 class Moved(Line):

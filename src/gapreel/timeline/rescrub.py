@@ -21,7 +21,7 @@ _SHORT_MARKER = "***"
 """For a line with no room for the usual one. No form of a secret is shorter."""
 _TEXTS = frozenset(
     {"label", "project", "cwd", "input", "output", "note", "text", "details", "act"}
-    | {"message", "url", "reason", "element"}
+    | {"message", "url", "reason", "element", "title"}
     | {"findings", "command", "commands", "path", "root", "patch", "since_start", "in_turn"}
 )
 """The rest of a line is Gapreel's own: its kind, ids, times and status."""

@@ -1,0 +1,112 @@
+"""Reading the rows' file. What is damaged is skipped, and `losses` says where that is."""
+
+from __future__ import annotations
+
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gapreel.capture.terminal.rows import blocks, coding
+from gapreel.capture.terminal.rows.blocks import Block, Kind
+from gapreel.capture.terminal.rows.records import QuietLine, Record, Screen
+
+
+class Loss(NamedTuple):
+    start_ms: int
+    end_ms: int | None
+    """None if nothing after it can be read."""
+
+
+class RowsReader:
+    """The file as it was when this was made. A missing file reads as an empty one."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._content = path.read_bytes()
+        except FileNotFoundError:
+            self._content = b""
+        blocks.require_known_version(self._content, path.name)
+        self.losses: list[Loss] = []
+        self.last_ms = -1
+        """The time of the last record that can be read."""
+        self.is_finished = False
+        """Whether its last whole block is the one that a writer ends with."""
+        self.whole_bytes = 0
+        """Where its last whole block ends."""
+        # Each begins with a key block, and can be unpacked without the others.
+        self._stretches: list[list[Block]] = []
+        self._latest: tuple[int, list[Screen]] = (-1, [])
+        self._index()
+
+    @property
+    def has_torn_end(self) -> bool:
+        return self.whole_bytes < len(self._content)
+
+    def screen_at(self, at_ms: int) -> Screen | None:
+        """None before the first screen."""
+        for index in range(self._stretch_at(at_ms), -1, -1):
+            screens = self._screens_of(index)
+            if count := bisect_right(screens, at_ms, key=lambda screen: screen.at_ms):
+                return screens[count - 1]
+        return None
+
+    def screens(self, start_ms: int = 0, end_ms: int | None = None) -> Iterator[Screen]:
+        """The screen at `start_ms`, which may be older, then each up to and including `end_ms`."""
+        if first := self.screen_at(start_ms):
+            yield first
+        for index in range(max(0, self._stretch_at(start_ms)), len(self._stretches)):
+            for screen in self._screens_of(index):
+                if end_ms is not None and screen.at_ms > end_ms:
+                    return
+                if screen.at_ms > start_ms:
+                    yield screen
+
+    def quiet_lines(self) -> Iterator[QuietLine]:
+        return (record for record in self.records() if isinstance(record, QuietLine))
+
+    def records(self, start_ms: int = 0) -> Iterator[Record]:
+        """In the order written, from the last key block that is not after `start_ms`."""
+        for stretch in self._stretches[max(0, self._stretch_at(start_ms - 1)) :]:
+            yield from self._unpack(stretch)
+
+    def _index(self) -> None:
+        lead = blocks.first_line()
+        end = len(lead) if self._content.startswith(lead) else -1
+        number, lost_from, readable = 0, None, False
+        for block in blocks.whole_blocks(self._content):
+            if (block.start, block.number) != (end, number):
+                readable = False
+                lost_from = max(0, self.last_ms) if lost_from is None else lost_from
+            end = self.whole_bytes = block.end
+            number, self.is_finished = block.number + 1, block.kind == Kind.END
+            if block.kind == Kind.KEY and block.first_ms >= self.last_ms:
+                self._stretches.append([])
+                readable = True
+                if lost_from is not None:
+                    self.losses.append(Loss(lost_from, block.first_ms))
+                    lost_from = None
+            if readable and block.kind != Kind.END:
+                self._stretches[-1].append(block)
+                self.last_ms = block.last_ms
+        if lost_from is not None:
+            self.losses.append(Loss(lost_from, None))
+
+    def _stretch_at(self, at_ms: int) -> int:
+        return bisect_right(self._stretches, at_ms, key=lambda stretch: stretch[0].first_ms) - 1
+
+    def _screens_of(self, index: int) -> list[Screen]:
+        if self._latest[0] != index:
+            records = self._unpack(self._stretches[index])
+            self._latest = index, [record for record in records if isinstance(record, Screen)]
+        return self._latest[1]
+
+    def _unpack(self, stretch: list[Block]) -> Iterator[Record]:
+        inflate, screen = zlib.decompressobj(-zlib.MAX_WBITS), None
+        for block in stretch:
+            lines = inflate.decompress(block.payload(self._content) + blocks.SYNC_TAIL)
+            for line in lines.splitlines():
+                if record := coding.decode(line, screen):
+                    screen = record if isinstance(record, Screen) else screen
+                    yield record
