@@ -64,6 +64,7 @@ class _Method(Generic[P, R]):
 class _Methods:
     # The methods are set from the table, below. `python -m tests.reference` writes this list.
     if TYPE_CHECKING:
+        rec_review = _Method(o.REC_REVIEW)
         rec_import = _Method(o.REC_IMPORT)
         rec_transpile = _Method(o.REC_TRANSPILE)
         spec_replay = _Method(o.SPEC_REPLAY)
@@ -90,7 +91,6 @@ class _Methods:
         setup_change = _Method(o.SETUP_CHANGE)
         catalog_reindex = _Method(o.CATALOG_REINDEX)
         daemon_stop = _Method(o.DAEMON_STOP)
-        rec_review = _Method(o.REC_REVIEW)
         capture_targets = _Method(o.CAPTURE_TARGETS)
         rec_start = _Method(o.REC_START)
         rec_action_begin = _Method(o.REC_ACTION_BEGIN)

@@ -67,6 +67,19 @@ def test_ctrl_c_cancels_the_export():
     door.call.assert_called_with("export_cancel", export_id="exp_1")
 
 
+def test_in_a_log_only_a_slow_export_tells_its_progress(monkeypatch, capfd):
+    def logged(polls):
+        monkeypatch.setattr("gapreel.cli.reel.time", Mock(monotonic=lambda: door.call.call_count))
+        answers = [{"status": "rendering", "progress": n / 20} for n in range(polls)]
+        answers.append({"status": "ready", "progress": 1})
+        door = Mock(call=Mock(side_effect=[each | {"export_id": "exp_1"} for each in answers]))
+        fetch_reel(door, None)
+        return capfd.readouterr()
+
+    assert logged(5) == ("", "")
+    assert logged(12) == ("", "gapreel: exporting: 25%\ngapreel: exporting: 50%\n")
+
+
 def test_sizes_are_decimal_unless_they_say_otherwise():
     sizes = {"10MB": 10**7, "2.5 MiB": 5 * 2**19, "800k": 800_000, "4.35mb": 4_350_000, "12": 12}
     assert {text: parse_bytes(text) for text in sizes} == sizes

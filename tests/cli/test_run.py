@@ -68,6 +68,19 @@ def test_output_input_and_exit_code_pass_through_and_the_reel_shows_the_output(s
     assert "typed" in ffmpeg.read_text(last, tmp_path)
 
 
+def test_a_reel_is_made_only_when_asked_for_and_the_offered_command_makes_it(shared):
+    done = shared.cli("run", "--", "echo", "hello")
+    recording_id = recorded(done)[0]
+    assert shared.client().rec_get(recording_id).exports == []
+    offer = done.err.splitlines()[-2].partition("To make the reel: gapreel ")[2]
+    made = shared.cli(*offer.split())
+    assert (recording_id in offer, ffmpeg.decodes_cleanly(made.out.strip())) == (True, True)
+
+    done = shared.cli("run", "--json", "--", "true")
+    assert ffmpeg.decodes_cleanly(json.loads(done.out)["data"]["artifact"]["path"])
+    assert "To make the reel" not in done.err
+
+
 def test_words_after_the_command_are_the_commands_own(shared):
     done = shared.cli("run", "--target", "none", "echo", "--json", "-o", "--", "--help")
     assert (done.returncode, done.out) == (0, "--json -o -- --help\n")

@@ -5,24 +5,27 @@ from __future__ import annotations
 import re
 import shutil
 import sys
+import time
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from gapreel.cli.door import Door, to_stderr
+from gapreel.cli import show
+from gapreel.cli.door import Door, tell, to_stderr
 from gapreel.cli.package_copy import copy_package, writable
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import replacing
 
 OutputOption = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Also write the reel here: MP4 or GIF."),
+    typer.Option("--output", "-o", metavar="FILE", help="Write the reel here: MP4 or GIF."),
 ]
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:([kmg])(i?))?b?", re.IGNORECASE | re.ASCII)
 _OPEN_STREAM = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/self/fd/\d+")
+_LOGGED_EVERY_S = 5
 
 
 def parse_bytes(text: str) -> int:
@@ -56,15 +59,22 @@ def prepare_destination(path: Path, format: str | None = None) -> Path:
 
 
 def fetch_reel(door: Door, destination: Path | None, *, start: bool = False, **options: Any) -> Any:
-    """Wait for an export, showing its progress on a terminal. Ctrl-C cancels it."""
+    """Wait for an export, showing its progress on stderr. Ctrl-C cancels it."""
     if destination and not options.get("package"):
         options["format"] = options.get("format") or _format_of(destination)
     # Without waiting, so that there is an id to cancel from the first moment.
     export = door.call("rec_export", start=start, wait_ms=0, **options)
+    logged_s = time.monotonic()
     try:
         while export["status"] == "rendering":
             export = door.call("export_get", export_id=export["export_id"], wait_ms=300)
             show_progress(f"exporting: {export['progress']:.0%} (Ctrl-C cancels)")
+            is_due = (
+                export["status"] == "rendering" and time.monotonic() >= logged_s + _LOGGED_EVERY_S
+            )
+            if is_due and not _is_on_terminal():
+                tell(f"exporting: {export['progress']:.0%}")
+                logged_s = time.monotonic()
     except KeyboardInterrupt:
         door.call("export_cancel", export_id=export["export_id"])
         raise
@@ -84,6 +94,14 @@ def fetch_reel(door: Door, destination: Path | None, *, start: bool = False, **o
 def reel_path(export: Any) -> str:
     """Where the thing that was asked for is: the package, if there is one."""
     return str(export.get("output_path") or export["package_path"] or export["artifact"]["path"])
+
+
+def tell_reel(reel: Any) -> None:
+    tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
+
+
+def offer_reel(recording_id: str) -> None:
+    tell(f"To make the reel: gapreel rec export {recording_id} -o reel.mp4")
 
 
 def _format_of(path: Path) -> str:
@@ -117,5 +135,9 @@ def _copy(reel: Path, destination: Path) -> None:
 
 
 def show_progress(text: str) -> None:
-    if sys.stderr and sys.stderr.isatty():
+    if _is_on_terminal():
         to_stderr(f"\r\x1b[K{text}")
+
+
+def _is_on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())

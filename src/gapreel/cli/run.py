@@ -8,9 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from gapreel.cli import show
 from gapreel.cli.door import Data, Door, tell, to_stderr, verb
-from gapreel.cli.reel import OutputOption, reel_path
+from gapreel.cli.reel import OutputOption, offer_reel, tell_reel
 from gapreel.cli.review import tell_brief
 from gapreel.cli.spellings import MAX_SECONDS_HELP, PROFILE_HELP, TARGET_HELP, parse_target
 from gapreel_sdk.errors import GapreelError
@@ -57,15 +56,24 @@ def run(
         tapes = read_tapes(expect)
     options: Data = {"label": label, "project": project, "prompt": prompt}
     options |= {"profile": profile, "max_seconds": max_seconds}
+    with_reel = bool(output) or (door.as_json and target != "none")
     with dying_of_ctrl_c():
         outcome = record(
-            door, command, output, verification, target=parse_target(target), **options
+            door,
+            command,
+            output,
+            verification,
+            with_reel=with_reel,
+            target=parse_target(target),
+            **options,
         )
         if outcome.ended:
             _tell_review(outcome.ended)
         verify_code = verification.conclude(outcome.ended)
-        if reel := outcome.reel:
-            tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
+        if outcome.reel:
+            tell_reel(outcome.reel)
+        elif outcome.ended and not with_reel and (target != "none" or outcome.ended["actions"]):
+            offer_reel(outcome.ended["recording_id"])
         code = outcome.command.code
         if expect:
             outcome, code = hold_to_tapes(door, outcome, tapes)

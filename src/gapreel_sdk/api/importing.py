@@ -3,6 +3,7 @@
 from typing import Literal
 
 from gapreel_sdk.api.common import Arguments, Health, Name, Summary, Text
+from gapreel_sdk.api.review import Review
 from gapreel_sdk.api.table import OWNER, Operation, Verb
 
 
@@ -27,6 +28,7 @@ class Imported(Summary):
     """created; updated, if the transcript has grown since an earlier import; or unchanged."""
     transcript_path: str
     health: Health
+    review: Review
     notices: list[str] = []
 
 

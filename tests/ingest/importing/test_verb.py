@@ -54,6 +54,21 @@ def test_the_last_session_becomes_a_scrubbed_reel_that_is_called_imported(shared
         assert "observed" not in view.lower() and "claimed" not in view.lower()
 
 
+def test_an_import_ends_with_its_review_and_makes_a_reel_only_when_asked(shared, tmp_path):
+    lines = [m.prompt(0, "Mend the cart", sessionId="session-4"), m.call(1, "a", "pytest")]
+    lines += [m.result(2, "a", "=== 7 passed in 0.12s ==="), m.said(3, "It is mended.")]
+    path = m.write(tmp_path / "session.jsonl", lines)
+    done = shared.cli("rec", "import", path)
+    recording_id = done.out.strip()
+    assert shared.client().rec_get(recording_id).exports == []
+    for told in ("Mend the cart", "7 passed", "It is mended."):
+        assert told in done.err
+    assert done.err.endswith(f"gapreel rec export {recording_id} -o reel.mp4\n")
+    data = shared.data("rec", "import", path)
+    assert data["review"]["verdict"] == data["verdict"] == "passed"
+    assert ffmpeg.decodes_cleanly(data["artifact"]["path"])
+
+
 def test_two_imports_at_once_give_one_recording(client, tmp_path):
     lines = [m.prompt(0, "At once", sessionId="session-2"), m.said(1)]
     path = str(m.write(tmp_path / "session.jsonl", lines))

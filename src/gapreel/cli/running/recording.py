@@ -48,6 +48,7 @@ def record(
     output: Path | None,
     verification: Verification,
     /,
+    with_reel: bool = True,
     **options: Any,
 ) -> Outcome:
     """`options` go into the feed's opening; a `command` there is shown in place of the real one."""
@@ -80,7 +81,10 @@ def record(
         to_stderr("\n")
     verification.run(ending, environment, tee)
     is_cut_short = verification.is_cut_short and not ending.code
-    return _wind_up(door, tee, ending, destination, is_cut_short=is_cut_short)
+    outcome = _wind_up(tee, ending, is_cut_short=is_cut_short)
+    if with_reel and (outcome.ended or destination):
+        return _with_reel(door, outcome, tee.started["recording_id"], destination)
+    return outcome
 
 
 def _with_ours(callers: dict[str, str], session: str, started: dict[str, Any]) -> dict[str, str]:
@@ -93,26 +97,27 @@ def _with_ours(callers: dict[str, str], session: str, started: dict[str, Any]) -
     return environment
 
 
-def _wind_up(
-    door: Door, tee: Tee, ending: Ending, destination: Path | None, *, is_cut_short: bool
-) -> Outcome:
-    recording_id = tee.started["recording_id"]
-    outcome = Outcome(ending)
+def _wind_up(tee: Tee, ending: Ending, *, is_cut_short: bool) -> Outcome:
     try:
         outcome = Outcome(ending, tee.finish(is_cut_short=is_cut_short))
         for notice in (*show.holes(outcome.ended), *outcome.ended.get("notices", ())):
             tell(notice)
     except GapreelError as error:
-        tell(f"{recording_id} does not reach the end of the command. {error}")
+        tell(f"{tee.started['recording_id']} does not reach the end of the command. {error}")
         outcome = Outcome(ending, failure=error)
-    if tee.started["target"] != "none" and (outcome.ended or destination):
-        try:
-            reel = fetch_reel(door, destination, start=True, recording_id=recording_id)
-            return outcome._replace(reel=reel)
-        except (GapreelError, OSError) as failure:
-            outcome = outcome._replace(failure=GapreelError.from_exception(failure))
-            tell(f"There is no reel. {outcome.failure}")
     return outcome
+
+
+def _with_reel(
+    door: Door, outcome: Outcome, recording_id: str, destination: Path | None
+) -> Outcome:
+    try:
+        reel = fetch_reel(door, destination, start=True, recording_id=recording_id)
+        return outcome._replace(reel=reel)
+    except (GapreelError, OSError) as error:
+        failure = GapreelError.from_exception(error)
+        tell(f"There is no reel. {failure}")
+        return outcome._replace(failure=failure)
 
 
 class _Onlooker:

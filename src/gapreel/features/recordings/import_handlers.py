@@ -18,6 +18,7 @@ from gapreel.ingest.policy import Policy
 from gapreel.recording import account
 from gapreel.recording.makers import note_import
 from gapreel.recording.project import place
+from gapreel.review import review_of
 from gapreel.timeline.scrub import Scrubber, secret_values
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -88,8 +89,9 @@ def _import(
     change = job.into(library, check, lambda: end_exports(job.recording_id))
     folder = library.folder(job.recording_id)
     note_import(folder, caller)
-    library.index(folder)
     timeline = library.timeline(folder)
+    review = review_of(timeline)  # Before the index, which then has its verdict at no cost.
+    library.index(folder)
     if transcript.is_torn:
         notices.append("The transcript's last line is incomplete, and was left out.")
     if change == "outdated":
@@ -103,5 +105,6 @@ def _import(
         change=change,
         transcript_path=str(transcript.path),
         health=account.health(folder, timeline),
+        review=review,
         notices=notices,
     )

@@ -10,10 +10,15 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
-from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path, show_progress
-from gapreel.cli.review import show_verdict, tell_verdict, verdict_style
-
-_LONGEST_UNASKED_REEL_MS = 3600 * 1000
+from gapreel.cli.reel import (
+    OutputOption,
+    fetch_reel,
+    offer_reel,
+    prepare_destination,
+    show_progress,
+    tell_reel,
+)
+from gapreel.cli.review import show_verdict, tell_brief, verdict_style
 
 _SIGNS = {
     "ok": ("✓", "green"),
@@ -42,7 +47,7 @@ def import_transcript(
     output: OutputOption = None,
     **asked: Any,
 ) -> None:
-    """Make a recording and a reel of a past session, and print the recording's id."""
+    """Make a recording of a past session, review it, and print the recording's id."""
     destination = output and prepare_destination(output)
     show_progress("importing (Ctrl-C cancels)")
     try:
@@ -51,18 +56,15 @@ def import_transcript(
         show_progress("")
     recording_id, reel = data["recording_id"], None
     if not door.as_json:
-        tell_verdict(data)
         for line in _imported(data):
             tell(line)
-    if destination or data["reel_ms"] <= _LONGEST_UNASKED_REEL_MS:
+        tell_brief(data["review"])
+    if destination or door.as_json:
         reel = fetch_reel(door, destination, recording_id=recording_id)
-        if not door.as_json:
-            tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
-    else:
-        data["notices"].append(
-            f"Its reel would last {show.length(data['reel_ms'])}. Make it, or a part, with "
-            f"`gapreel rec export {recording_id} [--from-action ID --to-action ID]`."
-        )
+    if not reel:
+        offer_reel(recording_id)
+    elif not door.as_json:
+        tell_reel(reel)
     door.answer({**data, "artifact": reel and reel["artifact"]}, lambda _: print(recording_id))
 
 
