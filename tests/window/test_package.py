@@ -126,4 +126,4 @@ def test_todays_page_plays_a_version_1_package_and_names_its_commit(page, tmp_pa
     (tmp_path / "index.html").write_text(html)
     page.goto(f"{(tmp_path / 'index.html').as_uri()}#?step=evt-003")
     expect_picture(page.locator("video"), 60_900)
-    expect(page.get_by_text("began on 0123456, clean")).to_be_visible()
+    expect(page.get_by_text("started from commit 0123456", exact=True)).to_be_visible()

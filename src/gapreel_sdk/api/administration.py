@@ -96,12 +96,20 @@ class ReelClip(Result):
     freeze_ms: int
 
 
+class ReelScene(Result):
+    title: str
+    at_ms: int
+    end_at_ms: int
+
+
 class Playback(Result):
     url: str
     """On the daemon. It needs no token, and lasts five minutes."""
     artifact: Artifact
     clips: list[ReelClip]
     placements: list[Placement]
+    scenes: list[ReelScene] = []
+    """Only highlights have them."""
 
 
 class Overview(Result):

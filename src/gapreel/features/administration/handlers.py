@@ -16,7 +16,7 @@ from gapreel.features.administration.owner import Owner
 from gapreel.features.administration.window import sign_in_url
 from gapreel.features.exports import Exports, require_ready
 from gapreel.features.handlers import handles
-from gapreel.features.reels import order_for, plan_for
+from gapreel.features.reels import order_for, plan_for, scenes_of
 from gapreel.storage import in_turn
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
@@ -178,4 +178,5 @@ async def playback(
         artifact=artifact,
         clips=[r.ReelClip(**clip._asdict()) for clip in plan.clips],
         placements=export.placements,
+        scenes=scenes_of(plan),
     )

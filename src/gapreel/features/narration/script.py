@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from gapreel.features.narration.wording import said
-from gapreel.features.reels import Highlights
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Action, Step, has_failed
 from gapreel_sdk.errors import GapreelError
@@ -19,6 +18,19 @@ _MOST_WORDS_OF_A_SCENE = 36
 
 _OUTCOMES = {"failed": " That failed.", "unfinished": " That did not finish."}
 _SEVERITIES = {"critical": "Problem: ", "warning": "Warning: "}
+
+
+class _Scene(Protocol):
+    id: str
+    reel_at: int
+    spoken: str
+
+
+@runtime_checkable
+class _Story(Protocol):
+    """The plan of highlights. Reels import narration, so it cannot be named here."""
+
+    scenes: Sequence[_Scene]
 
 
 class SpokenLine(NamedTuple):
@@ -45,7 +57,7 @@ class Script:
 
 def script_for(plan: Plan, *, latin_only: bool = False) -> Script:
     """A step that only repeats the line before it is not said again. A failure always is."""
-    if isinstance(plan, Highlights):
+    if isinstance(plan, _Story):
         return _story(plan, latin_only)
     lines: list[SpokenLine] = []
     for step, _, _ in plan.placed:
@@ -57,7 +69,7 @@ def script_for(plan: Plan, *, latin_only: bool = False) -> Script:
 
 def starts(plan: Plan, lengths: Mapping[str, int]) -> Iterator[tuple[str, int]]:
     """Each line begins with its step or its scene. Highlights leave out one that does not fit."""
-    if isinstance(plan, Highlights):
+    if isinstance(plan, _Story):
         spoken = (scene for scene in plan.scenes if scene.spoken)
         return ((scene.id, scene.reel_at) for scene in spoken if scene.id in lengths)
     return ((step.id, reel_at) for step, reel_at, _ in plan.placed if step.id in lengths)
@@ -91,7 +103,7 @@ def notices(silent: Plan, held: Plan, lengths: Mapping[str, int]) -> list[str]:
     return told
 
 
-def _story(plan: Highlights, latin_only: bool) -> Script:
+def _story(plan: _Story, latin_only: bool) -> Script:
     words = {
         scene.id: said(scene.spoken, latin_only=latin_only, most_words=_MOST_WORDS_OF_A_SCENE)
         for scene in plan.scenes

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         order_for,
         plan_for,
         review_for,
+        scenes_of,
         steps_of,
         turn_reviews_for,
     )

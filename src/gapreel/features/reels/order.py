@@ -16,7 +16,7 @@ from gapreel.timeline.excerpt import excerpt
 from gapreel.timeline.model import Step, Timeline
 from gapreel_sdk.arguments import HIGHLIGHTS_SECONDS, RecExport, named_profile
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.results import Review
+from gapreel_sdk.results import ReelScene, Review
 
 if TYPE_CHECKING:
     from gapreel.features.narration import Speaker
@@ -135,6 +135,11 @@ def turn_reviews_for(timeline: Timeline, order: Order, whole: Review) -> list[Re
 def steps_of(plan: Plan) -> Sequence[Step]:
     """All of its turn or range, of which highlights show only a few."""
     return plan.steps if isinstance(plan, Highlights) else [each.step for each in plan.placed]
+
+
+def scenes_of(plan: Plan) -> list[ReelScene]:
+    chapters = plan.chapters if isinstance(plan, Highlights) else []
+    return [ReelScene(title=title, at_ms=at, end_at_ms=end) for at, end, title in chapters]
 
 
 def plan_for(

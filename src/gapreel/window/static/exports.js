@@ -15,6 +15,11 @@ const URL_KEPT_MS = 60_000;
  */
 export function exportMenu(recording, whole, turn, until) {
   const { recording_id, label, masking } = recording;
+  const hasHighlights = recording.profile === "highlights";
+  const packed = {
+    profile: /** @type {Profile} */ (hasHighlights ? "highlights" : "clips_only"),
+    package: true,
+  };
   const stem =
     label
       .slice(0, 60)
@@ -62,7 +67,7 @@ export function exportMenu(recording, whole, turn, until) {
 
   /**
    * @param {string} name
-   * @param {{purpose?: string, format?: string, package?: boolean, turn?: number}} options
+   * @param {{profile?: Profile, purpose?: string, format?: string, package?: boolean, turn?: number}} options
    * @param {string} ending
    */
   const slow = (name, options, ending) =>
@@ -71,7 +76,7 @@ export function exportMenu(recording, whole, turn, until) {
       const meter = progressOf(name, () => cancelling.abort());
       running.append(meter.element);
       try {
-        const asked = { recording_id, profile: "clips_only", ...options };
+        const asked = { recording_id, ...options };
         const file = await make(asked, meter.show, cancelling.signal, until);
         if (file) save(file, ending);
       } finally {
@@ -86,10 +91,7 @@ export function exportMenu(recording, whole, turn, until) {
     const ending = `-turn-${chosen}-evidence.zip`;
     if (ofTurn.dataset.turn === String(chosen)) return;
     ofTurn.dataset.turn = String(chosen);
-    fill(
-      ofTurn,
-      chosen && slow(`Package of turn ${chosen}`, { package: true, turn: chosen }, ending),
-    );
+    fill(ofTurn, chosen && slow(`Package of turn ${chosen}`, { ...packed, turn: chosen }, ending));
   }
 
   const menu = h(
@@ -97,13 +99,18 @@ export function exportMenu(recording, whole, turn, until) {
     { id: "exports", class: "menu", popover: true, onbeforetoggle: offerTurn },
     masking.modes.includes("none") &&
       h("p", {}, "This recording is not masked. Watch it before you share it."),
+    masking.modes.length > 0 &&
+      (hasHighlights || !!recording.agent) && [
+        slow("Highlights", { profile: "highlights" }, "-highlights.mp4"),
+        slow("Highlights loop", { profile: "highlights", format: "gif" }, "-highlights.gif"),
+      ],
     masking.modes.length > 0 && [
-      reel("Reel, waits cut", "clips_only", ".mp4"),
+      reel(hasHighlights ? "Reel, all steps" : "Reel, waits cut", "clips_only", ".mp4"),
       reel("Reel, wall time", "padded", "-wall-time.mp4"),
-      slow("Demo reel", { purpose: "demo" }, "-demo.mp4"),
-      slow("Demo loop", { purpose: "demo", format: "gif" }, "-demo.gif"),
+      slow("Demo reel", { profile: "clips_only", purpose: "demo" }, "-demo.mp4"),
+      slow("Demo loop", { profile: "clips_only", purpose: "demo", format: "gif" }, "-demo.gif"),
     ],
-    slow("Evidence package", { package: true }, "-evidence.zip"),
+    slow("Evidence package", packed, "-evidence.zip"),
     ofTurn,
     choice("Timeline", "JSON", async () =>
       save(new Blob([JSON.stringify(await whole(), null, 1)]), ".json"),

@@ -23,7 +23,7 @@ export function recordingView(id, named, until) {
   const about = h("div", { class: "about" });
   const actions = h("div", { class: "actions" });
   const view = h("main", { class: "recording" });
-  const playing = new AbortController();
+  let playing = new AbortController();
   /** @type {Player | null} */
   let player = null;
   const reviews = new ReviewFeed(id, (step) => player?.showStep(step));
@@ -51,12 +51,17 @@ export function recordingView(id, named, until) {
         actions,
         actionsFor(recording, () => reviews.turn, until),
       );
+    if (player && player.recording.profile !== recording.profile) {
+      // An open recording has had its agent's first call, and so has highlights.
+      playing.abort();
+      [playing, player] = [new AbortController(), null];
+    }
     if (player) {
       player.update(recording);
     } else {
       player = new Player(
         recording,
-        sourceFor(id, until),
+        sourceFor(recording, until),
         AbortSignal.any([until, playing.signal]),
       );
       fill(view, h("header", {}, about, actions), reviews.panel.element, player.element);
@@ -86,11 +91,11 @@ async function fetchWhole(recording_id, details = false) {
 }
 
 /**
- * @param {string} recording_id
+ * @param {Recording} recording
  * @param {AbortSignal} until
  * @returns {PlayerSource}
  */
-function sourceFor(recording_id, until) {
+function sourceFor({ recording_id, profile }, until) {
   /** @type {string[]} */
   const held = [];
   const release = (/** @type {number} */ kept) => {
@@ -98,7 +103,8 @@ function sourceFor(recording_id, until) {
   };
   until.addEventListener("abort", () => release(0));
   return {
-    profiles: ["clips_only", "padded"],
+    profiles:
+      profile === "highlights" ? [profile, "clips_only", "padded"] : ["clips_only", "padded"],
     reel: (profile) => call("rec_playback", { recording_id, profile }),
     details: async (offset) =>
       (await call("rec_get", { recording_id, offset, limit: 1 })).events[0],

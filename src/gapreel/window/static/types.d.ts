@@ -1,6 +1,6 @@
 // The parts of the daemon's answers that the window reads. gapreel_sdk.results has them in full.
 
-type Profile = "clips_only" | "padded";
+type Profile = "highlights" | "clips_only" | "padded";
 
 interface Summary {
   recording_id: string;
@@ -51,6 +51,8 @@ interface Moment {
 
 interface Recording extends Summary {
   size_bytes?: number;
+  /** That of its own reel. A package has only the reel that it carries. */
+  profile?: string;
   events: Moment[];
   health: { complete: boolean; missing: { start_ms: number; end_ms: number; reason: string }[] };
   masking: { modes: string[] };
@@ -125,6 +127,16 @@ interface Reel {
   duration_ms?: number;
   clips: Clip[];
   placements: { id: string; at_ms: number | null; end_at_ms: number | null }[];
+  /** Only highlights have them. */
+  scenes?: Scene[];
+  /** The URL of a picture to show until it is played. */
+  poster?: string | null;
+}
+
+interface Scene {
+  title: string;
+  at_ms: number;
+  end_at_ms: number;
 }
 
 /** All that the player needs from outside. The window asks the daemon; a package carries it. */

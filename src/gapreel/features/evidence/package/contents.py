@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from gapreel.features.evidence.package.checks import add_outputs
-from gapreel.features.reels import Order, plain_line
+from gapreel.features.reels import Order, plain_line, scenes_of
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan
@@ -42,6 +42,9 @@ class Reel(BaseModel):
     duration_ms: int
     clips: list[r.ReelClip]
     placements: list[r.Placement]
+    scenes: list[r.ReelScene] = []
+    """Only highlights have them."""
+    poster: str | None = None
 
 
 class Contents(BaseModel):
@@ -144,6 +147,8 @@ def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:
         duration_ms=export.artifact.duration_ms,
         clips=[r.ReelClip(**clip._asdict()) for clip in plan.clips],
         placements=[placement for placement in export.placements if placement.included],
+        scenes=scenes_of(plan),
+        poster=export.poster_path and Path(export.poster_path).name,
     )
 
 
@@ -161,6 +166,7 @@ def index_html(
     if reel := contents.reel:
         recording["reel_ms"] = reel.duration_ms
         reels[reel.profile] = {**reel.model_dump(mode="json"), "url": link(reel.file)}
+        reels[reel.profile]["poster"] = reel.poster and link(reel.poster)
     frames = {step: [link(name) for name in names] for step, names in contents.frames.items()}
     carried = {"recording": recording, "reels": reels, "frames": frames}
     return offline_page(plain_line(contents.label), carried, origin)

@@ -77,8 +77,10 @@ def _is_amiss(word: str | None) -> bool:
 def _table(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
     if not steps:
         return
-    placed = {each.id: each.at_ms for each in contents.reel.placements} if contents.reel else {}
-    yield f"| {'Reel' if contents.reel else 'Time'} | Step | Result | Took | Source |"
+    # Highlights have no time for most steps.
+    reel = contents.reel if contents.reel and not contents.reel.scenes else None
+    placed = {each.id: each.at_ms for each in reel.placements} if reel else {}
+    yield f"| {'Reel' if reel else 'Time'} | Step | Result | Took | Source |"
     yield "| --: | --- | --- | --: | --- |"
     rows, following = grouped(steps), 0
     for row in (rows[position] for position in _shown([steps[row[0]] for row in rows])):
@@ -135,13 +137,15 @@ def _listed(title: str, lines: Sequence[str], file: str) -> Iterator[str]:
 
 
 def _footer(contents: Contents) -> str:
-    drawn = contents.reel and contents.reel.purpose == "demo"
+    is_brief = contents.reel and contents.reel.scenes
+    drawn = contents.reel and contents.reel.purpose == "demo" and not is_brief
     known = "Observed: Gapreel saw it. Claimed: an agent or a script said so."
     if any(witness(event) == "imported" for event in contents.events):
         known = IMPORTED
     return (
         f"<sub>{known} "
         + ("Captions and a pointer were drawn into the reel. " if drawn else "")
+        + ("The reel is highlights, drawn from the record. " if is_brief else "")
         + f"`{contents.recording_id}`, {contents.started_at[:16].replace('T', ' ')} UTC. "
         "Open `index.html` to watch; `gapreel verify` checks the package.</sub>"
     )

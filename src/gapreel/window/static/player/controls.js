@@ -14,7 +14,7 @@ import { clock } from "../words.js";
  * @property {() => void} enlarge
  */
 
-const NAMES = { clips_only: "Waits cut", padded: "Wall time" };
+const NAMES = { highlights: "Highlights", clips_only: "Waits cut", padded: "Wall time" };
 const SKIP_MS = 2000;
 
 export class Controls {
@@ -42,9 +42,10 @@ export class Controls {
       icon("cross"),
       h("span", {}, "Next failure"),
     );
+    const names = profiles.includes("highlights") ? { ...NAMES, clips_only: "All steps" } : NAMES;
     this.modes = profiles.map((profile) => {
-      const looks = { type: "button", value: profile, title: `${NAMES[profile]} (W)` };
-      return h("button", { ...looks, onclick: () => commands.use(profile) }, NAMES[profile]);
+      const looks = { type: "button", value: profile, title: `${names[profile]} (W)` };
+      return h("button", { ...looks, onclick: () => commands.use(profile) }, names[profile]);
     });
     const speed = h(
       "select",
@@ -70,7 +71,7 @@ export class Controls {
       this.failure,
       this.viewing,
     );
-    const other = () => profiles.find((profile) => profile !== this.#profile);
+    const other = () => profiles[profiles.indexOf(this.#profile ?? profiles[0]) + 1];
     /** @type {Record<string, () => void>} */
     const keys = {
       " ": commands.toggle,

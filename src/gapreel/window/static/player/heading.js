@@ -9,11 +9,11 @@ export function heading(recording) {
   const caution = (/** @type {string} */ words, /** @type {string} */ title) =>
     h("span", { class: "badge doubtful", title }, icon("warning"), words);
   const facts = [
-    `${length(recording.duration_ms)} wall time`,
-    reel_ms && `${length(reel_ms)} reel`,
+    `took ${length(recording.duration_ms)}`,
+    reel_ms && `video of ${length(reel_ms)}`,
     size_bytes && size(size_bytes),
-    git?.start && `began on ${tree(git.start)}`,
-    git?.stop && tree(git.stop) !== (git.start && tree(git.start)) && `ended on ${tree(git.stop)}`,
+    git?.start && began(git.start),
+    git?.stop && ended(git.stop, git.start),
   ];
   return h(
     "div",
@@ -42,8 +42,23 @@ export function heading(recording) {
   );
 }
 
-/** @param {{commit: string | null, dirty: boolean | null}} state */
-function tree({ commit, dirty }) {
-  const state = dirty === null ? "not known to be clean" : dirty ? "dirty" : "clean";
-  return `${commit?.slice(0, 7) ?? "no commit"}, ${state}`;
+/** @typedef {{commit: string | null, dirty: boolean | null}} Tree */
+
+/** @param {Tree} tree */
+function began({ commit, dirty }) {
+  const place = commit ? `from commit ${commit.slice(0, 7)}` : "before the first commit";
+  if (dirty === null) return `started ${place}, perhaps with uncommitted changes`;
+  return `started ${place}${dirty ? ", with uncommitted changes" : ""}`;
+}
+
+/**
+ * Nothing if it is as it began.
+ * @param {Tree} tree
+ * @param {Tree | undefined} before
+ */
+function ended({ commit, dirty }, before) {
+  const hasMoved = commit && commit !== before?.commit;
+  if (!hasMoved && dirty === before?.dirty) return null;
+  const state = dirty === null ? "perhaps with" : dirty ? "with" : "with no";
+  return `ended ${hasMoved ? `at commit ${commit.slice(0, 7)}, ` : ""}${state} uncommitted changes`;
 }

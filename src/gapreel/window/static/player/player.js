@@ -31,6 +31,7 @@ export class Player {
   /** @type {Profile} */
   #profile;
   #hasReel = false;
+  #isUntouched = true;
   #loads = 0;
   #failedAt = -Infinity;
   #stage = new Stage();
@@ -150,14 +151,14 @@ export class Player {
     const turn = ++this.#loads;
     if (!this.#hasVideo) return;
     if (this.#isLive) return this.#stage.watch(this.source);
-    if (!this.#hasReel) this.#stage.say("Cutting the reel…");
+    if (!this.#hasReel) this.#stage.say("Making the reel…");
     try {
       const reel = await this.source.reel(this.#profile);
       if (turn !== this.#loads) return;
       this.#pinned ??= this.#hasReel ? { wallMs: this.#timing.toWall(this.#reelMs) } : null;
       this.#hasReel = true;
-      this.#timing = new Timing(reel);
-      this.#stage.play(reel.url);
+      this.#timing = Timing.of(reel, this.recording.events);
+      this.#stage.play(reel);
       this.#lay();
       if (playing) this.#toggle();
     } catch (error) {
@@ -219,8 +220,11 @@ export class Player {
     this.#stops = [{ index: -1, at: 0 }];
     rows.forEach((row, index) => {
       const passed = isStep(row) || (waitsPlay && row.event.kind === "gap");
-      if (passed) this.#stops.push({ index, at: timing.startOf(row) });
+      if (passed && timing.shows(row)) this.#stops.push({ index, at: timing.startOf(row) });
     });
+    // A scene begins with no step, unless one is placed there: the sort keeps them in that order.
+    this.#stops.unshift(...timing.scenes.map((scene) => ({ index: -1, at: scene.at_ms })));
+    if (timing.scenes.length) this.#stops.sort((one, other) => one.at - other.at);
     this.#current = rows.findIndex((row) => row.key === key);
     this.#tally.textContent = count(rows.filter(isStep).length, "step");
     fill(this.#folder, icon("open"), !this.#hasVideo && this.#tally.textContent);
@@ -241,6 +245,8 @@ export class Player {
     const playing = !this.#stage.video.paused;
     this.#stage.video.pause();
     this.#profile = profile;
+    // A story is watched from its beginning.
+    if (profile === "highlights") this.#pinned = { wallMs: -1 };
     this.#writeAddress();
     this.#load(playing);
   }
@@ -249,7 +255,7 @@ export class Player {
     const { video } = this.#stage;
     if (!this.#hasReel) return;
     const chosen = video.paused && this.#rows.find((row) => row.key === this.#pinned?.key);
-    if (chosen) this.#moveTo(this.#timing.startOf(chosen));
+    if (chosen && this.#timing.shows(chosen)) this.#moveTo(this.#timing.startOf(chosen));
     // A play that the next command interrupts is no failure.
     if (video.paused) video.play().catch(() => {});
     else video.pause();
@@ -271,8 +277,8 @@ export class Player {
 
   /** @param {number} reelMs */
   #seek(reelMs) {
+    this.#pinned = { wallMs: this.#timing.toWall(reelMs) };
     this.#moveTo(reelMs);
-    this.#pinned = { wallMs: this.#timing.toWall(this.#reelMs) };
     this.#highlight(this.#indexAt(this.#reelMs), true);
   }
 
@@ -289,6 +295,9 @@ export class Player {
 
   /** Where the reel shows what came of a step, and little of the next. @param {Row} row */
   #resultOf(row) {
+    const timing = this.#timing;
+    if (!timing.shows(row)) return timing.toReel(row.start);
+    if (timing.scenes.length) return Math.floor((timing.startOf(row) + timing.endOf(row)) / 2);
     if (!isStep(row)) return this.#timing.startOf(row);
     const next = this.#rows.find((each) => each !== row && isStep(each) && each.start >= row.end);
     const room = (next?.start ?? Infinity) - row.end - 1;
@@ -319,6 +328,12 @@ export class Player {
     this.#reelMs = reelMs;
     this.track.point(reelMs);
     this.controls.point(reelMs, this.#timing.length, !this.#stage.video.paused);
+    this.#isUntouched &&= !this.#pinned && this.#stage.video.paused;
+    this.#stage.cover(this.#isUntouched);
+    const key = this.#pinned?.key;
+    const chosen = key && this.#rows.find((row) => row.key === key);
+    const showAll = this.source.profiles.length > 1 ? () => this.#use("clips_only") : undefined;
+    this.#stage.leaveOut(!!chosen && !this.#timing.shows(chosen), showAll);
   }
 
   /** @param {number} reelMs */

@@ -10,7 +10,18 @@ export class Stage {
   video = h("video", { playsinline: true, preload: "auto", hidden: true });
   #image = h("img", { alt: "The present picture", hidden: true });
   #message = h("div", { class: "message", role: "status" });
-  element = h("div", { class: "stage" }, this.video, this.#image, this.#message);
+  /** Clicks go through it to the video, and the controls have the same button for the keyboard. */
+  #cover = h("div", { class: "cover", "aria-hidden": "true", hidden: true });
+  #aside = h("div", { class: "aside", role: "status", hidden: true });
+  element = h(
+    "div",
+    { class: "stage" },
+    this.video,
+    this.#image,
+    this.#message,
+    this.#cover,
+    this.#aside,
+  );
   /** @type {AbortController | null} */
   #watching = null;
   #nudgedTo = -1;
@@ -23,10 +34,33 @@ export class Stage {
     });
   }
 
-  /** @param {string} url */
-  play(url) {
+  /** @param {Reel} reel */
+  play({ url, poster }) {
     this.#showOnly(this.video);
     this.video.src = url;
+    fill(this.#cover, poster && h("img", { src: poster, alt: "" }), h("span", {}, icon("play")));
+  }
+
+  /** @param {boolean} isUntouched Whether the reel has been neither played nor sought. */
+  cover(isUntouched) {
+    this.#cover.hidden = !isUntouched || !!this.video.hidden;
+  }
+
+  /**
+   * Says, over the picture, that it is not of the chosen step.
+   * @param {boolean} isLeftOut
+   * @param {() => void} [showAll]
+   */
+  leaveOut(isLeftOut, showAll) {
+    this.#aside.hidden = !isLeftOut;
+    if (!isLeftOut) return;
+    const button =
+      showAll && h("button", { type: "button", onclick: showAll }, "Show it among all steps");
+    fill(
+      this.#aside,
+      h("p", {}, "The highlights leave this step out. Its details are on this page."),
+      button,
+    );
   }
 
   /** @param {PlayerSource} source */
@@ -73,6 +107,7 @@ export class Stage {
     this.#watching?.abort();
     this.#watching = null;
     this.video.pause();
+    this.#cover.hidden = this.#aside.hidden = true;
     for (const each of [this.video, this.#image, this.#message]) each.hidden = each !== shown;
   }
 }

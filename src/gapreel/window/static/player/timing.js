@@ -19,11 +19,23 @@ export function firstWhere(length, holds) {
 const reelEnd = (clip) => clip.reel_at + clip.end_ms - clip.start_ms + clip.freeze_ms;
 
 export class Timing {
-  /** @param {Pick<Reel, "clips" | "placements" | "duration_ms">} reel */
-  constructor({ clips, placements, duration_ms = 0 }) {
+  /** @param {Pick<Reel, "clips" | "placements" | "duration_ms" | "scenes">} reel */
+  constructor({ clips, placements, duration_ms = 0, scenes = [] }) {
     this.clips = clips;
+    this.scenes = scenes;
     this.placed = new Map(placements.map((each) => [each.id, each]));
-    this.length = Math.max(duration_ms, reelEnd(clips[clips.length - 1]));
+    this.length = Math.max(
+      duration_ms,
+      scenes.at(-1)?.end_at_ms ?? reelEnd(clips[clips.length - 1]),
+    );
+  }
+
+  /**
+   * @param {Reel} reel
+   * @param {Moment[]} events
+   */
+  static of(reel, events) {
+    return reel.scenes?.length ? new SceneTiming(reel, events) : new Timing(reel);
   }
 
   /**
@@ -60,6 +72,11 @@ export class Timing {
     return this.placed.get(row.key)?.end_at_ms ?? this.toReel(row.end);
   }
 
+  /** Whether the row has a place in the reel. @param {import("./rows.js").Row} row */
+  shows(row) {
+    return !this.scenes.length || typeof this.placed.get(row.key)?.at_ms === "number";
+  }
+
   /** Where the reel jumps, and over how much. */
   cuts() {
     return this.clips
@@ -74,5 +91,38 @@ export class Timing {
   #clipWhere(holds) {
     const { clips } = this;
     return clips[firstWhere(clips.length - 1, (n) => holds(clips[n]))];
+  }
+}
+
+/** Highlights do not follow the clock. They meet it only at the steps that they show. */
+class SceneTiming extends Timing {
+  /**
+   * @param {Reel} reel
+   * @param {Moment[]} events
+   */
+  constructor(reel, events) {
+    super(reel);
+    /** In the order of the recording. */
+    this.shown = events.flatMap((event) => {
+      const reelMs = this.placed.get(event.id ?? "")?.at_ms;
+      const wallMs = event.start_ms ?? event.at_ms ?? 0;
+      return typeof reelMs === "number" ? [{ reelMs, wallMs }] : [];
+    });
+  }
+
+  /** @override @param {number} wallMs */
+  toReel(wallMs) {
+    return this.shown.findLast((each) => each.wallMs <= wallMs)?.reelMs ?? 0;
+  }
+
+  /** @override @param {number} reelMs */
+  toWall(reelMs) {
+    const passed = this.shown.filter((each) => each.reelMs <= reelMs);
+    return passed.sort((one, other) => one.reelMs - other.reelMs).at(-1)?.wallMs ?? 0;
+  }
+
+  /** @override */
+  cuts() {
+    return [];
   }
 }

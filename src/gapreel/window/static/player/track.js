@@ -43,7 +43,7 @@ export class Track {
     slider.addEventListener("input", () => seek(slider.valueAsNumber));
     slider.addEventListener("pointermove", ({ offsetX }) => {
       const at = (offsetX / slider.clientWidth) * this.#timing.length;
-      const title = rowAt(at)?.title;
+      const title = (rowAt(at) ?? this.#timing.scenes.findLast((each) => each.at_ms <= at))?.title;
       fill(this.#tip, h("b", {}, clock(at)), title && quoted(title, 60));
       this.#tip.hidden = false;
       const room = slider.clientWidth - this.#tip.offsetWidth;
@@ -71,7 +71,7 @@ export class Track {
   /** @param {Row | undefined} row */
   highlight(row) {
     const chosen = this.#chosen;
-    chosen.hidden = !row;
+    chosen.hidden = !row || !this.#timing.shows(row);
     if (!row) return;
     const timing = this.#timing;
     const [start, end] = [timing.startOf(row), timing.endOf(row)].map(
@@ -104,11 +104,13 @@ export class Track {
     const timing = this.#timing;
     const x = (/** @type {number} */ reelMs) => (reelMs / timing.length) * width;
     /** @type {Bar[]} */
-    const bars = this.#rows.map((row) => ({
-      row,
-      left: x(timing.startOf(row)),
-      right: x(timing.endOf(row)),
-    }));
+    const bars = this.#rows
+      .filter((row) => timing.shows(row))
+      .map((row) => ({
+        row,
+        left: x(timing.startOf(row)),
+        right: x(timing.endOf(row)),
+      }));
     const of = (/** @type {string} */ kind) => bars.filter(({ row }) => row.event.kind === kind);
 
     pen.fillStyle = colours.well;
@@ -124,6 +126,7 @@ export class Track {
     drawCuts(pen, cuts.length * 8 < width ? cuts.map(({ at }) => x(at)) : [], colours.muted);
     pen.font = `11px ${style.fontFamily}`;
     drawWaits(pen, of("gap"), width, colours.muted);
+    drawScenes(pen, timing.scenes, x, colours.muted);
   }
 }
 
@@ -223,6 +226,24 @@ function drawCuts(pen, places, colour) {
     pen.lineTo(x - 1.5, BARS.top + BARS.height + 3);
   }
   pen.stroke();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Scene[]} scenes
+ * @param {(reelMs: number) => number} x
+ * @param {string} colour
+ */
+function drawScenes(pen, scenes, x, colour) {
+  pen.fillStyle = colour;
+  for (const { title, at_ms, end_at_ms } of scenes) {
+    const [left, right] = [x(at_ms), x(end_at_ms)];
+    pen.fillRect(left, BARS.top, 1, HEIGHT - BARS.top - 2);
+    const letters = [...title];
+    const words = () => letters.join("") + (letters.length < [...title].length ? "…" : "");
+    while (letters.length && pen.measureText(words()).width > right - left - 8) letters.pop();
+    if (letters.length > 2) pen.fillText(words(), left + 5, WORDS_Y + 2);
+  }
 }
 
 /**

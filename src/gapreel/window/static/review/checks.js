@@ -30,7 +30,14 @@ export function checkList(checks, verdict, showStep) {
   function earlierRun(run) {
     const { word, sign } = checkLook(run, verdict);
     const looks = { type: "button", class: "link", onclick: () => showStep(run.action_id) };
-    return h("button", looks, icon(sign), counts(run) || word.toLowerCase());
+    const [first, ...more] = run.failing ?? [];
+    const rest = more.length > 0 && ` and ${more.length} more`;
+    return h(
+      "button",
+      { ...looks, class: `link ${run.result}`, title: "See its output" },
+      icon(sign),
+      h("span", {}, counts(run) || word.toLowerCase(), first && [": ", quoted(first, 80), rest]),
+    );
   }
 
   /** @param {{latest: Check, earlier: Check[]}} history */
@@ -60,7 +67,7 @@ export function checkList(checks, verdict, showStep) {
         h(
           "span",
           { class: !current && "outdated" },
-          current ? "up to date" : "files changed since",
+          current ? "no code has changed since" : "files changed since",
         ),
       ),
       said && h("p", { class: "caveat" }, prose(plain(summary, 300))),
