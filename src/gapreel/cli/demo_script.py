@@ -1,67 +1,112 @@
-"""What `gapreel demo` films: shell commands that mend a small project, with an agent's pauses."""
+"""The agent of `gapreel demo`. Its words and its choices are a script, and its work is real."""
 
 from __future__ import annotations
 
+import json
 import os
 import secrets
 import subprocess
 import sys
-import tempfile
 import time
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
-from gapreel_sdk import Client
-
-PAUSE_S = 4
-CART = """\
-def total(prices, discount):
-    return sum(prices) - discount
-"""
+TYPE = "gapreel_demo_type"
+PAUSE_S = 0.6
+CART = '''\
+def total(prices, coupon=0):
+    """What the customer pays."""
+    return sum(prices) - coupon
+'''
 TESTS = """\
+import unittest
+
 from cart import total
 
-failures = 0
-for prices, discount, due in [([5, 7], 0, 12), ([5, 7], 2, 10), ([5], 9, 0)]:
-    got = total(prices, discount)
-    failures += got != due
-    sign = "\\033[32mPASS" if got == due else "\\033[31mFAIL"
-    print(f"{sign}\\033[0m total({prices}, {discount}) is {got}, and should be {due}")
-raise SystemExit(failures)
-"""
-FIX = """\
-from pathlib import Path
 
-cart, old = Path("cart.py"), "sum(prices) - discount"
-cart.write_text(cart.read_text().replace(old, f"max(0, {old})"))
-print(f"\\033[31m-    return {old}\\033[0m")
-print(f"\\033[32m+{cart.read_text().splitlines()[-1]}\\033[0m")
+class Cart(unittest.TestCase):
+    def test_adds_prices(self):
+        self.assertEqual(total([5, 7]), 12)
+
+    def test_takes_off_coupon(self):
+        self.assertEqual(total([5, 7], coupon=2), 10)
+
+    def test_never_negative(self):
+        self.assertEqual(total([5], coupon=9), 0)
 """
-STEPS = [
-    ("Run the tests", "python test_cart.py"),
-    ("Read the settings", "type .env" if os.name == "nt" else "cat .env"),
-    ("Fix the total", "python fix_cart.py"),
-    ("Run the tests again", "python test_cart.py"),
-]
+
+_ids = map(str, count(1))
+
+
+def make_project(folder: Path) -> None:
+    """Without git, the review takes the changes from the agent's own calls."""
+    files = {"cart.py": CART, "test_cart.py": TESTS}
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    # The user's own repository, hooks and signing key must stay out of it.
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    git = ["git", "-c", "user.name=Demo", "-c", "user.email=demo@example.com"]
+    with suppress(OSError, subprocess.CalledProcessError):
+        for words in (["init"], ["add", "."], ["commit", "--message", "Add the cart"]):
+            subprocess.run(
+                [*git, *words], cwd=folder, env=environment, capture_output=True, check=True
+            )
+
+
+def report(kind: str, **fields: object) -> None:
+    print(json.dumps({TYPE: kind, **fields}), flush=True)
+
+
+def begin(tool: str, **arguments: str) -> str:
+    time.sleep(PAUSE_S)
+    step_id = next(_ids)
+    report("call", id=step_id, tool=tool, input=arguments)
+    return step_id
+
+
+def run_tests() -> int:
+    step_id = begin("shell", command="python -m unittest")
+    command = [sys.executable, "-B", "-E", "-m", "unittest"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    text = done.stdout.decode(errors="replace")
+    report("result", id=step_id, text=text, exit_code=done.returncode)
+    return done.returncode
+
+
+def search(pattern: str) -> None:
+    step_id = begin("search", pattern=pattern)
+    found = [
+        f"{path}:{number}:{line}"
+        for path in sorted(Path().glob("*.py"))
+        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1)
+        if pattern in line
+    ]
+    report("result", id=step_id, text="\n".join(found))
+
+
+def read(name: str) -> None:
+    report("result", id=begin("read", path=name), text=Path(name).read_text(encoding="utf-8"))
+
+
+def edit(name: str, old: str, new: str) -> None:
+    step_id, path = begin("edit", path=name, old_string=old, new_string=new), Path(name)
+    path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+    report("result", id=step_id, text="")
 
 
 def main() -> None:
-    gapreel = Client()
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    environment = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
-    settings = f"SHOP_URL=https://shop.example\nPAYMENTS_API_KEY={secrets.token_hex(16)}\n"
-    files = {"cart.py": CART, "test_cart.py": TESTS, "fix_cart.py": FIX, ".env": settings}
-    with tempfile.TemporaryDirectory() as project:
-        for name, text in files.items():
-            Path(project, name).write_text(text, encoding="utf-8")
-        for number, (label, command) in enumerate(STEPS):
-            if number:
-                print("\033[2m  thinking...\033[0m", flush=True)
-                time.sleep(PAUSE_S)
-            gapreel.rec_action_begin(label)
-            print(f"\n\033[1;34m$\033[0m \033[1m{command}\033[0m", flush=True)
-            command = command.replace("python", Path(sys.executable).name, 1)
-            code = subprocess.call(command, shell=True, cwd=project, env=environment)
-            gapreel.rec_action_end(label, status="failed" if code else "ok")
+    key = secrets.token_hex(16)
+    asked = f"A big coupon makes the total negative. Fix it. If you need it, API_KEY={key}"
+    report("asked", text=asked)
+    run_tests()
+    search("coupon")
+    read("test_cart.py")
+    read("cart.py")
+    edit("cart.py", "    return sum(prices) - coupon", "    return max(0, sum(prices) - coupon)")
+    code = run_tests()
+    report("said", text="The total now stops at zero, and all 3 tests pass.")
     sys.exit(code)
 
 

@@ -16,6 +16,7 @@ NAMES = [
     "muse",
     "command-code",
     "cursor",
+    "demo",
 ]
 
 
