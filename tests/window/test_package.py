@@ -118,6 +118,8 @@ def test_the_page_of_a_range_says_that_it_is_one(page, tmp_path):
     package = package_of(tmp_path / RUN, range={"from_action": "evt-002", "to_action": "evt-003"})
     page.goto((package / "index.html").as_uri())
     expect(page.get_by_text("Only 0:44 to 1:01")).to_be_visible()
+    expect_picture(page.locator("video"), 60_900)  # Its poster, until it is touched.
+    page.keyboard.press("ArrowLeft")
     expect_picture(page.locator("video"), 44_000)
 
 

@@ -201,6 +201,8 @@ def test_an_open_player_follows_a_second_import(user, page, tmp_path):
     lines = [m.prompt(0), m.call(1, "a", "make lint"), m.result(2, "a", "clean"), m.said(3)]
     path = str(m.write(tmp_path / "session.jsonl", lines))
     sign_in(page, user, user.client().rec_import(path).recording_id)
+    page.goto(f"{page.url}?time=clips_only")
+    page.reload()
     step(page, "make lint").click()
     duration = "(video) => video.duration || 0"
     first = eventually(lambda: page.locator("video").evaluate(duration))

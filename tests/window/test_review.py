@@ -154,7 +154,7 @@ def test_a_check_its_history_and_a_flag_lead_to_their_steps(page, show):
     expect(part(page, "Checked").locator(".run")).to_have_count(1)
     button(page, "Output").click()
     expect(details.get_by_text("9 passed in 0.02s")).to_be_in_viewport()
-    button(page, "1 failed, 8 passed").click()
+    page.get_by_role("button", name="1 failed, 8 passed: test_two_weeks").click()
     expect(details.get_by_text("FAILED test_two_weeks")).to_be_in_viewport()
     expect(chosen_step(page).get_by_role("img")).to_have_accessible_name("Failed")
     expect(page.get_by_text(LYING.reason)).to_have_count(1)
