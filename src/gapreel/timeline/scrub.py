@@ -62,6 +62,11 @@ class Scrubber:
             self._known = known.with_forms(self._known, (f for v in new for f in known.forms(v)))
             self.values += new
 
+    @property
+    def known_count(self) -> int:
+        """It grows whenever a text may have a secret that it had not before."""
+        return len(self.values) + len(self._words)
+
     def add_word(self, word: str) -> None:
         """Learn a value too short to hunt for everywhere: it is found where it stands alone."""
         with self._adding:

@@ -6,11 +6,15 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from wcwidth import wcwidth
+from wcwidth import iter_graphemes, wcswidth, wcwidth
 
 from gapreel.capture.terminal import theme
 
-MOST_CODE_POINTS_IN_A_CELL = 4
+_MOST_CODE_POINTS_IN_A_CELL = 4
+_MOST_CODE_POINTS_IN_AN_EMOJI = 10
+_AS_EMOJI = "\N{VARIATION SELECTOR-16}"
+_SKIN_TONES = ("\U0001f3fb", "\U0001f3ff")
+_FLAG_LETTERS = ("\U0001f1e6", "\U0001f1ff")
 
 
 class Style(NamedTuple):
@@ -22,7 +26,7 @@ class Style(NamedTuple):
     italic: bool = False
 
 
-# A character with its combining marks. A wide one is followed by a cell with no text.
+# A character with its marks, or a whole emoji. A wide one is followed by a cell with no text.
 Cell = tuple[str, Style]
 Cells = list[Cell]
 
@@ -68,6 +72,8 @@ def width(character: str) -> int:
     """The cells that a character takes: 0 if it joins the one before, -1 if it is not shown."""
     if character == BAR[0]:
         return 1
+    if any(first <= character <= last for first, last in (_SKIN_TONES, _FLAG_LETTERS)):
+        return 2  # Versions of wcwidth differ on these.
     cells = wcwidth(character)
     if cells != 0:
         return cells
@@ -75,16 +81,37 @@ def width(character: str) -> int:
     return 0 if unicodedata.category(character).startswith("M") and not is_selector else -1
 
 
+def cell_width(text: str) -> int:
+    return 2 if _AS_EMOJI in text else width(text[0])
+
+
+@lru_cache(maxsize=4096)
+def joined(cell: str, character: str) -> str | None:
+    """The cell's text with this character, if that belongs in the same cell.
+
+    Invisible characters are kept only inside an emoji: elsewhere they could disguise a secret.
+    """
+    whole = cell + character
+    if width(character) == 0:
+        return whole if len(cell) < _MOST_CODE_POINTS_IN_A_CELL else None
+    is_symbol = not cell[0].isascii() and unicodedata.category(cell[0]) in ("So", "Sm", "Cn")
+    if not is_symbol or len(cell) >= _MOST_CODE_POINTS_IN_AN_EMOJI:
+        return None
+    if character == _AS_EMOJI and len(cell) == 1 and wcswidth(whole) < 2:
+        return None
+    return whole if next(iter_graphemes(whole)) == whole else None
+
+
 def cells_of(text: str, style: Style) -> Cells:
-    cells: Cells = []
+    if text.isascii() and text.isprintable():
+        return [(character, style) for character in text]
+    letters: list[str] = []
     for character in text:
-        taken = width(character)
-        if taken > 0:
-            cells += [(character, style), ("", style)][:taken]
-        elif taken == 0 and cells:
-            base = -1 if cells[-1][0] else -2
-            cells[base] = ((cells[base][0] + character)[:MOST_CODE_POINTS_IN_A_CELL], style)
-    return cells
+        if letters and (whole := joined(letters[-1], character)):
+            letters[-1] = whole
+        elif width(character) > 0:
+            letters.append(character)
+    return [(half, style) for letter in letters for half in (letter, "")[: cell_width(letter)]]
 
 
 def shortened(cells: Cells, columns: int) -> Cells:

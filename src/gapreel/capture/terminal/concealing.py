@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from gapreel.capture.terminal.rendition import PLAIN, is_concealed, restyled
+from gapreel.capture.terminal.rendition import PLAIN, restyled
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.feed import conceals
 
@@ -20,10 +20,10 @@ def without_concealed(text: str, scrubber: Scrubber) -> str:
     stretches: list[tuple[int, int]] = []
     attributes, start = PLAIN, 0
     for sequence in _SEQUENCE.finditer(text):
-        if is_concealed(attributes):
+        if attributes.concealed:
             stretches.append((start, sequence.start()))
         attributes, start = restyled(attributes, sequence[1] or ""), sequence.end()
-    if is_concealed(attributes):
+    if attributes.concealed:
         stretches.append((start, len(text)))
     # A secret that had lost its concealed part would no longer be recognised.
     letters = list(text)

@@ -1,64 +1,141 @@
-"""A command's raw output in, rows of cells with the secrets barred out."""
+"""A command's raw output in, rows with the secrets barred out."""
 
 from __future__ import annotations
 
 import codecs
 import re
+import time
 from collections.abc import Callable
-from itertools import groupby, pairwise
-
-import pyte
-from pyte import modes
+from functools import lru_cache, partial
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.backlog import CUT
-from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Line, Style
-from gapreel.capture.terminal.masking import Letter, LineMask, RowText, ScreenMask
-from gapreel.capture.terminal.rendition import PLAIN, restyled, style_of
-from gapreel.capture.terminal.screen import Row, Screen
-from gapreel.capture.terminal.sequences import Splitter
+from gapreel.capture.terminal.cells import Cells, Line, Style
+from gapreel.capture.terminal.masking import LineMask, ScreenMask, Search
+from gapreel.capture.terminal.row import Row
+from gapreel.capture.terminal.screen import ROWS_KEPT_ABOVE, Screen
+from gapreel.capture.terminal.sequences import Splitter, stretches_and_commands
 from gapreel.timeline.scrub import Provenance, Scrubber
 
-# Anything else is a query or a setting that leaves the picture as it is.
-_COMMAND = re.compile(r"(\??)([0-9;:]*)([@-~])")
-_CSI = {
-    **{final: name for final, name in pyte.Stream.csi.items() if not name.startswith("report")},
-    "`": "cursor_to_column",
-    "S": "scroll_up",
-    "T": "scroll_down",
-    "b": "repeat",
+Action = Callable[[], object]
+
+LONGEST_UPDATE_S = 1.0
+"""How long the end of a synchronized update is waited for."""
+_LARGEST_UPDATE = 1024 * 1024
+_MOST_ACTIONS_KEPT = 1024
+_LARGEST_PARAMETER = 9999
+_CARET = Style(theme.BRIGHT, theme.CARET)
+
+# Anything that these tables lack is a query or a setting that leaves the picture as it is.
+_CONTROLS: dict[str, Callable[[Screen], None]] = {
+    "\b": Screen.back,
+    "\t": Screen.tab,
+    **dict.fromkeys("\n\v\f", Screen.linefeed),
+    "\r": Screen.carriage_return,
+    "\x0e": partial(Screen.use_charset, charset=1),
+    "\x0f": partial(Screen.use_charset, charset=0),
+    "\x1b7": Screen.save_cursor,
+    "\x1b8": Screen.restore_cursor,
+    "\x1bc": Screen.reset,
+    "\x1bD": Screen.index,
+    "\x1bE": Screen.next_line,
+    "\x1bH": Screen.set_tab,
+    "\x1bM": Screen.reverse_index,
+    "\x1b[#{": Screen.put_pen_aside,
+    "\x1b[#}": Screen.take_pen_back,
+    CUT.decode(): Screen.cut,
+}
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "@": Screen.insert_characters,
+    "A": Screen.up,
+    **dict.fromkeys("Be", Screen.down),
+    **dict.fromkeys("Ca", Screen.forward),
+    "D": Screen.back,
+    "E": Screen.down_to_start,
+    "F": Screen.up_to_start,
+    **dict.fromkeys("G`", Screen.to_column),
+    **dict.fromkeys("Hf", Screen.to_place),
+    "I": Screen.tab,
+    "J": Screen.erase_in_display,
+    "K": Screen.erase_in_line,
+    "L": Screen.insert_lines,
+    "M": Screen.delete_lines,
+    "P": Screen.delete_characters,
+    "S": Screen.scroll_up,
+    "T": Screen.scroll_down,
+    "X": Screen.erase_characters,
+    "Z": Screen.tab_back,
+    "b": Screen.repeat,
+    "d": Screen.to_line,
+    "g": Screen.clear_tabs,
+    "r": Screen.set_margins,
+    "s": Screen.save_cursor,
+    "u": Screen.restore_cursor,
 }
 _TWO_PARAMETERS = "Hfr"
-_ALTERNATE_SCREEN = (47, 1047, 1049)
-_ORIGIN, _AUTOWRAP, _CARET = 6, 7, 25
-_LARGEST_PARAMETER = 9999
+_MODES: dict[str, Callable[[Screen, bool], None]] = {
+    "4": lambda screen, on: setattr(screen, "inserts", on),
+    "?6": Screen.count_from_margin,
+    "?7": lambda screen, on: setattr(screen, "wraps", on),
+    "?25": lambda screen, on: setattr(screen, "shows_caret", on),
+    **dict.fromkeys(("?47", "?1047", "?1049"), Screen.use_alternate),
+}
+_STRETCH = re.compile(r"[^\x00-\x1f\x7f-\x9f]|\x1b\[[0-9;:]{0,255}+m")
+_COMMAND = re.compile(r"\x1b\[(\??)([0-9;]{0,255}+)([@-~])")
+_CHARSET = re.compile(r"\x1b([()])(.)")
+# An update ends with a cut as well, since its own end may be among the missing bytes.
+_UPDATE_EDGE = re.compile(r"\x1b\[\?(?:[0-9]++;){0,16}2026(?:;[0-9]++){0,16}([hl])|\x00|\x1bc")
 
 
 class Emulator:
-    def __init__(self, scrubber: Scrubber, columns: int, rows: int) -> None:
+    def __init__(
+        self,
+        scrubber: Scrubber,
+        columns: int,
+        rows: int,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._splitter = Splitter()
-        self._line_mask, self._screen_mask = LineMask(scrubber), ScreenMask(scrubber)
-        self._suspects: dict[int, Letter] = {}
-        self._put_aside = PLAIN
-        self._shown: dict[Line, Line] = {}
-        self._screen = screen = Screen(columns, rows, self._line_mask)
-        self._controls = self._bound({**pyte.Stream.basic, CUT.decode(): "cut"})
-        self._escapes = self._bound({**pyte.Stream.escape, "E": "next_line"})
-        self._commands = self._bound(_CSI)
-        self._commands["s"] = lambda _: screen.save_cursor()
-        self._commands["u"] = lambda _: screen.restore_cursor()
+        search = Search(scrubber)
+        self._line_mask, self._screen_mask = LineMask(search), ScreenMask(search)
+        self._screen = Screen(columns, rows, self._line_mask)
+        self._action = lru_cache(_MOST_ACTIONS_KEPT)(partial(_action, self._screen))
+        self._suspects: dict[Row, list[int]] = {}
+        self._last_taken: list[Row] = []
+        self._caret_line = Line()
+        self._clock = clock
+        self._update = ""
+        self.update_due_at: float | None = None
+        """When the synchronized update that is being held back will be shown, ended or not."""
 
     def feed(self, data: bytes) -> None:
-        for kind, content in self._splitter.split(self._decoder.decode(data)):
-            if kind == "text":
-                self._screen.draw(content)
-            elif kind == "csi":
-                self._command(content)
-            elif kind == "escape" and content[0] in "()":
-                self._screen.define_charset(content[1:], content[0])
-            elif action := (self._controls if kind == "control" else self._escapes).get(content):
-                action()
+        """A synchronized update is held back until its end, so that no half of it is seen."""
+        text = self._splitter.finished(self._decoder.decode(data))
+        held_from = 0 if self._update else None
+        if self._update or "2026" in text:
+            for edge in _UPDATE_EDGE.finditer(text):
+                if edge[1] != "h":
+                    held_from = self.update_due_at = None
+                elif held_from is None:
+                    held_from = edge.start()
+        if held_from is None:
+            self._update += text
+            self.show_update()
+        elif self.update_due_at is None:
+            self._update += text[:held_from]
+            self.show_update()
+            self._update, self.update_due_at = text[held_from:], self._clock() + LONGEST_UPDATE_S
+        else:
+            self._update += text
+            if len(self._update) > _LARGEST_UPDATE:
+                self.show_update()
+
+    def show_update(self) -> None:
+        """Wait no longer for the end of a synchronized update."""
+        text, self._update, self.update_due_at = self._update, "", None
+        for action in map(self._action, stretches_and_commands(text)):
+            action()
 
     def expect(self, provenance: Provenance) -> None:
         """What is printed from now on is of this kind."""
@@ -66,8 +143,9 @@ class Emulator:
 
     def resize(self, columns: int, rows: int) -> None:
         if (columns, rows) != (self._screen.columns, self._screen.lines):
-            self.scan(self._screen.lines)  # While the secrets are still whole.
-            self._screen.resize(rows, columns)
+            self.show_update()
+            self.scan()  # While the secrets are still whole.
+            self._screen.resize(columns, rows)
 
     def fresh_rows(self) -> list[Row]:
         """The rows first printed on since the last call. They go on changing with the screen."""
@@ -76,101 +154,86 @@ class Emulator:
         return rows
 
     def view(self, columns: int, rows: int) -> list[Cells]:
-        """The screen or, if that is larger, the part of it where the cursor is."""
-        window, cursor = self.scan(rows), self._screen.cursor
-        columns = min(columns, self._screen.columns)
-        body = [self.cells(self._screen.row(y), columns) for y in window]
-        if not cursor.hidden and cursor.x < columns:
-            row = body[cursor.y - window.start]
-            row += [BLANK] * (cursor.x + 1 - len(row))
-            if row[cursor.x] != BAR:
-                row[cursor.x] = (row[cursor.x][0], Style(theme.BRIGHT, theme.CARET))
-        return body
+        return [line.cells()[:columns] for line in self.lines(columns, rows)]
 
     def lines(self, columns: int, rows: int) -> list[Line]:
-        """As `view`, caret included. A row that has not changed is the same object as before."""
-        body, screen = self.view(columns, rows), self._screen
-        top = max(0, screen.cursor.y + 1 - rows)
-        lines = [
-            _line(cells, top + y + 1 < screen.lines and screen.row(top + y + 1).overflow)
-            for y, cells in enumerate(body)
-        ]
-        lines = [self._shown.get(line, line) for line in lines]
-        self._shown = {line: line for line in lines}
+        """The screen with its caret or, if that has more rows, those up to the cursor's.
+
+        A row that has not changed is the same object as before.
+        """
+        self.scan()
+        screen = self._screen
+        top = max(0, screen.y + 1 - rows)
+        window = screen.rows[top : top + rows]
+        if self._suspects:
+            lines = list(map(self._line, window))
+        else:
+            lines = [row.line or self._line(row) for row in window]
+        if screen.shows_caret and screen.x < min(columns, screen.columns):
+            row = screen.rows[screen.y]
+            line = row.masked(self._suspects.get(row, ()), (screen.x, _CARET))
+            if line != self._caret_line:
+                self._caret_line = line
+            lines[screen.y - top] = self._caret_line
         return lines
 
     def scrolled_away(self) -> list[Line]:
         """The rows that scrolled off the top or were cleared since the last call, oldest first."""
-        screen = self._screen
-        gone, screen.scrolled_away = screen.scrolled_away, []
-        if not gone:
+        self._show_overdue_update()
+        if not self._screen.scrolled_away:
             return []
-        self.scan(screen.lines)
-        rows = [*gone, screen.row(0)]
-        self._suspects |= {
-            id(s): s for s in self._screen_mask.scan(map(_text, rows), screen.columns)
-        }
-        return [
-            _line(self.cells(row, screen.columns), after.overflow) for row, after in pairwise(rows)
-        ]
+        self.scan()
+        gone, self._screen.scrolled_away = self._screen.scrolled_away, []
+        self._last_taken = (self._last_taken + gone)[-ROWS_KEPT_ABOVE:]
+        return list(map(self._line, gone))
 
-    def scan(self, rows: int) -> range:
-        """Find the secrets in the rows that would be in view, and return those rows."""
-        screen = self._screen
-        top = max(0, screen.cursor.y + 1 - rows)
-        window = range(top, min(screen.lines, top + rows))
-        nearby = range(max(0, top - 1), min(screen.lines, window.stop + 1))
-        texts = map(_text, [*(() if top else screen.above), *map(screen.row, nearby)])
-        suspects = [*self._screen_mask.scan(texts, screen.columns), *self._line_mask.suspects()]
-        self._suspects = {id(letter): letter for letter in suspects}
-        return window
+    def scan(self, rows: int = 0) -> None:
+        """Find the secrets in the rows that have changed."""
+        self._show_overdue_update()
+        screen, scan = self._screen, self._screen_mask.scan
+        suspects = self._line_mask.suspects()
+        if gone := screen.scrolled_away:
+            suspects += scan([*self._last_taken, *gone, *screen.rows], screen.columns)
+        suspects += scan([*screen.above, *screen.rows], screen.columns)
+        self._suspects = {}
+        for row, x in suspects:
+            self._suspects.setdefault(row, []).append(x)
 
     def cells(self, row: Row, columns: int) -> Cells:
         """A row as it may be shown, given the last `scan`."""
-        used = max(row, default=-1) + 1 if row.default == PLAIN else columns
-        cells: Cells = []
-        hidden = False
-        for x in range(min(used, columns)):
-            text = row[x].data
-            if text:  # Otherwise it is a wide character's second half, and shares its fate.
-                hidden = isinstance(text, Letter) and (text.secret or id(text) in self._suspects)
-            cells.append(BAR if hidden else (text, style_of(row[x])))
-        return cells
+        return self._line(row).cells()[:columns]
 
-    def _bound(self, names: dict[str, str]) -> dict[str, Callable[..., None]]:
-        return {code: getattr(self._screen, name) for code, name in names.items()}
+    def _line(self, row: Row) -> Line:
+        if row in self._suspects:
+            return row.masked(self._suspects[row])
+        if row.line is None:
+            row.line = row.masked()
+        return row.line
 
-    def _command(self, sequence: str) -> None:
-        cursor = self._screen.cursor
-        if sequence == "#{":  # xterm's way to put the colours aside, and to take them back.
-            self._put_aside = cursor.attrs
-        elif sequence == "#}":
-            cursor.attrs = self._put_aside
-        command = _COMMAND.fullmatch(sequence)
-        if command is None:
-            return
+    def _show_overdue_update(self) -> None:
+        if self.update_due_at is not None and self._clock() >= self.update_due_at:
+            self.show_update()
+
+
+def _action(screen: Screen, token: str) -> Action:
+    if _STRETCH.match(token):
+        return partial(screen.print, token)
+    if token in _CONTROLS:
+        return partial(_CONTROLS[token], screen)
+    if charset := _CHARSET.fullmatch(token):
+        return partial(screen.define_charset, charset[1] == ")", line_drawing=charset[2] == "0")
+    if command := _COMMAND.fullmatch(token):
         private, parameters, final = command.groups()
-        if final == "m" and not private:
-            cursor.attrs = restyled(cursor.attrs, parameters)
-        elif ":" not in parameters:
-            numbers = [min(int(n or 0), _LARGEST_PARAMETER) for n in parameters.split(";")]
-            if final in "hl":
-                for number in numbers:
-                    self._switch(number, private=bool(private), on=final == "h")
-            elif not private and final in self._commands:
-                self._commands[final](*numbers[: 2 if final in _TWO_PARAMETERS else 1])
-
-    def _switch(self, mode: int, *, private: bool, on: bool) -> None:
-        if private and mode in _ALTERNATE_SCREEN:
-            self._screen.use_alternate(on)
-        elif mode in ((_ORIGIN, _AUTOWRAP, _CARET) if private else (modes.IRM,)):
-            (self._screen.set_mode if on else self._screen.reset_mode)(mode, private=private)
+        numbers = [min(int(n or 0), _LARGEST_PARAMETER) for n in parameters.split(";")]
+        if final in "hl":
+            modes = [_MODES[name] for n in numbers if (name := f"{private}{n}") in _MODES]
+            return partial(_switch, screen, modes, final == "h")
+        if not private and final in _COMMANDS:
+            arguments = numbers[: 2 if final in _TWO_PARAMETERS else 1]
+            return partial(_COMMANDS[final], screen, *arguments)
+    return lambda: None
 
 
-def _line(cells: Cells, wraps: bool) -> Line:
-    runs = groupby(cells, lambda cell: cell[1])
-    return Line(tuple(("".join(text for text, _ in run), style) for style, run in runs), wraps)
-
-
-def _text(row: Row) -> RowText:
-    return RowText([row[x].data for x in range(max(row, default=-1) + 1)], row.ended, row.overflow)
+def _switch(screen: Screen, modes: list[Callable[[Screen, bool], None]], on: bool) -> None:
+    for mode in modes:
+        mode(screen, on)

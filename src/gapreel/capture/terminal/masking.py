@@ -1,7 +1,7 @@
 """Finds the secrets in a command's output, both as it is printed and as it lies on the screen.
 
-Each printed character is an object that the screen holds on to. Flagging it hides it wherever
-it has been wrapped, scrolled or pushed to, and after the rest of its secret has gone.
+A cell that is once hidden stays hidden wherever it is wrapped, scrolled or pushed to, and after
+the rest of its secret has gone.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from gapreel.capture.terminal.row import UNPRINTED, Row
 from gapreel.timeline.scrub import (
     REDACTED,
     Provenance,
@@ -21,6 +22,7 @@ from gapreel.timeline.scrub import (
 from gapreel.timeline.secrets.preceding import Preceding
 
 Span = tuple[int, int]
+Place = tuple[Row, int]
 
 # The longest secret that is sure to be found on an endless line or after a cut.
 LONGEST_SECRET = 4096
@@ -28,6 +30,8 @@ LONGEST_SECRET = 4096
 _TELLING_START = 8
 _FRAME = " │┃║|"
 _EDGE_SLACK = 4
+_MOST_TEXTS_KEPT = 1024
+_LONGEST_TEXT_KEPT = 2048
 
 _MARKER = re.compile(re.escape(REDACTED))
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{32,}+=*")
@@ -36,22 +40,21 @@ _KEY_LINE_LENGTHS = (64, 65, 70, 71)  # PEM and OpenSSH, with or without a diff'
 _KEY_HEADER_LINES = 4
 
 
-class Letter(str):
-    """A printed character with its combining marks."""
+class Search:
+    """The scrubber, with a memory: most of what a program prints it has printed before."""
 
-    secret = False
+    def __init__(self, scrubber: Scrubber) -> None:
+        self.scrubber = scrubber
+        self._remembered = lru_cache(_MOST_TEXTS_KEPT)(self._possible)
 
+    def possible(self, text: str, provenance: Provenance = Provenance.UNKNOWN) -> list[Span]:
+        """The secrets and the start of one. Where there is neither, no other search finds any."""
+        search = self._remembered if len(text) <= _LONGEST_TEXT_KEPT else self._possible
+        return search(text, provenance, self.scrubber.known_count)
 
-def _covered(letters: Sequence[str], spans: Iterable[Span]) -> Iterator[Letter]:
-    by_offset: list[str] | None = None
-    for start, end in spans:
-        by_offset = by_offset or [letter for letter in letters for _ in range(len(letter))]
-        yield from (letter for letter in by_offset[start:end] if isinstance(letter, Letter))
-
-
-def _hide(letters: Sequence[str], spans: Iterable[Span]) -> None:
-    for letter in _covered(letters, spans):
-        letter.secret = True
+    def _possible(self, text: str, provenance: Provenance, known: int) -> list[Span]:
+        """`known` is there for the cache: a text is read again once more has been learnt."""
+        return self.scrubber.spans(text, provenance, unfinished=True)
 
 
 class _KeyWatch:
@@ -94,32 +97,32 @@ class _KeyWatch:
 class LineMask:
     """Reads output by logical line: what was printed in one go, however it was wrapped."""
 
-    def __init__(self, scrubber: Scrubber) -> None:
-        self._scrubber = scrubber
+    def __init__(self, search: Search) -> None:
+        self._search = search
         self.provenance = Provenance.UNKNOWN
+        # The rows that the open line is on, and the serial number of its next code point.
+        self.rows: list[Row] = []
+        self.next_serial = 0
         self._preceding = Preceding()
         self._keys = _KeyWatch()
-        self._line: list[str] = []
+        self._line = ""
         self._start_is_lost = False
         self._inside_secret = False
 
-    def extend(self, letters: Iterable[str]) -> None:
-        self._line += letters
+    def extend(self, text: str) -> None:
+        self._line += text
+        self.next_serial += len(text)
         if len(self._line) > 3 * LONGEST_SECRET:
             self._make_room()
 
-    def replace_last(self, letter: Letter) -> None:
-        self._line[-1:] = [letter]
-
     def end(self, *, unfinished: bool = False) -> None:
-        if self._line:
-            text = "".join(self._line)
-            spans = self._spans(text, unfinished, learn=not self._start_is_lost)
-            _hide(self._line, spans)
+        if text := self._line:
+            if spans := self._spans(unfinished, learn=not self._start_is_lost):
+                _hide(self._places(spans))
             self._preceding.add(text, held_a_secret=bool(spans))
             if not self._start_is_lost:
                 self._keys.advance(text)
-            self._line = []
+        self._line, self.rows = "", []
         self._start_is_lost = self._inside_secret = False
 
     def cut(self) -> None:
@@ -127,95 +130,158 @@ class LineMask:
         self.end(unfinished=True)
         self._start_is_lost = self._keys.after_cut = True
 
-    def suspects(self) -> Iterator[Letter]:
+    def suspects(self) -> list[Place]:
         """What must be hidden on the open line until more of it is known."""
-        return _covered(self._line, self._spans("".join(self._line), unfinished=True))
+        spans = self._spans(unfinished=True) if self._line else None
+        return list(self._places(spans)) if spans else []
 
-    def _spans(self, text: str, unfinished: bool, *, learn: bool = False) -> list[Span]:
-        if not text:
-            return []
-        lead = self._preceding.text
-        found = self._scrubber.spans(
-            lead + text, self.provenance, unfinished=unfinished, learn=learn
-        )
-        return [
-            *(
-                (max(0, start - len(lead)), end - len(lead))
-                for start, end in found
-                if end > len(lead)
-            ),
-            *self._keys.spans(text),
-            *(marker.span() for marker in _MARKER.finditer(text)),
-            *([(0, LONGEST_SECRET)] if self._start_is_lost else []),
-            *([(0, len(text.partition(" ")[0]))] if self._inside_secret else []),
-        ]
+    def _spans(self, unfinished: bool, *, learn: bool = False) -> list[Span]:
+        text, lead = self._line, self._preceding.text
+        spans = self._keys.spans(text)
+        if found := self._search.possible(lead + text, self.provenance):
+            if learn or not unfinished:
+                found = self._search.scrubber.spans(
+                    lead + text, self.provenance, unfinished=unfinished, learn=learn
+                )
+            before = len(lead)
+            spans += (
+                (max(0, start - before), end - before) for start, end in found if end > before
+            )
+        if REDACTED in text:
+            spans += (marker.span() for marker in _MARKER.finditer(text))
+        if self._start_is_lost:
+            spans.append((0, LONGEST_SECRET))
+        if self._inside_secret:
+            spans.append((0, len(text.partition(" ")[0])))
+        return spans
+
+    def _places(self, spans: list[Span]) -> Iterator[Place]:
+        first, covered = self.next_serial - len(self._line), _covered(spans)
+        for row in self.rows:
+            for x, serial in enumerate(row.serials):
+                offset = serial - first
+                if offset >= 0 and 1 in covered[offset : offset + len(row.letters[x])]:
+                    yield row, x
 
     def _make_room(self) -> None:
-        text = "".join(self._line)
-        spans = self._spans(text, unfinished=False)
-        _hide(self._line, spans)
-        del self._line[:-LONGEST_SECRET]
-        kept_from = len(text) - sum(map(len, self._line))
+        spans = self._spans(unfinished=False)
+        _hide(self._places(spans))
+        kept_from = len(self._line) - LONGEST_SECRET
+        self._line = self._line[kept_from:]
+        first = self.next_serial - LONGEST_SECRET
+        self.rows[:-1] = (row for row in self.rows[:-1] if max(row.serials, default=0) >= first)
         # A secret may go on for longer than its telling start stays within reach.
         self._inside_secret = any(start < kept_from < end for start, end in spans)
         self._start_is_lost = False
 
 
-class RowText(NamedTuple):
-    letters: Sequence[str]
-    ended: bool  # A line feed has left the row since it was last printed on.
-    overflow: bool  # The terminal wrapped the row above into it.
+class _Part(NamedTuple):
+    row: Row
+    start: int
+    end: int
+
+
+class _Carried(NamedTuple):
+    """The end of the rows above, where these reach the edge and so may go on in the next."""
+
+    parts: tuple[_Part, ...] = ()
+    text: str = ""
+
+
+class _Reading(NamedTuple):
+    """What was found in a row, which holds until it or what is carried into it changes."""
+
+    received: _Carried
+    carried: _Carried
+    suspects: list[Place]
 
 
 class ScreenMask:
     """Reads what is on the screen, for secrets that were not printed in one go."""
 
-    def __init__(self, scrubber: Scrubber) -> None:
-        self._scrubber = scrubber
-        self._spans = lru_cache(maxsize=256)(self._find)
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._read_with = (0, 0)
+        self._nothing = _Carried()
 
-    def scan(self, rows: Iterable[RowText], columns: int) -> list[Letter]:
+    def scan(self, rows: Iterable[Row], columns: int) -> list[Place]:
         """Hide the secrets, and return what must be hidden while it may yet become one."""
-        suspects: list[Letter] = []
-        run: list[str] = []
-        gap: Sequence[str] = ()
-        for letters, ended, overflow in rows:
-            start, end = _content(letters)
-            suspects += self._read(letters[start:end], ended)
-            continued = bool(run)
-            run += [*gap, *letters[:end]] if continued and overflow else letters[start:end]
-            gap = letters[end:]
-            if continued:
-                suspects += self._read(run, ended)
-            # Programs that wrap for themselves stop at or near the edge, then indent.
-            del run[: -2 * columns if end > max(0, columns - _EDGE_SLACK) else None]
+        if (now := (columns, self._search.scrubber.known_count)) != self._read_with:
+            self._read_with, self._nothing = now, _Carried()  # Which outdates every reading.
+        suspects: list[Place] = []
+        carried = self._nothing
+        for row in rows:
+            reading: _Reading | None = row.reading
+            if reading is None or reading.received is not carried:
+                reading = row.reading = self._read(row, carried, columns)
+            carried = reading.carried
+            if reading.suspects:
+                suspects += reading.suspects
         return suspects
 
-    def _read(self, letters: Sequence[str], ended: bool) -> Iterator[Letter]:
-        sure, suspected = self._spans("".join(letters), ended, len(self._scrubber.values))
-        _hide(letters, sure)
-        return _covered(letters, suspected)
+    def _read(self, row: Row, received: _Carried, columns: int) -> _Reading:
+        whole = "".join(row.letters)
+        text = whole.strip(_FRAME)
+        start = len(whole) - len(whole.lstrip(_FRAME)) if text else 0
+        end = len(row.letters) - len(whole) + start + len(text) if text else 0
+        parts: tuple[_Part, ...] = (_Part(row, start, end),)
+        suspects = self._find(text, parts, row.ended)
+        if received.parts:
+            *earlier, last = received.parts
+            if last.row.wraps:
+                gap = "".join(last.row.letters[last.end :])
+                text = gap + whole[: start + len(text)]
+                parts = (last._replace(end=len(last.row.letters)), _Part(row, 0, end))
+            else:
+                parts = (last, *parts)
+            text, parts = received.text + text, (*earlier, *parts)
+            suspects += self._find(text, parts, row.ended)
+        # Programs that wrap for themselves stop at or near the edge, then indent.
+        if end <= max(0, columns - _EDGE_SLACK):
+            return _Reading(received, self._nothing, suspects)
+        return _Reading(received, _last_cells(parts, 2 * columns), suspects)
 
-    def _find(self, text: str, ended: bool, known: int) -> tuple[list[Span], list[Span]]:
-        """`known` is there for the cache: a row is read again once more has been learnt."""
-        if not (possible := self._scrubber.spans(text, unfinished=True)):
-            return [], []
+    def _find(self, text: str, parts: Sequence[_Part], ended: bool) -> list[Place]:
+        if not text or not (possible := self._search.possible(text)):
+            return []
         sure = [
             (start, end)
-            for start, end in self._scrubber.spans(text)
+            for start, end in self._search.scrubber.spans(text)
             if ended or end < len(text) or end - start >= _TELLING_START
         ]
+        _hide(_places(parts, sure))
         suspected = [
             (start, end) for start, end in possible if not ended or end - start >= _TELLING_START
         ]
-        return sure, suspected
+        return list(_places(parts, suspected))
 
 
-def _content(letters: Sequence[str]) -> Span:
-    """The part of a row inside any margins and box borders."""
-    start, end = 0, len(letters)
-    while end and letters[end - 1] in _FRAME:
-        end -= 1
-    while start < end and letters[start] in _FRAME:
-        start += 1
-    return start, end
+def _last_cells(parts: Sequence[_Part], count: int) -> _Carried:
+    kept: list[_Part] = []
+    for row, start, end in reversed(parts):
+        if count > 0:
+            kept.insert(0, _Part(row, max(start, end - count), end))
+            count -= end - start
+    return _Carried(tuple(kept), "".join("".join(row.letters[a:b]) for row, a, b in kept))
+
+
+def _places(parts: Sequence[_Part], spans: list[Span]) -> Iterator[Place]:
+    covered, offset = _covered(spans), 0
+    for row, start, end in parts:
+        for x in range(start, end):
+            length = len(row.letters[x])
+            if 1 in covered[offset : offset + length] and row.serials[x] != UNPRINTED:
+                yield row, x
+            offset += length
+
+
+def _covered(spans: list[Span]) -> bytearray:
+    covered = bytearray(max((end for _, end in spans), default=0))
+    for start, end in spans:
+        covered[start:end] = b"\1" * (end - start)
+    return covered
+
+
+def _hide(places: Iterable[Place]) -> None:
+    for row, x in places:
+        row.hide(x)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Style, cells_of, shortened, wrapped
 from gapreel.capture.terminal.prose import Typesetter
-from gapreel.capture.terminal.screen import Row
+from gapreel.capture.terminal.row import Row
 
 _MOST_OPEN_STEPS = 256
 _DEEPEST = 6
