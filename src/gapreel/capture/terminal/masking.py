@@ -7,8 +7,10 @@ the rest of its secret has gone.
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from gapreel.capture.terminal.row import UNPRINTED, Row
@@ -137,6 +139,8 @@ class LineMask:
 
     def _spans(self, unfinished: bool, *, learn: bool = False) -> list[Span]:
         text, lead = self._line, self._preceding.text
+        if self._preceding.says_nothing and self.provenance is Provenance.UNKNOWN:
+            lead = ""  # So that the line and its row are one text, which is searched once.
         spans = self._keys.spans(text)
         if found := self._search.possible(lead + text, self.provenance):
             if learn or not unfinished:
@@ -266,13 +270,17 @@ def _last_cells(parts: Sequence[_Part], count: int) -> _Carried:
 
 
 def _places(parts: Sequence[_Part], spans: list[Span]) -> Iterator[Place]:
-    covered, offset = _covered(spans), 0
-    for row, start, end in parts:
-        for x in range(start, end):
-            length = len(row.letters[x])
-            if 1 in covered[offset : offset + length] and row.serials[x] != UNPRINTED:
-                yield row, x
-            offset += length
+    """The printed cells in these spans of the parts' text that are not hidden yet."""
+    offset = 0
+    for row, first, last in parts:
+        starts = list(accumulate(map(len, row.letters[first:last]), initial=offset))
+        offset = starts.pop()
+        if max(row.serials[first:last], default=UNPRINTED) < 0:
+            continue
+        for start, end in spans:
+            if start < offset:
+                cells = range(max(0, bisect_right(starts, start) - 1), bisect_left(starts, end))
+                yield from ((row, first + x) for x in cells if row.serials[first + x] >= 0)
 
 
 def _covered(spans: list[Span]) -> bytearray:

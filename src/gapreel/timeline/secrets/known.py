@@ -63,9 +63,11 @@ class Batch:
         for _, start, end in self._whole.find_matches_as_indexes(text, overlapping=True):
             yield start, end
         if unfinished:
-            for start in range(max(0, len(text) - self.longest), len(text) - SHORTEST + 1):
-                alike = self._by_beginning.get(text[start : start + SHORTEST])
-                if alike and any(form.startswith(text[start:]) for form in alike):
+            for _, start, end in self._beginnings.find_matches_as_indexes(text, overlapping=True):
+                alike = self._by_beginning.get(text[start:end], ())
+                if len(text) - start <= self.longest and any(
+                    form.startswith(text[start:]) for form in alike
+                ):
                     yield start, len(text)
                     break
 
@@ -85,6 +87,10 @@ class Batch:
             store_patterns=False,
             implementation=Implementation.ContiguousNFA,
         )
+
+    @cached_property
+    def _beginnings(self) -> AhoCorasick:
+        return AhoCorasick(map(_encodable, self._by_beginning), store_patterns=False)
 
     @cached_property
     def _by_beginning(self) -> dict[str, list[str]]:

@@ -16,6 +16,8 @@ _COMMON = (
     *("decode", "unicode", "ping", "spin", "design", "assign", "signal", "keyword", "keyboard"),
 )
 STEM_WORDS = Keywords([*_COMMON, *STEMS, "authoriz"])
+# An agent's status line counts the model's tokens, and is redrawn many times a second.
+TOKEN_COUNT = re.compile(r"tokens(?:(?<=\d tokens)|(?<=\d[kKM] tokens))(?= ·|\)(?! ?[:=]))")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _REST_OF_NAME = re.compile(r"[A-Za-z0-9_-]*+")
 _LONGEST_REST = 60
@@ -37,6 +39,8 @@ def mentions(passage: Passage) -> Iterator[Mention]:
     text, end = passage.text, 0
     for index, stem, stem_end in passage.find(STEM_WORDS):
         if stem < end or index < len(_COMMON) or text[stem] == "\n":
+            continue
+        if TOKEN_COUNT.match(text, stem):
             continue
         rest = _REST_OF_NAME.match(text, stem_end)
         end = rest.end() if rest else stem_end
