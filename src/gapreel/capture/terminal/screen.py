@@ -34,6 +34,11 @@ class _Saved(NamedTuple):
 class Screen:
     """A count of 0 means 1. The cursor is past the last column while a wrap is due."""
 
+    x: int
+    y: int
+    pen: Pen
+    _line_drawing: tuple[bool, bool]
+
     def __init__(self, columns: int, lines: int, mask: LineMask) -> None:
         self.columns, self.lines, self._mask = columns, lines, mask
         self.rows: list[Row] = []
@@ -282,9 +287,9 @@ class Screen:
         )
 
     def _restore(self, saved: _Saved) -> None:
-        self.x: int = min(saved.x, self.columns - 1)
-        self.y: int = min(saved.y, self.lines - 1)
-        self.pen: Pen = saved.pen
+        self.x = min(saved.x, self.columns - 1)
+        self.y = min(saved.y, self.lines - 1)
+        self.pen = saved.pen
         self._from_margin, self._line_drawing, self._charset = saved[3:]
 
     def _keep_screen(self) -> None:
