@@ -8,7 +8,7 @@ from typing import Literal
 
 from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded, UsedSoFar
-from gapreel.ingest.omissions import LEFT_OUT, Omissions
+from gapreel.ingest.omissions import Omissions
 from gapreel.ingest.own_calls import was_answered, without_typed_values
 from gapreel.ingest.turns import Turns
 from gapreel.ingest.usage import Usage, line_of
@@ -16,6 +16,7 @@ from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
 from gapreel.recording.work_tree.patches import line_hider
 from gapreel.timeline.events import UNKNOWN_STEP
 from gapreel.timeline.json_node import Node
+from gapreel.timeline.model import LEFT_OUT
 from gapreel.timeline.secrets.provenance import of_file
 from gapreel.timeline.shortening import shortened
 from gapreel.timeline.tool_call import ToolCall

@@ -5,9 +5,9 @@ from __future__ import annotations
 from gapreel.ingest.policy import Policy
 from gapreel.recording.live import Origin, Recording
 from gapreel.timeline.events import Missed
+from gapreel.timeline.model import LEFT_OUT
 from gapreel_sdk.settings import DENY_CWD_PREFIXES
 
-LEFT_OUT = "left out by the setting"
 _RENEWAL_MS = 1000
 
 

@@ -15,13 +15,13 @@ from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.harness import every_harness
 from gapreel.ingest.agent_command import AgentCommand
 from gapreel.ingest.calls import Call, Calls, short_label
-from gapreel.ingest.omissions import LEFT_OUT
 from gapreel.ingest.plain_command import PlainCommand
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.stream import StreamReader, streams
 from gapreel.ingest.verify import Checks
 from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentRecognised, Missed
+from gapreel.timeline.model import LEFT_OUT
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_TOOLS

@@ -46,12 +46,10 @@ class Encoder:
         """It can `append` only to a file that was begun with the very same parameters."""
         self.patched = False
         """The last picture was patches, so the next whole one must be a key frame."""
-        large = size.width * size.height > _MOST_PIXELS_FOR_CABAC
-        self._codec = _open_codec(size, ":cabac=0" if large else "")
+        self._codec = _open_whole(size)
         self._strips: dict[int, _Strip] = {}
         self._since_key = 0
-        assert self._codec.extradata
-        opening = flv.opening(with_repeat_parameters(self._codec.extradata))
+        opening = flv.opening(_configuration(self._codec))
         self._file = path.open("r+b" if append else "wb", buffering=0)
         if not append:
             append_whole(self._file, opening)
@@ -93,6 +91,19 @@ class Encoder:
         return append_whole(self._file, flv.picture_tag(at_ms, key, data, offset))
 
 
+class ReelEncoder:
+    """Encodes with the stored video's settings, so that the two can be joined at key frames."""
+
+    def __init__(self, size: Size) -> None:
+        self._codec = _open_whole(size)
+        self._times = count()
+        self.configuration = _configuration(self._codec)
+
+    def encode(self, canvas: Canvas, *, key: bool) -> flv.Tag:
+        packet = _encode(self._codec, canvas.frame, next(self._times), key=key)
+        return flv.Tag(0, packet.is_keyframe, bytes(packet), 0, 0)
+
+
 class _Strip:
     """Encodes patches of one length."""
 
@@ -106,6 +117,16 @@ class _Strip:
     def encode(self, canvas: Canvas, patch: Patch) -> bytes:
         canvas.copy_cells(patch.row, patch.column, self._planes)
         return bytes(_encode(self._codec, self._frame, next(self._times), key=True))
+
+
+def _open_whole(size: Size) -> av.VideoCodecContext:
+    large = size.width * size.height > _MOST_PIXELS_FOR_CABAC
+    return _open_codec(size, ":cabac=0" if large else "")
+
+
+def _configuration(codec: av.VideoCodecContext) -> bytes:
+    assert codec.extradata
+    return with_repeat_parameters(codec.extradata)
 
 
 def _open_codec(size: Size, more_parameters: str = "") -> av.VideoCodecContext:

@@ -15,8 +15,9 @@ from gapreel.media.flv import Tag
 from gapreel.media.h264 import Splicer
 from gapreel.media.opening import opening_key
 from gapreel.media.picture import Size
-from gapreel.media.video import Video
+from gapreel.media.video import Video, template
 from gapreel.timeline.cut import Clip, ReelMs
+from gapreel_sdk.errors import GapreelError
 
 _FRAME_MS = 33
 _SMOOTH_HOLD_MS = 2000
@@ -48,11 +49,36 @@ def write_reel(
     progress: Callable[[ReelMs], None],
 ) -> Size:
     """`progress` is told how far the reel has got, and may raise to abandon it."""
+    return write_pictures(
+        video.configuration, copied(video, clips), clips[-1].reel_end, path,
+        title=title, chapters=chapters, subtitles=subtitles, progress=progress,
+    )  # fmt: skip
+
+
+def write_pictures(
+    configuration: bytes,
+    coded: Iterator[tuple[int, Tag | None]],
+    reel_length: ReelMs,
+    path: Path,
+    *,
+    title: str,
+    chapters: Sequence[Titled],
+    subtitles: Sequence[Titled],
+    progress: Callable[[ReelMs], None],
+) -> Size:
+    """Like `write_reel`, for pictures at their reel times. None stands for a repeat."""
+    # If the first pictures were lost to damage, the first whole one stands in for them.
+    if not (first := next((tag for _, tag in coded if tag), None)):
+        raise GapreelError(
+            "unreadable",
+            "The video is damaged throughout the time that was asked for.",
+            "Try another time; the timeline is not affected.",
+        )
     with (
-        video.template() as template,
+        template(configuration, first) as model,
         av.open(str(path), "w", "mp4", container_options={"movflags": "faststart"}) as reel,
     ):
-        stored = template.streams.video[0]
+        stored = model.streams.video[0]
         size = Size(stored.width, stored.height)
         pictures = reel.add_stream_from_template(stored)
         reel.metadata["title"] = title
@@ -65,11 +91,7 @@ def write_reel(
         )
         if subtitles:
             _write_subtitles(reel, subtitles)
-        copied = _copied(video, clips)
-        # If the first pictures were lost to damage, the first whole one stands in for them.
-        if not (first := next((tag for _, tag in copied if tag), None)):
-            raise video.damaged(clips[-1].end_ms)
-        samples = _with_repeats(first, copied, clips[-1].reel_end, Splicer(size))
+        samples = _with_repeats(first, coded, reel_length, Splicer(size))
         for count, (reel_at, reel_end, data, key) in enumerate(samples):
             reel.mux_one(_packet(pictures, data, reel_at, reel_end, key))
             if count % _SAMPLES_PER_REPORT == 0:
@@ -77,7 +99,7 @@ def write_reel(
     return size
 
 
-def _copied(video: Video, clips: Sequence[Clip]) -> Iterator[tuple[int, Tag | None]]:
+def copied(video: Video, clips: Sequence[Clip]) -> Iterator[tuple[int, Tag | None]]:
     """Stored pictures at their reel times. None asks for a repeat where a clip starts on a hold."""
     position = 0
     for clip in clips:

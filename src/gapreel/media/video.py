@@ -51,11 +51,12 @@ class Video:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
+    @property
+    def configuration(self) -> bytes:
+        return self._opening.configuration
+
     def template(self) -> InputContainer:
-        """The first picture alone, as a container: FFmpeg would decode many to probe the file."""
-        opening = flv.opening(self._opening.configuration)
-        picture = flv.picture_tag(0, True, self._first.data, len(opening))
-        return av.open(io.BytesIO(opening + picture), "r", format="flv")
+        return template(self.configuration, self._first)
 
     def key_offset(self, at_ms: int) -> int:
         """Where decoding must begin to reach the picture of that time."""
@@ -135,6 +136,13 @@ class Video:
             f"{self._path} is missing or holds no whole picture.",
             "Restore it from a backup; `gapreel rec get` still gives the timeline.",
         )
+
+
+def template(configuration: bytes, key: flv.Tag) -> InputContainer:
+    """One picture alone, as a container: FFmpeg would decode many to probe a file."""
+    opening = flv.opening(configuration)
+    picture = flv.picture_tag(0, True, key.data, len(opening))
+    return av.open(io.BytesIO(opening + picture), "r", format="flv")
 
 
 def losses(path: Path, keys: Sequence[Key], since_ms: int | None = None) -> list[Loss]:

@@ -7,8 +7,13 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Self
 
-from PIL.Image import Image
+from PIL import Image
 
+from gapreel.capture.terminal.layout import SIZE
+from gapreel.capture.terminal.painter import Painter
+from gapreel.capture.terminal.rows import RowsReader
+from gapreel.capture.terminal.scenes import Scenes
+from gapreel.media.canvas import Canvas
 from gapreel.media.picture import Size
 from gapreel.media.playback import Playback
 from gapreel.media.stills import video_image
@@ -19,18 +24,24 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.live import no_video
 from gapreel.timeline.activity import after
 from gapreel.timeline.model import Moment, Timeline
+from gapreel_sdk.errors import GapreelError
 
 FRAME_MS = 33
 
 
 class Footage:
-    """`Timeline.stretches` says which source is shown when. One thread at a time may use it."""
+    """`Timeline.stretches` says what is shown when. One thread at a time may use it.
+
+    Given an excerpt of a timeline, it draws no step and no words from outside that.
+    """
 
     def __init__(self, folder: Folder, timeline: Timeline) -> None:
         if not timeline.has_pictures:
             raise no_video(folder.id)
         self._folder, self._timeline = folder, timeline
         self._files = ExitStack()
+        self._has_painted = False
+        self._drawn: Yuv | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -40,27 +51,57 @@ class Footage:
 
     @property
     def size(self) -> Size:
-        return self._playback.size
+        stretches = self._timeline.stretches
+        return self._playback.size if all(each.view == "video" for each in stretches) else SIZE
 
     @cached_property
     def video(self) -> Video:
         return self._files.enter_context(Video(self._folder.video, self._timeline.keys))
 
-    def image_at(self, moment: Moment) -> Image:
-        """Where pictures were lost, it is the last whole one."""
-        return video_image(self.video, moment.at_ms)
+    @cached_property
+    def scenes(self) -> Scenes:
+        journal = self._files.enter_context(self._folder.journal.open("rb"))
+        return Scenes(self._timeline, journal, RowsReader(self._folder.rows))
 
-    def result_of(self, position: int) -> Image:
+    @cached_property
+    def canvas(self) -> Canvas:
+        """What `draw` paints on."""
+        return Canvas(SIZE)
+
+    def image_at(self, moment: Moment) -> Image.Image:
+        """Where pictures were lost, it is the last whole one."""
+        if self._is_filmed(moment):
+            return video_image(self.video, moment.at_ms)
+        return self._still_painter.image(self.scenes.at(moment))
+
+    def result_of(self, position: int) -> Image.Image:
         """What the step at this place in `Timeline.steps` left in view."""
         return self.image_at(after(self._timeline, position))
 
     def require_whole(self, at_ms: int) -> None:
         """The picture from before some damage must not pass for the one that was asked for."""
         if has_lost_picture(self._folder, self._timeline, at_ms):
-            raise self.video.damaged(at_ms)
+            path = self._folder.video if self._is_filmed(Moment(at_ms)) else self._folder.rows
+            raise GapreelError(
+                "unreadable",
+                f"{path} is damaged before {at_ms} ms.",
+                "Try another time; the timeline is not affected.",
+            )
+
+    def draw(self, moment: Moment) -> bool:
+        """Put a moment that was not filmed on `canvas`, and say whether that changed it."""
+        picture = self._painter.paint(self.scenes.at(moment), as_band=self._has_painted)
+        self._has_painted = True
+        if has_changed := bool(picture and self.canvas.paint(picture).any()):
+            self._drawn = None
+        return has_changed
 
     def picture_at(self, moment: Moment) -> Yuv | None:
         """The same object until the picture changes. Moments are cheapest in order."""
+        if not self._is_filmed(moment):
+            self.draw(moment)
+            self._drawn = self._drawn or Yuv.of_frame(self.canvas.frame)
+            return self._drawn
         at_ms, playback = moment.at_ms, self._playback
         if playback.first_ms <= self._timeline.duration_ms:
             at_ms = max(at_ms, playback.first_ms)
@@ -74,6 +115,17 @@ class Footage:
                 shown = picture
                 yield at_ms, picture
 
+    def _is_filmed(self, moment: Moment) -> bool:
+        return self._timeline.stretch_at(moment.at_ms).view == "video"
+
     @cached_property
     def _playback(self) -> Playback:
         return Playback(self.video)
+
+    @cached_property
+    def _painter(self) -> Painter:
+        return Painter()
+
+    @cached_property
+    def _still_painter(self) -> Painter:
+        return Painter()

@@ -56,7 +56,7 @@ class Activity:
 def own_result_ms(timeline: Timeline, position: int) -> int:
     """Once the picture has settled after a step, but before the next step can have touched it."""
     step = timeline.steps[position]
-    settled = Activity(timeline.motions).settled_ms(step.end_ms)
+    settled = Activity(timeline.changes).settled_ms(step.end_ms)
     if following := next(_following(timeline, position), None):
         return max(step.end_ms, min(settled, following.start_ms - 1))
     return settled
@@ -64,11 +64,17 @@ def own_result_ms(timeline: Timeline, position: int) -> int:
 
 def result_ms(timeline: Timeline, position: int) -> int:
     """When a step's result is in view. A tab or a terminal may draw it after the next has begun."""
+    step = timeline.steps[position]
+    view = timeline.stretch_at(step.end_ms).view
+    if view == "transcript" and step.source != "browser":
+        return step.end_ms
     at_ms = own_result_ms(timeline, position)
     if "fields" in timeline.masking:
         return _painted_ms(timeline, position, at_ms)
+    if view == "transcript":
+        return step.end_ms
     if "text" in timeline.masking:
-        return max(at_ms, _drawn_ms(timeline, timeline.steps[position]))
+        return max(at_ms, _drawn_ms(timeline, step))
     return at_ms
 
 
@@ -78,7 +84,9 @@ def before(step: Step) -> Moment:
 
 def after(timeline: Timeline, position: int) -> Moment:
     """When a step's result is in view."""
-    return Moment(result_ms(timeline, position))
+    step, at_ms = timeline.steps[position], result_ms(timeline, position)
+    offset = step.end_offset if isinstance(step, Action) else step.begin_offset
+    return Moment(at_ms, offset) if offset and at_ms == step.end_ms else Moment(at_ms)
 
 
 def _following(timeline: Timeline, position: int) -> Iterator[Step]:
@@ -95,7 +103,7 @@ def _painted_ms(timeline: Timeline, position: int, at_ms: int) -> int:
         at_ms = max(at_ms, min(step.end_ms + _PAINT_MS, halfway_ms))
     if isinstance(step, Action) and step.status == "ok" and step.tool in _NAVIGATIONS:
         # With no picture since it began, the page that it left is still in view.
-        bursts = Activity(timeline.motions).bursts
+        bursts = Activity(timeline.changes).bursts
         if since := touching(bursts, step.start_ms + 1, step.end_ms + _NEW_PAGE_MS):
             at_ms = max(at_ms, since[0][0])
     return at_ms
@@ -104,7 +112,7 @@ def _painted_ms(timeline: Timeline, position: int, at_ms: int) -> int:
 def _drawn_ms(timeline: Timeline, step: Step) -> int:
     """A terminal draws how a step ended in its next picture. A screenshot draws nothing."""
     if isinstance(step, Action) or not step.still:
-        pictures = Activity(timeline.motions).pictures
+        pictures = Activity(timeline.changes).pictures
         for first_ms, last_ms in touching(pictures, step.end_ms, step.end_ms + _PAINT_MS)[:1]:
             return min(max(first_ms, step.end_ms) + _NEXT_PICTURE_MS, last_ms)
     return step.end_ms

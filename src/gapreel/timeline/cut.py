@@ -5,11 +5,20 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple, NewType
 
-from gapreel.timeline.activity import HOLD_MS, Activity, Span, merged, own_result_ms, touching
-from gapreel.timeline.excerpt import step_until
-from gapreel.timeline.model import Action, Step, Timeline
+from gapreel.timeline.activity import (
+    HOLD_MS,
+    Activity,
+    Span,
+    before,
+    merged,
+    own_result_ms,
+    touching,
+)
+from gapreel.timeline.excerpt import excerpt, step_until
+from gapreel.timeline.model import Action, Moment, Motion, Step, Timeline, Words
 from gapreel_sdk.errors import GapreelError
 
 ReelMs = NewType("ReelMs", int)
@@ -20,6 +29,7 @@ LATE_KEY_MS = 100
 """A key frame may trail the step that asked for it by this much and still begin its clip."""
 CLOSING_MS = 1000
 SHORTEST_REEL_MS = 40
+_SHOWING_MS = 1000
 
 
 class Clip(NamedTuple):
@@ -29,6 +39,17 @@ class Clip(NamedTuple):
     end_ms: int
     reel_at: ReelMs
     freeze_ms: int = 0
+    until: int | None = None
+    """The offset of the last journal line in the held picture, if more of `end_ms` follow it."""
+
+    @property
+    def last_moment(self) -> Moment:
+        if self.until is None:
+            return Moment(max(self.start_ms, self.end_ms - 1))
+        return Moment(self.end_ms, self.until)
+
+    def moment_at(self, reel_at: int) -> Moment:
+        return min(Moment(self.start_ms + max(0, reel_at - self.reel_at)), self.last_moment)
 
     @property
     def reel_end(self) -> ReelMs:
@@ -58,8 +79,19 @@ class Plan:
         return ReelMs(self.clips[-1].reel_end + self.card_ms)
 
 
+class _Stop(NamedTuple):
+    """What follows `moment` must stay in view for this long before the next stop."""
+
+    moment: Moment
+    stay_ms: int
+
+
 def reading_ms(label: str) -> int:
     return min(1800, max(900, 500 + 25 * len(label)))
+
+
+def answer_reading_ms(characters: int) -> int:
+    return min(8000, 2000 + 30 * characters)
 
 
 def plan_cut(
@@ -82,23 +114,75 @@ def plan_cut(
     else:
         steps, window = _range(timeline, from_id, to_id, settle=not padded)
     steps = [step_until(step, window[1]) for step in steps]
-    activity = Activity(timeline.motions)
-    spans = [window] if padded else _worth_keeping(steps, window, activity, bool(timeline.actions))
-    spans = _decodable(spans, [key.at_ms for key in timeline.keys], activity)
+    stays = [max(holds.get(step.id, 0), 0 if padded else reading_ms(step.label)) for step in steps]
+    stops = [_Stop(before(step), stay_ms) for step, stay_ms in zip(steps, stays, strict=True)]
+    spans = [window]
+    if not padded:
+        activity = Activity(timeline.changes)
+        shown = window[0], closing_ms(timeline, window)
+        answers = _answers(timeline, excerpt(timeline, steps, window), activity)
+        stops = [stop._replace(moment=_until(stop.moment, shown[1])) for stop in stops + answers]
+        stills = [(stop.moment.at_ms, stop.moment.at_ms + 1) for stop in stops[len(steps) :]]
+        spans = _worth_keeping(timeline, steps, shown, activity, stills)
+    spans = _decodable(spans, timeline)
     # A range shows nothing from before it, so its reel may have to make its own first key frame.
     spans = [(max(start_ms, window[0]), end_ms) for start_ms, end_ms in spans if end_ms > window[0]]
-    stays = [max(holds.get(step.id, 0), 0 if padded else reading_ms(step.label)) for step in steps]
-    clips, starts = _lay_out(spans, steps, stays)
+    clips, starts = _lay_out(spans, stops)
     last = clips[-1]
-    ends_at = starts[-1] + stays[-1] if steps else 0
+    ends_at = max((at + stop.stay_ms for at, stop in zip(starts, stops, strict=True)), default=0)
     closing = 0 if padded else max(CLOSING_MS - (last.end_ms - last.start_ms), HOLD_MS)
     short = max(SHORTEST_REEL_MS, ends_at) - last.reel_end
     clips[-1] = last._replace(freeze_ms=max(closing, short))
     placed = [
         Placed(step, at, max(at, _reel_time(clips, step.end_ms)) if _lasts(step) else at)
-        for step, at in zip(steps, starts, strict=True)
+        for step, at in zip(steps, starts, strict=False)
     ]
     return Plan(clips, placed, window, keeps_time=padded, holds=holds)
+
+
+def part_for(timeline: Timeline, plan: Plan) -> Timeline:
+    """All of the timeline that the plan's pictures may show."""
+    return excerpt(timeline, (placed.step for placed in plan.placed), plan.window)
+
+
+def closing_ms(timeline: Timeline, window: Span) -> int:
+    """Where the pictures of a stretch end: with it, or else before an agent's exit screen."""
+    left_ms = timeline.exit_screen_ms
+    if left_ms is None or timeline.stretch_at(left_ms).view != "terminal":
+        return window[1]
+    is_over = all(action.start_ms < left_ms for action in timeline.actions)
+    return left_ms if is_over and window[0] < left_ms < window[1] else window[1]
+
+
+def _until(moment: Moment, end_ms: int) -> Moment:
+    return moment if moment.at_ms < end_ms else Moment(end_ms - 1)
+
+
+def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_Stop]:
+    """An agent's last words in each turn are no step, but they are there to be read."""
+    if all(stretch.view == "video" for stretch in timeline.stretches):
+        return []
+    stops, is_turn_over, next_ms = [], True, part.duration_ms + 1
+    for moment, subject, is_end in reversed(part.entries):
+        kind = subject.kind if isinstance(subject, Words) else None
+        if isinstance(subject, Words) and kind == "said" and is_turn_over:
+            at_ms, view = moment.at_ms, timeline.stretch_at(moment.at_ms).view
+            if view == "terminal":  # A hook may tell of them before the display has them all.
+                at_ms = max(
+                    at_ms, min(activity.settled_ms(at_ms), at_ms + _SHOWING_MS, next_ms - 1)
+                )
+            if view != "video":
+                stay_ms = answer_reading_ms(subject.length)
+                stops.append(_Stop(Moment(at_ms, moment.offset - 1), stay_ms))
+        if kind in ("prompt", "said"):
+            is_turn_over = kind == "prompt"
+        elif isinstance(subject, Action) and not is_end and subject.source != "verify":
+            is_turn_over = False
+        if kind == "prompt":
+            stops.append(_Stop(Moment(moment.at_ms, moment.offset - 1), 0))
+        next_ms = moment.at_ms
+    # A prompt is a stop only so that it does not cut short the answer before it.
+    return list(dropwhile(lambda stop: not stop.stay_ms, reversed(stops)))
 
 
 def _lasts(step: Step) -> bool:
@@ -128,16 +212,19 @@ def _range(
 
 
 def _worth_keeping(
-    steps: Sequence[Step], window: Span, activity: Activity, has_actions: bool
+    timeline: Timeline, steps: Sequence[Step], window: Span, activity: Activity, stills: list[Span]
 ) -> list[Span]:
     def wanted() -> Iterator[Span]:
+        yield from stills
         for step in steps:
             yield step.start_ms, step.start_ms + reading_ms(step.label)
             yield step.end_ms, activity.settled_ms(step.end_ms) + HOLD_MS
         busy = merged((step.start_ms, step.end_ms) for step in steps if isinstance(step, Action))
-        if not has_actions:
+        if not timeline.actions:
             busy = [window]
             yield window[0], window[0] + HOLD_MS
+        else:
+            busy += _afterwards(timeline, window)
         for start_ms, end_ms in busy:
             for first_ms, last_ms in touching(activity.bursts, start_ms, end_ms):
                 yield max(first_ms, start_ms), min(last_ms, end_ms) + HOLD_MS
@@ -150,8 +237,19 @@ def _worth_keeping(
     return merged(spans, SHORTEST_CUT_MS)
 
 
-def _decodable(spans: Sequence[Span], keys: Sequence[int], activity: Activity) -> list[Span]:
+def _afterwards(timeline: Timeline, window: Span) -> Iterator[Span]:
+    """What a terminal shows after an agent's last step is the rest of the command, and no wait."""
+    ends = (action.end_ms for action in timeline.actions if action.source != "verify")
+    since_ms = max([window[0], *ends])
+    for start_ms, end_ms, _, view in timeline.stretches:
+        if view != "video" and end_ms > since_ms:
+            yield max(start_ms, since_ms), end_ms
+
+
+def _decodable(spans: Sequence[Span], timeline: Timeline) -> list[Span]:
     """Add the pictures that a span's first one is built on. Only stillness can always be cut."""
+    keys = [key.at_ms for key in timeline.keys]
+    activity = Activity([run for run in timeline.motions if _is_filmed(timeline, run)])
     needed: list[Span] = []
     played_to = 0
     for start_ms, end_ms in spans:
@@ -159,6 +257,8 @@ def _decodable(spans: Sequence[Span], keys: Sequence[int], activity: Activity) -
         key_ms = keys[following - 1] if following else 0
         since_ms = max(played_to, key_ms + 1)
         skipped = touching(activity.pictures, since_ms, start_ms) if since_ms <= start_ms else ()
+        if timeline.stretch_at(start_ms).view != "video":
+            skipped = ()
         late_key = keys[following] if following < len(keys) else end_ms
         if skipped and late_key < min(end_ms, start_ms + LATE_KEY_MS):
             start_ms = late_key
@@ -171,23 +271,28 @@ def _decodable(spans: Sequence[Span], keys: Sequence[int], activity: Activity) -
     return merged(needed)
 
 
-def _lay_out(
-    spans: Sequence[Span], steps: Sequence[Step], stays: Sequence[int]
-) -> tuple[list[Clip], list[ReelMs]]:
-    """Put spans end to end, freezing the picture where a step would be gone too soon."""
+def _is_filmed(timeline: Timeline, run: Motion) -> bool:
+    return "video" in (
+        timeline.stretch_at(run.first_ms).view,
+        timeline.stretch_at(run.last_ms).view,
+    )
+
+
+def _lay_out(spans: Sequence[Span], stops: Sequence[_Stop]) -> tuple[list[Clip], list[ReelMs]]:
+    """Put spans end to end, freezing the picture where a stop would be gone too soon."""
     clips: list[Clip] = []
-    starts: list[ReelMs] = []
+    starts = [ReelMs(0)] * len(stops)
     reel_at = readable_at = ReelMs(0)
-    waiting = list(zip(steps, stays, strict=True))[::-1]
+    waiting = sorted(range(len(stops)), key=lambda n: stops[n].moment)[::-1]
     for start_ms, end_ms in spans:
-        while waiting and waiting[-1][0].start_ms < end_ms:
-            step, stay_ms = waiting.pop()
-            at_ms = max(start_ms, step.start_ms)
+        while waiting and stops[waiting[-1]].moment.at_ms < end_ms:
+            moment, stay_ms = stops[number := waiting.pop()]
+            at_ms = max(start_ms, moment.at_ms)
             arrives = ReelMs(reel_at + at_ms - start_ms)
             if arrives < readable_at:
-                clips.append(Clip(start_ms, at_ms, reel_at, readable_at - arrives))
+                clips.append(Clip(start_ms, at_ms, reel_at, readable_at - arrives, moment.offset))
                 start_ms, reel_at, arrives = at_ms, readable_at, readable_at
-            starts.append(arrives)
+            starts[number] = arrives
             readable_at = ReelMs(arrives + stay_ms)
         clips.append(Clip(start_ms, end_ms, reel_at))
         reel_at = clips[-1].reel_end

@@ -299,6 +299,12 @@ class ViewShown(Line):
     agent: str | None = None
 
 
+class ExitScreenShown(Line):
+    """An agent took down its own display in order to quit, and the run showed no more work."""
+
+    kind: Literal["exit_screen"] = "exit_screen"
+
+
 class Moved(Line):
     """A run of stored pictures, the first at `at_ms` and the last at `last_ms`."""
 

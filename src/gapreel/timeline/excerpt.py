@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gapreel.timeline.activity import Span
-from gapreel.timeline.model import JOURNAL_DAMAGED, Action, Hole, Step, Timeline
+from gapreel.timeline.activity import Span, before
+from gapreel.timeline.model import JOURNAL_DAMAGED, Action, Hole, Moment, Step, Timeline, Words
 
 
 def step_until(step: Step, end_ms: int) -> Step:
@@ -31,6 +31,17 @@ def holes_within(holes: Iterable[Hole], window: Span) -> list[Hole]:
     ]
 
 
+def _words_among(timeline: Timeline, kept: list[Step], window: Span) -> list[Words]:
+    """Many steps can share a millisecond, so the steps on either side bound them as well."""
+    first, last = Moment(window[0], 0), Moment(window[1] - 1)
+    if kept:
+        opening, closing = before(kept[0]), before(kept[-1])
+        starts = list(map(before, timeline.steps))
+        first = max([first, *(start for start in starts if start < opening)])
+        last = min([last, *(start for start in starts if start > closing)])
+    return [each for each in timeline.words if first <= Moment(each.at_ms, each.offset) <= last]
+
+
 def excerpt(timeline: Timeline, steps: Iterable[Step], window: Span) -> Timeline:
     """Times stay those of the recording. Key frames stay too, since decoding needs them, and so
     does the commit that the work began on.
@@ -53,6 +64,7 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], window: Span) -> Timeline
             for run in timeline.motions
             if run.first_ms < end_ms
         ],
+        words=_words_among(timeline, kept, window),
         holes=holes_within(timeline.holes, window),
         diagnostics=[line for line in timeline.diagnostics if start_ms <= line.at_ms < end_ms],
         git={moment: seen for moment, seen in timeline.git.items() if seen.at_ms < end_ms},

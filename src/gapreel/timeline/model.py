@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
+from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
@@ -24,6 +25,7 @@ _HARMLESS_IN_VERSION_1 = (
     "the daemon did not run",
     "the session is",
 )
+LEFT_OUT = "left out by the setting"
 _STATUSES, _SEVERITIES = get_args(Status), get_args(Severity)
 
 
@@ -96,6 +98,24 @@ class Stretch(NamedTuple):
     start_ms: int
     end_ms: int
     target: str
+    view: Literal["video", "terminal", "transcript"]
+    """Whether its pictures are stored, or are drawn from the rows' file or from the journal."""
+
+
+class Words(NamedTuple):
+    """A journal line that a transcript shows and that is no step. The text stays on disk."""
+
+    at_ms: int
+    offset: int
+    kind: Literal["prompt", "said", "aside", "omission"]
+    """An aside is what a subagent said."""
+    length: int
+
+
+class Entry(NamedTuple):
+    moment: Moment
+    subject: Step | Words
+    is_end: bool = False
 
 
 class Hole(NamedTuple):
@@ -116,6 +136,9 @@ class Timeline:
     holes: list[Hole] = field(default_factory=list)
     masking: list[str] = field(default_factory=list)
     aired: list[e.WentOnAir] = field(default_factory=list)
+    views: list[e.ViewShown] = field(default_factory=list)
+    words: list[Words] = field(default_factory=list)
+    exit_screen_ms: int | None = None
     masked_frames: int = 0
     blind_frames: int = 0
     diagnostics: list[e.Diagnosed] = field(default_factory=list)
@@ -159,18 +182,65 @@ class Timeline:
 
     @property
     def has_pictures(self) -> bool:
-        return bool(self.aired)
+        """Steps or words are enough to draw a transcript of, and an excerpt's may be empty."""
+        return bool(self.aired or self.steps or self.words or self.stretch)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """All that a transcript shows, in the order in which it happened."""
+        entries = [Entry(Moment(each.at_ms, each.offset), each) for each in self.words]
+        entries += (Entry(Moment(step.start_ms, step.begin_offset), step) for step in self.steps)
+        entries += (
+            Entry(Moment(action.end_ms, action.end_offset), action, is_end=True)
+            for action in self.actions
+            if action.end_offset
+        )
+        return sorted(entries, key=lambda entry: entry.moment)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """What is shown when. In order, and without a gap from 0 to past the end."""
+        if not self.aired and (self.keys or self.motions):  # The line was lost to damage.
+            return [Stretch(0, self.duration_ms + 1, self.header.target, "video")]
+        if not self.aired:
+            return [Stretch(0, self.duration_ms + 1, "terminal", "transcript")]
+        views = self.views or [e.ViewShown(at_ms=0, view="transcript", title="")]
+        aired_at = [0, *accumulate((line.at_ms for line in self.aired[1:]), max)]
+        viewed_at = [0, *accumulate((line.at_ms for line in views[1:]), max)]
+        starts = sorted(at_ms for at_ms in {*aired_at, *viewed_at} if at_ms <= self.duration_ms)
+        stretches: list[Stretch] = []
+        for start_ms, end_ms in pairwise([*starts, self.duration_ms + 1]):
+            aired = self.aired[bisect_right(aired_at, start_ms) - 1]
+            view = views[bisect_right(viewed_at, start_ms) - 1].view
+            stretch = Stretch(
+                start_ms, end_ms, aired.target, view if aired.stored == "text" else "video"
+            )
+            if stretches and stretches[-1][2:] == stretch[2:]:
+                stretch = stretch._replace(start_ms=stretches.pop().start_ms)
+            stretches.append(stretch)
+        return stretches
+
+    def stretch_at(self, at_ms: int) -> Stretch:
+        found = bisect_right(self.stretches, at_ms, key=lambda stretch: stretch.start_ms)
+        return self.stretches[max(0, found - 1)]
+
+    @cached_property
+    def changes(self) -> list[Motion]:
+        """`motions` are those of stored pictures. These also have a transcript's."""
+        if all(stretch.view == "video" for stretch in self.stretches):
+            return self.motions
+        times = [entry.moment.at_ms for entry in self.entries]
+        shown = [at_ms for at_ms in times if self.stretch_at(at_ms).view == "transcript"]
+        shown += (stretch.start_ms for stretch in self.stretches)
+        return sorted([*self.motions, *(Motion(at_ms, at_ms) for at_ms in set(shown))])
 
     @property
-    def stretches(self) -> list[Stretch]:
-        """Which source is shown when. In order, and without a gap from 0 to past the end."""
-        starts = [0, *accumulate((line.at_ms for line in self.aired[1:]), max)]
-        ends = [*(min(at_ms, self.duration_ms + 1) for at_ms in starts[1:]), self.duration_ms + 1]
-        return [
-            Stretch(start_ms, end_ms, line.target)
-            for start_ms, end_ms, line in zip(starts, ends, self.aired, strict=False)
-            if start_ms < end_ms
-        ]
+    def last_change_ms(self) -> int:
+        """Like `last_picture_ms`, with what is drawn from the journal."""
+        if self.stretches[-1].view == "video":
+            return self.last_picture_ms
+        times = [entry.moment.at_ms for entry in self.entries[-1:]]
+        return max(self.last_picture_ms, self.stretches[-1].start_ms, *times)
 
     @property
     def last_picture_ms(self) -> int:
@@ -221,6 +291,7 @@ class _Fold:
         self.timeline = timeline
         self._open: dict[str, Action] = {}
         self._missed: dict[tuple[int, str], int] = {}
+        self._omissions: set[str] = set()
         self._lost: e.PictureLost | None = None
         self._damaged_from: int | None = None
         self._interruption: Hole | None = None
@@ -261,6 +332,15 @@ class _Fold:
                 timeline.aired.append(line)
                 if line.masking not in timeline.masking:
                     timeline.masking.append(line.masking)
+            case e.ExitScreenShown():
+                timeline.exit_screen_ms = line.at_ms
+            case e.ViewShown():
+                timeline.views.append(line)
+            case e.Asked():
+                timeline.words.append(Words(line.at_ms, offset, "prompt", len(line.text)))
+            case e.AgentSaid():
+                kind: Literal["said", "aside"] = "aside" if line.parent_id else "said"
+                timeline.words.append(Words(line.at_ms, offset, kind, len(line.text)))
             case e.SessionJoined():
                 timeline.sessions.append(line.key)
             case e.AgentRecognised(name=name) | e.AgentEvent(client=name):
@@ -278,6 +358,10 @@ class _Fold:
             case e.PictureBack():
                 self._end_loss(line.at_ms)
             case e.Missed():
+                if LEFT_OUT in line.reason and line.reason not in self._omissions:
+                    # A reel may be watched without its `health`.
+                    self._omissions.add(line.reason)
+                    timeline.words.append(Words(line.at_ms, offset, "omission", len(line.reason)))
                 # A stretch that goes on is written again, with a later end.
                 self._missed[line.at_ms, line.reason] = line.end_ms
                 if line.keeps_steps or line.reason.startswith(_HARMLESS_IN_VERSION_1):

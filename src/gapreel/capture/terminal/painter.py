@@ -48,6 +48,10 @@ class Painter:
         pixels = self._pixels[top:bottom].copy().view(np.uint8).reshape(-1, SIZE.width, 4)
         return Picture(pixels, top if bottom - top < SIZE.height else None)
 
+    def image(self, scene: Scene) -> Image.Image:
+        self.paint(scene, as_band=True)
+        return Image.frombytes("RGB", SIZE, self._pixels.tobytes(), "raw", "BGRX")
+
     def _clear(self, grid: Grid) -> None:
         self._grid = grid
         if (metrics := layout.metrics_for(grid)) != self._tiles.metrics:

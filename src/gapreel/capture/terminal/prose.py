@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, Cells, Style, cells_of, shortened, wrapped
@@ -14,6 +15,7 @@ from gapreel.timeline.scrub import REDACTED, Scrubber
 _REACH = 16 * 1024
 _LONGEST_LINE = 2048
 _BAR_CELLS = 8
+_MOST_REMEMBERED = 128
 
 _INLINE = re.compile(
     r"`(?P<code>[^`]++)`"
@@ -48,20 +50,25 @@ class Typesetter:
     def __init__(self, scrubber: Scrubber) -> None:
         self._scrubber = scrubber
 
+    def unconcealed(self, text: str) -> str:
+        return without_concealed(text, self._scrubber)
+
     def scrubbed(self, text: str) -> str:
         was_cut = len(text) >= _REACH
-        text = _INVISIBLE.sub("", without_sequences(without_concealed(text, self._scrubber)))
+        text = _INVISIBLE.sub("", without_sequences(self.unconcealed(text)))
         if was_cut and (spans := self._scrubber.spans(text, unfinished=True)):
             text = text[: spans[-1][0]] + REDACTED + text[spans[-1][1] :]
         return self._scrubber.text(text)
 
     def line(self, text: str, style: Style) -> Cells:
         # Closing up the white space can bring a secret together, hence the second pass.
-        return _barred(self._scrubber.text(" ".join(self.scrubbed(text).split())), style)
+        return barred(self._scrubber.text(" ".join(self.scrubbed(text).split())), style)
 
     def last_lines(self, output: str, count: int, style: Style) -> list[Cells]:
-        lines = [line.rstrip().rpartition("\r")[2] for line in self.scrubbed(output).split("\n")]
-        return [_barred(line, style) for line in [line for line in lines if line][-count:]]
+        return [barred(line, style) for line in list(filter(None, self.lines(output)))[-count:]]
+
+    def lines(self, text: str) -> list[str]:
+        return [line.rstrip().rpartition("\r")[2] for line in self.scrubbed(text).split("\n")]
 
     def markdown(self, text: str, columns: int, most_rows: int) -> list[Cells]:
         rows: list[Cells] = []
@@ -70,7 +77,7 @@ class Typesetter:
             if line.lstrip().startswith("```"):
                 fenced = not fenced
             elif fenced:
-                rows.append(shortened(_barred("  " + line, _INLINE_STYLES["code"]), columns))
+                rows.append(shortened(barred("  " + line, _INLINE_STYLES["code"]), columns))
             elif line.strip():
                 rows += self._paragraph(line.rstrip(), columns)
             elif rows and rows[-1]:
@@ -100,10 +107,25 @@ class Typesetter:
         bare = "".join(text for text, _ in runs)
         if done and self._scrubber.spans(bare):  # The markup stood inside a secret.
             runs = [(self._scrubber.text(bare), style)]
-        return [cell for run in runs for cell in _barred(*run)]
+        return [cell for run in runs for cell in barred(*run)]
 
 
-def _barred(text: str, style: Style) -> Cells:
+class RememberingTypesetter(Typesetter):
+    """For text that is set again in each picture. Nobody may change the cells that it gives."""
+
+    def __init__(self, scrubber: Scrubber) -> None:
+        super().__init__(scrubber)
+        self._line = lru_cache(_MOST_REMEMBERED)(super().line)
+        self._markdown = lru_cache(_MOST_REMEMBERED)(super().markdown)
+
+    def line(self, text: str, style: Style) -> Cells:
+        return self._line(text, style)
+
+    def markdown(self, text: str, columns: int, most_rows: int) -> list[Cells]:
+        return self._markdown(text, columns, most_rows)
+
+
+def barred(text: str, style: Style) -> Cells:
     first, *rest = text[:_LONGEST_LINE].expandtabs(4).split(REDACTED)
     cells = cells_of(first, style)
     for part in rest:

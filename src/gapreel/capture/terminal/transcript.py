@@ -15,8 +15,10 @@ _DEEPEST = 6
 _OUTPUT_LINES = 3
 _FAILED_OUTPUT_LINES = 6
 _NOTE_ROWS = 3
+_PROMPT_ROWS = 8
 
 _QUIET, _FAINT = Style(theme.QUIET), Style(theme.FAINT)
+_PROMPT = Style(theme.BRIGHT, bold=True)
 _RUNNING = cells_of("● ", Style(theme.YELLOW))
 _UNFINISHED = cells_of("– ", Style(theme.QUIET, bold=True))
 _OUTCOMES = {
@@ -57,14 +59,15 @@ class Transcript:
     def is_empty(self) -> bool:
         return not self._entries
 
+    def ask(self, text: str) -> None:
+        rows = self._type.markdown(text, self._columns - 2, _PROMPT_ROWS)
+        rows = [[c if c == BAR else (c[0], _PROMPT) for c in row] for row in rows]
+        self._add_prose(cells_of("> ", Style(theme.GREEN, bold=True)), rows, ())
+
     def say(self, text: str, parent: str | None) -> None:
         within = self._within(parent)
-        lead = _indent(len(within))
-        rows = self._type.markdown(text, self._columns - len(lead) - 2, self._rows * 2 // 3)
-        markers = [cells_of("• ", Style(theme.MAGENTA))] + [[BLANK] * 2] * len(rows)
-        if rows:
-            rows = [lead + marker + row for marker, row in zip(markers, rows, strict=False)]
-            self._add(_Entry(rows, within, spaced=not within))
+        rows = self._type.markdown(text, self._columns - 2 * len(within) - 2, self._rows * 2 // 3)
+        self._add_prose(cells_of("• ", Style(theme.MAGENTA)), rows, within)
 
     def begin_step(self, key: str, label: str, parent: str | None) -> None:
         cells = self._type.line(label, Style())[: self._columns]
@@ -79,7 +82,8 @@ class Transcript:
         self._add(step.entry)
         self._steps += 1
 
-    def end_step(self, key: str, status: str, output: str, duration_ms: int) -> None:
+    def end_step(self, key: str, status: str, output: str | list[Cells], duration_ms: int) -> None:
+        """Of a text, only the last lines are shown."""
         step = self._open.pop(key, None)
         if step is None:
             return
@@ -90,7 +94,7 @@ class Transcript:
             self.latest = _RUNNING + next(reversed(self._open.values())).label
         lead = _indent(len(step.entry.within) - 1) + _GUTTER
         count = _FAILED_OUTPUT_LINES if failed else _OUTPUT_LINES
-        lines = self._type.last_lines(output, count, _QUIET)
+        lines = self._type.last_lines(output, count, _QUIET) if isinstance(output, str) else output
         rows = [shortened(lead + line, self._columns) for line in lines]
         if self._height_from(step.entry) + len(rows) > self._rows:
             # Its line has scrolled away, or would now, and the outcome must be seen.
@@ -112,28 +116,37 @@ class Transcript:
         for row in rows[-self._rows :]:
             self._add(_Entry([[]], printed=row))
 
-    def tally(self) -> Cells:
-        if not self._steps:
-            return []
-        cells = cells_of(f"{self._steps} step{'s' * (self._steps != 1)}", _QUIET)
-        if self._failures:
-            cells += cells_of(" · ", _FAINT)
-            cells += cells_of(f"{self._failures} failed", Style(theme.RED))
-        return cells
+    def add_quiet(self, cells: Cells) -> None:
+        self._add(_Entry([[BLANK] * 2 + [c if c == BAR else (c[0], _QUIET) for c in cells]]))
 
-    def view(self, heading: list[Cells], cells_of_row: Callable[[Row, int], Cells]) -> list[Cells]:
+    def scroll_away(self) -> None:
+        """Open steps stay open, and show their outcome at the end."""
+        self._entries.clear()
+
+    def tally(self) -> Cells:
+        return tally(self._steps, self._failures)
+
+    def view(
+        self, heading: list[Cells], cells_of_row: Callable[[Row, int], Cells] | None = None
+    ) -> list[Cells]:
         """The newest rows, after the `heading` for as long as that is in view."""
         rows, gap = list(heading), True
         for entry in self._entries:
             if rows and (gap or entry.spaced):
                 rows.append([])
             gap = entry.spaced
-            if entry.printed is None:
+            if entry.printed is None or not cells_of_row:
                 rows += entry.rows
             else:
                 printed = cells_of_row(entry.printed, self._columns)
                 rows.append([BLANK] * 2 + [c if c == BAR else (c[0], _QUIET) for c in printed])
         return rows[-self._rows :]
+
+    def _add_prose(self, marker: Cells, rows: list[Cells], within: tuple[str, ...]) -> None:
+        lead = _indent(len(within))
+        rows = [lead + ([BLANK] * 2 if n else marker) + row for n, row in enumerate(rows)]
+        if rows:
+            self._add(_Entry(rows, within, spaced=not within))
 
     def _within(self, parent: str | None) -> tuple[str, ...]:
         step = self._open.get(parent) if parent is not None else None
@@ -160,6 +173,13 @@ class Transcript:
         if entry not in self._entries:
             return self._rows + 1
         return sum(len(e.rows) + 2 * e.spaced for e in self._entries[self._entries.index(entry) :])
+
+
+def tally(steps: int, failures: int) -> Cells:
+    cells = cells_of(f"{steps} step{'s' * (steps != 1)}", _QUIET) if steps else []
+    if failures:
+        cells += cells_of(" · ", _FAINT) + cells_of(f"{failures} failed", Style(theme.RED))
+    return cells
 
 
 def _indent(depth: int) -> Cells:

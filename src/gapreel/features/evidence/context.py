@@ -141,7 +141,7 @@ def _key_frames(
         return [], None, []
     moments = {result_ms(timeline, at): f"After {timeline.steps[at].id}" for at in failures}
     # It has one name, or every call on an open recording would add a file.
-    last_ms = timeline.last_picture_ms
+    last_ms = timeline.last_change_ms
     if max(moments, default=-1) < last_ms:
         moments[last_ms] = "The last picture"
     try:

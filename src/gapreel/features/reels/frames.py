@@ -10,6 +10,7 @@ from gapreel.media.stills import first_image, jpeg_of, save_still
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
 from gapreel.timeline.activity import after, before
+from gapreel.timeline.cut import closing_ms
 from gapreel.timeline.model import Moment, Timeline
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Frame
@@ -49,7 +50,7 @@ def thumbnail(folder: Folder, read: Callable[[], Timeline]) -> bytes:
         return path.read_bytes()
     timeline = read()
     with Footage(folder, timeline) as footage:
-        image = footage.image_at(Moment(timeline.duration_ms))
+        image = footage.image_at(Moment(closing_ms(timeline, (0, timeline.duration_ms + 1)) - 1))
     jpeg = jpeg_of(image, THUMBNAIL_WIDTH)
     with suppress(OSError):
         save_still(image, path)

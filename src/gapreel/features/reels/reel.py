@@ -1,4 +1,4 @@
-"""A reel of the stored pixels, and what a caller is told of any reel."""
+"""A plain reel, and what a caller is told of any reel."""
 
 from __future__ import annotations
 
@@ -7,31 +7,26 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from gapreel.features.reels.titles import chapters, plain_line, subtitles
+from gapreel.features.reels import plain
+from gapreel.features.reels.apart import draw_apart
 from gapreel.media.picture import Size
-from gapreel.media.remux import write_reel
 from gapreel.recording.folder import Folder
-from gapreel.recording.footage import Footage
-from gapreel.timeline.cut import Plan
+from gapreel.timeline.cut import Plan, part_for
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Artifact, Placement
 
 _MIMES = {".mp4": "video/mp4", ".gif": "image/gif"}
+_MOST_DRAWN_IN_A_THREAD = 400
+"""These take about two seconds, and starting a process would add a quarter to that."""
 
 
 def copy_reel(
     folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
 ) -> Size:
-    with Footage(folder, timeline) as footage:
-        return write_reel(
-            footage.video,
-            plan.clips,
-            path,
-            title=plain_line(timeline.header.label),
-            chapters=chapters(plan),
-            subtitles=subtitles(plan),
-            progress=lambda reached: progress(reached / plan.reel_length),
-        )
+    part = part_for(timeline, plan)
+    if plain.pictures_to_draw(part, plan) <= _MOST_DRAWN_IN_A_THREAD:
+        return plain.write_plain(folder, part, plan, path, progress)
+    return draw_apart(f"{plain.__name__}:write_plain", "reel", progress, folder, part, plan, path)
 
 
 def describe(path: Path, size: Size, duration_ms: int) -> Artifact:

@@ -17,7 +17,7 @@ from gapreel.media.stills import save_still
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
 from gapreel.timeline.activity import Span, after, touching
-from gapreel.timeline.cut import Plan
+from gapreel.timeline.cut import Plan, closing_ms, part_for
 from gapreel.timeline.model import Action, Mark, Moment, Timeline, has_failed
 from gapreel_sdk.results import Review
 
@@ -54,17 +54,19 @@ def write_stills(
     """The poster and the contact sheet, of nothing outside the plan's window."""
     placed = {each.step.id for each in plan.placed}
     positions = [at for at, step in enumerate(timeline.steps) if step.id in placed]
+    window = plan.window[0], closing_ms(timeline, plan.window)
     poster, sheet = place / "poster.jpg", place / "contact-sheet.jpg"
-    with Footage(folder, timeline) as footage:
-        save_still(_poster(footage, timeline, positions, plan.window), poster)
-        tiles = _sheet_of(timeline, review, positions, plan.window)
+    with Footage(folder, part_for(timeline, plan)) as footage:
+        save_still(_poster(footage, timeline, positions, window), poster)
+        tiles = _sheet_of(timeline, review, positions, window)
         save_still(_draw(footage, tiles, progress), sheet)
     return poster, sheet
 
 
 def contact_sheet(folder: Folder, timeline: Timeline, review: Review) -> Path:
     """The whole recording's. It is one file, drawn again only when it would differ."""
-    sheet = _sheet_of(timeline, review, range(len(timeline.steps)), (0, timeline.duration_ms + 1))
+    window = 0, closing_ms(timeline, (0, timeline.duration_ms + 1))
+    sheet = _sheet_of(timeline, review, range(len(timeline.steps)), window)
     fingerprint = hashlib.sha256(repr(sheet).encode()).hexdigest().encode()
     path = folder.path / "frames" / "contact-sheet.jpg"
     with suppress(OSError), Image.open(path) as drawn:
@@ -102,16 +104,16 @@ def _is_blank(image: Image.Image) -> bool:
 
 
 def _result_within(timeline: Timeline, position: int, window: Span) -> Moment:
-    last = Moment(max(window[0], min(timeline.last_picture_ms, window[1] - 1)))
+    last = Moment(max(window[0], min(timeline.last_change_ms, window[1] - 1)))
     return max(Moment(window[0], 0), min(after(timeline, position), last))
 
 
 def _sheet_of(timeline: Timeline, review: Review, positions: Sequence[int], window: Span) -> Sheet:
     steps = timeline.steps
     failed = [at for at in positions if has_failed(steps[at])]
-    last_ms = max(window[0], min(timeline.last_picture_ms, window[1] - 1))
+    last_ms = max(window[0], min(timeline.last_change_ms, window[1] - 1))
     seen_ms = _result_within(timeline, positions[-1], window).at_ms if positions else -1
-    pictures = [(run.first_ms, run.last_ms) for run in timeline.motions if not run.flicker]
+    pictures = [(run.first_ms, run.last_ms) for run in timeline.changes if not run.flicker]
     closing = not positions or (seen_ms < last_ms and touching(pictures, seen_ms + 1, last_ms))
     chosen = _chosen(positions, failed, MOST_TILES - bool(closing))
     tiles = [_tile(timeline, at, _result_within(timeline, at, window)) for at in chosen]

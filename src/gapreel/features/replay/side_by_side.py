@@ -24,7 +24,7 @@ _PAPER, _INK, _DIM, _GREEN, _RED = "#14161a", "#ffffff", "#c3c9d4", "#2e7d32", "
 
 
 def frame(folder: Folder, timeline: Timeline, at_ms: int) -> Image.Image | None:
-    if not timeline.has_pictures:
+    if not timeline.keys or timeline.stretch_at(at_ms).view != "video":
         return None
     with Footage(folder, timeline) as footage:
         return footage.image_at(Moment(at_ms))

@@ -8,10 +8,10 @@ from pathlib import Path
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE
 from gapreel.capture.terminal.painter import Painter
 from gapreel.capture.terminal.stage import Stage
-from gapreel.ingest.omissions import LEFT_OUT
 from gapreel.recording.live import DETAIL_LIMIT
 from gapreel.recording.picture_writer import PictureWriter
 from gapreel.timeline import events as e
+from gapreel.timeline.model import LEFT_OUT
 
 MOST_PICTURES = 3000
 """Each costs milliseconds and kilobytes, and nobody watches a reel of hours."""

@@ -15,7 +15,6 @@ from gapreel.harnesses.base.transcript import Transcript
 from gapreel.ingest.importing.draft import IMPORTED, DraftSummary, write_draft
 from gapreel.ingest.importing.drawing import Drawing
 from gapreel.ingest.importing.ordering import Ordered
-from gapreel.ingest.omissions import LEFT_OUT
 from gapreel.ingest.policy import Policy
 from gapreel.recording.caller import Caller
 from gapreel.recording.damage import with_video_holes
@@ -26,6 +25,7 @@ from gapreel.recording.recovery import was_never_closed
 from gapreel.recording.starting import own_checks
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal, read_header, read_line_at
+from gapreel.timeline.model import LEFT_OUT
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.version import __version__

@@ -12,6 +12,8 @@ from gapreel.capture.terminal.rows import blocks, coding
 from gapreel.capture.terminal.rows.blocks import Block, Kind
 from gapreel.capture.terminal.rows.records import QuietLine, Record, Screen
 
+_QUIET_STRETCHES_KEPT = 32
+
 
 class Loss(NamedTuple):
     start_ms: int
@@ -38,6 +40,7 @@ class RowsReader:
         # Each begins with a key block, and can be unpacked without the others.
         self._stretches: list[list[Block]] = []
         self._latest: tuple[int, list[Screen]] = (-1, [])
+        self._quiet: dict[int, list[QuietLine]] = {}
         self._index()
 
     @property
@@ -65,6 +68,25 @@ class RowsReader:
 
     def quiet_lines(self) -> Iterator[QuietLine]:
         return (record for record in self.records() if isinstance(record, QuietLine))
+
+    def quiet_lines_until(self, at_ms: int, since_ms: int, most: int) -> list[QuietLine]:
+        """The last ones as they stood at `at_ms`, each dated by when it was first printed."""
+        found: dict[int, QuietLine] = {}
+        for index in range(self._stretch_at(at_ms), -1, -1):
+            for line in reversed(self._quiet_lines_of(index)):
+                if since_ms <= line.at_ms <= at_ms:
+                    if len(found) == most and line.number not in found:
+                        return sorted(found.values(), key=lambda line: line.number)
+                    found[line.number] = found.get(line.number, line)._replace(at_ms=line.at_ms)
+            if self._stretches[index][0].first_ms < since_ms:
+                break
+        return sorted(found.values(), key=lambda line: line.number)
+
+    def times(self, start_ms: int, end_ms: int) -> Iterator[int]:
+        """Of the screens and quiet lines after `start_ms`, up to and including `end_ms`."""
+        for index in range(max(0, self._stretch_at(start_ms)), self._stretch_at(end_ms) + 1):
+            records = *self._screens_of(index), *self._quiet_lines_of(index)
+            yield from (each.at_ms for each in records if start_ms < each.at_ms <= end_ms)
 
     def records(self, start_ms: int = 0) -> Iterator[Record]:
         """In the order written, from the last key block that is not after `start_ms`."""
@@ -98,9 +120,16 @@ class RowsReader:
 
     def _screens_of(self, index: int) -> list[Screen]:
         if self._latest[0] != index:
-            records = self._unpack(self._stretches[index])
+            records = list(self._unpack(self._stretches[index]))
             self._latest = index, [record for record in records if isinstance(record, Screen)]
+            self._quiet = dict(list(self._quiet.items())[-_QUIET_STRETCHES_KEPT:])
+            self._quiet[index] = [record for record in records if isinstance(record, QuietLine)]
         return self._latest[1]
+
+    def _quiet_lines_of(self, index: int) -> list[QuietLine]:
+        if index not in self._quiet:
+            self._screens_of(index)
+        return self._quiet[index]
 
     def _unpack(self, stretch: list[Block]) -> Iterator[Record]:
         inflate, screen = zlib.decompressobj(-zlib.MAX_WBITS), None

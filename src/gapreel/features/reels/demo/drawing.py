@@ -28,9 +28,8 @@ from gapreel.media.yuv import Area, Yuv
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
-from gapreel.timeline.cut import Clip, Plan, ReelMs
-from gapreel.timeline.excerpt import excerpt
-from gapreel.timeline.model import Moment, Timeline
+from gapreel.timeline.cut import Clip, Plan, ReelMs, part_for
+from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Review
 
 _FRAME_MS = 33
@@ -45,9 +44,7 @@ def draw_demo(
 ) -> Size:  # fmt: skip
     """Stores the pictures as a recording would, so that the reel is muxed like any other."""
     drawn = path.with_suffix(".flv")
-    with Footage(
-        folder, excerpt(timeline, (each.step for each in plan.placed), plan.window)
-    ) as footage:
+    with Footage(folder, part_for(timeline, plan)) as footage:
         composer = _Composer(folder, timeline, plan, review, footage)
         _store(composer, drawn, lambda reel_at: progress(reel_at / plan.reel_length))
     with Video(drawn) as video:
@@ -100,8 +97,7 @@ class _Composer:
         self, folder: Folder, timeline: Timeline, plan: Plan, review: Review, footage: Footage
     ) -> None:
         self._plan, self._review, self._footage = plan, review, footage
-        steps = (placed.step for placed in plan.placed)
-        self._part = excerpt(with_video_holes(folder, timeline), steps, plan.window)
+        self._part = part_for(with_video_holes(folder, timeline), plan)
         self._layout = look.Layout.around(footage.size)
         self._start, self._end = plan.clips[0].reel_at, plan.clips[-1].reel_end
         touches = read_touches(folder.journal, plan, footage.size)
@@ -152,8 +148,7 @@ class _Composer:
     def _scene(self, reel_at: int, shown: _Scene | None) -> _Scene:
         clips = self._plan.clips
         clip = clips[bisect_right(clips, reel_at, key=lambda clip: clip.reel_at) - 1]
-        at_ms = max(clip.start_ms, min(clip.start_ms + reel_at - clip.reel_at, clip.end_ms - 1))
-        picture = self._footage.picture_at(Moment(at_ms)) or self._blank
+        picture = self._footage.picture_at(clip.moment_at(reel_at)) or self._blank
         if shown and picture is not shown.picture and self._zoom.is_holding(reel_at):
             self._notice(picture.changed_from(shown.picture), reel_at)
         view = self._zoom.view_at(reel_at)
