@@ -49,23 +49,17 @@ def test_an_installed_gapreel_runs_the_demo(package, tmp_path):
     with Install(tmp_path / "user", venv / "bin" / "gapreel") as user:
         done = user.cli("demo")
         assert done.returncode == 0, done
-        found = re.search(r"reel: (.+)\n +([\d.]+) s long, from ([\d.]+) s of wall time", done.out)
-        reel, length_s, wall_s = found[1], float(found[2]), float(found[3])
-        assert abs(ffmpeg.duration_ms(reel) / 1000 - length_s) < 0.1
-        assert length_s < wall_s - 5
+        found = re.search(r"reel: +(.+)\n +([\d.]+) s of highlights", done.out)
+        reel, length_s = found[1], float(found[2])
+        assert abs(ffmpeg.duration_ms(reel) / 1000 - length_s) <= 0.5
         events = user.data("rec", "get", "last")["events"]
-        assert [e["status"] for e in events if e["kind"] == "action"] == [
-            "failed",
-            "ok",
-            "ok",
-            "ok",
-        ]
+        assert [e["status"] for e in events if e["kind"] == "action"] == ["failed", *["ok"] * 5]
         assert subprocess.check_output([venv / "bin" / "gapreel-core", "--version"])
         assert {copy["state"] for copy in user.data("skill", "install")["copies"]} == {"current"}
         with user.http() as http:
             assert http.get("/window/player/player.js").status_code == 200
-    text = ffmpeg.read_text(ffmpeg.seek(reel, length_s * 1000 - 300), tmp_path)
-    key = re.search(r"PAYMENTS_API_KEY=(\w+)", done.out)[1]
-    assert "PASS" in text
+    text = ffmpeg.read_text(ffmpeg.seek(reel, 0), tmp_path)
+    key = re.search(r"API_KEY=(\w+)", done.out)[1]
+    assert "coupon" in text
     assert not any(key[start : start + 6] in text for start in range(len(key) - 5))
     shutil.rmtree(venv)

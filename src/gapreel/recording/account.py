@@ -18,6 +18,7 @@ from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Step, Timeline
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
+from gapreel_sdk.arguments import HIGHLIGHTS_SECONDS
 
 UNMASKED = (
     "This recording is not masked: any secret that was in view is in its pictures. "
@@ -41,7 +42,11 @@ def damage_notices(timeline: Timeline) -> list[str]:
 
 def summary(folder: Folder, timeline: Timeline) -> r.Summary:
     header = timeline.header
-    if timeline.has_pictures and timeline.state != "recording" and not timeline.reel_ms:
+    has_reel = timeline.has_pictures and timeline.state != "recording"
+    is_limit = has_reel and timeline.profile == "highlights"
+    if is_limit:
+        timeline.reel_ms = 1000 * (header.max_seconds or HIGHLIGHTS_SECONDS)
+    elif has_reel and not timeline.reel_ms:
         timeline.reel_ms = plan_cut(timeline, "clips_only").reel_length
     verdict, reason, changed_files, _ = review.standing(timeline)
     timeline = with_video_holes(folder, timeline)
@@ -62,6 +67,7 @@ def summary(folder: Folder, timeline: Timeline) -> r.Summary:
         damaged=bool(timeline.damage),
         agent=timeline.agent if header.creator == "owner" else header.creator,
         reel_ms=timeline.reel_ms,
+        reel_ms_is_limit=is_limit,
     )
 
 

@@ -133,7 +133,9 @@ class Summary(Result):
     """Its journal or video is no longer as it was written. It is then never ok."""
     agent: str | None = None
     reel_ms: int | None = None
-    """The length with waits cut, once it has ended and if it has pictures."""
+    """The length of its highlights, or else with waits cut, once it has ended."""
+    reel_ms_is_limit: bool = False
+    """Its highlights have not been made yet, and may be shorter."""
 
 
 class Placement(Result):

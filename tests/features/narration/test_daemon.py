@@ -10,6 +10,7 @@ import pytest
 
 from tests.features.narration.listening import record, sounds, stays
 from tests.features.narration.service import KEY, Service, length_of, speak, tone
+from tests.features.review.journals import honest
 from tests.support.consent import agent
 from tests.support.ffmpeg import decodes_cleanly, duration_ms, probe, seek, subtitles
 from tests.support.install import PATIENCE_S, Install, eventually
@@ -241,3 +242,22 @@ def test_the_command_line_shows_the_script_and_saves_the_reel(user, paid, shop):
     assert all(words in shown for words in [*LINES, "alloy", "$0.5600, of $1.0000", "ready   yes"])
     user.data("narrate", "speak", shop, "--from-action", "evt-003", "-o", "spoken.mp4")
     assert len(sounds(user.cwd / "spoken.mp4")) == 1
+
+
+@pytest.mark.parametrize("ms_a_letter", [10, 90])
+def test_highlights_speak_their_story_and_keep_to_their_limit(user, owner, paid, ms_a_letter):
+    owner.setting_set("narrate.budget_usd", "100")
+    paid.answer = lambda text: (200, tone(ms_a_letter * len(text)))
+    work = honest(user.home / "recordings", profile=None)
+    owner.catalog_reindex()
+    limit_s = 60 if ms_a_letter == 10 else 10
+    export = owner.narrate_timeline(work.folder.id, max_seconds=limit_s, wait_ms=120_000)
+    assert export.profile == "highlights"
+    assert "rounding of tax" in paid.texts[0]
+    assert duration_ms(export.artifact.path) <= limit_s * 1000 + 50
+    heard = [end - start for start, end in sounds(export.artifact.path)]
+    whole = [ms_a_letter * len(text) for text in paid.texts]
+    assert all(any(abs(ms - each) < 100 for each in whole) for ms in heard)
+    unsaid = len(whole) - len(heard)
+    assert bool(unsaid) == (limit_s == 10)
+    assert [f"speak {unsaid} of" in each for each in export.notices[1:]] == [True] * bool(unsaid)

@@ -8,7 +8,7 @@ import shutil
 import threading
 import time
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gapreel.features.exports import finished
 from gapreel.features.exports.render import render
@@ -18,6 +18,7 @@ from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
+from gapreel.recording.highlights_length import note_length
 from gapreel.recording.retention import GRACE_S
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
@@ -241,6 +242,10 @@ def _render(job: _Job, timeline: Timeline, plan: Plan) -> Export:
     except BaseException:
         shutil.rmtree(place, ignore_errors=True)
         raise
+    # Neither a GIF nor a smaller file differs in length.
+    whole = replace(job.order, format="mp4", max_bytes=None)
+    if whole.max_seconds and export.artifact and whole == order_for(timeline, RecExport()):
+        note_length(job.folder, timeline.journal_bytes, plan.reel_length)
     return export
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from gapreel.features import services as s
@@ -13,6 +14,7 @@ from gapreel.features.review import with_failed_checks
 from gapreel.features.skills import InstalledSkills
 from gapreel.recording import account
 from gapreel.recording.folder import Folder, bytes_in
+from gapreel.recording.highlights_length import settle_length
 from gapreel.review import review_of
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -26,7 +28,15 @@ async def search(asked: a.RecList, library: s.Library, recordings: s.OpenRecordi
     for item in listing.items:
         if recording := recordings.open.get(item.recording_id):
             item.duration_ms = recording.clock.now_ms()
+    if unsettled := [item for item in listing.items if item.reel_ms_is_limit]:
+        await asyncio.to_thread(_settle_lengths, library, unsettled)
     return listing
+
+
+def _settle_lengths(library: s.Library, items: list[r.Summary]) -> None:
+    for item in items:
+        with suppress(GapreelError):  # It has been deleted since.
+            settle_length(library.folder(item.recording_id), item)
 
 
 @handles(o.REC_GET)
@@ -52,6 +62,7 @@ async def get(
         account.page, folder, shown, asked.offset, asked.limit, details=asked.details
     )
     summary = await asyncio.to_thread(account.summary, folder, timeline)
+    await asyncio.to_thread(settle_length, folder, summary)
     if summary.damaged:
         # A disk's own decay leaves a file's times as they were, so no listing would notice it.
         await asyncio.to_thread(library.index, folder)

@@ -46,8 +46,11 @@ export class Entry {
   /** @param {Summary} item */
   show(item) {
     if (JSON.stringify(item) !== JSON.stringify(this.#item)) {
-      const time = (/** @type {string} */ name, /** @type {number | null | undefined} */ ms) =>
-        h("div", {}, h("dt", {}, name), h("dd", {}, ms || ms === 0 ? length(ms) : "–"));
+      const time = (
+        /** @type {string} */ name,
+        /** @type {number | null | undefined} */ ms,
+        sign = "",
+      ) => h("div", {}, h("dt", {}, name), h("dd", {}, ms || ms === 0 ? sign + length(ms) : "–"));
       const tally = `${count(item.actions, "action")}${item.failures ? `, ${count(item.failures, "failure")}` : ""}`;
       if (item.label !== this.#item?.label) fill(this.link, quoted(item.label, 200));
       const { verdict, reason, changed_files = 0, state } = item;
@@ -56,7 +59,11 @@ export class Entry {
       const why = plain(reason ?? "", 600);
       fill(this.#facts, provenance(item), changed, h("span", {}, tally));
       fill(this.#finding, badge(look), stateBadge(item), prose(why));
-      fill(this.#times, time("Wall", item.duration_ms), time("Reel", item.reel_ms));
+      fill(
+        this.#times,
+        time("Wall", item.duration_ms),
+        time("Reel", item.reel_ms, item.reel_ms_is_limit ? "≤ " : ""),
+      );
       this.bin.ariaLabel = `Delete ${plain(item.label, 60)}`;
       this.bin.disabled = item.state === "recording";
       this.#item = item;

@@ -17,6 +17,7 @@ interface Summary {
   started_at: string;
   duration_ms: number;
   reel_ms?: number | null;
+  reel_ms_is_limit?: boolean;
   actions: number;
   failures: number;
 }

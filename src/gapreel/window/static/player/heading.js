@@ -10,7 +10,7 @@ export function heading(recording) {
     h("span", { class: "badge doubtful", title }, icon("warning"), words);
   const facts = [
     `took ${length(recording.duration_ms)}`,
-    reel_ms && `video of ${length(reel_ms)}`,
+    reel_ms && !recording.reel_ms_is_limit && `video of ${length(reel_ms)}`,
     size_bytes && size(size_bytes),
     git?.start && began(git.start),
     git?.stop && ended(git.stop, git.start),
