@@ -1,4 +1,8 @@
-"""The bundled monospace font, and the system's fonts for the characters that it lacks."""
+"""The bundled fonts, and the system's fonts for the characters that they lack.
+
+Symbols.ttf holds the arrows, shapes, dingbats and technical signs of Noto Sans Symbols, Symbols 2
+and Math that JetBrains Mono lacks. It was cut from them and merged with fontTools.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ ADVANCE = 0.6
 CAP_HEIGHT = 0.73
 
 _FOLDER = Path(__file__).with_name("fonts")
+_SYMBOLS = str(_FOLDER / "Symbols.ttf")
 _NEVER_A_CHARACTER = "\U0010ffff"
 
 # Pillow looks for a file name in the platform's font folders. Colour fonts are bitmaps that
@@ -42,6 +47,7 @@ _LABEL_FONTS = (
     ("NotoSansThai-Regular.ttf", "NotoSansThai-Bold.ttf"),
     ("segoeui.ttf", "segoeuib.ttf"),
     *((name, name) for name, _ in _OUTLINE_FONTS),
+    (_SYMBOLS, _SYMBOLS),
 )
 
 
@@ -57,20 +63,30 @@ def has_glyph(font: FreeTypeFont, character: str) -> bool:
     return _impression(font, character) != _missing_sign(font)
 
 
-def system_font(character: str, *, prefer_colour: bool) -> FreeTypeFont | None:
-    """An installed font that has this character. Fonts are opened when first needed."""
-    colour, outline = _COLOUR_FONTS, _OUTLINE_FONTS
-    for name, size in colour + outline if prefer_colour else outline + colour:
+def fallback_font(character: str) -> FreeTypeFont | None:
+    """The bundled symbols or an installed font, if it has this character."""
+    for name, size in ((_SYMBOLS, 64), *_OUTLINE_FONTS, *_COLOUR_FONTS):
         font = _installed(name, size)
         if font is not None and has_glyph(font, character):
             return font
     return None
 
 
+def emoji_font(emoji: str) -> FreeTypeFont | None:
+    """An installed font that draws all of this emoji as one picture, in colour."""
+    for name, size in _COLOUR_FONTS:
+        font = _installed(name, size)
+        if font is not None and has_glyph(font, emoji[0]):
+            font = _shaping(font, size)
+            if font.getlength(emoji) < 1.5 * font.getlength(emoji[0]):
+                return font
+    return None
+
+
 def label_font(
     character: str, size: int, *, bold: bool, prefer_colour: bool
 ) -> FreeTypeFont | None:
-    """As `system_font`, at this size unless it is in colour, and shaping where Pillow can."""
+    """An installed font with this character, at this size unless it is in colour. It shapes."""
     colour = [(name, only, only) for name, only in _COLOUR_FONTS]
     outline = [(name, 64, size) for pair in _LABEL_FONTS for name in pair[bold::-1]]
     for name, tried_size, wanted_size in colour + outline if prefer_colour else outline + colour:

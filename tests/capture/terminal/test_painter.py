@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
+from PIL import features
 
 from gapreel.capture.terminal import theme
-from gapreel.capture.terminal.cells import Style, cells_of
-from gapreel.capture.terminal.layout import Metrics
+from gapreel.capture.terminal.cells import Scene, Strip, Style, cells_of
+from gapreel.capture.terminal.layout import MARGIN, Metrics
+from gapreel.capture.terminal.painter import Painter
 from gapreel.capture.terminal.tiles import OPAQUE, PIXEL, Tiles
 from gapreel.media import typeface
 
 
-def painted(text, size=18):
-    metrics, cells = Metrics.of(size), cells_of(text, Style())
+def painted(text, size=18, **style):
+    metrics, cells = Metrics.of(size), cells_of(text, Style(**style))
     pixels = np.zeros((metrics.cell_height, metrics.cell_width * len(cells)), PIXEL)
     Tiles(metrics, 0).paint(cells, pixels)
     return pixels
@@ -35,14 +37,60 @@ def test_the_signs_of_a_transcript_need_no_system_font():
     assert not typeface.has_glyph(fonts[0], "日")
 
 
-def test_characters_that_no_font_has_share_a_neutral_box(monkeypatch):
-    monkeypatch.setattr(typeface, "system_font", lambda *_, **__: None)
+@pytest.fixture
+def no_system_fonts(monkeypatch):
+    monkeypatch.setattr(typeface, "_OUTLINE_FONTS", ())
+    monkeypatch.setattr(typeface, "_COLOUR_FONTS", ())
+
+
+def test_the_signs_of_agents_need_no_system_font(no_system_fonts):
+    box = painted("\ue123")
+    for sign in "⏵⏸⏺⎿✢✳✶✻✽∗◐◑◯◉○◻◼☐☒✔✘⚠⧉※↯⎇↵↳★∴⛁⛶▸›❯":
+        assert (painted(sign) != OPAQUE).any() and not np.array_equal(painted(sign), box), sign
+    assert np.array_equal(painted("🇳🇴"), painted("NO"))
+
+
+def test_italics_lean_to_the_right():
+    def lean(pixels):
+        ink = np.argwhere((pixels & 255) > 128)
+        return ink[ink[:, 0] == ink[:, 0].min(), 1].mean() - ink[-1, 1]
+
+    assert lean(painted("|", italic=True)) > lean(painted("|")) + 1.5
+
+
+@pytest.mark.parametrize(("whole", "first"), [("🇳🇴", "🇳🇿"), ("🧑\u200d🚀", "🧑"), ("👋🏿", "👋")])
+def test_a_flag_or_a_joined_emoji_is_one_picture(whole, first):
+    if not (features.check("raqm") and typeface.emoji_font("👋")):
+        pytest.skip("no emoji font is installed, or nothing to shape it with")
+    assert painted(whole).shape == painted(first).shape
+    assert not np.array_equal(painted(whole), painted(first))
+
+
+def picture_of(text, columns):
+    nothing = Strip([], [])
+    scene = Scene(columns, 50, nothing, [cells_of(text, Style(0x00FF00))], nothing)
+    return Painter().paint(scene, as_band=False).pixels
+
+
+@pytest.mark.parametrize("columns", [237, 238, 300, 594])
+def test_the_last_column_of_a_wide_terminal_is_drawn(columns):
+    for last in "█W":
+        pixels = picture_of(last.rjust(columns), columns).astype(int)
+        _, xs = np.nonzero(pixels[:, :, 1] > pixels[:, :, 0] + 30)
+        assert xs.min() >= MARGIN + 2 * (columns - 1)
+
+
+def test_letters_are_not_condensed_for_columns_that_are_empty():
+    assert np.array_equal(picture_of("short", 400), picture_of("short", 237))
+
+
+def test_characters_that_no_font_has_share_a_neutral_box(no_system_fonts):
     assert (painted("日") != OPAQUE).any()
     assert np.array_equal(painted("日"), painted("本"))
 
 
 def test_a_system_font_draws_what_the_bundled_one_lacks():
-    if typeface.system_font("日", prefer_colour=False) is None:
+    if typeface.fallback_font("日") is None:
         pytest.skip("no CJK font is installed")
     assert not np.array_equal(painted("日"), painted("本"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from gapreel.capture.terminal.cells import BLANK, Scene
 from gapreel.media.picture import Size
 from gapreel.media.typeface import ADVANCE
 
@@ -16,8 +17,8 @@ _BODY_WIDTH = SIZE.width - 2 * MARGIN
 _BODY_HEIGHT = SIZE.height - TITLE_HEIGHT - STATUS_HEIGHT
 _LEAST_PADDING = 14
 _LEADING = 1.28
-# A filled cell costs about 200 bytes, and no monitor holds a larger terminal.
-_MOST_COLUMNS, _MOST_ROWS = 600, 200
+# Two pixels for each column. No monitor holds a larger terminal.
+_MOST_COLUMNS, _MOST_ROWS = _BODY_WIDTH // 2, 200
 
 
 class Grid(NamedTuple):
@@ -46,6 +47,9 @@ class Metrics(NamedTuple):
 
 # Sizes whose advance is close to a whole number of pixels, largest first.
 _CHOICES = [Metrics.of(size) for size in (22, 20, 18, 17, 15, 13, 12, 10, 8)]
+_SMALLEST = _CHOICES[-1]
+# For a still wider terminal the letters are condensed, which reads better than shrinking them.
+_CHOICES += (_SMALLEST._replace(cell_width=width) for width in (4, 3, 2))
 
 DEFAULT_GRID = Grid(108, 26)
 STRIP_METRICS = Metrics.of(15)
@@ -59,8 +63,17 @@ def tty_grid(columns: int | None, rows: int | None) -> Grid:
 
 
 def visible_part(grid: Grid) -> Grid:
-    """As much of a grid as fits with the smallest text."""
-    return Grid(*map(min, grid, _CHOICES[-1].capacity))
+    """All of a grid's columns, and as many of its rows as fit with the smallest text."""
+    return Grid(grid.columns, min(grid.rows, _SMALLEST.capacity.rows))
+
+
+def drawn_grid(scene: Scene) -> Grid:
+    """Letters are condensed only while the columns that need it are in use."""
+    for metrics in _CHOICES[_CHOICES.index(_SMALLEST) :]:
+        columns = min(scene.columns, metrics.capacity.columns)
+        if all(cell == BLANK for row in scene.body for cell in row[columns:]):
+            break
+    return Grid(columns, scene.rows)
 
 
 def metrics_for(grid: Grid) -> Metrics:

@@ -27,7 +27,7 @@ class Painter:
 
     def paint(self, scene: Scene, *, as_band: bool) -> Picture | None:
         """The picture, or the band of it that changed. None if nothing did."""
-        grid = Grid(scene.columns, scene.rows)
+        grid = layout.drawn_grid(scene)
         if grid != self._grid:
             self._clear(grid)
         metrics = self._tiles.metrics
