@@ -156,13 +156,13 @@ def test_the_highlights_of_a_turn_tell_only_that_turn(tmp_path):
 
 
 @pytest.mark.parametrize("has_git", [True, False])
-def test_the_demo_mends_its_test_and_hides_its_key(user, tmp_path, has_git):
+def test_the_demo_mends_its_test_and_hides_its_key(fresh, tmp_path, has_git):
     theirs = tmp_path / "theirs.git"
     environment = {"GIT_DIR": str(theirs)} if has_git else {"PATH": os.devnull}
-    done = user.cli("demo", "-o", "demo.mp4", env=environment)
+    done = fresh.cli("demo", "-o", "demo.mp4", env=environment)
     assert done.returncode == 0, done
     assert "follows a script" in done.err
-    review = user.data("review", "last")
+    review = fresh.data("review", "last")
     assert (review["verdict"], review["changes"]["basis"]) == (
         "passed",
         "git" if has_git else "tools",
@@ -170,6 +170,6 @@ def test_the_demo_mends_its_test_and_hides_its_key(user, tmp_path, has_git):
     assert [each["result"] for each in review["checks"]] == ["failed", "passed"]
     key = done.out.partition("API_KEY=")[2][:32]
     assert int(key, 16)
-    assert key.encode() not in user.stored_bytes()
-    assert "coupon" in ffmpeg.read_text(ffmpeg.seek(user.cwd / "demo.mp4", 0), tmp_path, 1)
-    assert (theirs.exists(), [path.name for path in user.cwd.iterdir()]) == (False, ["demo.mp4"])
+    assert key.encode() not in fresh.stored_bytes()
+    assert "coupon" in ffmpeg.read_text(ffmpeg.seek(fresh.cwd / "demo.mp4", 0), tmp_path, 1)
+    assert (theirs.exists(), [path.name for path in fresh.cwd.iterdir()]) == (False, ["demo.mp4"])
