@@ -30,11 +30,11 @@ def load() -> Scanner:
     """It blocks, for some seconds the first time that a user's machine compiles the rules."""
     global _scanner
     with _loading:
-        if _scanner is None:
+        if (scanner := _scanner) is None:  # `forget` may run at any moment, and never waits.
             from kingfisher_sdk import Rules, Scanner
 
-            _scanner = Scanner(Rules(cache_dir=_compiled()), base64=False)
-        return _scanner
+            scanner = _scanner = Scanner(Rules(cache_dir=_compiled()), base64=False)
+        return scanner
 
 
 @cache
