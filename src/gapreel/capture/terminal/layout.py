@@ -64,7 +64,8 @@ def tty_grid(columns: int | None, rows: int | None) -> Grid:
 
 def visible_part(grid: Grid) -> Grid:
     """All of a grid's columns, and as many of its rows as fit with the smallest text."""
-    return Grid(grid.columns, min(grid.rows, _SMALLEST.capacity.rows))
+    columns, rows = grid
+    return Grid(columns, min(rows, _SMALLEST.capacity.rows))
 
 
 def drawn_grid(scene: Scene) -> Grid:
