@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
@@ -161,6 +162,8 @@ class Timeline:
     """Whether `holes` has the video's losses, too."""
     reel_ms: int | None = None
     """Kept by whoever first plans its cut."""
+    hide: Callable[[Any], Any] | None = field(default=None, compare=False)
+    """What the journal's values go through before a picture is drawn from them."""
 
     @cached_property
     def actions(self) -> list[Action]:

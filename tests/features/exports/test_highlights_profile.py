@@ -9,12 +9,13 @@ import pytest
 from PIL import Image
 
 from gapreel.features.reels.order import order_for
+from gapreel.timeline import events as e
 from gapreel_sdk.arguments import RecExport
 from tests.features.evidence.making import holding, json_in, package_of, spans_in
 from tests.features.review.journals import FAILING, HUNK, PASSING, Work, honest
 from tests.support import ffmpeg
 from tests.support.refusals import refused
-from tests.support.staged import Staged
+from tests.support.staged import Staged, header, write_journal
 
 RANGE = {"from_action": "evt-002"}
 STREAM = [
@@ -173,3 +174,24 @@ def test_the_demo_mends_its_test_and_hides_its_key(fresh, tmp_path, has_git):
     assert key.encode() not in fresh.stored_bytes()
     assert "coupon" in ffmpeg.read_text(ffmpeg.seek(fresh.cwd / "demo.mp4", 0), tmp_path, 1)
     assert (theirs.exists(), [path.name for path in fresh.cwd.iterdir()]) == (False, ["demo.mp4"])
+
+
+@pytest.mark.parametrize("purpose", ["evidence", "demo"])
+def test_a_packages_transcript_is_drawn_without_this_machines_paths(tmp_path, purpose):
+    cwd = "/src/lovelace/shop"
+    folder, began = tmp_path / "rec_0123456789abcdef", {"trace_id": "1" * 32, "span_id": "2" * 16}
+    folder.mkdir()
+    write_journal(
+        folder / "journal.jsonl",
+        header(target="none", cwd=cwd),
+        e.Asked(at_ms=0, text=f"Mend {cwd}/tax.py"),
+        e.ActionBegan(at_ms=100, id="evt-001", label="Shell: pwd", source="hook", **began),
+        e.ActionEnded(at_ms=200, id="evt-001", status="ok", output=cwd),
+        e.Closed(at_ms=300),
+    )
+    package = package_of(folder, profile="clips_only", purpose=purpose)
+    placed = json_in(package, "timeline.json")["reel"]["placements"][0]
+    still = np.asarray(Image.open(package / "frames" / f"{placed['id']}.after.jpg"))
+    for pixels in (still, ffmpeg.seek(package / "reel.mp4", placed["end_at_ms"] + 100)):
+        seen = ffmpeg.read_text(pixels, tmp_path)
+        assert ("Mend" in seen, "lovelace" in seen) == (True, False)

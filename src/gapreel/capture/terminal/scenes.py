@@ -158,7 +158,10 @@ class Scenes:
         return result_rows(self._type, began, ended, edits, failed=action.status == "failed")
 
     def _read(self, offset: int) -> object:
-        return read_line_at(self._journal, offset)
+        line, hide = read_line_at(self._journal, offset), self._timeline.hide
+        if hide and isinstance(line, e.Line):
+            return line.model_validate(hide(line.model_dump()))
+        return line
 
 
 def _is_open(action: Action, moment: Moment) -> bool:

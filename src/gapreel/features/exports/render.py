@@ -33,12 +33,10 @@ class Making:
     turn_reviews: list[Review] = field(init=False)
     size: Size = field(init=False)
     speech: narration.Speech = field(init=False)
-    hide: Callable[[str], str] = str
-    """What text goes through before it is drawn."""
 
     def plan_again(self, holds: Mapping[str, int] | None = None) -> None:
         review = self.review if self.order.shows_verdict else None
-        self.plan = reels.plan_for(self.timeline, self.order, holds, review, self.hide)
+        self.plan = reels.plan_for(self.timeline, self.order, holds, review)
         self.export.placements = reels.placements(self.timeline, self.plan)
 
 
@@ -52,7 +50,6 @@ def judge(m: Making, _: Progress) -> None:
 def hide_places(m: Making, _: Progress) -> None:
     places = evidence.Places(m.folder, m.timeline.header)
     m.timeline, m.review = places.out_of(m.timeline), places.out_of_review(m.review)
-    m.hide = places.out_of_value
     m.turn_reviews = [places.out_of_review(each) for each in m.turn_reviews]
     m.plan_again()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -144,16 +144,16 @@ def scenes_of(plan: Plan) -> list[ReelScene]:
 
 def plan_for(
     timeline: Timeline, order: Order, holds: Mapping[str, int] | None = None,
-    review: Review | None = None, hide: Callable[[str], str] = str,
+    review: Review | None = None,
 ) -> Plan:  # fmt: skip
     """`holds` gives, by id, how long a step or a scene must stay in view before the next.
 
-    Highlights tell the `review`, if it is known, and put other text through `hide`.
+    Highlights tell the `review`, if it is known.
     """
     if order.max_seconds:
         return plan_highlights(
             timeline, order.max_seconds, from_id=order.from_id, to_id=order.to_id, turn=order.turn,
-            window=order.window, holds=holds, review=review, hide=hide,
+            window=order.window, holds=holds, review=review, hide=timeline.hide or str,
         )  # fmt: skip
     plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds, order.window)
     if order.purpose == "demo":

@@ -45,6 +45,10 @@ class Places:
             timeline,
             header=header.model_copy(update=self.out_of_value(names)),
             steps=[replace(step, label=shorten(step.label)) for step in timeline.steps],
+            views=[
+                line.model_copy(update={"title": shorten(line.title)}) for line in timeline.views
+            ],
+            hide=self.out_of_value,
             holes=[hole._replace(reason=shorten(hole.reason)) for hole in timeline.holes],
             diagnostics=[
                 line.model_copy(
