@@ -33,6 +33,8 @@ class AgentCommand:
     def __init__(self, command: Sequence[str]) -> None:
         self.stdin = ""
         self._started: list[_Started] = []
+        self.is_alone = False
+        """Whether the command is one agent and nothing else that prints."""
         self._answers = False
         """Whether all that the command prints is one agent's."""
         self._printed = bytearray()
@@ -85,6 +87,7 @@ class AgentCommand:
                 self._started.append(_Started(kind(words), document))
         speakers = [each for each in commands if each.program not in _SILENT]
         if len(speakers) == len(self._started) == 1 and line.is_whole:
+            self.is_alone = True
             is_diverted = any(each.operator in (">", ">>") for each in speakers[0].redirects)
             self._answers = self._started[0].line.prints_answer and not is_diverted
 

@@ -64,6 +64,8 @@ class Calls:
         self.usage = Usage(recording.earlier.used)
         self.closing_words = ""
         """What a hook last gave as such, until a stream speaks."""
+        self.session_end_ms: int | None = None
+        """When a hook last told that the agent is quitting."""
         self.awaits_stream = False
         """Whether the command asks for a stream. Then a hook's closing words are held back."""
         self.streamed: set[str] = set()

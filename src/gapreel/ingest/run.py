@@ -15,12 +15,13 @@ from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.harness import every_harness
 from gapreel.ingest.agent_command import AgentCommand
 from gapreel.ingest.calls import Call, Calls, short_label
+from gapreel.ingest.exit_screen import ExitScreen
 from gapreel.ingest.plain_command import PlainCommand
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.stream import StreamReader, streams
 from gapreel.ingest.verify import Checks
 from gapreel.recording.live import Origin
-from gapreel.timeline.events import AgentRecognised, Missed
+from gapreel.timeline.events import AgentRecognised, ExitScreenShown, Missed
 from gapreel.timeline.model import LEFT_OUT
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
@@ -77,6 +78,7 @@ class Run:
         )
         self.checks = Checks(calls, cwd)
         self._plain = PlainCommand(self.recording, self._omissions, command, cwd)
+        self._exit_screen = ExitScreen()
         self._has_ended = False
         self._link = link
         self._starts = 0
@@ -122,6 +124,8 @@ class Run:
     def stdout(self, data: bytes, age_ms: int) -> None:
         self._hear(age_ms)
         self._agents.printed(data)
+        if self.stream == "plain" and self.is_agent:
+            self._exit_screen.printed(data, self._heard_ms)
         if work_tree := self.recording.work_tree:
             work_tree.run_log.printed(data)
         self._apply(self._reader.feed(data))
@@ -183,11 +187,20 @@ class Run:
             severity = "critical" if code else "info"
             with suppress(OSError):
                 self._omissions.conclude(OBSERVED, self._heard_ms)
+                if code == 0:
+                    self._note_exit_screen()
                 note = f"{agent} exited with code {code}"
                 mark = self.recording.mark(note, severity, OBSERVED, at_ms=self._heard_ms)
                 if not self.is_agent:
                     self._plain.ended(code, mark, printed)
         self.checks.draws_output = self.stream == "plain" and not self._omissions.hides_display
+
+    def _note_exit_screen(self) -> None:
+        at_ms = self._exit_screen.shown_ms(
+            is_alone=self._agents.is_alone, session_end_ms=self._calls.session_end_ms
+        )
+        if at_ms is not None and self.recording.terminal:
+            self.recording.note(ExitScreenShown(at_ms=at_ms))
 
     def _plain_answer(self, code: int | None) -> Iterator[h.Said]:
         """After a failure, what an agent printed is an error's text."""

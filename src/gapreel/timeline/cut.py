@@ -30,6 +30,7 @@ LATE_KEY_MS = 100
 CLOSING_MS = 1000
 SHORTEST_REEL_MS = 40
 _SHOWING_MS = 1000
+_TYPING_MS, _TYPING_PAUSE_MS = 4000, 1500
 
 
 class Clip(NamedTuple):
@@ -150,8 +151,22 @@ def closing_ms(timeline: Timeline, window: Span) -> int:
     left_ms = timeline.exit_screen_ms
     if left_ms is None or timeline.stretch_at(left_ms).view != "terminal":
         return window[1]
-    is_over = all(action.start_ms < left_ms for action in timeline.actions)
-    return left_ms if is_over and window[0] < left_ms < window[1] else window[1]
+    if not window[0] < left_ms < window[1] or any(a.start_ms >= left_ms for a in timeline.actions):
+        return window[1]
+    # The command to quit is typed first, and its menu may cover the end of the answer.
+    activity = Activity(timeline.changes)
+    spells = merged([*activity.bursts, (left_ms, left_ms)], _TYPING_PAUSE_MS)
+    ((typed_ms, _),) = touching(spells, left_ms, left_ms)
+    told = [entry.moment.at_ms for entry in timeline.entries if entry.moment.at_ms < left_ms]
+    if not told:
+        return left_ms
+    since_ms = max(typed_ms, _shown_ms(activity, told[-1]) + 1)
+    return since_ms if max(window[0], left_ms - _TYPING_MS) < since_ms < left_ms else left_ms
+
+
+def _shown_ms(activity: Activity, at_ms: int) -> int:
+    """A hook may tell of something before the agent's display has all of it."""
+    return min(activity.settled_ms(at_ms), at_ms + _SHOWING_MS)
 
 
 def _until(moment: Moment, end_ms: int) -> Moment:
@@ -167,10 +182,8 @@ def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_St
         kind = subject.kind if isinstance(subject, Words) else None
         if isinstance(subject, Words) and kind == "said" and is_turn_over:
             at_ms, view = moment.at_ms, timeline.stretch_at(moment.at_ms).view
-            if view == "terminal":  # A hook may tell of them before the display has them all.
-                at_ms = max(
-                    at_ms, min(activity.settled_ms(at_ms), at_ms + _SHOWING_MS, next_ms - 1)
-                )
+            if view == "terminal":
+                at_ms = max(at_ms, min(_shown_ms(activity, at_ms), next_ms - 1))
             if view != "video":
                 stay_ms = answer_reading_ms(subject.length)
                 stops.append(_Stop(Moment(at_ms, moment.offset - 1), stay_ms))

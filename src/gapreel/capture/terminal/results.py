@@ -8,6 +8,7 @@ from gapreel import review
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, Cells, Style, cells_of
 from gapreel.capture.terminal.prose import Typesetter, barred, head_of, tail_of
+from gapreel.review.checks import Ran, effects
 from gapreel.review.runners import Report, reports
 from gapreel.timeline import events as e
 from gapreel.timeline.tool_call import ToolCall
@@ -35,10 +36,13 @@ def result_rows(
     # An edit that was refused or cut short has not changed what its words say.
     if ended.status == "ok" and (hunks := review.hunks_of(call, edits)):
         return _hunk_rows(setter.lines(head_of(hunks)), several=len(call.paths) > 1)
-    found = reports(ended.findings or output) if call.command else []
-    told: list[Cells] = []
-    if found and review.may_check(call):
-        told = [row for each in found for row in _report_rows(setter, each, failed=failed)]
+    # Only the judge knows whether a summary is a runner's own, and whole.
+    is_told = call.command and reports(ended.findings or output)
+    ran = (
+        [each for each in effects(call, ended.findings) if isinstance(each, Ran)] if is_told else []
+    )
+    found = {each.report: each.result for each in ran if each.report}
+    told = [row for report, result in found.items() for row in _report_rows(setter, report, result)]
     # A step that failed must show why, also when no runner names a cause.
     if told and (not failed or any(each.failing for each in found)):
         return told
@@ -47,14 +51,12 @@ def result_rows(
     return last + [row for row in told if not any(_text(row) in _text(each) for each in last)]
 
 
-def _report_rows(setter: Typesetter, report: Report, *, failed: bool) -> list[Cells]:
+def _report_rows(setter: Typesetter, report: Report, result: str) -> list[Cells]:
     red, names = Style(theme.RED), report.failing
     rows = [cells_of("✗ ", red) + setter.line(name, red) for name in names[:_FAILING_NAMES]]
     rows += _more(len(names) - len(rows), "more")
     if report.summary:
-        is_doubtful = failed and report.result == "passed"
-        style = Style() if is_doubtful else _RESULTS.get(report.result, Style())
-        rows.append(setter.line(report.summary, style))
+        rows.append(setter.line(report.summary, _RESULTS.get(result, Style())))
     return rows
 
 

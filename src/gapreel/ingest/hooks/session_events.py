@@ -57,6 +57,8 @@ class SessionEvents:
         self._recording.note_event(line)
         if payload.subagent or payload.key in self.nested:
             return
+        if payload.event == "SessionEnd":
+            self._calls.session_end_ms = at_ms
         last_words = payload.fields["last_assistant_message"].text
         self._calls.turns.hear(payload.request, "hook", at_ms)
         if payload.event == "Stop" and last_words.strip():

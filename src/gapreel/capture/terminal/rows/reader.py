@@ -85,7 +85,7 @@ class RowsReader:
     def times(self, start_ms: int, end_ms: int) -> Iterator[int]:
         """Of the screens and quiet lines after `start_ms`, up to and including `end_ms`."""
         for index in range(max(0, self._stretch_at(start_ms)), self._stretch_at(end_ms) + 1):
-            records = *self._screens_of(index), *self._quiet_lines_of(index)
+            records: list[Record] = [*self._screens_of(index), *self._quiet_lines_of(index)]
             yield from (each.at_ms for each in records if start_ms < each.at_ms <= end_ms)
 
     def records(self, start_ms: int = 0) -> Iterator[Record]:
