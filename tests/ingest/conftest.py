@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from tests.ingest.hooks.rig import Rig
-from tests.ingest.importing.conftest import filming, importing  # noqa: F401
+from tests.ingest.importing.conftest import importing  # noqa: F401
 
 
 @pytest.fixture

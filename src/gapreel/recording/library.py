@@ -102,17 +102,16 @@ class Library:
             self._staged.discard(path)
 
     def admit(self, staged: Folder, recording_id: str) -> None:
-        """Make it the recording of this id. The exports of an earlier one stay."""
+        """Make it the recording of this id, not yet indexed. The exports of an earlier one stay."""
         folder = Folder(self._root / recording_id)
         with self._lock(recording_id):
             if folder.path.is_dir():
                 # The journal goes last, so that after a crash the same import is done again.
-                staged.video.replace(folder.video)
+                remove(folder.video)  # An import by an earlier release has one.
                 remove(folder.path / "frames")
                 staged.journal.replace(folder.journal)
             else:
                 staged.path.rename(folder.path)
-        self.index(folder)
 
     def is_live(self, folder: Folder) -> bool:
         return folder.id in self._live

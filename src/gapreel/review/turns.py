@@ -31,6 +31,8 @@ def review_of(
         # The whole comes first, since it takes back passes that any turn's scripts have made up.
         whole = cases.whole()
         case = cases.of_turn(number) if number and count > 1 else whole
+        if case is whole:
+            timeline.standing = _standing_of(whole)
         turns = []
         for each in [number] if number else range(1, count + 1):
             own = case if number or count == 1 else cases.of_turn(each)
@@ -67,9 +69,12 @@ def standing(timeline: Timeline) -> tuple[str, str, int, bool]:
     """The verdict, its reason, how many files changed, and whether it ended on a failure."""
     if not timeline.standing:
         with timeline.journal.open("rb") as journal:
-            case = _Cases(journal, timeline).whole()
-            timeline.standing = (*case.verdict, len(case.changes.files), bool(case.last_failure))
+            timeline.standing = _standing_of(_Cases(journal, timeline).whole())
     return timeline.standing
+
+
+def _standing_of(case: Case) -> tuple[str, str, int, bool]:
+    return (*case.verdict, len(case.changes.files), bool(case.last_failure))
 
 
 class _Cases:

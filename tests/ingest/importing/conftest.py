@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from gapreel.capture.desktop import Desktop
-from gapreel.ingest.importing import drawing
 from gapreel.ingest.importing.finding import open_transcript
 from gapreel.ingest.importing.importer import Import
 from gapreel.ingest.policy import Policy
@@ -33,18 +32,12 @@ class Importer:
         )
         self.change = job.into(self.library, check, lambda: None)
         self.folder = self.library.folder(job.recording_id)
+        self.library.index(self.folder)
         return self.library.timeline(self.folder)
 
 
 @pytest.fixture
-def filming(tmp_path):
+def importing(tmp_path):
     importer = Importer(tmp_path)
     yield importer
     importer.library.close()
-
-
-@pytest.fixture
-def importing(filming, monkeypatch):
-    """Draws no pictures, which would take most of the time."""
-    monkeypatch.setattr(drawing.Drawing, "_draw", lambda self: None)
-    return filming

@@ -1,23 +1,29 @@
 """Files as they really are, and what importing one again does."""
 
 import os
+import shutil
 from codecs import BOM_UTF8
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from gapreel.ingest.importing import draft, drawing
+from gapreel.ingest.importing import draft
 from gapreel.ingest.importing.finding import latest_transcript
-from gapreel.media.video import losses
 from gapreel.recording.account import health
+from gapreel.recording.footage import Footage
 from gapreel.setup.user import User
 from gapreel_sdk import GapreelError
 from tests.harnesses import reading
 from tests.ingest.hooks.rig import journal
 from tests.ingest.importing import making as m
+from tests.support import ffmpeg
 from tests.support.refusals import refused
 
 FIRST = [m.prompt(0), m.call(1, "a"), m.result(2, "a"), m.said(3)]
 LATER = [m.prompt(60, "Again"), m.call(61, "b"), m.result(62, "b"), m.said(63)]
+WITH_VIDEO = Path(__file__).parents[2] / "formats" / "import-v1"
+"""What release 0.1.0 made of `FIRST`."""
 SAVED = {
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "cr": lambda data: data.replace(b"\n", b"\r"),
@@ -98,11 +104,7 @@ def test_a_session_has_one_recording_which_follows_it_as_it_grows(importing):
     grown = importing(FIRST + LATER)
     assert (importing.change, importing.folder, grown.header.label) == ("updated", folder, "Mine")
     assert [(a.id, a.status) for a in grown.actions] == [("evt-001", "ok"), ("evt-002", "ok")]
-    assert {path.name for path in folder.path.iterdir()} == {
-        "journal.jsonl",
-        "video.flv",
-        "exports",
-    }
+    assert {path.name for path in folder.path.iterdir()} == {"journal.jsonl", "exports"}
 
     written = folder.journal.stat().st_mtime_ns
     importing([*FIRST, *LATER, {"type": "cost-state", "sessionId": "session-1"}])
@@ -136,21 +138,13 @@ def test_what_a_killed_import_left_is_swept(importing):
     assert list(importing.recordings.iterdir()) == []
 
 
-def test_a_long_session_keeps_every_step_and_says_that_it_has_fewer_pictures(filming, monkeypatch):
-    monkeypatch.setattr(drawing, "MOST_PICTURES", 4)
-    calls = [line for n in range(9) for line in (m.call(n, f"c{n}"), m.result(n + 0.5, f"c{n}"))]
-    timeline = filming([m.prompt(0), *calls, m.said(30)])
-    assert (len(timeline.actions), len(timeline.motions)) == (9, 5)
-    assert losses(filming.folder.video, timeline.keys)[-1].start_ms == 30_000
-    assert "every 6 events" in timeline.holes[0].reason
-
-
-def test_steps_go_on_where_a_video_cannot(filming):
+def test_a_step_after_two_months_has_its_picture(importing, tmp_path):
     day = 24 * 3600
-    timeline = filming([*FIRST, m.call(40 * day, "b"), m.call(60 * day, "c"), m.said(61 * day)])
-    assert timeline.actions[-1].start_ms == 60 * day * 1000
-    assert losses(filming.folder.video, timeline.keys)[-1].start_ms == 40 * day * 1000 + 1
-    assert "49 days" in timeline.holes[0].reason
+    timeline = importing([*FIRST, m.call(60 * day, "b", "count walnuts"), m.said(61 * day)])
+    assert (timeline.actions[-1].start_ms, timeline.holes) == (60 * day * 1000, [])
+    with Footage(importing.folder, timeline) as footage:
+        last = footage.result_of(timeline.position(timeline.actions[-1].id))
+    assert "walnuts" in ffmpeg.read_text(np.asarray(last), tmp_path)
 
 
 def test_the_last_is_the_projects_newest_session_of_either_client(tmp_path):
@@ -178,15 +172,30 @@ def test_the_last_is_the_projects_newest_session_of_either_client(tmp_path):
     assert last("blog") == (3, False)
 
 
-@pytest.mark.parametrize("name", ["journal.jsonl", "video.flv"])
 @pytest.mark.parametrize("how", ["cut short", "overwritten"])
-def test_importing_again_mends_a_damaged_recording(filming, name, how):
-    filming(FIRST + LATER)
-    path = filming.folder.path / name
+def test_importing_again_mends_a_damaged_recording(importing, how):
+    importing(FIRST + LATER)
+    path = importing.folder.journal
     whole = path.read_bytes()
     at = len(whole) * 3 // 4
     path.write_bytes(whole[:at] + (b"####" + whole[at + 4 :]) * (how == "overwritten"))
-    assert health(filming.folder, filming(FIRST + LATER)).complete
-    assert filming.change == "updated"
-    filming(FIRST + LATER)
-    assert filming.change == "unchanged"
+    assert health(importing.folder, importing(FIRST + LATER)).complete
+    assert importing.change == "updated"
+    importing(FIRST + LATER)
+    assert importing.change == "unchanged"
+
+
+@pytest.mark.parametrize("what", ["the same", "grown", "video cut short", "video gone"])
+def test_an_import_with_a_video_keeps_it_until_it_is_made_anew(importing, tmp_path, what):
+    shutil.copytree(WITH_VIDEO, importing.recordings, dirs_exist_ok=True)
+    (video,) = importing.recordings.glob("*/video.flv")
+    if what == "video cut short":
+        os.truncate(video, video.stat().st_size // 2)
+    elif what == "video gone":
+        video.unlink()
+    timeline = importing(FIRST + LATER * (what == "grown"))
+    assert (importing.folder.video, health(importing.folder, timeline).complete) == (video, True)
+    is_kept = what == "the same"
+    assert (importing.change, video.exists()) == ("unchanged" if is_kept else "updated", is_kept)
+    with Footage(importing.folder, timeline) as footage:
+        assert "Fix the test" in ffmpeg.read_text(np.asarray(footage.result_of(0)), tmp_path)

@@ -39,6 +39,8 @@ def test_the_last_session_becomes_a_scrubbed_reel_that_is_called_imported(shared
     assert (recording.started_at, recording.project) == ("2026-03-01T09:30:00.000Z", "shop")
     assert (recording.outcome, recording.masking.modes) == ("failed", ["text"])
     assert recording.health.complete
+    assert ffmpeg.decodes_cleanly(reel)
+    reel = client.rec_export(recording_id, profile="clips_only", wait_ms=60_000).artifact.path
     assert ffmpeg.duration_ms(reel) < 8000
     text = ffmpeg.read_text(ffmpeg.seek(reel, ffmpeg.duration_ms(reel) - 200), tmp_path)
     for shown in ("Deploy with", "npm test", "30.0 s", "broken", "Stuck on", "imported"):

@@ -52,7 +52,7 @@ async def rec_import(
             raise s.stopped_during("import")
 
     def end_exports(recording_id: str) -> None:
-        """They would read the new video by the old journal."""
+        """They would read the new journal at the offsets of the old."""
         if folder := library.find(recording_id):
             asyncio.run_coroutine_threadsafe(exports.abandon(folder), loop).result(60)
 
@@ -89,9 +89,11 @@ def _import(
     change = job.into(library, check, lambda: end_exports(job.recording_id))
     folder = library.folder(job.recording_id)
     note_import(folder, caller)
-    timeline = library.timeline(folder)
-    review = review_of(timeline)  # Before the index, which then has its verdict at no cost.
-    library.index(folder)
+    try:
+        timeline = library.timeline(folder)
+        review = review_of(timeline)  # Before the index, which then has its verdict at no cost.
+    finally:
+        library.index(folder)
     if transcript.is_torn:
         notices.append("The transcript's last line is incomplete, and was left out.")
     if change == "outdated":

@@ -9,11 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, Literal
 
-from gapreel.capture.terminal.layout import DEFAULT_GRID
-from gapreel.capture.terminal.stage import Stage
 from gapreel.harnesses.base.transcript import Transcript
 from gapreel.ingest.importing.draft import IMPORTED, DraftSummary, write_draft
-from gapreel.ingest.importing.drawing import Drawing
 from gapreel.ingest.importing.ordering import Ordered
 from gapreel.ingest.policy import Policy
 from gapreel.recording.caller import Caller
@@ -55,7 +52,7 @@ class Import:
     def into(
         self, library: Library, check: Callable[[], None], before_update: Callable[[], None]
     ) -> Change:
-        """`check` is called all along, and may raise to abandon it."""
+        """`check` is called all along, and may raise to abandon it. The caller indexes it."""
         self.policy.require_folder(self.transcript.session.cwd, "The session")
         with library.staging(self.recording_id) as staged:
             earlier, known = _earlier(library, self.recording_id)
@@ -75,7 +72,7 @@ class Import:
             title = f"{name}: {summary.first_prompt}" if summary.first_prompt else f"{name} session"
             header.label = self.scrubber.text(header.label) or title
             with draft.journal.open("rb") as file:
-                self._compose(file, staged, header, title, check, own_checks(library.home))
+                self._compose(file, staged, header, check, own_checks(library.home))
             draft.journal.unlink()
             draft.path.rmdir()
             if earlier:
@@ -108,7 +105,6 @@ class Import:
         draft: BinaryIO,
         staged: Folder,
         header: e.Header,
-        title: str,
         check: Callable[[], None],
         preface: Iterable[e.Line],
     ) -> None:
@@ -128,16 +124,10 @@ class Import:
             journal.append(e.SessionJoined(at_ms=0, key=transcript.session.key[:_LONGEST_KEY]))
             for named in preface:
                 journal.append(named)
-            stage = Stage(self.scrubber, title, DEFAULT_GRID)
-            drawing = Drawing(
-                staged.video, stage, transcript.harness.program, ordered.count, journal.append
-            )
-            with closing(drawing):
-                for line in self._with_ending(ordered):
-                    check()
-                    journal.append(line)
-                    drawing.add(line)
-                drawing.finish()
+            journal.append(e.WentOnAir(at_ms=0, target="terminal", masking="text", stored="text"))
+            for line in self._with_ending(ordered):
+                check()
+                journal.append(line)
             journal.append(e.Closed(at_ms=ordered.duration_ms, interrupted=transcript.cut_short))
 
     def _with_ending(self, ordered: Ordered) -> Iterator[e.Line]:
