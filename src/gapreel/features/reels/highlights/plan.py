@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gapreel.features.reels.highlights.cards import Card
 from gapreel.media.remux import Titled
 from gapreel.timeline.cut import Plan, ReelMs
 from gapreel.timeline.model import Step
 from gapreel_sdk.results import Review
-
-FEWEST_SECONDS = 10
-"""The ask, a failing check and every kind of flag can still be read in this time."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Scene:
     """Its subtitle."""
     spoken: str
     """Empty if it has no line, or if its hold did not fit: such a line must not be played."""
+    card: Card
 
 
 @dataclass(frozen=True, kw_only=True)
