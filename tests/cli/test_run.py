@@ -191,7 +191,6 @@ def test_a_command_that_stops_the_runs_recording_has_interrupted_it(shared):
         (["--target", "screen"], {}, "capture_unavailable"),
         (["--target", "screen"], {"WAYLAND_DISPLAY": "wayland-0"}, "capture_unavailable"),
         (["--target", "moon"], {}, "invalid_request"),
-        (["--target", "none", "-o", "x.mp4"], {}, "invalid_request"),
         (["-o", "."], {}, "invalid_request"),
         (["-o", "todo.md"], {}, "invalid_request"),
     ],

@@ -12,7 +12,6 @@ from gapreel.cli.door import Data, Door, tell, to_stderr, verb
 from gapreel.cli.reel import OutputOption, offer_reel, tell_reel
 from gapreel.cli.review import tell_brief
 from gapreel.cli.spellings import MAX_SECONDS_HELP, PROFILE_HELP, TARGET_HELP, parse_target
-from gapreel_sdk.errors import GapreelError
 
 
 @verb("run", allow_interspersed_args=False)
@@ -45,10 +44,6 @@ def run(
     from gapreel.cli.running.recording import conclude, record
     from gapreel.cli.running.verifying import Verification
 
-    if output and target == "none":
-        raise GapreelError(
-            "invalid_request", "--target none makes no reel for -o.", "Use --target terminal."
-        )
     verification = Verification(verify or ())
     if expect:
         from gapreel.cli.running.expecting import hold_to_tapes, read_tapes

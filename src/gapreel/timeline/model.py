@@ -389,6 +389,8 @@ class _Fold:
         timeline.holes += [Hole(start, end, why) for (start, why), end in self._missed.items()]
         timeline.holes += filter(None, [self._interruption])
         timeline.holes.sort()
+        if timeline.state != "recording" and timeline.has_pictures and not timeline.motions:
+            timeline.masking = timeline.masking or ["text"]  # It is drawn from the journal alone.
         return timeline
 
     def _is_impossible(self, line: e.Line) -> bool:

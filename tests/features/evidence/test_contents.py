@@ -12,7 +12,7 @@ from gapreel_sdk.hashes import compare
 from tests.features.evidence.making import files_of, holding, json_in, package_of, spans_in
 from tests.features.review.journals import Work
 from tests.support import ffmpeg
-from tests.support.staged import Staged, header, number_in, numbered
+from tests.support.staged import Staged, header, number_in, numbered, write_journal
 from tests.window.stock import RUN, STARTS, stage_run
 
 IDS = {"trace_id": "1" * 32, "span_id": "2" * 16}
@@ -211,7 +211,7 @@ def test_no_file_names_the_working_the_home_or_the_data_folder(tmp_path, monkeyp
     assert {"reel.mp4", "captions.vtt", "summary.md"} <= holding(package, "cc -I./src ~/x .")
 
 
-def test_a_long_recording_without_pictures_has_a_short_summary_that_keeps_its_failure(tmp_path):
+def test_a_long_recording_of_steps_alone_has_a_short_summary_that_keeps_its_failure(tmp_path):
     path = Path(tmp_path, "recordings", header().recording_id)
     path.mkdir(parents=True)
     journal = Journal(path / "journal.jsonl")
@@ -223,9 +223,16 @@ def test_a_long_recording_without_pictures_has_a_short_summary_that_keeps_its_fa
     journal.append(e.Closed(at_ms=301_000))
     journal.close()
     package = package_of(path)
-    assert set(files_of(package)) == {
+    assert {"reel.mp4", "poster.jpg", "frames/evt-150.after.jpg"} < set(files_of(package))
+    assert len(rows(package)) == 42
+    assert ["`Step 150`", "❌ **failed**", "0 ms", "observed"] in [r[-4:] for r in rows(package)]
+
+
+def test_a_recording_without_steps_or_pictures_has_a_package_of_words(tmp_path):
+    path = Path(tmp_path, "recordings", header().recording_id)
+    path.mkdir(parents=True)
+    write_journal(path / "journal.jsonl", header(target="none"), e.Closed(at_ms=10))
+    assert set(files_of(package_of(path))) == {
         *("index.html", "summary.md", "timeline.json", "diagnostics.json", "otlp.json"),
         "hashes.json",
     }
-    assert len(rows(package)) == 42
-    assert ["2:30.0", "`Step 150`", "❌ **failed**", "0 ms", "observed"] in rows(package)

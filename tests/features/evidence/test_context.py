@@ -76,13 +76,14 @@ def test_a_lost_video_leaves_the_words(tmp_path):
         assert fact in context.text
 
 
-def test_an_open_recording_without_pictures_has_an_account(client):
+def test_an_open_recording_of_steps_alone_has_an_account(client):
     refused("not_found", client.rec_context)
     recording_id = client.rec_start({"kind": "none"}, label="Live").recording_id
+    assert client.rec_context().frames == [] and "Key frames" not in client.rec_context().text
     client.rec_action_begin("Build")
     client.rec_mark("Out of memory", "critical")
     context = client.rec_context()
-    assert (context.recording_id, context.frames) == (recording_id, [])
+    assert (context.recording_id, len(context.frames)) == (recording_id, 1)
     assert "Actions: 1 running. Critical marks: 1.\nHealth: complete." in context.text
     assert "### evt-002: Out of memory" in context.text
-    assert "Key frames" not in context.text
+    assert "Key frames" in context.text

@@ -129,7 +129,19 @@ def test_a_screenshot_is_a_picture_and_a_mark(client):
     assert client.rec_status().feed.frames >= 1
 
 
-def test_a_timeline_only_recording_says_why_it_has_no_pictures_and_still_stops(client):
+def test_a_recording_of_steps_alone_has_a_reel_and_frames(client):
+    client.rec_start(NONE)
+    client.rec_action_begin("Build")
+    client.rec_action_end()
+    stopped = client.rec_stop(export=True)
+    assert (stopped.artifact.width, stopped.masking.modes) == (1280, ["text"])
+    assert client.rec_get().reel_ms == stopped.artifact.duration_ms
+    before, after = client.rec_frames(action_id="evt-001").frames
+    assert Path(before.path).read_bytes() != Path(after.path).read_bytes()
+    assert all("until" not in clip.model_dump() for clip in client.rec_playback(stopped.recording_id).clips)
+
+
+def test_a_recording_without_steps_or_pictures_says_why_it_has_no_pictures_and_still_stops(client):
     client.rec_start(NONE)
     refused("no_video", client.rec_screenshot)
     stopped = client.rec_stop(export=True)

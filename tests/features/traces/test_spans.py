@@ -68,6 +68,8 @@ def test_an_action_is_a_span_in_otlp_json_with_hex_ids_and_numbered_enums(record
                 "gapreel.status": "ok",
                 "gapreel.source": "sdk",
                 "gapreel.observed": False,
+                "gapreel.frame.before": "frames/evt-001.before.jpg",
+                "gapreel.frame.after": "frames/evt-001.after.jpg",
             },
         }
     ]

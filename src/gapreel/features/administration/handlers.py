@@ -176,7 +176,7 @@ async def playback(
     return r.Playback(
         url=passes.issue(folder.id, path),
         artifact=artifact,
-        clips=[r.ReelClip(**clip._asdict()) for clip in plan.clips],
+        clips=[r.ReelClip.model_validate(clip, from_attributes=True) for clip in plan.clips],
         placements=export.placements,
         scenes=scenes_of(plan),
     )

@@ -61,8 +61,8 @@ def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
     health.missing = list(some("missing", health.missing))
     for hole in health.missing:
         hole.reason = _short(hole.reason)
-    stores = {"video": folder.video, "text": folder.rows}
-    files = [folder.journal, *sorted({stores[line.stored] for line in timeline.aired})]
+    is_filmed = any(stretch.view == "video" for stretch in timeline.stretches)
+    files = [folder.journal, *[folder.video] * is_filmed, *[folder.rows] * bool(timeline.views)]
     hashes = [file for path in files for file in hashed(path.name)]
     try:
         sheet = str(contact_sheet(folder, timeline, review)) if timeline.has_pictures else None

@@ -73,7 +73,7 @@ def targets(data: Data) -> None:
     found = [each for kind in ("screens", "windows", "apps", "tabs") for each in data[kind]]
     rows = [(f"{t['kind']}:{t['ref']}", f"{t['width']}x{t['height']}", t["title"]) for t in found]
     rows.append(("terminal", "", "Drawn by the daemon; needs no display"))
-    rows.append(("none", "", "A timeline without pictures"))
+    rows.append(("none", "", "Only the steps"))
     show.rows(("--target", "size", "title"), rows)
 
 
