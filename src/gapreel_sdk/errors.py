@@ -40,7 +40,11 @@ ERRORS: dict[str, ErrorKind] = {
     "not_installed": ErrorKind(409, "after_fix", "A program or an extra is missing."),
     "setup_refused": ErrorKind(409, "after_fix", "A client's set-up was left as it is."),
     "skill_blocked": ErrorKind(409, "after_fix", "A skill did not pass the gate."),
-    "no_video": ErrorKind(409, "never", "The recording has a timeline and no pictures."),
+    "no_video": ErrorKind(
+        409,
+        "never",
+        "The recording has no pictures and no steps to draw, or is not being captured.",
+    ),
     "unreadable": ErrorKind(409, "after_fix", "A stored file is damaged or from a later release."),
     "export_failed": ErrorKind(409, "safe", "An export that a verb waited for failed."),
     "not_configured": ErrorKind(409, "after_fix", "A setting that the call needs is not set."),

@@ -138,7 +138,9 @@ def test_a_recording_of_steps_alone_has_a_reel_and_frames(client):
     assert client.rec_get().reel_ms == stopped.artifact.duration_ms
     before, after = client.rec_frames(action_id="evt-001").frames
     assert Path(before.path).read_bytes() != Path(after.path).read_bytes()
-    assert all("until" not in clip.model_dump() for clip in client.rec_playback(stopped.recording_id).clips)
+    assert all(
+        "until" not in clip.model_dump() for clip in client.rec_playback(stopped.recording_id).clips
+    )
 
 
 def test_a_recording_without_steps_or_pictures_says_why_it_has_no_pictures_and_still_stops(client):
