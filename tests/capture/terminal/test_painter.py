@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from PIL import features
@@ -98,3 +100,14 @@ def test_a_system_font_draws_what_the_bundled_one_lacks():
 def test_a_combining_mark_is_drawn_on_its_letter():
     assert np.array_equal(painted("e\u0301"), painted("é"))
     assert not np.array_equal(painted("x\u0302"), painted("x"))
+
+
+def test_rows_that_scroll_look_just_as_if_they_were_painted_afresh():
+    chance, painter, rows = random.Random(3), Painter(), []
+    for _ in range(60):
+        texts = chance.choices(
+            ["", "same", "same", f"row {len(rows)}"], k=chance.choice([1, 3, 30])
+        )
+        rows += [cells_of(text, Style()) for text in texts]
+        scene = Scene(108, 26, Strip([], []), rows[-chance.choice([20, 26]) :], Strip([], []))
+        assert painter.image(scene).tobytes() == Painter().image(scene).tobytes()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -31,6 +33,7 @@ class Painter:
         if grid != self._grid:
             self._clear(grid)
         metrics = self._tiles.metrics
+        self._scroll(scene.body, metrics.top(grid.rows), metrics.cell_height)
         for y in range(grid.rows):
             top = metrics.top(grid.rows) + y * metrics.cell_height
             self._row(self._tiles, top, scene.body[y] if y < len(scene.body) else [])
@@ -59,6 +62,18 @@ class Painter:
         self._pixels[TITLE_HEIGHT:_STATUS_TOP] = OPAQUE | theme.BACKGROUND
         self._painted.clear()
         self._changed += 0, SIZE.height
+
+    def _scroll(self, body: list[Cells], top: int, height: int) -> None:
+        """Move the pixels of rows that have only gone up, which is far quicker than painting."""
+        was = [self._painted.get(top + y * height) for y in range(len(body))]
+        if len(body) < 2 or not body[0] or was[:2] == body[:2]:
+            return
+        if by := next((y for y in range(1, len(was) - 1) if was[y : y + 2] == body[:2]), 0):
+            kept = list(takewhile(lambda cells: cells is not None, was[by:]))
+            source, size = top + by * height, len(kept) * height
+            self._pixels[top : top + size] = self._pixels[source : source + size]
+            self._painted |= {top + y * height: cells or [] for y, cells in enumerate(kept)}
+            self._changed += top, top + size
 
     def _row(self, tiles: Tiles, top: int, cells: Cells) -> bool:
         if self._painted.get(top) == cells:

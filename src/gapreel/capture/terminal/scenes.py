@@ -13,7 +13,16 @@ from itertools import accumulate
 from typing import BinaryIO
 
 from gapreel.capture.terminal import theme
-from gapreel.capture.terminal.cells import Cells, Scene, Strip, Style, cells_of, shortened, wrapped
+from gapreel.capture.terminal.cells import (
+    Cells,
+    Line,
+    Scene,
+    Strip,
+    Style,
+    cells_of,
+    shortened,
+    wrapped,
+)
 from gapreel.capture.terminal.layout import DEFAULT_GRID
 from gapreel.capture.terminal.prose import RememberingTypesetter, head_of
 from gapreel.capture.terminal.results import result_rows
@@ -27,6 +36,7 @@ from gapreel.timeline.scrub import Scrubber
 _ENTRIES_IN_VIEW = 2 * DEFAULT_GRID.rows + 4
 """A step has two, and takes a row at least."""
 _COMMAND_ROWS = 2
+_MOST_ROWS_KEPT = 256
 
 
 class Scenes:
@@ -45,6 +55,8 @@ class Scenes:
         self._line = lru_cache(_ENTRIES_IN_VIEW)(self._read)
         self._result = lru_cache(_ENTRIES_IN_VIEW)(self._set_result)
         self._status = lru_cache(1)(self._set_status)
+        self._cells = lru_cache(_MOST_ROWS_KEPT)(Line.cells)
+        self._shown = lru_cache(1)(self._transcript)
 
     def at(self, moment: Moment) -> Scene:
         count = bisect_right(self._entries, moment, key=lambda entry: entry.moment)
@@ -57,11 +69,12 @@ class Scenes:
         if view == "terminal":
             screen = self._rows.screen_at(moment.at_ms)
             grid = screen.grid if screen else DEFAULT_GRID
-            return Scene(*grid, names, screen.body() if screen else [], self._status(count))
+            body = list(map(self._cells, screen.lines)) if screen else []
+            return Scene(*grid, names, body, self._status(count))
         first = max(0, count - _ENTRIES_IN_VIEW)
         since_ms = self._entries[first].moment.at_ms if first else self._since_ms
         quiet = self._rows.quiet_lines_until(moment.at_ms, since_ms, DEFAULT_GRID.rows)
-        transcript = self._transcript(first, count, quiet, with_results=True)
+        transcript = self._shown(first, count, tuple(quiet), with_results=True)
         is_command = agent and self._timeline.views and not (first or self._was_asked)
         body = transcript.view(self._command(title) if is_command else [])
         return Scene(*DEFAULT_GRID, names, body, self._status(count))
@@ -95,17 +108,17 @@ class Scenes:
         last = count - 1
         while last > 0 and _is_spoken(self._entries[last]) and count - last < _ENTRIES_IN_VIEW:
             last -= 1
-        transcript = self._transcript(max(0, last), last + 1, [], with_results=False)
+        transcript = self._transcript(max(0, last), last + 1, (), with_results=False)
         return Strip(transcript.latest, tally(self._begun[count], self._failed[count]))
 
     def _transcript(
-        self, first: int, count: int, quiet: list[QuietLine], *, with_results: bool
+        self, first: int, count: int, quiet: tuple[QuietLine, ...], *, with_results: bool
     ) -> Transcript:
         transcript, entries = Transcript(self._type, *DEFAULT_GRID), self._entries[first:count]
         for action in self._begun_earlier(entries, self._running[count]):
             transcript.begin_step(action.id, head_of(action.label), action.parent_id)
         transcript.scroll_away()
-        waiting = quiet[::-1]
+        waiting = list(reversed(quiet))
         for moment, subject, is_end in entries:
             while waiting and waiting[-1].at_ms < moment.at_ms:
                 transcript.add_quiet(waiting.pop().line.cells())
