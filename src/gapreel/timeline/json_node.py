@@ -17,7 +17,8 @@ _DECODER = json.JSONDecoder(
 )
 
 
-@dataclass(frozen=True, slots=True)
+# It is never changed. `frozen` would say so, but doubles the cost of each look at a field.
+@dataclass(slots=True, unsafe_hash=True)
 class Node:
     """A place in a JSON value. What is missing or of another type reads as empty.
 
@@ -35,14 +36,17 @@ class Node:
             return cls()
 
     def __getitem__(self, name: str) -> Node:
-        return Node(self.raw.get(name) if isinstance(self.raw, dict) else None)
+        found = self.raw.get(name) if isinstance(self.raw, dict) else None
+        return _MISSING if found is None else Node(found)
 
     def __bool__(self) -> bool:
         return bool(self.raw)
 
     @property
     def text(self) -> str:
-        return _encodable(self.raw) if isinstance(self.raw, str) else ""
+        if not isinstance(raw := self.raw, str):
+            return ""
+        return raw if raw.isascii() else _encodable(raw)
 
     @property
     def integer(self) -> int | None:
@@ -56,6 +60,9 @@ class Node:
     def value(self) -> JsonValue:
         """A copy that any JSON writer accepts."""
         return _writable(self.raw, _DEEPEST)
+
+
+_MISSING = Node()
 
 
 def _encodable(text: str) -> str:

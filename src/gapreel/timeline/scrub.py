@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from pydantic import JsonValue
 
-from gapreel.timeline.secrets import REDACTED, Span, known, private_keys
+from gapreel.timeline.secrets import REDACTED, Finding, Span, known, private_keys
 from gapreel.timeline.secrets.layers import findings
 from gapreel.timeline.secrets.learning import hidden_values, secret_values
 from gapreel.timeline.secrets.provenance import Provenance
@@ -34,6 +34,8 @@ _MOST_PASSES = 5
 _CONTEXT = 32_768
 MOST_LEARNT = 100_000
 """How many characters of values one scrubber learns from what it hides."""
+_MOST_REMEMBERED = 200_000
+"""How many characters of texts in which the rules found nothing one scrubber remembers."""
 _LONGEST_ID = 200
 _UNKNOWN = Provenance.UNKNOWN
 
@@ -51,6 +53,8 @@ class Scrubber:
         self._known: tuple[known.Batch, ...] = ()
         self._words: list[re.Pattern[str]] = []
         self._room = MOST_LEARNT
+        self._harmless: set[tuple[str, Provenance, bool]] = set()
+        self._remembered = 0
         self._adding = threading.Lock()
         self.add(*values)
 
@@ -94,7 +98,7 @@ class Scrubber:
         With `unfinished` the text may go on, so a tail that starts a secret is covered too.
         """
         visible = _ESCAPE.sub("", text) if "\x1b" in text or "\\" in text else text
-        by_rules = list(findings(visible, provenance, unfinished=unfinished))
+        by_rules = self._by_rules(visible, provenance, unfinished)
         if learn and by_rules and self._room > 0:
             whole = (each for each in by_rules if not unfinished or each.end < len(visible))
             self._learn(hidden_values(visible, whole))
@@ -130,7 +134,7 @@ class Scrubber:
             tail, length = self._tail(text, limit, provenance), len(text)
             head = self._head(text[:reach], limit, provenance)
         fitted = head if length <= limit else _abridged(head, tail, length, limit)
-        return known.SURROGATE.sub("\ufffd", fitted)
+        return known.encodable(fitted)
 
     def known_spans(self, text: str) -> list[Span]:
         """Where only the known values are, in a text that may have been cut short."""
@@ -139,11 +143,23 @@ class Scrubber:
     def identifier(self, text: str) -> str:
         """An id is as random as a token, so only a known value is hidden in it."""
         text = redact(text, self.known_spans(text))
-        return known.SURROGATE.sub("\ufffd", text[:_LONGEST_ID])
+        return known.encodable(text[:_LONGEST_ID])
 
     def value(self, value: JsonValue, limit: int) -> JsonValue:
         """A scrubbed copy without images that takes about `limit` characters as strict JSON."""
         return Fitter(self.excerpt, self._learn).fit(value, limit)
+
+    def _by_rules(self, text: str, provenance: Provenance, unfinished: bool) -> list[Finding]:
+        """Names, paths and commands come again and again, and the rules always say the same."""
+        if (asked := (text, provenance, unfinished)) in self._harmless:
+            return []
+        found = list(findings(text, provenance, unfinished=unfinished))
+        if not found and len(text) < _MOST_REMEMBERED // 10:
+            self._remembered += len(text) + 100  # An entry takes room of its own.
+            if self._remembered > _MOST_REMEMBERED:
+                self._harmless, self._remembered = set(), len(text)
+            self._harmless.add(asked)
+        return found
 
     def _learn(self, values: Iterable[str]) -> None:
         new = []

@@ -97,11 +97,13 @@ class ToolCall:
     def of(
         cls, tool: str, shape: ToolShape, arguments: Node, result: ToolResult | None = None
     ) -> ToolCall:
+        names = shape.names
+
         def part(name: str, within: Node = arguments) -> Node:
-            own = shape.names and shape.names.get(name)
-            found = _ABSENT
+            own = names and names.get(name)
+            found, raw = _ABSENT, within.raw if isinstance(within.raw, dict) else ()
             for each in (own,) if own else _USUAL_NAMES.get(name, (name,)):
-                if isinstance(within.raw, dict) and each in within.raw:
+                if each in raw:
                     found = within[each]
                     if found.text.strip():
                         break

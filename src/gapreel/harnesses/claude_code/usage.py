@@ -45,6 +45,8 @@ class ClaudeMeter(Meter):
             key = hash((message["id"].text or line["uuid"].text, request))
             before = self._counted.get(key, UsedSoFar(self.session))
             told = UsedSoFar(self.session, tokens(usage, _INPUT), tokens(usage, "output_tokens"))
+            if told == before:
+                return
             now = self._counted[key] = before.at_least(told)
             self._total += now - before
             if len(self._counted) > _MOST_MESSAGES:

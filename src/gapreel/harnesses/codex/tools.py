@@ -135,10 +135,17 @@ def mcp_name(call: Node) -> str:
 
 def _shell(command: Node, folder: str, cwd: str) -> Node:
     """With the folder that it ran in, which the stream lacks, unless that is the session's."""
-    line = command.text or unwrapped(shlex.join(word.text for word in command.items))
+    line = command.text or _line_of([word.text for word in command.items])
     workdir = os.path.normpath(os.path.join(cwd, folder))  # noqa: PTH118
     is_elsewhere = cwd.startswith("/") and workdir != os.path.normpath(cwd)
     return Node({"command": line, "workdir": workdir} if is_elsewhere else {"command": line})
+
+
+def _line_of(words: list[str]) -> str:
+    """The same line as `unwrapped` makes of these words once a stream has quoted them."""
+    quoted = shlex.join(words)
+    is_wrapped = len(words) == 3 and len(quoted) <= _LONGEST_UNWRAPPED and _WRAPPER.match(quoted)
+    return words[2] if is_wrapped else quoted
 
 
 def told_of(answer: str) -> Told:

@@ -59,7 +59,7 @@ class Batch:
 
     def occurrences(self, text: str, *, unfinished: bool = False) -> Iterator[Span]:
         """With `unfinished`, also a tail of the text with which a form begins."""
-        text = _encodable(text)
+        text = encodable(text)
         for _, start, end in self._whole.find_matches_as_indexes(text, overlapping=True):
             yield start, end
         if unfinished:
@@ -83,14 +83,14 @@ class Batch:
     @cached_property
     def _whole(self) -> AhoCorasick:
         return AhoCorasick(
-            map(_encodable, self.forms),
+            map(encodable, self.forms),
             store_patterns=False,
             implementation=Implementation.ContiguousNFA,
         )
 
     @cached_property
     def _beginnings(self) -> AhoCorasick:
-        return AhoCorasick(map(_encodable, self._by_beginning), store_patterns=False)
+        return AhoCorasick(map(encodable, self._by_beginning), store_patterns=False)
 
     @cached_property
     def _by_beginning(self) -> dict[str, list[str]]:
@@ -109,5 +109,5 @@ def with_forms(batches: tuple[Batch, ...], more: Iterable[str]) -> tuple[Batch, 
     return (*batches, Batch(known)) if known else batches
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     return text if text.isascii() else SURROGATE.sub("\ufffd", text)

@@ -25,8 +25,9 @@ _GUTTER = re.compile(
 )
 # grep marks the lines around a match with dashes, which begin many a plain line too.
 _AROUND_MATCH = re.compile(
-    r"\n(?:(?P<path>[\w./@~+-]{1,200}?\.[\w.]{1,20}+)-(?:\d{1,7}+-|(?=  ))|\d{1,7}+-)"
+    r"\n(?=\S)(?:(?P<path>[\w./@~+-]{1,200}?\.[\w.]{1,20}+)-(?:\d{1,7}+-|(?=  ))|\d{1,7}+-)"
 )
+_MAY_BE_AROUND_MATCH = re.compile(r"-(?:(?<=\d-)|(?<=[\w.]-)(?=  ))")
 _IS_DIFF = re.compile(r"\n(?:@@|\+(?!\+\+?[^+ ])|[<>] )")
 _SIGN = re.compile(r"\n(?:[-+](?!--|\+\+)|[<>] | )")
 
@@ -127,7 +128,7 @@ class Passage:
         if self._provenance is Provenance.SECRET:
             return re.sub(rf"\n{_NUMBER}", self._blank, text)
         text, found = _GUTTER.subn(self._blank, text)
-        if found:
+        if found and _MAY_BE_AROUND_MATCH.search(text):
             text = _AROUND_MATCH.sub(self._blank, text)
         return _SIGN.sub(self._blank, text) if _IS_DIFF.search(text) else text
 

@@ -38,6 +38,7 @@ _SAYS_WHAT = ("name", "key", "Name", "Key", "element", "selector", "label", "fie
 _HOLDS_IT = ("value", "Value", "text", "keys")
 _FILE_TEXT = re.compile("content|(?:old|new)_?(?:str|string|text|source)|file_text|edits", re.I)
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _Entry = tuple[str | None, JsonValue]
 
 
@@ -159,7 +160,7 @@ def _claim_in(description: JsonValue) -> Claim:
 
 
 def _size(value: JsonValue) -> int:
-    return len(json.dumps(value, ensure_ascii=False))
+    return len(_as_json(value))
 
 
 def _need(value: JsonValue, enough: int) -> int:
