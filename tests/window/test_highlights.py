@@ -1,11 +1,15 @@
 """An agent's recording in the player and on a package's page."""
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
+from gapreel.timeline import events as e
 from tests.features.evidence.making import package_of
 from tests.features.review.journals import honest
 from tests.support import ffmpeg
+from tests.support.staged import header, write_journal
 from tests.window.looking import button, chosen_step, examine, load_axe, sign_in, step
 from tests.window.test_package import download
 
@@ -64,3 +68,26 @@ def test_a_packages_page_reaches_the_steps_that_its_highlights_leave_out(page, t
     expect(details(page).get_by_alt_text("after this step")).to_be_visible()
     button(page, "Play (Space)").click()
     expect(page.get_by_text(LEFT_OUT)).to_be_hidden()
+
+
+def test_a_recording_of_hooks_alone_has_a_thumbnail_and_plays(user, page):
+    folder = user.home / "recordings" / "rec_00000009000000a9"
+    folder.mkdir()
+    ids = {"id": "evt-001", "trace_id": "1" * 32, "span_id": "2" * 16}
+    write_journal(
+        folder / "journal.jsonl",
+        header(folder.name, target="none", profile=None, label="Hooked"),
+        e.Asked(at_ms=0, text="Count the files"),
+        e.ActionBegan(at_ms=100, label="Shell: ls", source="hook", **ids),
+        e.ActionEnded(at_ms=200, id="evt-001", status="ok"),
+        e.Closed(at_ms=300),
+    )
+    user.client().catalog_reindex()
+    entry = sign_in(page, user).locator(".entry", has_text="Hooked")
+    expect(entry.locator("img")).to_be_visible()
+    expect(entry).to_contain_text("≤ 30 s")
+    thumbnail = np.asarray(Image.open(folder / "frames" / "thumbnail.jpg"))
+    assert "Count" in ffmpeg.read_text(thumbnail, user.root, 4)
+    entry.get_by_role("link").click()
+    expect(button(page, "Highlights")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("video")).to_be_visible()

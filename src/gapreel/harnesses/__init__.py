@@ -16,7 +16,7 @@ NAMES = [
     "muse",
     "command-code",
     "cursor",
-    "demo",
+    "scripted-demo",
 ]
 
 

@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gapreel.features.reels import highlights
 from gapreel.media.stills import first_image, jpeg_of, save_still
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
 from gapreel.timeline.activity import after, before
 from gapreel.timeline.cut import closing_ms
 from gapreel.timeline.model import Moment, Timeline
+from gapreel_sdk.arguments import HIGHLIGHTS_SECONDS
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Frame
 
@@ -44,13 +46,18 @@ def first_frame(reel: Path, still: Path) -> None:
 
 
 def thumbnail(folder: Folder, read: Callable[[], Timeline]) -> bytes:
-    """The last picture of a recording that has ended. It is kept, to spare reading the journal."""
+    """The poster or the last picture of a recording that has ended. It is kept, to spare work."""
     path = folder.path / "frames" / "thumbnail.jpg"
     with suppress(FileNotFoundError):
         return path.read_bytes()
     timeline = read()
-    with Footage(folder, timeline) as footage:
-        image = footage.image_at(Moment(closing_ms(timeline, (0, timeline.duration_ms + 1)) - 1))
+    if timeline.profile == "highlights":
+        plan = highlights.plan_highlights(timeline, HIGHLIGHTS_SECONDS)
+        image = highlights.page_of(plan, plan.scenes[0]).image
+    else:
+        with Footage(folder, timeline) as footage:
+            closing = closing_ms(timeline, (0, timeline.duration_ms + 1))
+            image = footage.image_at(Moment(closing - 1))
     jpeg = jpeg_of(image, THUMBNAIL_WIDTH)
     with suppress(OSError):
         save_still(image, path)

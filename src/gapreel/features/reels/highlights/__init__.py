@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from gapreel.features.reels.highlights.drawing import write_highlights
+    from gapreel.features.reels.highlights.drawing import page_of, write_highlights
     from gapreel.features.reels.highlights.plan import Highlights, Scene
     from gapreel.features.reels.highlights.planning import plan_highlights
 else:

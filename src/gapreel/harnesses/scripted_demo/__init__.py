@@ -3,7 +3,7 @@
 from gapreel.harnesses.base.harness import Harness
 
 HARNESS = Harness(
-    "demo",
+    "scripted-demo",
     "Scripted demo",
     programs=("gapreel-demo",),
     tools={"shell": "shell", "read": "read", "search": "search", "edit": "edit"},
