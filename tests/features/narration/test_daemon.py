@@ -253,7 +253,7 @@ def test_highlights_speak_their_story_and_keep_to_their_limit(user, owner, paid,
     limit_s = 60 if ms_a_letter == 10 else 10
     export = owner.narrate_timeline(work.folder.id, max_seconds=limit_s, wait_ms=120_000)
     assert export.profile == "highlights"
-    assert "rounding of tax" in paid.texts[0]
+    assert ("rounding of tax" in paid.texts[0]) == (limit_s == 60)
     assert duration_ms(export.artifact.path) <= limit_s * 1000 + 50
     heard = [end - start for start, end in sounds(export.artifact.path)]
     whole = [ms_a_letter * len(text) for text in paid.texts]
