@@ -1,6 +1,6 @@
 """What a run has yet to send to the daemon, less the text that would scroll away unseen.
 
-Sending a flood costs twenty times what `cat` does, and the daemon would draw only its end.
+Sending a flood costs twenty times what `cat` does, and the daemon would keep only its ends.
 """
 
 from __future__ import annotations
@@ -15,6 +15,8 @@ MOST_BYTES = 128 << 20
 """Beyond this the oldest is dropped, whatever it is. It holds a 50 MB line twice over."""
 TAIL_BYTES = 256 << 10
 """Sent of the end of every stretch of text: as much as the daemon would keep of it."""
+HEAD_BYTES = 64 << 10
+"""Sent of the start of the output, however much follows: it often has the first error."""
 _MOST_OF_START = MOST_REPLAYED // 16
 """A history's start names an agent's session and folder, so it outlasts the middle."""
 _ESCAPE = b"\x1b"
@@ -42,6 +44,7 @@ class Outbox:
         self._in_braces = {"stdout": False, "stderr": False}
         """The unfinished line has a `{`."""
         self._may_be_agent = False
+        self._head_left = HEAD_BYTES
         self._last_bytes = {"stdout": b"", "stderr": b""}
 
     def __bool__(self) -> bool:
@@ -62,8 +65,12 @@ class Outbox:
         vital = vital or bool(conceals(seam) or (has_escapes and conceals(data)))
         follows_vital = self._in_vital_line[stream]
         self._in_vital_line[stream] = vital or (follows_vital and not has_lines)
+        is_head, self._head_left = self._head_left > 0, self._head_left - len(data)
         if vital or follows_vital:
             self.add(_message(stream, data, at))
+            return
+        if is_head and self._head_left <= 0:
+            self.add(_message(stream, data, at))  # What waits in the tail is then safe as well.
             return
         # Only its like can replace text: a progress bar leaves the lines above it in view, and
         # plain text keeps the colour that was set before it.

@@ -105,7 +105,7 @@ async def _live(
         raise GapreelError(
             "not_recording", "That recording is not being filmed now.", "Use rec_frames."
         )
-    image = await asyncio.wrap_future(recording.film.picture())
+    image = await recordings.picture(recording)
     jpeg = await asyncio.to_thread(jpeg_of, image, width)
     return Response(jpeg, headers=_INERT, media_type="image/jpeg")
 

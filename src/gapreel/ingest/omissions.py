@@ -46,8 +46,8 @@ class Omissions:
         known = self._stretches.get(reason)
         if known and known.at_ms <= at_ms < known.end_ms + _RENEWAL_MS:
             return
-        if not known and self._recording.terminal:  # A reel may be watched without its `health`.
-            self._recording.terminal.note(reason, "warning")
+        if not known:
+            self._recording.see_step(at_ms)
         start_ms = min(known.at_ms, at_ms) if known else at_ms
         self._stretches[reason] = Missed(at_ms=start_ms, end_ms=at_ms, reason=reason)
         self._recording.note(self._stretches[reason])

@@ -146,7 +146,7 @@ class Run:
         self._plain.output.cut()
         self._agents.lost_output()
         if terminal := self.recording.terminal:
-            terminal.cut()
+            terminal.skip()
 
     def skipped(self) -> None:
         """Output came faster than it could be sent. A plain command loses only scrolled-by text."""
@@ -164,7 +164,6 @@ class Run:
     def replayed(self) -> None:
         """The output so far had been sent to an earlier daemon. What follows is new."""
         self._recall_agent()
-        self._redraw(self.recording.clock.now_ms())
         if self._withholds_replay and (terminal := self.recording.terminal):
             terminal.skip()
         self._withholds_replay = False
@@ -221,11 +220,6 @@ class Run:
 
     def _hear(self, age_ms: int) -> None:
         self._heard_ms = max(self._heard_ms, self.recording.clock.now_ms() - age_ms)
-        self._redraw(self._heard_ms)
-
-    def _redraw(self, until_ms: int) -> None:
-        if terminal := self.recording.terminal:
-            self.recording.earlier.redraw(terminal, until_ms)
 
     def _recall_agent(self) -> None:
         if not self._reader.harness:
@@ -240,7 +234,7 @@ class Run:
             self._shown_kind = self.stream
             self.recording.note(AgentRecognised(at_ms=self._heard_ms, name=harness.name))
             if terminal:
-                terminal.use_transcript(self.stream)
+                terminal.use_transcript(self.stream, self._heard_ms)
         for event in events:
             try:
                 self._record(event)

@@ -1,4 +1,4 @@
-"""Holding a recording's video against its journal, to find the pictures that it has lost."""
+"""Holding a recording's video and rows against its journal, to find what they have lost."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from gapreel.capture.terminal.rows import RowsReader
 from gapreel.media.video import Loss, losses
 from gapreel.recording.folder import Folder, stamp
-from gapreel.timeline.model import Hole, Key, Timeline
+from gapreel.timeline.model import ROWS_CUT_SHORT, ROWS_DAMAGED, Hole, Key, Timeline
 
 
 def with_video_holes(folder: Folder, timeline: Timeline, *, thorough: bool = False) -> Timeline:
@@ -33,19 +34,44 @@ def has_lost_picture(folder: Folder, timeline: Timeline, at_ms: int) -> bool:
 
 def forget_scans() -> None:
     _all_losses.cache_clear()
+    _rows_losses.cache_clear()
 
 
 def _lost(folder: Folder, timeline: Timeline, thorough: bool) -> list[Loss]:
+    lost = _lost_from_video(folder, timeline, thorough)
+    if timeline.rows_ms < 0:
+        return lost
+    has_ended = timeline.is_closed
+    return lost + _rows_losses(folder.rows, stamp(folder.rows), timeline.rows_ms, has_ended)
+
+
+def _lost_from_video(folder: Folder, timeline: Timeline, thorough: bool) -> list[Loss]:
     if not (keys := tuple(timeline.keys)):
         return []
     if timeline.state == "recording" and not thorough:
         found = losses(folder.video, keys, keys[-1].at_ms)
     else:
         found = _all_losses(folder.video, stamp(folder.video), keys)
-    last_ms = timeline.last_picture_ms
+    last_ms = timeline.filmed_ms
     return [loss for loss in found if loss.end_ms is not None or loss.start_ms < last_ms]
 
 
 @lru_cache(maxsize=4)
 def _all_losses(video: Path, stamp: str, keys: tuple[Key, ...]) -> list[Loss]:
     return losses(video, keys)
+
+
+@lru_cache(maxsize=4)
+def _rows_losses(path: Path, stamp: str, known_ms: int, has_ended: bool) -> list[Loss]:
+    """The last block of an open file may be half written."""
+    try:
+        rows = RowsReader(path)
+    except OSError:
+        return [Loss(-1, None, ROWS_DAMAGED)]
+    found = [Loss(start_ms, end_ms, ROWS_DAMAGED) for start_ms, end_ms in rows.losses]
+    is_short = rows.last_ms < known_ms or (has_ended and not rows.is_finished)
+    is_told = any(loss.end_ms is None for loss in found)
+    if not is_told and (is_short or (has_ended and rows.has_torn_end)):
+        is_cut = is_short and rows.ends_within_block
+        found.append(Loss(rows.last_ms, None, ROWS_CUT_SHORT if is_cut else ROWS_DAMAGED))
+    return found

@@ -7,14 +7,12 @@ twice.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from gapreel.capture.terminal import TerminalSource
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_lines
 
-_MOST_REDRAWN = 2000
 _OTHER_WITNESS = {"stream": "hook", "hook": "stream"}
 
 
@@ -37,8 +35,6 @@ class Earlier:
         self._by_span: dict[str, e.ActionBegan] = {}
         self._by_witness: defaultdict[str, list[e.ActionBegan]] = defaultdict(list)
         self._words: Counter[tuple[str, ...]] = Counter()
-        self._undrawn: deque[e.Line] = deque(maxlen=_MOST_REDRAWN)
-        self._drawn: dict[str, e.ActionBegan] = {}
 
     @classmethod
     def read(cls, journal: Path) -> Earlier:
@@ -80,32 +76,12 @@ class Earlier:
     def end_replay(self) -> None:
         self.is_replaying = False
         self._words.clear()
-        self._undrawn.clear()
         for action_id in self.ended:
             self.open_actions.pop(action_id, None)
-
-    def redraw(self, terminal: TerminalSource, until_ms: int) -> None:
-        """From the journal, because it also has the steps that no stream told of."""
-        while self._undrawn and self._undrawn[0].at_ms <= until_ms:
-            match line := self._undrawn.popleft():
-                case e.ActionBegan():
-                    self._drawn[line.id] = line
-                    terminal.begin_step(line.id, line.label, line.parent_id)
-                case e.ActionEnded() if began := self._drawn.pop(line.id, None):
-                    if line.label:
-                        terminal.begin_step(line.id, line.label, began.parent_id)
-                    took_ms = line.at_ms - began.at_ms
-                    terminal.end_step(line.id, line.status, line.output or "", took_ms)
-                case e.Marked() if not line.still:
-                    terminal.note(line.note, line.severity)
-                case e.AgentSaid():
-                    terminal.say(line.text, line.parent_id)
 
     def _add(self, line: e.Line) -> None:
         if isinstance(line, e.ActionBegan | e.Marked):
             self.last_step = max(self.last_step, e.step_number(line.id))
-        if isinstance(line, e.ActionBegan | e.ActionEnded | e.Marked | e.AgentSaid):
-            self._undrawn.append(line)
         match line:
             case e.ActionBegan():
                 self.open_actions[line.id] = line

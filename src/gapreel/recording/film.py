@@ -17,9 +17,11 @@ from PIL.Image import Image
 from gapreel.capture.source import FRAME_INTERVAL_S
 from gapreel.media.canvas import Canvas
 from gapreel.media.picture import MaskedJpeg, Picture, Size
-from gapreel.media.stills import canvas_image, save_still
+from gapreel.media.stills import canvas_image
 from gapreel.recording.clock import Clock
-from gapreel.recording.picture_writer import RUN_BREAK_MS, PictureWriter
+from gapreel.recording.motion_runs import RUN_BREAK_MS
+from gapreel.recording.picture_writer import PictureWriter
+from gapreel.recording.terminal_track import TerminalTrack
 from gapreel.timeline import events as e
 
 log = logging.getLogger(__name__)
@@ -39,15 +41,12 @@ class Channel:
         self.masking = masking
         self.lost: str | None = None
         self.open = True
-        self.shown_at = 0.0
-        """The `time.monotonic()` reading of its latest picture."""
         self._film = film
         self._whole: Size | None = None
 
     def show(self, picture: Picture | MaskedJpeg, taken_at: float) -> None:
         if isinstance(picture, Picture) and picture.top is None:
             self._whole = Size(picture.pixels.shape[1], picture.pixels.shape[0])
-        self.shown_at = taken_at
         self._film.show(self, picture, taken_at)
 
     def takes_bands(self, size: Size) -> bool:
@@ -61,6 +60,8 @@ class Film:
     """A recording's video. Work is done in the order that it was asked for.
 
     A channel goes on air with its first picture, and the one before it returns when it leaves.
+    A terminal is no channel, but lies `beneath` them all. With one, the thread and the file wait
+    for a channel's first picture.
     """
 
     def __init__(
@@ -70,28 +71,40 @@ class Film:
         clock: Clock,
         note: Callable[[e.Line], None],
         start_ms: int = 0,
+        *,
+        append: bool = False,
+        beneath: TerminalTrack | None = None,
     ) -> None:
         self.dropped = 0
-        self._picture_writer = PictureWriter(path, size, note, start_ms)
+        self._size = size
+        self._open_writer = partial(PictureWriter, path, size, note, append=append)
+        self._writer = None if beneath else self._open_writer(start_ms)
+        self._beneath = beneath
         self._clock = clock
         self._note = note
         self._work: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._room = threading.Semaphore(_PICTURES_IN_HAND)
         self._aired: list[Channel] = []
-        self._cuts: deque[tuple[int, Callable[[int], None]]] = deque()
-        self.lost: str | None = None
+        self._cuts: deque[tuple[int, Callable[[PictureWriter, int], None]]] = deque()
+        self._lost: str | None = None
         self._closed = False
-        self._thread = threading.Thread(target=self._run, name="film", daemon=True)
-        self._thread.start()
+        self._thread: threading.Thread | None = None
+        self._starting = threading.Lock()
 
     @property
     def frames(self) -> int:
-        return self._picture_writer.stored
+        stored = self._writer.stored if self._writer else 0
+        return stored + (self._beneath.frames if self._beneath else 0)
+
+    @property
+    def lost(self) -> str | None:
+        return self._beneath.lost if self._beneath and self._beneath.is_on_air else self._lost
 
     def channel(self, target: str, masking: str) -> Channel:
-        return Channel(self, Canvas(self._picture_writer.size), target, masking)
+        return Channel(self, Canvas(self._size), target, masking)
 
     def show(self, channel: Channel, picture: Picture | MaskedJpeg, taken_at: float) -> None:
+        self._begin()
         asked_ms = self._clock.now_ms()
         while not self._room.acquire(timeout=1):
             if self._closed:
@@ -111,42 +124,43 @@ class Film:
 
         def lose() -> None:
             channel.lost = reason
-            if not self._aired or self._aired[-1] is channel:
+            if self._aired[-1:] == [channel] or not (self._aired or self._beneath):
                 self._set_lost(reason, at_ms)
 
-        self._work.put(lose)
+        self._put(lose)
 
     def leave(self, channel: Channel) -> None:
-        self._work.put(partial(self._leave, channel, self._clock.now_ms()))
+        self._put(partial(self._leave, channel, self._clock.now_ms()))
 
     def readmit(self, channel: Channel) -> None:
         """A channel that has left goes on air again with its next picture."""
-        self._work.put(partial(setattr, channel, "open", True))
+        self._put(partial(setattr, channel, "open", True))
 
     def allow_cut(self, at_ms: int) -> None:
-        self._work.put(partial(self._cut, at_ms, self._picture_writer.allow_cut))
+        if self._thread:
+            self._put(partial(self._cut, at_ms, PictureWriter.allow_cut))
 
     def allow_skipping_flicker(self, at_ms: int) -> None:
-        self._work.put(partial(self._cut, at_ms, self._picture_writer.allow_skipping_flicker))
+        if self._thread:
+            self._put(partial(self._cut, at_ms, PictureWriter.allow_skipping_flicker))
 
-    def still(self, path: Path) -> Future[None]:
-        return self.ask(lambda: save_still(canvas_image(self._picture_writer.canvas), path))
-
-    def picture(self) -> Future[Image]:
-        return self.ask(lambda: canvas_image(self._picture_writer.canvas))
+    def picture(self) -> Future[Image | None]:
+        """None while the terminal is on air."""
+        return self.ask(lambda: canvas_image(self._filming.canvas) if self._filming else None)
 
     def catch_up(self) -> Future[None]:
         """Done once the video and the journal hold every picture shown so far."""
-        return self.ask(self._picture_writer.end_run)
+        return self.ask(self._end_run)
 
     def close(self, at_ms: int) -> None:
         """Blocks until everything is stored."""
         self._closed = True
         self.allow_cut(at_ms)
-        self._work.put(partial(self._cut_until, at_ms + 1))
-        self._work.put(self._picture_writer.close)
-        self._work.put(None)
-        self._thread.join()
+        self._put(partial(self._cut_until, at_ms + 1))
+        self._put(lambda: self._writer.close() if self._writer else None)
+        if self._thread:
+            self._work.put(None)
+            self._thread.join()
 
     def ask(self, task: Callable[[], T]) -> Future[T]:
         """Have something done on the film's thread, after the pictures shown so far."""
@@ -159,16 +173,37 @@ class Film:
                 except Exception as error:
                     answer.set_exception(error)
 
-        self._work.put(work)
+        self._put(work)
         return answer
+
+    @property
+    def _filming(self) -> PictureWriter | None:
+        return self._writer if self._aired or not self._beneath else None
+
+    def _put(self, work: Callable[[], None]) -> None:
+        """Before the first picture, nothing takes long enough to need the thread."""
+        if self._thread:
+            self._work.put(work)
+        else:
+            work()
+
+    def _begin(self) -> None:
+        with self._starting:
+            if not self._thread and not self._closed:
+                self._thread = threading.Thread(target=self._run, name="film", daemon=True)
+                self._thread.start()
+
+    def _end_run(self) -> None:
+        if self._writer:
+            self._writer.end_run()
 
     def _run(self) -> None:
         while True:
             try:
-                patience_s = RUN_BREAK_MS / 1000 if self._picture_writer.has_open_run else None
-                work = self._work.get(timeout=patience_s)
+                is_moving = self._writer and self._writer.has_open_run
+                work = self._work.get(timeout=RUN_BREAK_MS / 1000 if is_moving else None)
             except queue.Empty:
-                work = self._picture_writer.end_run
+                work = self._end_run
             if work is None:
                 return
             try:
@@ -176,7 +211,7 @@ class Film:
             except Exception as error:
                 cause = getattr(error, "strerror", None) or type(error).__name__
                 reason = f"a picture could not be stored: {cause}"
-                if reason != self.lost:
+                if reason != self._lost:
                     log.exception("A picture was not stored")
                 self._set_lost(reason, self._clock.now_ms())
 
@@ -184,35 +219,47 @@ class Film:
         try:
             self._cut_until(at_ms)
             channel.lost = None
-            if self._aired and self._aired[-1] is channel:
-                self._picture_writer.take(picture, at_ms)
+            if self._writer and self._aired and self._aired[-1] is channel:
+                self._writer.take(picture, at_ms)
                 self._set_lost(None, at_ms)
                 return
             channel.canvas.paint(picture)
             if channel.open and channel not in self._aired:
-                self._aired.append(channel)
-                self._go_on_air(
-                    at_ms if self._picture_writer.stored else self._picture_writer.start_ms
-                )
+                self._arrive(channel, at_ms)
         finally:
             self._room.release()
 
+    def _arrive(self, channel: Channel, at_ms: int) -> None:
+        # The file comes first, so that the terminal stays on air if it cannot be made.
+        writer = self._writer = self._writer or self._open_writer(at_ms)
+        if self._beneath and not self._aired:
+            at_ms = self._beneath.leave_air(at_ms)
+            writer.start_ms = at_ms
+        self._aired.append(channel)
+        self._go_on_air(writer, at_ms if writer.stored else writer.start_ms)
+
     def _leave(self, channel: Channel, at_ms: int) -> None:
         channel.open = False
-        if channel in self._aired and len(self._aired) > 1:
+        writer = self._writer
+        if writer and channel in self._aired and (len(self._aired) > 1 or self._beneath):
             self._cut_until(at_ms + 1)
             was_on_air = self._aired[-1] is channel
             self._aired.remove(channel)
-            if was_on_air:
-                self._go_on_air(at_ms)
+            if was_on_air and self._aired:
+                self._go_on_air(writer, at_ms)
+            elif was_on_air and self._beneath:
+                writer.end_run()
+                at_ms = max(at_ms, writer.last_ms + 1)
+                self._set_lost(None, at_ms)
+                self._beneath.go_on_air(at_ms)
 
-    def _go_on_air(self, at_ms: int) -> None:
+    def _go_on_air(self, writer: PictureWriter, at_ms: int) -> None:
         channel = self._aired[-1]
         self._note(e.WentOnAir(at_ms=at_ms, target=channel.target, masking=channel.masking))
-        self._picture_writer.switch(channel.canvas, at_ms)
+        writer.switch(channel.canvas, at_ms, key=bool(self._beneath))
         self._set_lost(channel.lost, at_ms)
 
-    def _cut(self, at_ms: int, allow: Callable[[int], None]) -> None:
+    def _cut(self, at_ms: int, allow: Callable[[PictureWriter, int], None]) -> None:
         self._cuts.append((at_ms, allow))
         # A tab's frames come late, so its key frame waits until a later frame shows that none
         # from before the cut is still on its way.
@@ -222,11 +269,12 @@ class Film:
     def _cut_until(self, at_ms: int) -> None:
         while self._cuts and self._cuts[0][0] < at_ms:
             cut_ms, allow = self._cuts.popleft()
-            allow(cut_ms)
+            if writer := self._filming:
+                allow(writer, cut_ms)
 
     def _set_lost(self, reason: str | None, at_ms: int) -> None:
-        if reason != self.lost:
-            self.lost = reason
+        if reason != self._lost:
+            self._lost = reason
             line = (
                 e.PictureLost(at_ms=at_ms, reason=reason) if reason else e.PictureBack(at_ms=at_ms)
             )

@@ -21,7 +21,6 @@ from gapreel.media.video import Video
 from gapreel.media.yuv import Yuv
 from gapreel.recording.damage import has_lost_picture
 from gapreel.recording.folder import Folder
-from gapreel.recording.live import no_video
 from gapreel.timeline.activity import after
 from gapreel.timeline.model import Moment, Timeline
 from gapreel_sdk.errors import GapreelError
@@ -129,3 +128,11 @@ class Footage:
     @cached_property
     def _still_painter(self) -> Painter:
         return Painter()
+
+
+def no_video(recording_id: str) -> GapreelError:
+    return GapreelError(
+        "no_video",
+        f"{recording_id} is a timeline without pictures.",
+        "Read it with `gapreel rec get`. For a reel without a display, record the terminal.",
+    )

@@ -258,7 +258,9 @@ class Library:
         for recording_id in recording_ids:
             folder = Folder(self._root / recording_id)
             known = self._healing(partial(self._catalog.stamp, recording_id))
-            if known != stamp(folder.journal, folder.video) and not self.is_live(folder):
+            if known != stamp(folder.journal, folder.video, folder.rows) and not self.is_live(
+                folder
+            ):
                 self.index(folder)
                 changed = True
         return changed
@@ -304,7 +306,7 @@ class Library:
 
     def _index(self, folder: Folder, check_video: bool = True) -> None:
         with self._lock(folder.id):
-            known = stamp(folder.journal, folder.video) if check_video else ""
+            known = stamp(folder.journal, folder.video, folder.rows) if check_video else ""
             try:
                 timeline = self._recovered(folder)
                 listed = summary(

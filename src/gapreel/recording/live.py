@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import hashlib
 import logging
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -21,6 +21,7 @@ from gapreel.recording.film import Channel, Film
 from gapreel.recording.folder import Folder
 from gapreel.recording.late_secrets import LateSecrets
 from gapreel.recording.pulse import Pulse
+from gapreel.recording.terminal_track import TerminalTrack
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
@@ -81,13 +82,14 @@ class Recording:
         self.header = header
         self.clock = clock
         self.scrubber = scrubber
-        self.late_secrets = LateSecrets(folder.journal, scrubber)
+        self.late_secrets = LateSecrets(folder, scrubber)
         self.sessions = {header.session}
         self.open_actions = self.earlier.open_actions
         self.film: Film | None = None
-        self.source: Source | None = None
+        self.source: Source | TerminalSource | None = None
+        self.track: TerminalTrack | None = None
         self.channel: Channel | None = None
-        """The first source's."""
+        """The first source's, unless that is the terminal."""
         self.work_tree: WorkTree | None = None
         self.pulse: Pulse | None = None
         self.is_open = True
@@ -112,13 +114,39 @@ class Recording:
     def terminal(self) -> TerminalSource | None:
         return self.source if isinstance(self.source, TerminalSource) else None
 
-    def start_filming(self, source: Source, size: Size | None = None, start_ms: int = 0) -> None:
-        """Put the first source on air, and return once its first picture is stored."""
+    def start_filming(
+        self, source: Source | TerminalSource, start_ms: int = 0, earlier_size: Size | None = None
+    ) -> None:
+        """Put the first source on air, and return once its first picture is stored.
+
+        `earlier_size` is that of a video which is there already, and is to be continued.
+        """
         self.source = source
-        self.film = Film(self.folder.video, size or source.size, self.clock, self.note, start_ms)
-        self.channel = self.film.channel(self.header.target, source.masking)
-        source.start(self.channel)
-        self.film.catch_up().result()
+        if isinstance(source, TerminalSource):
+            if self._steps:
+                source.see_step(start_ms)
+            self.track = TerminalTrack(self.folder.rows, self.clock, self.note, start_ms)
+        self.film = Film(
+            self.folder.video,
+            earlier_size or source.size,
+            self.clock,
+            self.note,
+            start_ms,
+            append=earlier_size is not None,
+            beneath=self.track,
+        )
+        if isinstance(source, TerminalSource):
+            assert self.track
+            source.start(self.track)
+            self.track.go_on_air(start_ms)
+        else:
+            self.channel = self.film.channel(self.header.target, source.masking)
+            source.start(self.channel)
+            self.film.catch_up().result()
+
+    def catch_up(self) -> list[Future[None]]:
+        """They are done once the files hold everything that has been shown so far."""
+        return [each.catch_up() for each in (self.terminal, self.film) if each]
 
     def end(self, interrupted: str | None = None) -> None:
         """Store the last picture and close the journal."""
@@ -131,6 +159,8 @@ class Recording:
             at_ms = self.clock.now_ms()
             if self.film:
                 self.film.close(at_ms)
+            if self.track:
+                self.track.close()
             if self.work_tree:
                 self.work_tree.close()
             self.note(e.Closed(at_ms=at_ms, interrupted=interrupted))
@@ -187,8 +217,7 @@ class Recording:
         self.open_actions[line.id] = line
         if self.work_tree:
             self.work_tree.step_began(ToolCall.of_action(line))
-        if self.terminal and label:
-            self.terminal.begin_step(line.id, line.label, parent_id)
+        self.see_step(line.at_ms)
         return line
 
     def end_action(
@@ -227,10 +256,7 @@ class Recording:
             self.work_tree.step_ended(action_id, ToolCall.of_action(began), status)
         if self.film:
             self.film.allow_skipping_flicker(at_ms)
-        if self.terminal:
-            if line.label:
-                self.terminal.begin_step(action_id, line.label, began.parent_id)
-            self.terminal.end_step(action_id, status, output, at_ms - began.at_ms)
+        self.see_step(at_ms)
         self.announce("action.ended", id=action_id)
         return line
 
@@ -286,15 +312,8 @@ class Recording:
         if self.earlier.has(line):
             return line
         self._begin_step(line, "mark.added")
-        if self.terminal and not with_still:
-            self.terminal.note(line.note, severity)
-        return line
-
-    async def screenshot(self, note: str, origin: Origin) -> e.Marked:
-        if not self.film:
-            raise no_video(self.id)
-        line = self.mark(note, "info", origin, with_still=True)
-        await asyncio.wrap_future(self.film.still(self.folder.path / str(line.still)))
+        if not with_still:
+            self.see_step(line.at_ms)
         return line
 
     def ask(self, text: str, at_ms: int | None = None) -> None:
@@ -311,8 +330,12 @@ class Recording:
         if self.earlier.has(line):
             return
         self._append(line)
+        self.see_step(line.at_ms)
+
+    def see_step(self, at_ms: int) -> None:
+        """The journal has a new line that a transcript shows."""
         if self.terminal:
-            self.terminal.say(text, parent_id)
+            self.terminal.see_step(at_ms)
 
     def note_event(self, line: e.AgentEvent) -> None:
         identifier = self.scrubber.identifier
@@ -398,11 +421,3 @@ def scrubbed_act(act: e.BrowserAct, scrubber: Scrubber) -> e.BrowserAct:
         return scrubber.excerpt(value, _LONGEST_VALUE if name in _REPLAYED else DETAIL_LIMIT)
 
     return e.BrowserAct.model_validate(scrub(act.model_dump(mode="json")))
-
-
-def no_video(recording_id: str) -> GapreelError:
-    return GapreelError(
-        "no_video",
-        f"{recording_id} is a timeline without pictures.",
-        "Read it with `gapreel rec get`. For a reel without a display, record the terminal.",
-    )

@@ -10,11 +10,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
+from PIL.Image import Image
+
 from gapreel.capture.source import Source
+from gapreel.capture.terminal import TerminalSource
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.endings import Endings
 from gapreel.recording.folder import Folder
+from gapreel.recording.footage import Footage
 from gapreel.recording.library import Library
 from gapreel.recording.live import Recording
 from gapreel.recording.pulse import Pulse
@@ -23,7 +27,7 @@ from gapreel.recording.starting import begin
 from gapreel.recording.traceparent import Traceparent
 from gapreel.recording.upkeep import keep_up, remove_late_secrets
 from gapreel.recording.work_tree import WorkTree
-from gapreel.timeline.model import Timeline
+from gapreel.timeline.model import Moment, Timeline
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
 from gapreel_sdk.errors import GapreelError
@@ -132,8 +136,8 @@ class OpenRecordings:
         self._catch_up()
         await self.settled(folder.id)
         recording = self.open.get(folder.id)
-        if recording and recording.film:
-            await asyncio.wrap_future(recording.film.catch_up())
+        if recording:
+            await asyncio.gather(*map(asyncio.wrap_future, recording.catch_up()))
         if recording and recording.late_secrets.are_pending:
             await asyncio.to_thread(remove_late_secrets, recording, self._library)
         timeline = await asyncio.to_thread(self._library.timeline, folder)
@@ -143,12 +147,24 @@ class OpenRecordings:
             return timeline.until(recording.clock.now_ms())
         return timeline
 
+    async def picture(self, recording: Recording) -> Image:
+        """What is on air now. A terminal's picture is drawn for the asking."""
+        if recording.film and (image := await asyncio.wrap_future(recording.film.picture())):
+            return image
+        timeline = await self.timeline(recording.folder, until_now=True)
+
+        def draw() -> Image:
+            with Footage(recording.folder, timeline) as footage:
+                return footage.image_at(Moment(timeline.duration_ms))
+
+        return await asyncio.to_thread(draw)
+
     async def start(
         self,
         caller: Caller,
         asked: RecStart,
         scrubber: Scrubber,
-        open_source: Callable[[], Source | None],
+        open_source: Callable[[], Source | TerminalSource | None],
         *,
         aside: bool = False,
         has_span: bool = False,
@@ -182,7 +198,7 @@ class OpenRecordings:
         recording_id: str,
         asked: RecStart,
         scrubber: Scrubber,
-        open_source: Callable[[], Source | None],
+        open_source: Callable[[], Source | TerminalSource | None],
         replay: Callable[[Recording], Awaitable[T]],
     ) -> T:
         """Go on with a run's recording that a dead daemon left open. `replay` precedes filming."""

@@ -12,12 +12,10 @@ from gapreel.media.encoder import Encoder
 from gapreel.media.flicker import FlickerJudge
 from gapreel.media.patches import Patch, PatchJudge
 from gapreel.media.picture import MaskedJpeg, Picture, Size
+from gapreel.recording.motion_runs import MotionRuns
 from gapreel.timeline import events as e
 from gapreel.timeline.activity import HOLD_MS
 
-RUN_BREAK_MS = 200
-"""Pictures further apart than this are separate runs of motion."""
-_LONGEST_RUN_MS = 1000
 _FLICKERS_WORTH_A_KEY = 8
 """Fewer can be carried through a cut for less than a key frame costs."""
 _PICTURES_PER_KEY = 300
@@ -28,19 +26,25 @@ class PictureWriter:
     """A recording's video. One thread at a time may use it; the times are the caller's."""
 
     def __init__(
-        self, path: Path, size: Size, note: Callable[[e.Line], None], start_ms: int = 0
+        self,
+        path: Path,
+        size: Size,
+        note: Callable[[e.Line], None],
+        start_ms: int = 0,
+        *,
+        append: bool = False,
     ) -> None:
-        """`start_ms` is the first picture's time. Unless it is 0, the video has earlier ones."""
+        """`start_ms` is the first picture's time. It can `append` to a video's earlier ones."""
         self.start_ms = start_ms
         self.canvas = Canvas(size)
         self.size = self.canvas.size
         self.stored = 0
-        self._encoder = Encoder(path, self.size, append=start_ms > 0)
+        self._encoder = Encoder(path, self.size, append=append)
         self._note = note
         self._judge = FlickerJudge()
         self._patching = PatchJudge()
-        self._run: e.Moved | None = None
-        self._last_ms = -1
+        self._runs = MotionRuns(note)
+        self.last_ms = -1
         self._moved_ms = 0
         self._key_ms = 0
         self._since_key = 0
@@ -50,16 +54,17 @@ class PictureWriter:
 
     @property
     def has_open_run(self) -> bool:
-        return self._run is not None
+        return self._runs.is_open
 
     def take(self, picture: Picture | MaskedJpeg, at_ms: int) -> None:
         changed = self.canvas.paint(picture)
         if changed.any() or self._broken:
             self._keep(at_ms, changed, flicker=self._judge.is_flicker(changed, at_ms))
 
-    def switch(self, canvas: Canvas, at_ms: int) -> None:
+    def switch(self, canvas: Canvas, at_ms: int, *, key: bool = False) -> None:
         """Go on with another source's canvas, of the same size."""
         self.canvas = canvas
+        self._broken |= key
         self._judge = FlickerJudge()
         self._keep(at_ms, np.ones(canvas.grid, np.bool_), flicker=False)
 
@@ -79,17 +84,7 @@ class PictureWriter:
             self._moved_ms, self._flickers = at_ms, 0
         elif at_ms - self._moved_ms > HOLD_MS:
             self._flickers += 1
-        run = self._run
-        if (
-            run
-            and run.flicker == flicker
-            and at_ms - run.last_ms <= RUN_BREAK_MS
-            and at_ms - run.at_ms <= _LONGEST_RUN_MS
-        ):
-            run.last_ms = at_ms
-        else:
-            self.end_run()
-            self._run = e.Moved(at_ms=at_ms, last_ms=at_ms, flicker=flicker)
+        self._runs.add(at_ms, flicker=flicker)
 
     def allow_cut(self, at_ms: int) -> None:
         """Let a clip begin here, whatever was cut before it."""
@@ -102,16 +97,14 @@ class PictureWriter:
             self.allow_cut(at_ms)
 
     def end_run(self) -> None:
-        run, self._run = self._run, None
-        if run:
-            self._note(run)
+        self._runs.end()
 
     def close(self) -> None:
         self.end_run()
         self._encoder.close()
 
     def _store(self, at_ms: int, patches: list[Patch] | None = None, *, key: bool) -> int:
-        at_ms = self._last_ms = max(at_ms, self._last_ms + 1)
+        at_ms = self.last_ms = max(at_ms, self.last_ms + 1)
         self._broken = True
         if patches:
             offset = self._encoder.patch(self.canvas, patches, at_ms)

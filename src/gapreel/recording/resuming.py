@@ -7,8 +7,10 @@ from collections.abc import Callable
 from contextlib import closing
 
 from gapreel.capture.source import Source
+from gapreel.capture.terminal import TerminalSource
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.earlier import Earlier
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
@@ -16,7 +18,7 @@ from gapreel.recording.live import Recording
 from gapreel.recording.recovery import trim_video
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
-from gapreel.timeline.model import Timeline
+from gapreel.timeline.model import ROWS_CUT_SHORT, Timeline
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 
@@ -42,7 +44,9 @@ def reopen(
         raise
 
 
-def find_source(recording: Recording, open_source: Callable[[], Source | None]) -> None:
+def find_source(
+    recording: Recording, open_source: Callable[[], Source | TerminalSource | None]
+) -> None:
     """Without one, the steps go on."""
     try:
         recording.source = open_source()
@@ -51,12 +55,17 @@ def find_source(recording: Recording, open_source: Callable[[], Source | None]) 
 
 
 def film_on(recording: Recording, timeline: Timeline) -> None:
-    """End the hole, and add to the video from now on."""
+    """End the hole, and add to the video and the rows from now on."""
     hole = _hole(timeline, recording.clock)
     recording.note(hole)
+    for start_ms, end_ms, reason in with_video_holes(recording.folder, timeline).damage:
+        if reason == ROWS_CUT_SHORT:  # Once more rows follow, the file alone may seem whole.
+            recording.note(e.Missed(at_ms=start_ms, end_ms=end_ms, reason=reason))
     if source := recording.source:
         try:
-            recording.start_filming(source, trim_video(recording.folder, timeline), hole.end_ms)
+            was_filmed = timeline.keys or not recording.terminal
+            size = trim_video(recording.folder, timeline) if was_filmed else None
+            recording.start_filming(source, hole.end_ms, size)
         except (GapreelError, OSError) as error:
             source.stop()
             recording.source = None

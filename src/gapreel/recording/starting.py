@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gapreel.capture.source import Source
+from gapreel.capture.terminal import TerminalSource
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
 from gapreel.recording.clock import Clock
@@ -27,7 +28,7 @@ def begin(
     caller: Caller,
     asked: RecStart,
     scrubber: Scrubber,
-    open_source: Callable[[], Source | None],
+    open_source: Callable[[], Source | TerminalSource | None],
     has_span: bool,
     under: Traceparent | None,
 ) -> Recording:

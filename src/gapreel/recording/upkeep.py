@@ -19,7 +19,7 @@ def keep_up(recording: Recording, library: Library) -> None:
 
 
 def remove_late_secrets(recording: Recording, library: Library) -> None:
-    """From the journal, and from all that was made of it. It blocks."""
-    if recording.late_secrets.remove():
+    """From the journal and the rows, and from all that was made of them. It blocks."""
+    if recording.late_secrets.remove(recording.terminal, recording.track):
         recording.folder.drop_exports()
         library.index(recording.folder, leave_no_trace=True)

@@ -312,6 +312,8 @@ class Moved(Line):
     last_ms: int
     flicker: bool = False
     """Small changes in a place that has just changed: a spinner, a caret, a clock."""
+    rows_ms: int | None = None
+    """Only for a terminal's motion: the time up to which its file had been written by then."""
 
 
 class KeyFrame(Line):

@@ -20,6 +20,9 @@ from gapreel_sdk.results import Event
 JOURNAL_DAMAGED = "part of the journal is damaged"
 VIDEO_DAMAGED = "part of the video file is damaged"
 VIDEO_CUT_SHORT = "the video file is cut short"
+ROWS_DAMAGED = "part of the terminal's file is damaged"
+ROWS_CUT_SHORT = "the terminal's file is cut short"
+_PICTURES_LOST = (VIDEO_DAMAGED, VIDEO_CUT_SHORT, ROWS_DAMAGED, ROWS_CUT_SHORT)
 _HARMLESS_IN_VERSION_1 = (
     "the machine was",
     "the encoder",
@@ -154,12 +157,18 @@ class Timeline:
     journal_bytes: int = 0
     stretch: tuple[int, int] | None = None
     """The time that an excerpt is limited to."""
-    harmless: set[str] = field(default_factory=lambda: {VIDEO_DAMAGED, VIDEO_CUT_SHORT})
+    harmless: set[str] = field(default_factory=lambda: set(_PICTURES_LOST))
     """The reasons of those holes in which no step can be missing."""
     standing: tuple[str, str, int, bool] | None = field(default=None, compare=False)
     """Kept by whoever first reviews it."""
+    is_closed: bool = False
+    """Whether the journal has its last line, before which the other files were finished."""
+    filmed_ms: int = -1
+    """The time of the last picture that the video is known to have had."""
+    rows_ms: int = -1
+    """The same for the rows' file. It is -1 if there has been none."""
     video_checked: bool = False
-    """Whether `holes` has the video's losses, too."""
+    """Whether `holes` has the losses of the video and of the rows' file, too."""
     reel_ms: int | None = None
     """Kept by whoever first plans its cut."""
     hide: Callable[[Any], Any] | None = field(default=None, compare=False)
@@ -254,7 +263,7 @@ class Timeline:
     @property
     def damage(self) -> list[Hole]:
         """The holes that come from stored files which are no longer as they were written."""
-        reasons = (JOURNAL_DAMAGED, VIDEO_DAMAGED, VIDEO_CUT_SHORT)
+        reasons = (JOURNAL_DAMAGED, *_PICTURES_LOST)
         return [hole for hole in self.holes if hole.reason in reasons]
 
     def until(self, now_ms: int) -> Timeline:
@@ -329,7 +338,12 @@ class _Fold:
             case e.Moved():
                 timeline.motions.append(Motion(line.at_ms, line.last_ms, line.flicker))
                 timeline.duration_ms = max(timeline.duration_ms, line.last_ms)
+                if line.rows_ms is None:
+                    timeline.filmed_ms = max(timeline.filmed_ms, line.last_ms)
+                else:
+                    timeline.rows_ms = max(timeline.rows_ms, line.rows_ms)
             case e.KeyFrame():
+                timeline.filmed_ms = max(timeline.filmed_ms, line.at_ms)
                 timeline.keys.append(Key(line.at_ms, line.offset))
             case e.WentOnAir():
                 timeline.aired.append(line)
@@ -371,10 +385,12 @@ class _Fold:
                     timeline.harmless.add(line.reason)
                 timeline.duration_ms = max(timeline.duration_ms, line.end_ms)
             case e.Closed():
+                timeline.is_closed = True
                 timeline.state = "interrupted" if line.interrupted else "stopped"
                 if line.interrupted:
                     self._interruption = Hole(line.at_ms, line.at_ms, line.interrupted)
             case e.Resumed():
+                timeline.is_closed = False
                 timeline.state, self._interruption = "recording", None
                 self._end_loss(line.at_ms)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import AfterValidator, JsonValue, StringConstraints, with_config
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints, with_config
 from typing_extensions import TypedDict
 
 from gapreel_sdk.api.common import (
@@ -123,6 +123,13 @@ class RecFrames(Arguments):
     """Gives the picture at this time."""
 
 
+class RecOutput(Arguments):
+    recording_id: Name | None = None
+    offset: Count = 0
+    limit: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    """The most lines to give."""
+
+
 class Started(Result):
     recording_id: str
     target: str
@@ -238,6 +245,12 @@ class Frame(Result):
 
 class Frames(Result):
     frames: list[Frame]
+
+
+class TerminalOutput(Result):
+    lines: list[str]
+    next_offset: int | None
+    notices: list[str]
 
 
 class TabStarted(Started):
@@ -366,5 +379,10 @@ REC_FRAMES = Operation(
         "rec frames [RECORDING_ID]", "Save pictures from a recording, and print their paths.",
         action_id="--action --action-id",
     )],
+)
+REC_OUTPUT = Operation(
+    "rec_output", RecOutput, TerminalOutput, "rec:read", "reads",
+    "The masked text of a recording's terminal, with what scrolled away.",
+    verbs=[Verb("rec output [RECORDING_ID]", without="offset limit")],
 )
 # fmt: on

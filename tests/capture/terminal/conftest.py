@@ -1,32 +1,32 @@
 import pytest
 
 from gapreel.capture.terminal import TerminalSource
-from gapreel.capture.terminal.painter import Painter
+from gapreel.recording.announcements import Announcer
+from gapreel.recording.clock import Clock
+from gapreel.recording.folder import Folder, new_recording_id
+from gapreel.recording.live import Recording
 from gapreel.timeline.scrub import Scrubber
 from tests.capture.terminal.viewer import Viewer
+from tests.support.staged import header
 
 
 @pytest.fixture
-def on_air(monkeypatch):
-    """Starts a source, and returns it with a viewer that also sees the cells of each picture."""
-    sources = []
-    paint = Painter.paint
+def on_air(tmp_path):
+    """Starts a recording of a terminal, and gives its source with a viewer of its files."""
+    recordings = []
 
-    def start(*, secrets=(), title="job", columns=None, rows=None, viewer=None, before=None):
-        viewer = viewer or Viewer()
-
-        def watched(painter, scene, **options):
-            viewer.painting = scene
-            return paint(painter, scene, **options)
-
-        monkeypatch.setattr(Painter, "paint", watched)
-        source = TerminalSource(Scrubber(secrets), title, columns, rows)
-        sources.append(source)
+    def start(*, secrets=(), title="job", columns=None, rows=None, before=None):
+        folder, scrubber = Folder(tmp_path / new_recording_id()), Scrubber(secrets)
+        folder.path.mkdir()
+        head = header(folder.id, target="terminal")
+        recordings.append(recording := Recording(folder, head, Clock(), scrubber, Announcer()))
+        source = TerminalSource(scrubber, title, columns, rows)
         if before:
             before(source)
-        source.start(viewer)
-        return source, viewer
+        recording.start_filming(source)
+        return source, Viewer(recording)
 
     yield start
-    for source in sources:
-        source.stop()
+    for recording in recordings:
+        if recording.is_open:
+            recording.end()

@@ -6,8 +6,9 @@ import pytest
 from PIL import ImageOps
 
 from gapreel.capture.terminal import theme
+from gapreel.recording.live import Origin
 from gapreel.timeline.scrub import REDACTED
-from tests.capture.terminal.viewer import all_text, image_of, lines_of, stage_for
+from tests.capture.terminal.viewer import all_text, lines_of, stage_for
 from tests.support.components import require_program
 
 SECRET = "walrus-pickle-thunder-marmot"
@@ -147,25 +148,27 @@ def test_secrets_stay_hidden_wherever_a_flood_is_cut(on_air):
 def test_both_halves_of_a_secret_are_hidden_where_run_left_text_out(on_air):
     source, viewer = on_air(secrets=[SECRET])
     source.write(f"before {SECRET[:-3]}".encode())
-    source.cut()
+    source.skip()
     source.write(f"{SECRET[3:]}\nthe end".encode())
     source.stop()
     assert not leaks(viewer.scenes)
     assert viewer.lines[-1] == "the end"
 
 
-def tell_everything(source):
-    source.use_transcript("claude")
-    source.write(f"stderr says {SECRET}\n".encode())
-    source.say(f"{'long ' * 19}{SECRET} and {SECRET[:9]}**{SECRET[9:]}**")
-    source.begin_step("a", f"Shell: {'x' * 75} {SECRET}")
-    source.end_step("a", "ok", f"is {SECRET[:9]}\x1b[1m{SECRET[9:]}", 5)
-    source.note(f"saw {SECRET}", "warning")
+def tell_everything(viewer):
+    recording, origin = viewer.recording, Origin("stream")
+    recording.terminal.use_transcript("claude")
+    recording.terminal.write(f"stderr says {SECRET}\n".encode())
+    viewer.wait_for_text("stderr says")
+    recording.say(f"{'long ' * 19}{SECRET} and {SECRET[:9]}**{SECRET[9:]}**")
+    step = recording.begin_action(f"Shell: {'x' * 75} {SECRET}", origin)
+    recording.end_action(step.id, "ok", output=f"is {SECRET[:9]}\x1b[1m{SECRET[9:]}")
+    recording.mark(f"saw {SECRET}", "warning", origin)
 
 
 def test_every_part_of_a_transcript_is_scrubbed_before_it_is_shortened(on_air):
     source, viewer = on_air(secrets=[SECRET], title=f"{'y' * 70} {SECRET}")
-    tell_everything(source)
+    tell_everything(viewer)
     source.stop()
     assert not leaks(viewer.scenes)
     assert viewer.lines[-1] == "◆ saw ████████"
@@ -173,12 +176,12 @@ def test_every_part_of_a_transcript_is_scrubbed_before_it_is_shortened(on_air):
 
 def test_the_redaction_marker_is_drawn_as_a_bar(on_air):
     source, viewer = on_air(title=f"login {REDACTED} now")
-    source.note(f"key {REDACTED}", "info")
+    viewer.recording.mark(f"key {REDACTED}", "info", Origin("sdk"))
     source.write(f"was {REDACTED}".encode())
     source.stop()
-    assert "redacted" not in all_text(viewer.scenes[-1])
+    assert "redacted" not in all_text(viewer.scene)
     assert viewer.lines == ["$ login ██████████ now", "was ██████████"]
-    assert image_of(viewer.pixels).getpixel((46 + 9 * 11, 75)) == (*theme.SECRET_BAR.to_bytes(3),)
+    assert viewer.image.getpixel((46 + 9 * 11, 75)) == (*theme.SECRET_BAR.to_bytes(3),)
 
 
 @pytest.mark.parametrize("view", ["plain", "transcript"])
@@ -189,9 +192,9 @@ def test_ocr_reads_a_value_only_if_it_is_no_secret(on_air, tmp_path, view, known
     if view == "plain":
         source.write(f"stderr says {SECRET[:9]}\x1b[32m{SECRET[9:]}\n".encode())
     else:
-        tell_everything(source)
+        tell_everything(viewer)
     source.stop()
-    ImageOps.invert(image_of(viewer.pixels).convert("L")).save(tmp_path / "frame.png")
+    ImageOps.invert(viewer.image.convert("L")).save(tmp_path / "frame.png")
     read = subprocess.run(
         [tesseract, tmp_path / "frame.png", "-", "--psm", "6"],
         env={"OMP_THREAD_LIMIT": "1"},

@@ -1,10 +1,12 @@
 import re
+import time
 
 import pytest
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.layout import DEFAULT_GRID
 from gapreel.capture.terminal.prose import tail_of
+from gapreel.recording.live import Origin
 from tests.capture.terminal.viewer import lines_of, stage_for, text_of
 
 
@@ -89,9 +91,11 @@ def test_written_bytes_are_quiet_lines_in_their_place(on_air):
     source, viewer = on_air()
     source.write(b"early\n")
     source.use_transcript("codex")
-    source.begin_step("a", "Shell: ls")
+    viewer.wait_for_text("  early")
+    viewer.recording.begin_action("Shell: ls", Origin("stream"))
+    time.sleep(0.002)  # Into the next millisecond.
     source.write(b"\x1b[31m1%\r99%\n")
     source.stop()
     assert viewer.lines == ["$ job", "", "  early", "● Shell: ls", "  99%"]
-    assert {style.ink for _, style in viewer.scenes[-1].body[-1][2:]} == {theme.QUIET}
-    assert text_of(viewer.scenes[-1].title.right) == "codex"
+    assert {style.ink for _, style in viewer.scene.body[-1][2:]} == {theme.QUIET}
+    assert text_of(viewer.scene.title.right) == "codex"

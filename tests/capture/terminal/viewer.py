@@ -1,13 +1,13 @@
-"""A screening that keeps what it is shown, both as pixels and as the cells behind them."""
+"""Reading a terminal's scenes as text."""
 
-import threading
+import time
 
-import numpy as np
-from PIL import Image
-
-from gapreel.capture.terminal.cells import BAR
+from gapreel.capture.terminal.cells import BAR, Line, Scene, Strip
 from gapreel.capture.terminal.layout import tty_grid
+from gapreel.capture.terminal.rows import RowsReader, Screen, text_lines
 from gapreel.capture.terminal.stage import Stage
+from gapreel.recording.footage import Footage
+from gapreel.timeline.model import Moment, read_timeline
 from gapreel.timeline.scrub import Scrubber
 
 DEADLINE_S = 30
@@ -29,46 +29,63 @@ def stage_for(*, secrets=(), title="job", columns=None, rows=None):
     return Stage(Scrubber(secrets), title, tty_grid(columns, rows))
 
 
-def image_of(pixels):
-    return Image.fromarray(np.ascontiguousarray(pixels[:, :, 2::-1]))
-
-
 class Viewer:
-    def __init__(self, bands=True):
-        self.bands = bands
-        self.pixels = None
-        self.shown = []  # (top, height, taken_at)
-        self.scenes = []
-        self.losses = []
-        self.painting = None
-        self._news = threading.Condition()
+    """Reads what an open or ended recording has stored, as any other reader would."""
 
-    def show(self, picture, taken_at):
-        assert picture.pixels.flags.c_contiguous
-        with self._news:
-            if picture.top is None:
-                self.pixels = picture.pixels.copy()
-            else:
-                self.pixels[picture.top : picture.top + len(picture.pixels)] = picture.pixels
-            self.shown.append((picture.top, len(picture.pixels), taken_at))
-            self.scenes.append(self.painting)
-            self._news.notify_all()
+    def __init__(self, recording):
+        self.recording, self.folder = recording, recording.folder
 
-    def takes_bands(self, size):
-        return self.bands and self.pixels is not None
+    def end(self):
+        self.recording.is_open = False
+        self.recording.end()
 
-    def lose(self, reason):
-        with self._news:
-            self.losses.append(reason)
-            self._news.notify_all()
+    @property
+    def timeline(self):
+        return read_timeline(self.folder.journal).until(self.recording.clock.now_ms() + 1000)
 
-    def wait_until(self, condition):
-        with self._news:
-            assert self._news.wait_for(condition, DEADLINE_S), all_text(self.scenes[-1])
+    @property
+    def records(self):
+        return list(RowsReader(self.folder.rows).records())
 
-    def wait_for_text(self, text):
-        self.wait_until(lambda: text in all_text(self.scenes[-1]))
+    @property
+    def screens(self):
+        return [record for record in self.records if isinstance(record, Screen)]
+
+    @property
+    def text(self):
+        return list(text_lines(RowsReader(self.folder.rows)))
+
+    @property
+    def scenes(self):
+        """Every stored record as a scene, and after them every scene that is drawn."""
+        nothing = Strip([], [])
+        rows = (
+            getattr(each, "lines", None) or [getattr(each, "line", Line())] for each in self.records
+        )
+        stored = [Scene(0, 0, nothing, [line.cells() for line in each], nothing) for each in rows]
+        with Footage(self.folder, timeline := self.timeline) as footage:
+            times = [*footage.scenes.change_times(-1, timeline.duration_ms), timeline.duration_ms]
+            return [*stored, *(footage.scenes.at(Moment(at_ms)) for at_ms in times)]
+
+    @property
+    def scene(self):
+        with Footage(self.folder, timeline := self.timeline) as footage:
+            return footage.scenes.at(Moment(timeline.duration_ms))
+
+    @property
+    def image(self):
+        with Footage(self.folder, timeline := self.timeline) as footage:
+            return footage.image_at(Moment(timeline.duration_ms))
 
     @property
     def lines(self):
-        return lines_of(self.scenes[-1])
+        return lines_of(self.scene)
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + DEADLINE_S
+        while not condition():
+            assert time.monotonic() < deadline, all_text(self.scene)
+            time.sleep(0.02)
+
+    def wait_for_text(self, text):
+        self.wait_until(lambda: text in all_text(self.scene))

@@ -147,7 +147,7 @@ class Filming:
 
     async def _until_terminal_speaks(self) -> None:
         """Go back once it has had something of its own to say, and no call has followed."""
-        terminal, spoke_at = self.recording.channel, 0.0
+        terminal, spoke_at = self.recording.track, 0.0
         while terminal and self.on_air:
             now = time.monotonic()
             if any(each.source == OBSERVED.source for each in self.recording.open_actions.values()):

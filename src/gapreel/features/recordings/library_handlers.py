@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
+from gapreel.capture.terminal.rows import RowsReader, text_lines
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
@@ -13,6 +15,7 @@ from gapreel.features.reels import frame_at, frames_of_step
 from gapreel.features.review import with_failed_checks
 from gapreel.features.skills import InstalledSkills
 from gapreel.recording import account
+from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder, bytes_in
 from gapreel.recording.highlights_length import settle_length
 from gapreel.review import review_of
@@ -91,6 +94,29 @@ async def frames(asked: a.RecFrames, caller: s.Caller, recordings: s.OpenRecordi
             "invalid_request", "rec_frames takes action_id or at_ms.", "Give one of the two."
         )
     return r.Frames(frames=saved)
+
+
+@handles(o.REC_OUTPUT)
+async def output(
+    asked: a.RecOutput, caller: s.Caller, recordings: s.OpenRecordings
+) -> r.TerminalOutput:
+    folder, timeline = await recordings.read(caller, asked.recording_id)
+    if timeline.rows_ms < 0:
+        raise GapreelError(
+            "not_found",
+            f"{folder.id} holds no terminal's text.",
+            "Read its steps and their output with `gapreel rec get --json`.",
+        )
+    # A cut file cannot tell of itself that it once went on.
+    notices = account.damage_notices(await asyncio.to_thread(with_video_holes, folder, timeline))
+    end = asked.offset + asked.limit
+    lines = await asyncio.to_thread(
+        lambda: list(islice(text_lines(RowsReader(folder.rows)), asked.offset, end + 1))
+    )
+    more = len(lines) > asked.limit
+    return r.TerminalOutput(
+        lines=lines[: asked.limit], next_offset=end if more else None, notices=notices
+    )
 
 
 @handles(o.REC_DELETE)

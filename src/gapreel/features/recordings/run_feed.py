@@ -13,6 +13,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, field_validator
 
 from gapreel.capture.source import Source
+from gapreel.capture.terminal import TerminalSource
 from gapreel.features import services as s
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Filming, prepare
@@ -109,7 +110,7 @@ class RunFeeds:
         title = _title(opening, scrubber)
         opener = await prepare(self.services, Filming(caller, target, title, opening.terminal))
 
-        def source() -> Source | None:
+        def source() -> Source | TerminalSource | None:
             if target["kind"] in ("window", "app") and not target.get("ref"):
                 raise GapreelError(
                     "capture_unavailable", "another window may be the active one now", "Name one."

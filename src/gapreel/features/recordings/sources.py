@@ -17,7 +17,7 @@ from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import Target
 from gapreel_sdk.operations import REC_START
 
-Opener = Callable[[Scrubber], Source | None]
+Opener = Callable[[Scrubber], Source | TerminalSource | None]
 """Called in a thread as the recording starts, so it may block."""
 
 

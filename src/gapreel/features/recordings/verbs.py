@@ -20,6 +20,7 @@ from gapreel.cli.reel import (
 )
 from gapreel.cli.review import show_verdict, tell_brief, verdict_style
 
+_LINES_AT_ONCE = 100_000
 _SIGNS = {
     "ok": ("✓", "green"),
     "failed": ("✗", "red"),
@@ -151,6 +152,16 @@ def recording(data: Data) -> None:
     print(data["path"], *show.holes(data), "", sep="\n")
     show.table(("id", "at", "took", "source", "  step"), map(row, data["events"]))
     show.more(data)
+
+
+@verb("rec output")
+def output(door: Door, **asked: Any) -> None:
+    """Print the terminal's masked text, with what scrolled away."""
+    data = door.call("rec_output", limit=_LINES_AT_ONCE, **asked)
+    while offset := data["next_offset"]:
+        more = door.call("rec_output", offset=offset, limit=_LINES_AT_ONCE, **asked)
+        data = more | {"lines": data["lines"] + more["lines"]}
+    door.answer(data, lambda data: print(*map(printable, data["lines"]), sep="\n"))
 
 
 @presents("rec_frames")

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Filming, prepare
+from gapreel.media.stills import save_still
+from gapreel.recording.footage import no_video
 from gapreel.recording.live import Origin
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -81,8 +85,13 @@ async def screenshot(
     consent.require(caller, o.REC_SCREENSHOT, o.REC_FRAMES.scope)
     recording = recordings.writable(caller, asked.recording_id, steps=True)
     await observers.last_picture(recording)
-    line = await recording.screenshot(asked.note or "Screenshot", Origin(caller.claim))
+    if not recording.film:
+        raise no_video(recording.id)
+    image = await recordings.picture(recording)
+    recording = recordings.writable(caller, recording.id, steps=True)  # It may have just ended.
+    line = recording.mark(asked.note or "Screenshot", "info", Origin(caller.claim), with_still=True)
     path = recording.folder.path / str(line.still)
+    await asyncio.to_thread(save_still, image, path)
     lost = recording.film and recording.film.lost
     notices = [f"This is the last picture that there was: {lost}."] if lost else []
     return r.Screenshot(id=line.id, at_ms=line.at_ms, path=str(path), notices=notices)

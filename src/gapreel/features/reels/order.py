@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from gapreel.features.reels.demo import with_cards
 from gapreel.features.reels.highlights import Highlights, plan_highlights
-from gapreel.recording.live import no_video
+from gapreel.recording.footage import no_video
 from gapreel.review import review_of
 from gapreel.timeline.activity import Span
 from gapreel.timeline.cut import Plan, plan_cut

@@ -82,8 +82,7 @@ class SessionEvents:
             why = last_words.strip() or f"The turn failed: {fields['error'].text or 'unknown'}"
             recording.mark(short_label(recording, why), "critical", Origin("hook"), at_ms=at_ms)
         elif prompt := payload.request:
-            if recording.terminal:
-                recording.terminal.note(short_label(recording, prompt), "info")
+            recording.see_step(at_ms)
             if recording.fed_by == "hooks" and not self._titled:
                 self._titled = True
                 recording.relabel(short_label(recording, f"{dialect.harness.label}: {prompt}"))

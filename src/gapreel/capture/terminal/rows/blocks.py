@@ -45,7 +45,7 @@ def first_line(version: int = VERSION) -> bytes:
     return b"%b %08x\n" % (words, zlib.crc32(words))
 
 
-def pack(kind: Kind, number: int, first_ms: int, last_ms: int, payload: bytes = b"") -> bytes:
+def pack(kind: int, number: int, first_ms: int, last_ms: int, payload: bytes = b"") -> bytes:
     covered = _HEAD.pack(_MARK, kind, number, first_ms, last_ms - first_ms, len(payload)) + payload
     return covered + _CHECKSUM.pack(zlib.crc32(covered))
 
@@ -75,3 +75,11 @@ def whole_blocks(content: bytes) -> Iterator[Block]:
             start = content.find(_MARK, end)
         else:
             start = content.find(_MARK, start + 1)
+
+
+def is_beginning(rest: bytes, *, first: bool) -> bool:
+    lead = first_line() if first else b""
+    if not rest.startswith((lead + _MARK)[: len(rest)]):
+        return False
+    room = len(rest) - len(lead) - _HEAD.size
+    return room < 0 or room < _HEAD.unpack_from(rest, len(lead))[-1] + _CHECKSUM.size

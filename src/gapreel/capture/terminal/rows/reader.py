@@ -47,6 +47,11 @@ class RowsReader:
     def has_torn_end(self) -> bool:
         return self.whole_bytes < len(self._content)
 
+    @property
+    def ends_within_block(self) -> bool:
+        """Whether what follows the last whole block, if anything, is the start of another."""
+        return blocks.is_beginning(self._content[self.whole_bytes :], first=not self.whole_bytes)
+
     def screen_at(self, at_ms: int) -> Screen | None:
         """None before the first screen."""
         for index in range(self._stretch_at(at_ms), -1, -1):
@@ -93,6 +98,10 @@ class RowsReader:
         for stretch in self._stretches[max(0, self._stretch_at(start_ms - 1)) :]:
             yield from self._unpack(stretch)
 
+    def readable(self) -> Iterator[tuple[Block, list[Record]]]:
+        for stretch in self._stretches:
+            yield from self._unpack_blocks(stretch)
+
     def _index(self) -> None:
         lead = blocks.first_line()
         end = len(lead) if self._content.startswith(lead) else -1
@@ -132,10 +141,15 @@ class RowsReader:
         return self._quiet[index]
 
     def _unpack(self, stretch: list[Block]) -> Iterator[Record]:
+        return (record for _, records in self._unpack_blocks(stretch) for record in records)
+
+    def _unpack_blocks(self, stretch: list[Block]) -> Iterator[tuple[Block, list[Record]]]:
         inflate, screen = zlib.decompressobj(-zlib.MAX_WBITS), None
         for block in stretch:
             lines = inflate.decompress(block.payload(self._content) + blocks.SYNC_TAIL)
+            records = []
             for line in lines.splitlines():
                 if record := coding.decode(line, screen):
                     screen = record if isinstance(record, Screen) else screen
-                    yield record
+                    records.append(record)
+            yield block, records

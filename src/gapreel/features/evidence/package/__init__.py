@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from gapreel.capture.terminal.rows import RowsReader, text_lines
 from gapreel.features.evidence.package.checks import output_files
 from gapreel.features.evidence.package.contents import VIDEO, Contents, contents_of, index_html
 from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
@@ -60,6 +61,9 @@ def write_package(
     progress(0.85)
     if review.changes.files:
         texts["changes.patch"] = patch_of(review.changes)
+    if export.artifact and timeline.rows_ms >= 0:
+        lines = text_lines(RowsReader(folder.rows), *plan.window)
+        texts["terminal.txt"] = places.out_of_value("".join(f"{line}\n" for line in lines))
     texts |= output_files(review, contents.events)
     texts["otlp.json"] = json.dumps(trace) + "\n"
     texts["diagnostics.json"] = _diagnostics(contents)

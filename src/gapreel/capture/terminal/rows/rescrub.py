@@ -1,0 +1,152 @@
+"""Taking secrets that were learnt late out of the rows that are already stored.
+
+Wherever a value is found, the text of each row that holds a part of it is remembered. That part is
+then barred in every row with this text, also where the rest is out of view, and in the rows that
+grew into it while the value was typed.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby
+from pathlib import Path
+
+from gapreel.capture.terminal import theme
+from gapreel.capture.terminal.cells import BAR, Line, Run, cells_of
+from gapreel.capture.terminal.rows.reader import RowsReader
+from gapreel.capture.terminal.rows.records import QuietLine, Record, Screen, ScrolledAway
+from gapreel.capture.terminal.rows.writer import rewrite
+from gapreel.timeline.secrets.known import Batch, forms
+from gapreel.timeline.secrets.literals import is_stock_password
+
+Pause = Callable[[], AbstractContextManager[object]]
+
+# Shorter beginnings of a value, and shorter values in pieces, occur by chance.
+_TELLING = 8
+_FRAME = " │┃║|"
+_FILLER = re.compile(r"[\s│┃║|]+")
+_LEAST_ROWS_IN_REACH = 8
+
+
+def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) -> bool:
+    """True if any row held one of the values. The file is replaced during a `pause`."""
+    wanted = {form for value in values if not is_stock_password(value) for form in forms(value)}
+    if not wanted:
+        return False
+    finder = _Finder(wanted)
+    finder.read(RowsReader(path).records())
+    if not finder.found:
+        return False
+    with pause():
+        rewrite(path, _Barring(finder.found).barred)
+    return True
+
+
+class _Finder:
+    def __init__(self, wanted: set[str]) -> None:
+        self.found: dict[str, set[int]] = {}
+        """The offsets to bar, by the row's text without the blanks at its end."""
+        self._whole = Batch(wanted)
+        squeezed = (_FILLER.sub("", form) for form in wanted)
+        self._squeezed = Batch(form for form in squeezed if len(form) >= _TELLING)
+
+    def read(self, records: Iterable[Record]) -> None:
+        above: deque[Line] = deque()
+        quiet: dict[int, Line] = {}
+        seen: set[Line] = set()
+        reach = _LEAST_ROWS_IN_REACH + self._whole.longest // 16
+        for record in records:
+            if isinstance(record, QuietLine):
+                quiet[record.number] = record.line
+                near = range(record.number - reach, record.number + reach)
+                lines, fresh = [quiet[at] for at in near if at in quiet], {record.line}
+            else:
+                lines, fresh = [*above, *record.lines], set(record.lines)
+            self._search(lines)
+            for line in fresh - seen:
+                self._search_ends(line)
+            seen = fresh
+            if isinstance(record, ScrolledAway):
+                above = deque(lines, maxlen=reach)
+
+    def _search(self, lines: Sequence[Line]) -> None:
+        texts = [line.text for line in lines]
+        joined = "".join(
+            t if line.wraps else t + "\n" for t, line in zip(texts, lines, strict=True)
+        )
+        places = [at for span in self._whole.in_shortened(joined) for at in range(*span)]
+        if self._squeezed.forms:
+            # A program that wraps for itself also indents, and may draw a box around its text.
+            pieces = list(self._squeezed.occurrences(_FILLER.sub("", joined)))
+            kept = (
+                [at for at, each in enumerate(joined) if not _FILLER.match(each)] if pieces else []
+            )
+            places += (at for start, end in pieces for at in kept[start:end])
+        if not places:
+            return
+        start, hidden = 0, sorted(set(places))
+        for text, line in zip(texts, lines, strict=True):
+            own = hidden[bisect_left(hidden, start) : bisect_left(hidden, start + len(text))]
+            self._note(text, (at - start for at in own))
+            start += len(text) + (not line.wraps)
+
+    def _search_ends(self, line: Line) -> None:
+        """For a value that was begun and never finished."""
+        for text, is_at_caret in _typed_parts(line):
+            for start, end in self._whole.occurrences(text, unfinished=True):
+                if is_at_caret or end - start >= _TELLING:
+                    self._note(line.text, range(start, end))
+
+    def _note(self, text: str, offsets: Iterable[int]) -> None:
+        text = text.rstrip()
+        if inside := {at for at in offsets if at < len(text)}:
+            self.found.setdefault(text, set()).update(inside)
+
+
+class _Barring:
+    def __init__(self, found: dict[str, set[int]]) -> None:
+        self._found, self._texts = found, sorted(found)
+        self._latest: dict[Line, Line] = {}
+
+    def barred(self, record: Record) -> Record:
+        if isinstance(record, QuietLine):
+            return record._replace(line=self._line(record.line, may_grow=True))
+        if isinstance(record, Screen):
+            self._latest = {
+                line: self._latest.get(line) or self._line(line, may_grow=True)
+                for line in record.lines
+            }
+            return record._replace(lines=[self._latest[line] for line in record.lines])
+        return record._replace(lines=[self._line(line, may_grow=False) for line in record.lines])
+
+    def _line(self, line: Line, *, may_grow: bool) -> Line:
+        hidden = set(self._found.get(line.text.rstrip(), ()))
+        for begun, _ in _typed_parts(line) if may_grow else ():
+            for text in self._texts[bisect_left(self._texts, begun) :]:
+                if not text.startswith(begun):
+                    break
+                hidden.update(at for at in self._found[text] if at < len(begun))
+        return Line(tuple(_barred_runs(line, hidden)), line.wraps) if hidden else line
+
+
+def _typed_parts(line: Line) -> Iterator[tuple[str, bool]]:
+    """The row up to where its text ends, and up to its caret."""
+    if text := line.text.rstrip(_FRAME):
+        yield text, False
+    before = ""
+    for text, style in line.runs:
+        if style.paper == theme.CARET and before.strip():
+            yield before, True
+        before += text
+
+
+def _barred_runs(line: Line, hidden: set[int]) -> Iterator[Run]:
+    letters = ((letter, style) for text, style in line.runs for letter in text)
+    styled = ((each[0], None if at in hidden else each[1]) for at, each in enumerate(letters))
+    for style, run in groupby(styled, lambda each: each[1]):
+        text = "".join(letter for letter, _ in run)
+        yield (text, style) if style else (BAR[0] * len(cells_of(text, BAR[1])), BAR[1])
