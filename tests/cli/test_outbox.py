@@ -6,7 +6,7 @@ import random
 import pytest
 
 from gapreel.cli import outbox
-from gapreel.cli.outbox import TAIL_BYTES, Outbox
+from gapreel.cli.outbox import HEAD_BYTES, TAIL_BYTES, Outbox
 from gapreel_sdk.feed import OUTPUT_HEAD
 from tests.harnesses.reading import FIXTURES, interpreted, read
 
@@ -35,11 +35,11 @@ def sent(*chunks):
     [TEXT, b"x" * 60_000, b"\x1b[32mok?\x1b[0m\n" * 4000, LOG],
     ids=["plain", "one line", "coloured", "JSON"],
 )
-def test_of_a_flood_only_the_tail_is_sent_and_the_hole_is_marked(chunk):
-    text = sent(*[chunk] * 100)[1]
-    assert text.startswith(HOLE)
-    assert TAIL_BYTES <= len(text) - len(HOLE) < TAIL_BYTES + len(chunk)
-    assert (chunk * 10).endswith(text.removeprefix(HOLE))
+def test_of_a_flood_only_the_ends_are_sent_and_the_hole_is_marked(chunk):
+    head, tail = sent(*[chunk] * 100)[1].split(HOLE)
+    assert HEAD_BYTES <= len(head) < HEAD_BYTES + len(chunk)
+    assert TAIL_BYTES <= len(tail) < TAIL_BYTES + len(chunk)
+    assert (chunk * 10).startswith(head) and (chunk * 10).endswith(tail)
 
 
 def test_less_than_a_tail_is_sent_whole():

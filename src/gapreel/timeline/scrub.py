@@ -38,6 +38,10 @@ _MOST_REMEMBERED = 200_000
 """How many characters of texts in which the rules found nothing one scrubber remembers."""
 _LONGEST_ID = 200
 _UNKNOWN = Provenance.UNKNOWN
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_UNSEEN = re.compile(rf"{_ESCAPE.pattern}|{_INVISIBLE.pattern}|[^\n\x08]\x08")
+"""Also what a picture leaves out: characters of no width, and those that are struck over."""
+_MARKUP = re.compile(r"[*`]+")
 
 
 class Scrubber:
@@ -97,7 +101,9 @@ class Scrubber:
 
         With `unfinished` the text may go on, so a tail that starts a secret is covered too.
         """
-        visible = _ESCAPE.sub("", text) if "\x1b" in text or "\\" in text else text
+        has_unseen = "\b" in text or (not text.isascii() and _INVISIBLE.search(text))
+        unseen = _UNSEEN if has_unseen else _ESCAPE
+        visible = unseen.sub("", text) if has_unseen or "\x1b" in text or "\\" in text else text
         by_rules = self._by_rules(visible, provenance, unfinished)
         if learn and by_rules and self._room > 0:
             whole = (each for each in by_rules if not unfinished or each.end < len(visible))
@@ -106,7 +112,7 @@ class Scrubber:
         found += self._occurrences(visible, unfinished)
         found += (match.span() for word in self._words for match in word.finditer(visible))
         if len(visible) < len(text):
-            found = _around_escapes(text, found) + self._occurrences(text, unfinished)
+            found = _around(unseen, text, found) + self._occurrences(text, unfinished)
         if not found:
             return []
         # A marker is no secret, and one that a secret overlaps is replaced along with it.
@@ -117,7 +123,7 @@ class Scrubber:
         """The text with each secret replaced. Scrubbing the result changes nothing."""
         # A replacement can put what follows it at the start of a word, where more rules apply.
         for _ in range(_MOST_PASSES):
-            spans = self.spans(text, provenance, learn=True)
+            spans = self.spans(text, provenance, learn=True) or self._across_markup(text)
             if not spans:
                 return text
             text = redact(text, spans)
@@ -161,6 +167,15 @@ class Scrubber:
             self._harmless.add(asked)
         return found
 
+    def _across_markup(self, text: str) -> list[Span]:
+        """A picture of Markdown leaves out the marks that may stand inside a known value."""
+        if not (self._known and ("*" in text or "`" in text)):
+            return []
+        bare = _MARKUP.sub("", text)
+        markers = {marker.span() for marker in _MARKER.finditer(bare)}
+        found = merged([*self._occurrences(bare, unfinished=False), *markers])
+        return _around(_MARKUP, text, [span for span in found if span not in markers])
+
     def _learn(self, values: Iterable[str]) -> None:
         new = []
         for value in values:
@@ -197,11 +212,11 @@ def closes_private_key(line: str) -> bool:
     return private_keys.last_armour(_ESCAPE.sub("", line)) == "END"
 
 
-def _around_escapes(text: str, spans: list[Span]) -> list[Span]:
-    """Spans in the text without its escape codes, as spans in the text with them."""
+def _around(left_out: re.Pattern[str], text: str, spans: list[Span]) -> list[Span]:
+    """Spans in the text without what a pattern matches, as spans in the whole text."""
     places: list[int] = []
     removed = [0]
-    for escape in _ESCAPE.finditer(text) if spans else ():
+    for escape in left_out.finditer(text) if spans else ():
         places.append(escape.start() - removed[-1])
         removed.append(removed[-1] + len(escape[0]))
     return [

@@ -73,7 +73,8 @@ def test_concealment_is_right_after_a_flood_of_which_most_was_dropped(ending):
 def test_a_long_output_is_concealed_before_it_is_shortened(shared, tmp_path):
     output = "kept\n" * 2000 + "\x1b[8m" + "damson\n" * 2000 + "\x1b[28mfinished"
     stream = jsonl(tool_use("a", command="ask"), tool_result("a", output))
-    done = shared.cli("run", "-o", tmp_path / "reel.mp4", "--", "cat", input=stream)
+    reel = ("--profile", "clips_only", "-o", tmp_path / "reel.mp4")
+    done = shared.cli("run", *reel, "--", "cat", input=stream)
     seen = ffmpeg.read_text(ffmpeg.all_frames(tmp_path / "reel.mp4")[-1][1], tmp_path)
     assert done.returncode == 0 and "finished" in seen and "damson" not in seen
     assert b"damson" not in shared.stored_bytes()

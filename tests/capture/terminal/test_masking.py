@@ -240,3 +240,15 @@ def test_a_transcripts_rows_are_barred_once_their_secret_is_learnt():
     assert leaks([stage.scene()], "walrus77x")
     stage.transcript.say("DB_PASS=walrus77x", None)
     assert not leaks([stage.scene()], "walrus77x")
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    ["\u200b".join, lambda text: "".join(f"{c}\b{c}" for c in text), lambda t: f"{t[:7]}`{t[7:]}`"],
+    ids=["zero-width spaces", "overstruck", "markup"],
+)
+def test_what_a_picture_would_join_into_a_secret_never_reaches_the_journal(on_air, disguise):
+    _, viewer = on_air(secrets=[SECRET])
+    viewer.recording.say(f"It is {disguise(SECRET)} now.")
+    assert not leaks(viewer.scenes)
+    assert "It is ████████" in viewer.lines[0]
