@@ -17,6 +17,7 @@ from tests.support.components import require_program
 from tests.support.consent import agent as agent_of
 from tests.support.install import eventually
 from tests.support.refusals import refused
+from tests.support.texts import all_pictures
 
 TAB = {"kind": "browser_tab"}
 COLOURS = {"green": (68, 204, 68), "blue": (0, 128, 192), "yellow": (240, 240, 0), "dark": (0,) * 3}
@@ -34,9 +35,9 @@ def scenes(recording):
         middle = pixels[len(pixels) * 3 // 4, pixels.shape[1] // 2].astype(int)
         return min(COLOURS, key=lambda name: abs(middle - COLOURS[name]).sum())
 
-    frames = ffmpeg.all_frames(Path(recording.path, "video.flv"))
+    frames = all_pictures(recording.path)
     # A page that has not painted yet is white.
-    painted = (pixels for _, pixels in frames if pixels[-5, pixels.shape[1] // 2].min() < 200)
+    painted = (pixels for pixels in frames if pixels[-5, pixels.shape[1] // 2].min() < 200)
     return [name for name, _ in itertools.groupby(map(nearest, painted))]
 
 

@@ -13,6 +13,7 @@ import pytest
 from tests.cli.child.rig import Screen
 from tests.support import ffmpeg
 from tests.support.install import eventually
+from tests.support.texts import all_pictures
 
 
 def recorded(done):
@@ -270,8 +271,8 @@ def test_secrets_from_the_environment_reach_neither_the_disk_nor_the_picture(fre
     assert secret in done.out
     fresh.data("daemon", "stop")
     assert b"harbour" not in fresh.stored_bytes()
-    (video,) = fresh.home.glob("recordings/*/video.flv")
-    text = " ".join(ffmpeg.read_text(pixels, fresh.root) for _, pixels in ffmpeg.all_frames(video))
+    (folder,) = fresh.home.glob("recordings/*")
+    text = " ".join(ffmpeg.read_text(pixels, fresh.root) for pixels in all_pictures(folder))
     assert "meadow" in text
     assert "harbour" not in text
 

@@ -11,8 +11,8 @@ from PIL import Image
 from gapreel_sdk.feed import FRAME_HEAD, open_socket
 from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
-from tests.support import ffmpeg
 from tests.support.install import eventually
+from tests.support.texts import all_pictures
 
 CLEAR = {"boxes": [], "blind": False}
 
@@ -34,7 +34,7 @@ def stop(feed):
 
 
 def pictures(client):
-    return [pixels for _, pixels in ffmpeg.all_frames(f"{client.rec_get().path}/video.flv")]
+    return all_pictures(client.rec_get().path)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from tests.harnesses.reading import THREAD, codex_item, jsonl, tool_result, tool
 from tests.ingest.importing import making as m
 from tests.support import ffmpeg
 from tests.support.install import Install
+from tests.support.texts import all_pictures
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def summed_up(user, recording_id):
 
 
 def seen_last(user, recording_id, scratch):
-    _, last = ffmpeg.all_frames(user.home / "recordings" / recording_id / "video.flv")[-1]
+    last = all_pictures(user.home / "recordings" / recording_id)[-1]
     return ffmpeg.read_text(last, scratch).lower()
 
 

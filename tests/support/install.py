@@ -122,4 +122,9 @@ class Install:
         )
 
     def stored_bytes(self):
-        return b"\n".join(path.read_bytes() for path in self.home.rglob("*") if path.is_file())
+        """With the text of each compressed row, since a secret could not be seen in those."""
+        from tests.support.texts import stored_text
+
+        files = [path for path in self.home.rglob("*") if path.is_file()]
+        rows = [stored_text(path).encode() for path in files if path.name == "terminal.rows"]
+        return b"\n".join([*rows, *(path.read_bytes() for path in files)])

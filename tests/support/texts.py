@@ -1,8 +1,12 @@
 """Recordings that are stored as text, made at chosen times through the real writers."""
 
+from pathlib import Path
+
+import numpy as np
+
 from gapreel.capture.terminal.cells import Line, Style
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE
-from gapreel.capture.terminal.rows import QuietLine, RowsWriter, Screen
+from gapreel.capture.terminal.rows import QuietLine, RowsReader, RowsWriter, Screen
 from gapreel.media.picture import Picture
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
@@ -11,6 +15,7 @@ from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
 from gapreel.timeline.model import Moment, read_timeline
 from tests.capture.terminal.viewer import all_text
+from tests.support import ffmpeg
 from tests.support.staged import header
 
 
@@ -19,6 +24,32 @@ def shown(folder, moment=None, timeline=None):
     timeline = timeline or read_timeline(folder.journal)
     with Footage(folder, timeline) as footage:
         return all_text(footage.scenes.at(moment or Moment(timeline.duration_ms)))
+
+
+def stored_text(path):
+    """Every row that a rows' file holds, with those that were wrapped joined."""
+    records = RowsReader(path).records()
+    lines = (line for r in records for line in ([r.line] if isinstance(r, QuietLine) else r.lines))
+    return "".join(line.text + "\n" * (not line.wraps) for line in lines)
+
+
+def all_pictures(path):
+    """The pixels of each picture of the recording in a folder, whether filmed or drawn."""
+    folder = Folder(Path(path))
+    timeline = read_timeline(folder.journal)
+    filmed = ffmpeg.all_frames(folder.video) if timeline.keys else []
+    if all(stretch.view == "video" for stretch in timeline.stretches):
+        return [pixels for _, pixels in filmed]
+    assert not filmed or ffmpeg.decodes_cleanly(folder.video)
+    with Footage(folder, timeline) as footage:
+        times = {*footage.scenes.change_times(-1, timeline.duration_ms)}
+        times |= {stretch.start_ms for stretch in timeline.stretches}
+        drawn = [at_ms for at_ms in times if timeline.stretch_at(at_ms).view != "video"]
+        pictures = [(at_ms, np.asarray(footage.image_at(Moment(at_ms)))) for at_ms in drawn]
+        if filmed:
+            tags = footage.video.tags(footage.video.key_offset(0))
+            pictures += [(tag.at_ms, each[1]) for tag, each in zip(tags, filmed, strict=True)]
+    return [pixels for _, pixels in sorted(pictures, key=lambda each: each[0])]
 
 
 class Written:
@@ -93,7 +124,7 @@ class Written:
     def _store(self, record):
         self._rows.add(record)
         self._rows.flush()
-        self.add(e.Moved(at_ms=record.at_ms, last_ms=record.at_ms))
+        self.add(e.Moved(at_ms=record.at_ms, last_ms=record.at_ms, rows_ms=record.at_ms))
 
 
 def _line(text):

@@ -1,7 +1,9 @@
 """A user at work whose daemon is killed at a seeded moment, and what must hold afterwards."""
 
 import hashlib
+import json
 import random
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -11,11 +13,18 @@ from threading import Event
 
 import psutil
 import pytest
+from websockets.exceptions import ConnectionClosed
 
+from gapreel.recording.folder import Folder
+from gapreel.recording.recovery import NEVER_CLOSED
 from gapreel_sdk import GapreelError
+from gapreel_sdk.feed import OUTPUT_HEAD, open_socket
+from gapreel_sdk.home import Home
+from gapreel_sdk.wire import Wire
 from tests.support import ffmpeg
 from tests.support.install import PATIENCE_S, eventually, has_ended
 from tests.support.staged import BITS, number_in
+from tests.support.texts import shown
 
 WAIT_MS = 100_000
 EXPORTS = {
@@ -26,7 +35,7 @@ EXPORTS = {
     "voice": {"narrate": True},
 }
 WITH_CHILDREN = ("demo", "voice", "launching")
-KINDS = ("starting", "recording", "stopping", *EXPORTS, "launching", "tab")
+KINDS = ("starting", "recording", "stopping", *EXPORTS, "launching", "tab", "terminal")
 
 
 def processes_of(user):
@@ -63,7 +72,7 @@ class Trial:
         self._user, self._url = user, url
         self._display = x.display
         self._lengths_s = dict.fromkeys(KINDS, 1.0) | {"stopping": 0.02, "launching": 4.0}
-        self._lengths_s |= {"starting": 0.1, "reel": 0.02}
+        self._lengths_s |= {"starting": 0.1, "reel": 0.02, "terminal": 4.0}
         """About how long each kind of work takes on this machine, so that kills land within it."""
         user.start()
 
@@ -93,6 +102,8 @@ class Trial:
         try:
             with self._timed("starting", "launching"):
                 self._start()
+            if kind == "terminal":
+                return self._print_the_time()
             if kind in ("recording", "tab"):
                 self._step()
                 self._begun.set()
@@ -106,7 +117,23 @@ class Trial:
             assert self._killed.is_set(), error
             assert error.code == "daemon_unreachable"
 
+    def _print_the_time(self):
+        """As `run` would, but with nobody to resume it. A clock is sampled the least often."""
+        spinner = self._chance.choice([b"\r", b"\n"])
+        self._feed.send(OUTPUT_HEAD.pack(1, time.time()) + b"%d" % _now_ms())
+        eventually(lambda: len(self._client.rec_output(self._round.recording_id).lines) > 1)
+        self._begun.set()
+        with suppress(ConnectionClosed), self._feed:
+            while True:
+                self._feed.send(OUTPUT_HEAD.pack(1, time.time()) + b"%b%d" % (spinner, _now_ms()))
+                time.sleep(0.05)
+
     def _start(self):
+        if self._round.kind == "terminal":
+            self._feed = open_socket(Wire(Home(self._user.home), session="terminal"))
+            self._feed.send(json.dumps({"type": "run", "command": ["clock"], "environment": {}}))
+            self._round.recording_id = json.loads(self._feed.recv())["data"]["recording_id"]
+            return
         if self._round.kind in ("launching", "tab"):
             self._round.recording_id = self._client.rec_start({"kind": "browser_tab"}).recording_id
             self._client.browser_navigate(self._url)
@@ -190,6 +217,11 @@ class Trial:
             last = number_in(ffmpeg.seek(export.artifact.path, export.artifact.duration_ms - 100))
             wanted_ms, half = done.stop_asked_ms or killed_ms, 1 << BITS - 1
             done.lost_ms = max(0, (wanted_ms - last + half) % (2 * half) - half)
+            assert done.lost_ms <= 1000
+        if done.kind == "terminal":
+            assert [hole.reason for hole in recording.health.missing] == [NEVER_CLOSED]
+            last = re.findall(r"\d{13}", shown(Folder(Path(recording.path))))[-1]
+            done.lost_ms = max(0, killed_ms - int(last))
             assert done.lost_ms <= 1000
 
     def _check_export(self, export):

@@ -19,7 +19,7 @@ setInterval(() => {
     }
 }, 50)</script>"""
 MIX = (*KINDS, "recording", "stopping")
-QUICK = ("recording", "stopping", "demo")
+QUICK = ("recording", "stopping", "demo", "terminal", "terminal")
 
 
 @pytest.fixture(scope="module")

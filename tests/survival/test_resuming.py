@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
+from gapreel.capture.terminal.rows import blocks
 from gapreel.cli.outbox import DROPPED, History
 from gapreel.recording.resuming import RESUMED
 from gapreel_sdk import GapreelError
@@ -20,6 +21,7 @@ from tests.harnesses.reading import claude_line, jsonl
 from tests.ingest.hooks.rig import journal
 from tests.support import ffmpeg
 from tests.support.install import eventually
+from tests.support.texts import all_pictures
 from tests.support.xserver import x_server
 
 
@@ -64,10 +66,9 @@ class Piped:
         return self.process.returncode
 
     def text_in_pictures(self, last=0):
-        """Of each distinct picture in the stored video, or of so many at its end."""
-        (video,) = self.install.home.glob("recordings/*/video.flv")
-        assert ffmpeg.decodes_cleanly(video)
-        frames = [pixels for _, pixels in ffmpeg.all_frames(video)]
+        """Of each distinct picture of the recording, or of so many at its end."""
+        (folder,) = self.install.home.glob("recordings/*")
+        frames = all_pictures(folder)
         distinct = {pixels[::4, ::4].tobytes(): pixels for pixels in frames}
         return [
             ffmpeg.read_text(pixels, self.install.root) for pixels in [*distinct.values()][-last:]
@@ -248,9 +249,9 @@ def test_a_picture_that_was_half_written_costs_no_other(fresh):
     with piped(fresh) as run:
         with run.suspended():
             fresh.kill()
-            (video,) = fresh.home.glob("recordings/*/video.flv")
-            with video.open("ab") as file:
-                file.write(b"\x09\x00\x40\x00" + bytes(range(200)))
+            (rows,) = fresh.home.glob("recordings/*/terminal.rows")
+            with rows.open("ab") as file:
+                file.write(blocks.pack(blocks.Kind.MORE, 9, 0, 0, bytes(range(200)))[:-30])
         run.prints(b"last orchard\n")
         assert run.ends() == 0
     assert reasons(run.client.rec_get()) == [RESUMED]

@@ -232,16 +232,6 @@ def test_a_prompt_that_speaks_of_a_store_hides_nothing():
     assert lines_of(stage.scene())[1:] == ["Thinking hard", "mode=quick"]
 
 
-def test_a_transcripts_rows_are_barred_once_their_secret_is_learnt():
-    stage = stage_for(title="deploy walrus77x")
-    stage.arrange((80, 24), "claude")
-    stage.transcript.begin_step("a", f"Shell: {'x' * 70} walrus77x", None)
-    stage.transcript.end_step("a", "ok", "signed in with walrus77x", 5)
-    assert leaks([stage.scene()], "walrus77x")
-    stage.transcript.say("DB_PASS=walrus77x", None)
-    assert not leaks([stage.scene()], "walrus77x")
-
-
 @pytest.mark.parametrize(
     "disguise",
     ["\u200b".join, lambda text: "".join(f"{c}\b{c}" for c in text), lambda t: f"{t[:7]}`{t[7:]}`"],

@@ -24,16 +24,19 @@ def test_steps_alone_make_a_transcript_with_no_prompt(stage):
     assert shown(stage) == ["● Open the cart"]
 
 
-def test_once_bytes_are_written_steps_and_marks_go_to_the_status_bar(stage):
-    stage.transcript.begin_step("a", "Build", None)
-    stage.print(b"compiling\n")
-    assert text_of(stage.scene().status.left) == "● Build"
-    stage.transcript.end_step("a", "failed", "oops", 5)
-    assert [*map(text_of, stage.scene().status)] == ["✗ Build", "1 step · 1 failed"]
-    stage.transcript.note("sh exited with code 2", "critical")
-    assert text_of(stage.scene().status.left) == "◆ sh exited with code 2"
-    assert stage.scene().status.left[-1][1].ink == theme.RED
-    assert shown(stage) == ["$ job", "compiling"]
+def test_once_bytes_are_written_steps_and_marks_go_to_the_status_bar(on_air):
+    source, viewer = on_air()
+    recording, origin = viewer.recording, Origin("sdk")
+    step = recording.begin_action("Build", origin)
+    source.write(b"compiling\n")
+    viewer.wait_for_text("compiling")
+    assert text_of(viewer.scene.status.left) == "● Build"
+    recording.end_action(step.id, "failed")
+    assert [*map(text_of, viewer.scene.status)] == ["✗ Build", "1 step · 1 failed"]
+    recording.mark("sh exited with code 2", "critical", origin)
+    assert text_of(viewer.scene.status.left) == "◆ sh exited with code 2"
+    assert viewer.scene.status.left[-1][1].ink == theme.RED
+    assert viewer.lines == ["$ job", "compiling"]
 
 
 def test_parallel_and_nested_steps_end_in_place(stage):

@@ -3,9 +3,11 @@
 import time
 
 from gapreel.capture.terminal.cells import BAR, Line, Scene, Strip
-from gapreel.capture.terminal.layout import tty_grid
-from gapreel.capture.terminal.rows import RowsReader, Screen, text_lines
-from gapreel.capture.terminal.stage import Stage
+from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid, tty_grid
+from gapreel.capture.terminal.prose import Typesetter
+from gapreel.capture.terminal.rows import QuietLine, RowsReader, Screen, text_lines
+from gapreel.capture.terminal.sampler import Sampler
+from gapreel.capture.terminal.transcript import Transcript
 from gapreel.recording.footage import Footage
 from gapreel.timeline.model import Moment, read_timeline
 from gapreel.timeline.scrub import Scrubber
@@ -23,6 +25,34 @@ def lines_of(scene):
 
 def all_text(scene):
     return "\n".join(map(text_of, [*scene.title, *scene.body, *scene.status]))
+
+
+class Stage:
+    """A sampler and a transcript with no files. It shows the first if anything was printed."""
+
+    def __init__(self, scrubber, title, tty):
+        self.transcript = Transcript(Typesetter(scrubber), *DEFAULT_GRID)
+        self._sampler = Sampler(scrubber, title, tty)
+        self._has_printed, self._screen, self._quiet = False, None, {}
+
+    def arrange(self, tty, agent):
+        self._sampler.arrange(Grid(*tty), quiet=bool(agent))
+
+    def print(self, data):
+        self._has_printed = True
+        self._sampler.print(data)
+
+    def scene(self):
+        for record in self._sampler.sample(0):
+            if isinstance(record, Screen):
+                self._screen = record
+            elif isinstance(record, QuietLine):
+                self._quiet[record.number] = record.line.cells()
+        grid, body = DEFAULT_GRID, [*self._quiet.values()] or self.transcript.view([])
+        if self._screen and (self._has_printed or not body):
+            grid, body = self._screen.grid, self._screen.body()
+        status = Strip(self.transcript.latest, self.transcript.tally())
+        return Scene(*grid, Strip([], []), body, status)
 
 
 def stage_for(*, secrets=(), title="job", columns=None, rows=None):

@@ -102,7 +102,7 @@ class Backlog:
             line_break = _LINE_BREAK.search(data, floor, floor + min(most, _LINE_REACH))
             start = line_break.start() if line_break else floor
             # A progress bar can redraw one row for ever; the lines above it stay in view.
-            lines_end = data.rfind(b"\n", 0, start) + 1 if data[start] != ord("\n") else 0
+            lines_end = data.rfind(b"\n", 0, start + 1) + 1
             head_end = max(0, lines_end - min(most, _LAST_LINES))
             gone = (0, head_end), (lines_end, start)
             self.has_untold_gap |= any(data.find(b"\n", *span) >= 0 for span in gone)

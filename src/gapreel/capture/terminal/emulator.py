@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.backlog import CUT
-from gapreel.capture.terminal.cells import Cells, Line, Style
+from gapreel.capture.terminal.cells import Line, Style
 from gapreel.capture.terminal.masking import LineMask, ScreenMask, Search
 from gapreel.capture.terminal.row import Row
 from gapreel.capture.terminal.screen import ROWS_KEPT_ABOVE, Screen
@@ -147,15 +147,6 @@ class Emulator:
             self.scan()  # While the secrets are still whole.
             self._screen.resize(columns, rows)
 
-    def fresh_rows(self) -> list[Row]:
-        """The rows first printed on since the last call. They go on changing with the screen."""
-        rows = list(self._screen.fresh)
-        self._screen.fresh.clear()
-        return rows
-
-    def view(self, columns: int, rows: int) -> list[Cells]:
-        return [line.cells()[:columns] for line in self.lines(columns, rows)]
-
     def lines(self, columns: int, rows: int) -> list[Line]:
         """The screen with its caret or, if that has more rows, those up to the cursor's.
 
@@ -187,7 +178,7 @@ class Emulator:
         self._last_taken = (self._last_taken + gone)[-ROWS_KEPT_ABOVE:]
         return list(map(self._line, gone))
 
-    def scan(self, rows: int = 0) -> None:
+    def scan(self) -> None:
         """Find the secrets in the rows that have changed."""
         self._show_overdue_update()
         screen, scan = self._screen, self._screen_mask.scan
@@ -198,10 +189,6 @@ class Emulator:
         self._suspects = {}
         for row, x in suspects:
             self._suspects.setdefault(row, []).append(x)
-
-    def cells(self, row: Row, columns: int) -> Cells:
-        """A row as it may be shown, given the last `scan`."""
-        return self._line(row).cells()[:columns]
 
     def _line(self, row: Row) -> Line:
         if row in self._suspects:

@@ -17,7 +17,6 @@ from gapreel.capture.terminal.rendition import PLAIN, Pen, blank_of, pieces_of
 from gapreel.capture.terminal.row import UNPRINTED, Row
 
 ROWS_KEPT_ABOVE = 4
-_MOST_FRESH_ROWS = 100
 _MOST_STRETCHES_KEPT = 512
 _TAB = 8
 
@@ -46,8 +45,6 @@ class Screen:
         self.above: deque[Row] = deque(maxlen=ROWS_KEPT_ABOVE)
         # Rows that a terminal would have moved to its scrollback, until someone takes them.
         self.scrolled_away: list[Row] = []
-        # Rows printed on for the first time, for whoever wants to list them.
-        self.fresh: deque[Row] = deque(maxlen=_MOST_FRESH_ROWS)
         self._main: tuple[list[Row], _Saved] | None = None
         self._printed_on: Row | None = None
         self._printed_to = 0
@@ -389,9 +386,7 @@ class Screen:
         if row is not self._printed_on:
             self._printed_on = row
             self._mask.rows.append(row)
-            if not row.used:
-                row.used = True
-                self.fresh.append(row)
+            row.used = True
 
     def _wrap(self, taken: int) -> None:
         if self.wraps:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Style, cells_of, shortened, wrapped
 from gapreel.capture.terminal.prose import Typesetter
-from gapreel.capture.terminal.row import Row
 
 _MOST_OPEN_STEPS = 256
 _DEEPEST = 6
@@ -35,7 +33,6 @@ class _Entry:
     # The keys of the steps that it belongs to, outermost first. A step belongs to itself.
     within: tuple[str, ...] = ()
     spaced: bool = False
-    printed: Row | None = None
 
 
 @dataclass
@@ -54,10 +51,6 @@ class Transcript:
         self._open: dict[str, _Step] = {}
         self._steps = self._failures = 0
         self.latest: Cells = []
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._entries
 
     def ask(self, text: str) -> None:
         rows = self._type.markdown(text, self._columns - 2, _PROMPT_ROWS)
@@ -112,10 +105,6 @@ class Transcript:
         first, *rest = wrapped(shortened(cells, room * _NOTE_ROWS), room)
         self._add(_Entry([marker + first, *([BLANK] * 2 + row for row in rest)], spaced=True))
 
-    def add_printed(self, rows: list[Row]) -> None:
-        for row in rows[-self._rows :]:
-            self._add(_Entry([[]], printed=row))
-
     def add_quiet(self, cells: Cells) -> None:
         self._add(_Entry([[BLANK] * 2 + [c if c == BAR else (c[0], _QUIET) for c in cells]]))
 
@@ -126,20 +115,14 @@ class Transcript:
     def tally(self) -> Cells:
         return tally(self._steps, self._failures)
 
-    def view(
-        self, heading: list[Cells], cells_of_row: Callable[[Row, int], Cells] | None = None
-    ) -> list[Cells]:
+    def view(self, heading: list[Cells]) -> list[Cells]:
         """The newest rows, after the `heading` for as long as that is in view."""
         rows, gap = list(heading), True
         for entry in self._entries:
             if rows and (gap or entry.spaced):
                 rows.append([])
             gap = entry.spaced
-            if entry.printed is None or not cells_of_row:
-                rows += entry.rows
-            else:
-                printed = cells_of_row(entry.printed, self._columns)
-                rows.append([BLANK] * 2 + [c if c == BAR else (c[0], _QUIET) for c in printed])
+            rows += entry.rows
         return rows[-self._rows :]
 
     def _add_prose(self, marker: Cells, rows: list[Cells], within: tuple[str, ...]) -> None:
