@@ -44,7 +44,7 @@ def test_no_piece_stays_however_it_was_printed(on_air, way):
     viewer.recording.terminal.write(b"\nit goes on")
     viewer.end()
     assert not leaks(viewer.scenes)
-    assert "it goes on" in viewer.text[-1]
+    assert "it goes on" in "".join(viewer.text)
     assert viewer.timeline.holes == []
 
 
@@ -79,10 +79,12 @@ def test_a_transcript_and_its_title_are_barred_once_their_secret_is_learnt(on_ai
 
 
 def test_stills_and_frames_lose_it_as_well(fresh):
+    (fresh.cwd / "first").write_text("got walrus77x\n")
+    (fresh.cwd / "second").write_text("DB_PASS=walrus77x\n")
     script = (
-        'echo "got walrus77x"; until "$0" rec output | grep -q got; do :; done; '
+        'cat first; until "$0" rec output | grep -q ^got; do :; done; '
         '"$0" rec screenshot; "$0" rec frames --action evt-001; '
-        'cp "$GAPREEL_HOME"/recordings/*/stills/* before.png; echo DB_PASS=walrus77x'
+        'cp "$GAPREEL_HOME"/recordings/*/stills/* before.png; cat second'
     )
     assert fresh.cli("run", "--", "sh", "-c", script, "gapreel").returncode == 0
     (folder,) = fresh.home.glob("recordings/*")

@@ -27,6 +27,8 @@ Pause = Callable[[], AbstractContextManager[object]]
 
 # Shorter beginnings of a value, and shorter values in pieces, occur by chance.
 _TELLING = 8
+# So much of a value is barred even if the rest was written over before it could be stored.
+_PIECE = 12
 _FRAME = " │┃║|"
 _FILLER = re.compile(r"[\s│┃║|]+")
 _LEAST_ROWS_IN_REACH = 8
@@ -34,10 +36,10 @@ _LEAST_ROWS_IN_REACH = 8
 
 def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) -> bool:
     """True if any row held one of the values. The file is replaced during a `pause`."""
-    wanted = {form for value in values if not is_stock_password(value) for form in forms(value)}
-    if not wanted:
+    values = [value for value in values if not is_stock_password(value) and forms(value)]
+    if not values:
         return False
-    finder = _Finder(wanted)
+    finder = _Finder(values)
     finder.read(RowsReader(path).records())
     if not finder.found:
         return False
@@ -47,11 +49,14 @@ def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) 
 
 
 class _Finder:
-    def __init__(self, wanted: set[str]) -> None:
+    def __init__(self, values: list[str]) -> None:
+        wanted = {form for value in values for form in forms(value)}
         self.found: dict[str, set[int]] = {}
         """The offsets to bar, by the row's text without the blanks at its end."""
         self._whole = Batch(wanted)
-        squeezed = (_FILLER.sub("", form) for form in wanted)
+        squeezed = [_FILLER.sub("", form) for form in wanted]
+        for value in (_FILLER.sub("", value) for value in values):
+            squeezed += (value[at : at + _PIECE] for at in range(len(value) - _PIECE + 1))
         self._squeezed = Batch(form for form in squeezed if len(form) >= _TELLING)
 
     def read(self, records: Iterable[Record]) -> None:
