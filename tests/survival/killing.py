@@ -130,7 +130,8 @@ class Trial:
 
     def _start(self):
         if self._round.kind == "terminal":
-            self._feed = open_socket(Wire(Home(self._user.home), self._client.session), "/feed")
+            wire = Wire(Home(self._user.home), self._client.session)
+            self._feed = open_socket(wire, "/feed").__enter__()
             self._feed.send(json.dumps({"type": "run", "command": ["clock"], "environment": {}}))
             self._round.recording_id = json.loads(self._feed.recv())["data"]["recording_id"]
             return

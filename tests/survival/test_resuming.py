@@ -315,3 +315,21 @@ def test_a_screen_is_filmed_again_but_not_whichever_window_is_now_active(fresh, 
     is_blue = ((last[..., 2] > 200) & (last[..., 0] < 60)).mean() > 0.3
     lost = [each for each in reasons(run.client.rec_get()) if "could not go on" in each]
     assert (is_blue, len(lost)) == ((True, 0) if target == "screen" else (False, 1))
+
+
+@pytest.mark.parametrize("lead", [b"", began("a", "make")], ids=["terminal", "beside a stream"])
+def test_every_line_is_kept_once_through_a_death(fresh, lead):
+    def lines(first, end):
+        return b"".join(b"row %d\n" % number for number in range(first, end))
+
+    with piped(fresh) as run:
+        run.prints(lead + lines(0, 70))
+        eventually(lambda: "row 69" in run.client.rec_output().lines)
+        with run.suspended():
+            fresh.kill()
+        run.prints(lines(70, 140))
+        eventually(run.is_recording)
+        run.prints(lines(140, 210))
+        assert run.ends() == 0
+    kept = [line for line in run.client.rec_output().lines if line.startswith("row")]
+    assert kept == lines(0, 210).decode().splitlines()

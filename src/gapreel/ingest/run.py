@@ -251,7 +251,8 @@ class Run:
                 if not (self.is_agent or self._withholds_replay):
                     self._plain.output.add(data)
                 if recording.terminal and self._may_show_output():
-                    recording.terminal.write(data)
+                    is_old = recording.earlier.is_replaying and at_ms <= recording.earlier.last_ms
+                    recording.terminal.write(data, is_old=is_old)
             case h.Located(cwd):
                 self._omissions.locate("stream", cwd)
             case h.SessionNamed(key) if len(key) <= _LONGEST_SESSION_KEY:

@@ -22,6 +22,7 @@ class Earlier:
     def __init__(self) -> None:
         self.is_replaying = False
         self.last_step = 0
+        self.last_ms = 0
         self.open_actions: dict[str, e.ActionBegan] = {}
         """The recording goes on with this very table."""
         self.ended: set[str] = set()
@@ -80,6 +81,7 @@ class Earlier:
             self.open_actions.pop(action_id, None)
 
     def _add(self, line: e.Line) -> None:
+        self.last_ms = max(self.last_ms, line.last_ms if isinstance(line, e.Moved) else line.at_ms)
         if isinstance(line, e.ActionBegan | e.Marked):
             self.last_step = max(self.last_step, e.step_number(line.id))
         match line:

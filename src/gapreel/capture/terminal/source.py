@@ -74,6 +74,7 @@ class TerminalSource:
         self._track: Track | None = None
         self._lock = threading.Lock()
         self._backlog = Backlog(max(self._tty.rows, DEFAULT_GRID.rows))
+        self._old_bytes = 0
         self._input_at: float | None = None
         """When the latest input came, if any is waiting."""
         self._waiters: list[Future[None]] = []
@@ -86,10 +87,12 @@ class TerminalSource:
         self._batch = Backlog(DEFAULT_GRID.rows)
         self._batch_at = 0.0
 
-    def write(self, data: bytes) -> None:
-        """A command's raw output."""
+    def write(self, data: bytes, *, is_old: bool = False) -> None:
+        """A command's raw output. It `is_old` if an earlier daemon had it, and `start` follows."""
         with self._lock:
             self._backlog.add(data)
+            if is_old:
+                self._old_bytes = self._backlog.written
             self._note_input()
         if data and not self._has_printed:
             self._has_printed = True
@@ -130,6 +133,10 @@ class TerminalSource:
         self._sampler = Sampler(self._scrubber, self._title, self._tty)
         self._take_batch()
         self._batch_at = time.monotonic()
+        if self._agent is not None and self._old_bytes:
+            # These quiet lines have their places in the transcript already.
+            self._sampler.print(self._batch.take(max(0, self._old_bytes - self._batch.taken)))
+            self._sampler.sample(0)
         self._sample(track, float("inf"))
         track.save()
         track.settle()

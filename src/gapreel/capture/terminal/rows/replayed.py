@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from gapreel.capture.terminal.rows.reader import RowsReader
@@ -14,28 +13,23 @@ _TELLING_ROWS = 20
 class Replayed:
     def __init__(self, earlier: RowsReader) -> None:
         self._away: list[str] = []
-        quiet: dict[int, str] = {}
+        self._first_number = 0
         for record in earlier.records():
             if isinstance(record, ScrolledAway):
                 self._away += (line.text for line in record.lines)
             elif isinstance(record, QuietLine):
-                quiet[record.number] = record.line.text
-        self._quiet = Counter(quiet.values())
-        self._first_number = max(quiet, default=-1) + 1
+                self._first_number = max(self._first_number, record.number + 1)
 
     def only_new(self, records: list[Record]) -> list[Record]:
         """The first call is for all that came again. Later ones only number the quiet lines."""
         new = list(self._new(records))
-        self._away, self._quiet = [], Counter()
+        self._away = []
         return new
 
     def _new(self, records: list[Record]) -> Iterator[Record]:
         for record in records:
             if isinstance(record, QuietLine):
-                if self._quiet[record.line.text] > 0:
-                    self._quiet[record.line.text] -= 1
-                else:
-                    yield record._replace(number=record.number + self._first_number)
+                yield record._replace(number=record.number + self._first_number)
             elif isinstance(record, ScrolledAway):
                 known = self._known([line.text for line in record.lines])
                 yield record._replace(lines=record.lines[known:])
