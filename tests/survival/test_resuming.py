@@ -99,7 +99,7 @@ def reasons(recording):
 
 def test_steps_and_pictures_go_on_in_the_same_recording_through_three_deaths(fresh):
     said = claude("assistant", type="text", text="Starting now")
-    with piped(fresh, "-o", "reel.mp4") as run:
+    with piped(fresh, "--profile", "clips_only", "-o", "reel.mp4") as run:
         run.prints(said + began("a", "make apples") + ended("a", "done") + began("b", "make pears"))
         eventually(lambda: len(run.actions()) == 2)
         run.client.rec_action_begin("By hand")

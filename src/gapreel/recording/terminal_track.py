@@ -5,13 +5,16 @@ from __future__ import annotations
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 
 from gapreel.capture.terminal.flicker import ScreenFlicker
 from gapreel.capture.terminal.rows import Record, RowsReader, RowsWriter, Screen, ScrolledAway
 from gapreel.capture.terminal.rows.replayed import Replayed
+from gapreel.capture.terminal.rows.rescrub import Change
 from gapreel.capture.terminal.source import View
 from gapreel.recording.clock import Clock
 from gapreel.recording.motion_runs import Limits, MotionRuns
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _FLICKER_RUNS = Limits(break_ms=1500, longest_ms=10_000)
 """A spinner is sampled slowly, and after a crash the rows tell how long it went on."""
+_MOST_CHANGES = 16
 
 
 class TerminalTrack:
@@ -45,6 +49,7 @@ class TerminalTrack:
         # The event loop takes the other lock, and must not wait while the file is rewritten.
         self._file_lock = threading.Lock()
         self._writer = RowsWriter(path)
+        self._changes: deque[Change] = deque(maxlen=_MOST_CHANGES)
         self._is_closed = self._is_unsaved = self._has_gap = False
 
     def time_of(self, reading: float) -> int:
@@ -66,7 +71,7 @@ class TerminalTrack:
             if self._has_gap:
                 self._writer.add(ScrolledAway(at_ms, [], after_gap=True))
             for record in records:
-                self._writer.add(record)
+                self._writer.add(reduce(lambda each, change: change(each), self._changes, record))
             self._is_unsaved, self._has_gap = True, False
         self._move(at_ms, flicker=flicker)
         return not flicker
@@ -121,9 +126,14 @@ class TerminalTrack:
             return at_ms
 
     @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Meanwhile the file may be replaced. What is added waits."""
+    def paused(self, change: Change) -> Iterator[None]:
+        """Meanwhile the file may be replaced, and what is added waits.
+
+        Later records get the `change` too: a piece of a secret may still be on the screen.
+        """
         with self._file_lock:
+            self._changes.append(change)
+            self._writer.change_waiting(change)
             try:
                 yield
             finally:

@@ -174,7 +174,7 @@ def test_a_huge_inline_image_leaves_no_garbage(on_air):
 
 def test_input_is_taken_in_bounded_memory_while_the_disk_is_stuck(on_air):
     source, viewer = on_air()
-    with viewer.recording.track.paused():
+    with viewer.recording.track.paused(lambda record: record):
         source.write(b"first")
         tracemalloc.start()
         try:

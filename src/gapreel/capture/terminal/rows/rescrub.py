@@ -23,7 +23,9 @@ from gapreel.capture.terminal.rows.writer import rewrite
 from gapreel.timeline.secrets.known import Batch, forms
 from gapreel.timeline.secrets.literals import is_stock_password
 
-Pause = Callable[[], AbstractContextManager[object]]
+Change = Callable[[Record], Record]
+Pause = Callable[[Change], AbstractContextManager[object]]
+"""Holds a writer back, and has it make the same change to the records that follow."""
 
 # Shorter beginnings of a value, and shorter values in pieces, occur by chance.
 _TELLING = 8
@@ -43,7 +45,7 @@ def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) 
     finder.read(RowsReader(path).records())
     if not finder.found:
         return False
-    with pause():
+    with pause(_Barring(finder.found).barred):
         rewrite(path, _Barring(finder.found).barred)
     return True
 

@@ -88,6 +88,9 @@ class RowsWriter:
     def add(self, record: Record) -> None:
         self._waiting.append(record)
 
+    def change_waiting(self, change: Callable[[Record], Record]) -> None:
+        self._waiting = list(map(change, self._waiting))
+
     def flush(self) -> None:
         """Hand what was added to the kernel. If that fails it is dropped, and the file is whole."""
         records, self._waiting = self._waiting, []
