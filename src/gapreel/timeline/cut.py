@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile
 from typing import NamedTuple, NewType
 
 from gapreel.timeline.activity import (
@@ -186,16 +185,15 @@ def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_St
                 at_ms = max(at_ms, min(_shown_ms(activity, at_ms), next_ms - 1))
             if view != "video":
                 stay_ms = answer_reading_ms(subject.length)
+                # The second stop has the picture frozen here, before anything can replace it.
                 stops.append(_Stop(Moment(at_ms, moment.offset - 1), stay_ms))
+                stops.append(_Stop(Moment(at_ms, moment.offset), 0))
         if kind in ("prompt", "said"):
             is_turn_over = kind == "prompt"
         elif isinstance(subject, Action) and not is_end and subject.source != "verify":
             is_turn_over = False
-        if kind == "prompt":
-            stops.append(_Stop(Moment(moment.at_ms, moment.offset - 1), 0))
         next_ms = moment.at_ms
-    # A prompt is a stop only so that it does not cut short the answer before it.
-    return list(dropwhile(lambda stop: not stop.stay_ms, reversed(stops)))
+    return stops
 
 
 def _lasts(step: Step) -> bool:

@@ -162,7 +162,7 @@ def tui(tmp_path, *, afterwards=None):
     written.shell(1000, "ls")
     written.screen(9000, "The answer is a dolphin.")
     written.add(e.AgentSaid(at_ms=9020, text="The answer is a dolphin."))
-    written.screen(9100, "")
+    written.screen(10_000 if afterwards else 9100, "")
     if afterwards:
         written.screen(15_000, afterwards)
         written.screen(15_900, "done")
@@ -191,6 +191,8 @@ def test_what_runs_after_an_agents_last_step_is_kept(tmp_path):
     (clip,) = (clip for clip in plan.clips if clip.start_ms <= 15_000 < clip.end_ms)
     assert "candle" in read(path, clip.reel_at + 15_000 - clip.start_ms + 500)
     assert plan.reel_length < 9000
+    (held,) = (clip for clip in plan.clips if clip.freeze_ms >= 2000)
+    assert "dolphin" in read(path, held.reel_end - 100)
 
 
 def test_each_turns_answer_is_held_and_words_on_the_way_are_not(tmp_path):
