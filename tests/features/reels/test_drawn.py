@@ -1,5 +1,7 @@
 """Reels and stills of recordings that are stored as text."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -203,9 +205,44 @@ def test_each_turns_answer_is_held_and_words_on_the_way_are_not(tmp_path):
         written.shell(5, "ls")
         written.add(e.AgentSaid(at_ms=5, text=f"It is the {word}."))
     timeline = written.stop(6)
-    held = {
-        shown(written.folder, clip.last_moment).strip().split("\n")[-3]: clip.freeze_ms
+    long = [
+        shown(written.folder, clip.last_moment).strip().split("\n")[-3]
         for clip in plan_cut(timeline, "clips_only").clips
-    }
-    long = [line for line, freeze_ms in held.items() if freeze_ms >= 2000]
+        if clip.freeze_ms >= 2000
+    ]
     assert long == ["• It is the apple.", "• It is the bridge."]
+
+
+def test_a_whole_stream_printed_at_once_shows_each_step_in_turn(shared, tmp_path):
+    lines = [{"type": "system", "subtype": "init", "session_id": "at-once", "cwd": "/work"}]
+    for word in WORDS:
+        call = {"type": "tool_use", "id": word, "name": "Bash", "input": {"command": f"ls {word}"}}
+        result = {"type": "tool_result", "tool_use_id": word, "content": "nothing"}
+        lines += (
+            {"type": role, "session_id": "at-once", "message": {"content": [block]}}
+            for role, block in (("assistant", call), ("user", result))
+        )
+    (stream := tmp_path / "run.jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
+    path = tmp_path / "reel.mp4"
+    done = shared.cli("run", "--profile", "clips_only", "-o", path, "--", "cat", stream)
+    assert done.returncode == 0, done.err
+    chapters = [each for each in ffmpeg.probe(path)["chapters"] if "ls" in each["tags"]["title"]]
+    seen = [words_in(read(path, float(each["start_time"]) * 1000 + 400)) for each in chapters]
+    assert seen == [WORDS[:count] for count in (1, 2, 3, 4)]
+
+
+@pytest.mark.parametrize("code", [0, 3])
+def test_a_run_ends_before_an_agents_exit_screen_unless_it_failed(shared, tmp_path, code):
+    stored = shared.home / "recordings"
+    before = sum(path.read_text().count('"motion"') for path in stored.glob("*/journal.jsonl"))
+    (agent := tmp_path / "claude").write_text(
+        "#!/bin/sh\nprintf '\\033[?1049hIt is a dolphin.'\n"
+        # Its display is stored once the journal has more motion than that of the first screen.
+        f"until [ $(cat {stored}/*/journal.jsonl | grep -c motion) -gt {before + 1} ]\n"
+        f"do sleep 0.1; done\nprintf '\\033[?1049lResume the apple.'\nexit {code}\n"
+    )
+    agent.chmod(0o755)
+    path = tmp_path / "reel.mp4"
+    assert shared.cli("run", "-o", path, "--", agent).returncode == code
+    last = read(path, ffmpeg.duration_ms(path) - 50)
+    assert words_in(last) == ["apple" if code else "dolphin"]
