@@ -104,6 +104,7 @@ class _Methods:
         rec_get = _Method(o.REC_GET)
         rec_frames = _Method(o.REC_FRAMES)
         rec_output = _Method(o.REC_OUTPUT)
+        rec_redact = _Method(o.REC_REDACT)
         rec_context = _Method(o.REC_CONTEXT)
         rec_evidence = _Method(o.REC_EVIDENCE)
         rec_export = _Method(o.REC_EXPORT)

@@ -28,7 +28,7 @@ ERRORS: dict[str, ErrorKind] = {
     "not_recording": ErrorKind(409, "after_fix", "The call needs an open recording."),
     "already_recording": ErrorKind(409, "after_fix", "The session has an open recording."),
     "already_running": ErrorKind(409, "after_fix", "The data folder has a daemon."),
-    "already_exists": ErrorKind(409, "after_fix", "A stored secret would be replaced."),
+    "already_exists": ErrorKind(409, "after_fix", "A secret would be replaced, or come back."),
     "capture_unavailable": ErrorKind(409, "after_fix", "The target cannot be filmed here."),
     "no_browser": ErrorKind(409, "after_fix", "No browser is installed, or it did not start."),
     "no_tab": ErrorKind(409, "after_fix", "The session has no such tab, or it has gone."),

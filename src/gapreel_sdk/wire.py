@@ -87,8 +87,8 @@ class Wire:
             headers = {**self.headers(), "Content-Type": "application/json"}
             self._in_flight.add(connection)
             try:
-                # Each of a replay's steps has a limit of its own, and an import has an end.
-                is_long = is_replay or is_import
+                # Each of a replay's steps has a limit of its own, and the others have an end.
+                is_long = is_replay or is_import or name == "rec_redact"
                 connection.sock.settimeout(None if is_long else min(patience_s, 3600))
                 connection.request("POST", f"/tools/{quote(name, safe='')}", body, headers)
                 envelope = json.load(connection.getresponse())

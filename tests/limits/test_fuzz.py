@@ -51,7 +51,9 @@ def stocked(user):
     }
     for name in ("rec_action_begin", "rec_action_end", "rec_mark", "rec_screenshot"):
         known[name] = {"recording_id": kept[-1:]}
-    return known | {name: {"recording_id": [spare]} for name in ("rec_stop", "rec_delete")}
+    return known | {
+        name: {"recording_id": [spare]} for name in ("rec_stop", "rec_delete", "rec_redact")
+    }
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the daemon always has a screen")

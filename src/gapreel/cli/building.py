@@ -41,6 +41,7 @@ def build_command(words: str, described: Data) -> Any:
         door: Door = context.obj
         door.as_json = as_json or context.find_root().params["as_json"]
         door.session = session or context.find_root().params["session"]
+        door.extra_words = context.args
         untouched = {name: given.pop(name) for name in own}
         (program or partial(_plain, described))(door, **untouched, **as_arguments(given))
 

@@ -45,6 +45,8 @@ class Door:
     def __init__(self) -> None:
         self.as_json = False
         self.session: str | None = None
+        self.extra_words: list[str] = []
+        """Those that no parameter took, if the verb allows any."""
 
     @cached_property
     def home(self) -> Home:

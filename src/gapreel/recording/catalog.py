@@ -114,6 +114,12 @@ class Catalog:
         with self._transaction() as db:
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def compact(self) -> None:
+        """Write every page anew, so that none keeps a scrap of what it once held."""
+        with self._transaction() as db:
+            db.execute("VACUUM")
+        self.empty_log()
+
     def states(self) -> dict[str, str]:
         with self._transaction() as db:
             return dict(db.execute("SELECT id, state FROM recordings"))

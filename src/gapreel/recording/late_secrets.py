@@ -16,7 +16,7 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
 from gapreel.recording.terminal_track import TerminalTrack
 from gapreel.timeline.activity import before
-from gapreel.timeline.model import read_timeline
+from gapreel.timeline.model import Mark, read_timeline
 from gapreel.timeline.rescrub import rescrub
 from gapreel.timeline.scrub import Scrubber
 
@@ -38,17 +38,24 @@ def remove_secrets(folder: Folder, values: Sequence[str], pause: Pause = nullcon
     return any(found)
 
 
-def redraw(folder: Folder) -> None:
-    """Drop the cached frames, and draw again those stills that were not filmed."""
+def redraw(folder: Folder) -> list[Mark]:
+    """Drop the cached frames, and draw the stills of text again. Gives the marks of the others."""
     shutil.rmtree(folder.path / "frames", ignore_errors=True)
-    if not (stills := {path.stem: path for path in folder.path.glob("stills/*.png")}):
-        return
-    timeline = read_timeline(folder.journal)
-    with Footage(folder, timeline) as footage:
-        for step in timeline.steps:
-            if step.id in stills and timeline.stretch_at(step.start_ms).view != "video":
-                stills[step.id].unlink()  # Better none than the old one, if drawing fails.
-                save_still(footage.image_at(before(step)), stills[step.id])
+    if not (folder.path / "stills").is_dir():
+        return []
+    timeline, filmed = read_timeline(folder.journal), []
+    for mark in timeline.steps:
+        path = folder.path / "stills" / f"{mark.id}.png"
+        if not (isinstance(mark, Mark) and mark.still and path.parent == folder.path / "stills"):
+            continue
+        # A browser's screenshot is of its tab, whatever was on air.
+        if mark.source == "browser" or timeline.stretch_at(mark.start_ms).view == "video":
+            filmed += [mark] * path.exists()
+        else:
+            path.unlink(missing_ok=True)  # Better none than the old one, if drawing fails.
+            with Footage(folder, timeline) as footage:
+                save_still(footage.image_at(before(mark)), path)
+    return filmed
 
 
 class LateSecrets:
@@ -60,7 +67,7 @@ class LateSecrets:
         self._removed = len(scrubber.values)
         self._has_failed = False
         self._rested_at = 0.0
-        self._lock = threading.Lock()
+        self.lock = threading.Lock()
 
     @property
     def are_pending(self) -> bool:
@@ -68,11 +75,11 @@ class LateSecrets:
 
     @property
     def are_due(self) -> bool:
-        return self.are_pending and time.monotonic() >= self._rested_at and not self._lock.locked()
+        return self.are_pending and time.monotonic() >= self._rested_at and not self.lock.locked()
 
     def remove(self, terminal: TerminalSource | None, track: TerminalTrack | None) -> bool:
         """True if a file may have changed. It blocks. After a failure, call it again."""
-        with self._lock:
+        with self.lock:
             values, began = self._scrubber.values[self._removed :], time.monotonic()
             if terminal and values:
                 # Rows that were masked without these values must be in the file by then.

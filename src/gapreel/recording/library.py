@@ -106,6 +106,7 @@ class Library:
         folder = Folder(self._root / recording_id)
         with self._lock(recording_id):
             if folder.path.is_dir():
+                _require_unredacted(folder)
                 # The journal goes last, so that after a crash the same import is done again.
                 remove(folder.video)  # An import by an earlier release has one.
                 remove(folder.path / "frames")
@@ -206,6 +207,15 @@ class Library:
                 self._writing(self._catalog.empty_log)
         except GapreelError as error:
             log.error("%s is not in the catalog: %s", folder.id, error)
+
+    def index_anew(self, folder: Folder) -> None:
+        """Leave nothing of what the catalog held of it before, or raise."""
+        self._healing(lambda: self._index(folder))
+        self._healing(self._catalog.compact)
+
+    def holding(self, folder: Folder) -> threading.RLock:
+        """Within it, nobody else recovers, reopens, replaces or deletes the recording."""
+        return self._lock(folder.id)
 
     def delete(self, folder: Folder) -> None:
         # The rename is atomic, so a crash leaves either the whole recording or none of it.
@@ -325,6 +335,16 @@ class Library:
             self._catalog.put(
                 listed, words, makers(folder, timeline.header, timeline.sessions), known
             )
+
+
+def _require_unredacted(folder: Folder) -> None:
+    if _timeline(folder).redactions:
+        raise GapreelError(
+            "already_exists",
+            f"A value was removed from {folder.id}, and importing the transcript again would "
+            "bring it back. The recording is left as it is.",
+            f"To update it, run `gapreel rec delete {folder.id}`, import it, and redact it again.",
+        )
 
 
 def _searched(folder: Folder, timeline: Timeline) -> Iterator[str]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import logging
+from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -348,6 +350,15 @@ class Recording:
         line = e.Relabelled(at_ms=self.clock.now_ms(), label=self.scrubber.text(label))
         self._append(line)
         self.header = self.header.model_copy(update={"label": line.label})
+
+    def reword(self, clean: Callable[[str], str]) -> None:
+        """Clean the labels that it keeps in memory, as its journal's have been."""
+        self.header = self.header.model_copy(update={"label": clean(self.header.label)})
+        for began in self.open_actions.values():
+            began.label = clean(began.label)
+
+    def journal_paused(self) -> AbstractContextManager[None]:
+        return self._journal.paused()
 
     def show_life(self) -> None:
         """Journal the time now and then, so that a crash loses little of a quiet stretch."""

@@ -3,13 +3,14 @@
 from gapreel.review.checks import findings_in, may_check, runner_failed
 from gapreel.review.hunks import hunks_of
 from gapreel.review.runners import telling_lines
-from gapreel.review.turns import review_of, standing
+from gapreel.review.turns import judgement_lost, review_of, standing
 from gapreel.review.writes import is_aside
 
 __all__ = [
     "findings_in",
     "hunks_of",
     "is_aside",
+    "judgement_lost",
     "may_check",
     "review_of",
     "runner_failed",

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from typing import BinaryIO, Literal
 
 from gapreel.review.facts import Facts, Look, Turn, read_facts
+from gapreel.review.redactions import best_verdict, restore_results, worst
 from gapreel.review.verdict import Case
 from gapreel.timeline.activity import Span
+from gapreel.timeline.events import Judged
 from gapreel.timeline.model import JOURNAL_DAMAGED, Timeline
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
@@ -32,7 +34,7 @@ def review_of(
         whole = cases.whole()
         case = cases.of_turn(number) if number and count > 1 else whole
         if case is whole:
-            timeline.standing = _standing_of(whole)
+            timeline.standing = _standing_of(whole, timeline)
         turns = []
         for each in [number] if number else range(1, count + 1):
             own = case if number or count == 1 else cases.of_turn(each)
@@ -69,18 +71,48 @@ def standing(timeline: Timeline) -> tuple[str, str, int, bool]:
     """The verdict, its reason, how many files changed, and whether it ended on a failure."""
     if not timeline.standing:
         with timeline.journal.open("rb") as journal:
-            timeline.standing = _standing_of(_Cases(journal, timeline).whole())
+            timeline.standing = _standing_of(_Cases(journal, timeline).whole(), timeline)
     return timeline.standing
 
 
-def _standing_of(case: Case) -> tuple[str, str, int, bool]:
-    return (*case.verdict, len(case.changes.files), bool(case.last_failure))
+def _standing_of(case: Case, timeline: Timeline) -> tuple[str, str, int, bool]:
+    judged = [line.judged for line in timeline.redactions if line.judged and not timeline.stretch]
+    has_failed = bool(case.last_failure) or any(each.ended_on_failure for each in judged)
+    return (*case.verdict, len(case.changes.files), has_failed)
+
+
+def judgement_lost(before: Timeline, after: Timeline) -> Judged | None:
+    """That of a journal before a value was removed, unless the review finds the same without it."""
+
+    def findings(timeline: Timeline, review: r.Review) -> object:
+        checks = [(c.action_id, c.result, c.current, c.passed, c.failed) for c in review.checks]
+        flags = {(flag.kind, flag.action_id) for flag in review.flags}
+        verdicts = [review.verdict, *(turn.verdict for turn in review.turns)]
+        return verdicts, checks, flags, standing(timeline)[2:]
+
+    review = review_of(before)
+    if findings(before, review) == findings(after, review_of(after)):
+        return None
+    # An open recording may yet be given steps that only the lost text would cast doubt on.
+    limit = "doubtful" if before.state == "recording" else "passed"
+    turns = [turn.verdict for turn in review.turns]
+    results = ("unknown", "failed")
+    return Judged.model_validate(
+        {
+            "verdict": worst([review.verdict, limit]),
+            "turns": [*turns[:-1], worst([turns[-1], limit])],
+            "checks": {c.action_id: x for x in results for c in review.checks if c.result == x},
+            "ended_on_failure": standing(before)[3],
+        }
+    )
 
 
 class _Cases:
     def __init__(self, journal: BinaryIO, timeline: Timeline) -> None:
         self._journal, self._timeline = journal, timeline
         self.facts: Facts = read_facts(timeline.journal, timeline.journal_bytes, timeline.stretch)
+        self._judged = [line.judged for line in timeline.redactions if line.judged]
+        restore_results(self.facts, self._judged)
         self._looks = [look for look in self.facts.looks if not look.seen.failure]
         self._times = [look.seen.at_ms for look in self._looks]
 
@@ -102,13 +134,15 @@ class _Cases:
             ends = range(since, bisect_right(self._times, end_ms))
             last = next((at + 1 for at in ends if self._looks[at].seen.has_diff), first)
         looks = [] if self._timeline.stretch else self._looks[first:last]
-        return self._case([turn], looks, (start_ms, end_ms))
+        return self._case([turn], looks, (start_ms, end_ms), number)
 
     def span_of(self, number: int) -> Span:
         this, *following = self.facts.turns[number - 1 : number + 1]
         return this.start_ms, following[0].start_ms if following else self._timeline.duration_ms
 
-    def _case(self, turns: list[Turn], looks: list[Look], span: Span) -> Case:
+    def _case(
+        self, turns: list[Turn], looks: list[Look], span: Span, turn: int | None = None
+    ) -> Case:
         timeline, is_last = self._timeline, turns[-1] is self.facts.turns[-1]
         gaps = (
             hole.reason
@@ -123,7 +157,8 @@ class _Cases:
         if not any(look.seen.has_diff for look in looks):
             looks = []
         is_open = is_last and timeline.state == "recording"
-        return Case(self._journal, self.facts, turns, looks, gap, is_open)
+        best = best_verdict(self._judged, turn, is_excerpt=bool(timeline.stretch))
+        return Case(self._journal, self.facts, turns, looks, gap, is_open, best)
 
 
 def _usage(turns: Sequence[Turn], every: Sequence[Turn]) -> r.Usage | None:

@@ -14,6 +14,7 @@ from gapreel.review.facts import Deed, Facts, Look, Turn
 from gapreel.review.flow import joined
 from gapreel.review.outdating import History, Run
 from gapreel.review.paths import is_prose
+from gapreel.review.redactions import worst
 from gapreel.review.reruns import Passes, identity
 from gapreel.review.writes import Write
 from gapreel.timeline.shortening import shortened
@@ -35,6 +36,8 @@ class Case:
     gap: str | None
     """Why a step may be missing."""
     is_open: bool
+    best: str = "passed"
+    """The best verdict that it may have, since a value was removed from it."""
 
     def __post_init__(self) -> None:
         self.deeds = [deed for turn in self.turns for deed in turn.deeds]
@@ -87,6 +90,12 @@ class Case:
     @cached_property
     def verdict(self) -> tuple[str, str]:
         """And its reason."""
+        verdict, reason = self._by_evidence()
+        if worst([verdict, self.best]) != verdict:
+            return self.best, "Text that the verdict rested on was removed with `rec redact`"
+        return verdict, reason
+
+    def _by_evidence(self) -> tuple[str, str]:
         if reason := self._failure():
             return "failed", reason
         if reason := self.gap or self._cut_short():

@@ -7,6 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from gapreel_sdk.arguments import Verdict
+
 JOURNAL_FORMAT = "gapreel-journal"
 JOURNAL_VERSION = 2
 UNKNOWN_STEP = "unknown"
@@ -431,6 +433,25 @@ class Resumed(Line):
     """The recording goes on after all, though the `stop` before this says that its daemon died."""
 
     kind: Literal["resume"] = "resume"
+
+
+class Judged(BaseModel):
+    """What the review said of a recording."""
+
+    verdict: Verdict
+    turns: list[Verdict]
+    checks: dict[str, Literal["failed", "unknown"]]
+    """By the ids of the steps whose checks had not passed."""
+    ended_on_failure: bool
+
+
+class Redacted(Line):
+    """The owner had a value removed from the lines before this one, and from the rows."""
+
+    kind: Literal["redacted"] = "redacted"
+    when: datetime
+    judged: Judged | None = None
+    """As it was before, if the removal changed anything that the review reads."""
 
 
 class Unknown(Line):

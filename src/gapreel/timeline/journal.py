@@ -6,6 +6,7 @@ import os
 import threading
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -67,6 +68,7 @@ class Journal:
     """Appends lines, from any thread. A line is with the kernel when `append` returns."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._file = path.open("a+b", buffering=0)
         self._lock = threading.Lock()
         if self._file.seek(0, os.SEEK_END):
@@ -78,6 +80,18 @@ class Journal:
         content = line.model_dump_json(exclude_none=True).encode()
         with self._lock:
             append_whole(self._file, seal(content, self._file.seek(0, os.SEEK_END)))
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Appending waits meanwhile, and then goes on in whichever file has the name."""
+        with self._lock:
+            was_open = not self._file.closed
+            self._file.close()
+            try:
+                yield
+            finally:
+                if was_open:
+                    self._file = self._path.open("a+b", buffering=0)
 
     def close(self) -> None:
         with self._lock, self._file:
@@ -96,7 +110,7 @@ def read_header(file: BinaryIO) -> Header:
         raw = from_json(stored)
         if raw["format"] != JOURNAL_FORMAT:
             raise ValueError
-        if raw["version"] > JOURNAL_VERSION and (unseal(stored) or not _has_seal(stored)):
+        if raw["version"] > JOURNAL_VERSION and (unseal(stored) or not has_seal(stored)):
             raise GapreelError(
                 "unreadable",
                 f"{file.name} has format version {raw['version']}; this release reads up to "
@@ -142,21 +156,28 @@ def read_line_at(file: BinaryIO, offset: int) -> Line | Damage:
     return _parse(unsealed.content) if unsealed else _parse_version_1(stored)
 
 
-def _has_seal(stored: bytes) -> bool:
+def is_torn(stored: bytes) -> bool:
+    """Whether it is the beginning of a last line, which `read_lines` skips."""
+    if stored.endswith(b"\n") or unseal(stored) or unseal(stored[:-1]):
+        return False
+    return isinstance(_parse_version_1(stored), Damage)
+
+
+def has_seal(stored: bytes) -> bool:
     """Whether or not it is a true one."""
     return stored.removesuffix(b"\n")[-_CHECKSUM_BYTES:].startswith(_CHECKSUM_KEY)
 
 
 def _is_version_1(header: bytes) -> bool:
     try:
-        return not _has_seal(header) and bool(from_json(header)["version"] == 1)
+        return not has_seal(header) and bool(from_json(header)["version"] == 1)
     except (ValueError, KeyError, TypeError):
         return False
 
 
 def _parse_version_1(stored: bytes) -> Line | Damage:
     """With no checksum, a kind that is one letter from a known one is taken for damage."""
-    line = Damage() if _has_seal(stored) else _parse(stored)
+    line = Damage() if has_seal(stored) else _parse(stored)
     if isinstance(line, Unknown):
         alike = (kind for kind in KINDS if len(kind) == len(line.kind))
         if any(sum(map(str.__ne__, kind, line.kind)) == 1 for kind in alike):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from bisect import bisect_right
 from collections.abc import Callable
@@ -146,6 +147,7 @@ class Timeline:
     masked_frames: int = 0
     blind_frames: int = 0
     diagnostics: list[e.Diagnosed] = field(default_factory=list)
+    redactions: list[e.Redacted] = field(default_factory=list)
     sessions: list[str] = field(default_factory=list)
     agent: str | None = None
     """The first that a stream or a hook showed at work."""
@@ -155,6 +157,7 @@ class Timeline:
     """The offsets of an action's `EditSeen` lines, by its id."""
     journal: Path = field(default=Path(), compare=False)
     journal_bytes: int = 0
+    journal_inode: int | None = field(default=None, compare=False)
     stretch: tuple[int, int] | None = None
     """The time that an excerpt is limited to."""
     harmless: set[str] = field(default_factory=lambda: set(_PICTURES_LOST))
@@ -266,6 +269,10 @@ class Timeline:
         reasons = (JOURNAL_DAMAGED, *_PICTURES_LOST)
         return [hole for hole in self.holes if hole.reason in reasons]
 
+    def is_replaced(self) -> bool:
+        """Whether another file has taken its journal's place since it was read."""
+        return self.journal_inode not in (None, self.journal.stat().st_ino)
+
     def until(self, now_ms: int) -> Timeline:
         """An open recording's, with the actions that are still running brought up to now."""
         end_ms = max(self.duration_ms, now_ms)
@@ -295,6 +302,7 @@ def read_timeline(path: Path) -> Timeline:
         for offset, line in read_lines(file):
             fold.add(offset, line)
         fold.timeline.journal_bytes = file.tell()
+        fold.timeline.journal_inode = os.fstat(file.fileno()).st_ino
     return fold.finish()
 
 
@@ -358,6 +366,8 @@ class _Fold:
             case e.AgentSaid():
                 kind: Literal["said", "aside"] = "aside" if line.parent_id else "said"
                 timeline.words.append(Words(line.at_ms, offset, kind, len(line.text)))
+            case e.Redacted():
+                timeline.redactions.append(line)
             case e.SessionJoined():
                 timeline.sessions.append(line.key)
             case e.AgentRecognised(name=name) | e.AgentEvent(client=name):

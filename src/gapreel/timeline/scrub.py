@@ -39,7 +39,7 @@ _MOST_REMEMBERED = 200_000
 _LONGEST_ID = 200
 _UNKNOWN = Provenance.UNKNOWN
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_UNSEEN = re.compile(rf"{_ESCAPE.pattern}|{_INVISIBLE.pattern}|[^\n\x08]\x08")
+UNSEEN = re.compile(rf"{_ESCAPE.pattern}|{_INVISIBLE.pattern}|[^\n\x08]\x08")
 """Also what a picture leaves out: characters of no width, and those that are struck over."""
 _MARKUP = re.compile(r"[*`]+")
 
@@ -102,7 +102,7 @@ class Scrubber:
         With `unfinished` the text may go on, so a tail that starts a secret is covered too.
         """
         has_unseen = "\b" in text or (not text.isascii() and _INVISIBLE.search(text))
-        unseen = _UNSEEN if has_unseen else _ESCAPE
+        unseen = UNSEEN if has_unseen else _ESCAPE
         visible = unseen.sub("", text) if has_unseen or "\x1b" in text or "\\" in text else text
         by_rules = self._by_rules(visible, provenance, unfinished)
         if learn and by_rules and self._room > 0:

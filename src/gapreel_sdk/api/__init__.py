@@ -13,6 +13,7 @@ from gapreel_sdk.api.skills import *
 from gapreel_sdk.api.administration import *
 from gapreel_sdk.api.recordings import *
 from gapreel_sdk.api.review import *
+from gapreel_sdk.api.redaction import *
 from gapreel_sdk.api.evidence import *
 from gapreel_sdk.api.exports import *
 from gapreel_sdk.api.traces import *

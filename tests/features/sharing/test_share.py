@@ -193,6 +193,19 @@ def test_revoking_takes_every_version_and_needs_no_settings(user, store):
     assert user.objects("kept") == []
 
 
+def test_a_redaction_names_a_share_which_can_then_still_be_revoked(user):
+    client = user.client()
+    client.rec_start({"kind": "terminal"}, label="Uses walnut orchard", project="walnut")
+    client.rec_mark("Done")
+    recording_id = client.rec_stop().recording_id
+    share = client.share_create(recording_id, wait_ms=60_000)
+    (place, *_) = client.rec_redact(recording_id, "walnut").remaining
+    assert (place.kind, place.name) == ("share", share.share_id)
+    assert f"gapreel share revoke {share.share_id}" in place.next
+    assert "walnut" not in client.share_list(recording_id).items[0].label
+    assert client.share_revoke(share.share_id).removed and user.objects() == []
+
+
 def test_revoking_works_at_a_store_that_has_no_versions(user, front):
     share = user.client().share_create(RECORDING)
     front.rule = lambda _, path: refusal(501, "NotImplemented") if "?versions" in path else None

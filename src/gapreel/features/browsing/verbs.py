@@ -14,6 +14,7 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, verb
+from gapreel.cli.secret_input import read_secret
 from gapreel.cli.setup import own_user
 from gapreel.setup import native_host
 from gapreel_sdk.errors import GapreelError
@@ -105,14 +106,7 @@ def store(door: Door, *, name: str, site: str, replace: bool) -> None:
                 raise GapreelError(
                     "already_exists", f"{name} was left as it is.", "Choose another name."
                 )
-        value = typer.prompt("Value", hide_input=True, err=True)
-    else:
-        try:
-            value = sys.stdin.buffer.read(100_000).decode("utf-8-sig").rstrip("\r\n")
-        except UnicodeDecodeError:
-            raise GapreelError(
-                "invalid_request", "The value on stdin is not UTF-8.", "Save it as UTF-8."
-            ) from None
+    value = read_secret()
     data = door.call("secret_set", start=True, name=name, site=site, value=value, replace=replace)
     door.answer(data, lambda _: print(f"{data['name']} is stored for {data['site']}"))
 

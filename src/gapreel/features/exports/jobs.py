@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _AT_ONCE = 2
 _UNSUCCESSFUL_KEPT = 100
 _UNCOLLECTED_S = 60
-_DELETED = ("not_found", "The recording was deleted or imported anew during the export.")
+_DELETED = ("not_found", "The recording was deleted, redacted or imported anew during the export.")
 _STOPPED = ("daemon_unreachable", "The daemon was stopped during the export.")
 _GONE_ON = "The recording has gone on since this export was begun. Ask again to have the rest."
 
@@ -148,6 +148,8 @@ class Exports:
         for job in jobs:
             await asyncio.wait([job.task])
             self._jobs.pop(job.export.export_id, None)
+        for job in [each for each in self._awaited.values() if each.folder == folder]:
+            self._settle(job)
 
     async def of(self, folder: Folder) -> list[Export]:
         """For a list of links: their placements may be left out."""
@@ -232,6 +234,9 @@ class Exports:
 
 def _render(job: _Job, timeline: Timeline, plan: Plan) -> Export:
     job.advance(0)
+    if timeline.is_replaced():  # It was read before a redaction, and has the labels from then.
+        job.cause = _DELETED
+        raise _Cancelled
     place = job.folder.exports / job.export.export_id
     shutil.rmtree(place, ignore_errors=True)
     job.folder.exports.mkdir(exist_ok=True)

@@ -128,6 +128,14 @@ class Shares:
             if job.record.creator in creators:
                 job.cancelled.set()
 
+    async def halt_of(self, recording_id: str) -> None:
+        """The recording's uploads end, and take back what they have sent."""
+        jobs = [job for job in self._jobs.values() if job.record.recording_id == recording_id]
+        if running := [job for job in jobs if not job.task.done()]:
+            for job in running:
+                job.cancelled.set()
+            await asyncio.wait([job.task for job in running], timeout=_PARTING_S)
+
     async def close(self) -> None:
         """What a slow store keeps it from taking back is listed as failed by the next daemon."""
         if jobs := list(self._jobs.values()):

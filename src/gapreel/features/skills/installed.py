@@ -9,6 +9,7 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
@@ -33,6 +34,16 @@ class InstalledSkills:
     announcer: s.Announcer
     ledger: SkillLedger
     consent: s.Gate
+
+    def made_from(self, recording_id: str) -> list[Path]:
+        """The folders of those that were made from this recording. It blocks."""
+        from gapreel.features.skills import store
+
+        return [
+            skill.folder
+            for skill in store.installed(self.user)
+            if skill.provenance and recording_id in skill.provenance.recordings
+        ]
 
     async def install(
         self,

@@ -8,7 +8,7 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
@@ -58,6 +58,18 @@ class AuditLine(BaseModel):
     code: str | None = None
     http_status: int | None = None
     message: str | None = None
+
+
+def collectors_of(home: Home, recording_id: str) -> list[str]:
+    """Every endpoint that may have been given some of its spans. It blocks."""
+    found: dict[str, None] = {}
+    with suppress(FileNotFoundError), home.otlp_audit.open("rb") as file:
+        for stored in file:
+            with suppress(ValueError):
+                line = AuditLine.model_validate_json(stored)
+                if (line.recording_id, line.outcome) == (recording_id, "sending") and line.endpoint:
+                    found[line.endpoint] = None
+    return list(found)
 
 
 class Attempt:

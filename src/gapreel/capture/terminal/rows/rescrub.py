@@ -20,8 +20,10 @@ from gapreel.capture.terminal.cells import BAR, Line, Run, cells_of
 from gapreel.capture.terminal.rows.reader import RowsReader
 from gapreel.capture.terminal.rows.records import QuietLine, Record, Screen, ScrolledAway
 from gapreel.capture.terminal.rows.writer import rewrite
+from gapreel.timeline.secrets import Span
 from gapreel.timeline.secrets.known import Batch, forms
 from gapreel.timeline.secrets.literals import is_stock_password
+from gapreel.timeline.secrets.unwanted import Unwanted
 
 Change = Callable[[Record], Record]
 Pause = Callable[[Change], AbstractContextManager[object]]
@@ -41,21 +43,32 @@ def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) 
     values = [value for value in values if not is_stock_password(value) and forms(value)]
     if not values:
         return False
-    finder = _Finder(values)
-    finder.read(RowsReader(path).records())
-    if not finder.found:
-        return False
-    with pause(_Barring(finder.found).barred):
-        rewrite(path, _Barring(finder.found).barred)
-    return True
+    return _bar(path, _Finder(values), pause)
+
+
+def redact_rows(path: Path, unwanted: Unwanted, pause: Pause = nullcontext) -> bool:
+    """The same for a value that the owner has named. What cannot be read may hold it, and goes."""
+    return _bar(path, _Finder(unwanted.parts, unwanted.spans), pause, wipes_damage=True)
+
+
+def _bar(path: Path, finder: _Finder, pause: Pause, *, wipes_damage: bool = False) -> bool:
+    reader = RowsReader(path)
+    finder.read(reader.records())
+    if finder.found or (wipes_damage and (reader.losses or reader.has_torn_end)):
+        with pause(_Barring(finder.found).barred):
+            rewrite(path, _Barring(finder.found).barred)
+    return bool(finder.found)
 
 
 class _Finder:
-    def __init__(self, values: list[str]) -> None:
+    def __init__(
+        self, values: list[str], search: Callable[[str], Iterable[Span]] | None = None
+    ) -> None:
         wanted = {form for value in values for form in forms(value)}
         self.found: dict[str, set[int]] = {}
         """The offsets to bar, by the row's text without the blanks at its end."""
         self._whole = Batch(wanted)
+        self._spans = search or self._whole.in_shortened
         squeezed = [_FILLER.sub("", form) for form in wanted]
         for value in (_FILLER.sub("", value) for value in values):
             squeezed += (value[at : at + _PIECE] for at in range(len(value) - _PIECE + 1))
@@ -85,7 +98,7 @@ class _Finder:
         joined = "".join(
             t if line.wraps else t + "\n" for t, line in zip(texts, lines, strict=True)
         )
-        places = [at for span in self._whole.in_shortened(joined) for at in range(*span)]
+        places = [at for span in self._spans(joined) for at in range(*span)]
         if self._squeezed.forms:
             # A program that wraps for itself also indents, and may draw a box around its text.
             pieces = list(self._squeezed.occurrences(_FILLER.sub("", joined)))

@@ -1,0 +1,55 @@
+"""Reading a secret, which must never be an argument: other processes can see those."""
+
+from __future__ import annotations
+
+import os
+import select
+import sys
+
+import typer
+
+from gapreel_sdk.errors import GapreelError
+
+_MOST_BYTES = 100_000
+_PASTE_S = 0.2
+
+
+def read_secret() -> str:
+    """From stdin, without its last line ends. A terminal asks for it, and does not echo it."""
+    if not sys.stdin:
+        return ""
+    if not sys.stdin.isatty():
+        data = sys.stdin.buffer.read(_MOST_BYTES)
+    elif sys.platform == "win32":
+        data = typer.prompt("Value", hide_input=True, err=True).encode()
+    else:
+        data = _typed(sys.stdin.fileno())
+    try:
+        return data.decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise GapreelError(
+            "invalid_request", "The value on stdin is not UTF-8.", "Save it as UTF-8."
+        ) from None
+
+
+def _typed(terminal: int) -> bytes:
+    """Unlike `getpass`, it takes every line of a paste, of which the shell would run the rest."""
+    import termios
+
+    usual, quiet = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
+    quiet[3] &= ~termios.ECHO
+    try:
+        termios.tcsetattr(terminal, termios.TCSANOW, quiet)
+        typer.echo("Value: ", nl=False, err=True)
+        data = os.read(terminal, _MOST_BYTES)
+        quiet[3] &= ~termios.ICANON  # A paste's last line may have no end.
+        quiet[6][termios.VMIN], quiet[6][termios.VTIME] = 1, 0
+        termios.tcsetattr(terminal, termios.TCSANOW, quiet)
+        while select.select([terminal], [], [], _PASTE_S)[0]:
+            if not (more := os.read(terminal, _MOST_BYTES)):
+                break
+            data += more
+        return data
+    finally:
+        termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)
+        typer.echo(err=True)

@@ -1,0 +1,83 @@
+"""The rest of the data folder: cleaning what may quote a recording, and searching the others."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gapreel.recording.folder import RECORDING_ID, Folder
+from gapreel.timeline.redaction import Redaction
+from gapreel.timeline.secrets.unwanted import Unwanted
+from gapreel_sdk.home import Home
+
+# Only prose is changed. The other fields are read back: a share's folder is how it is revoked.
+_PROSE = re.compile(
+    rb'("(?:label|summary|details|tool|error_code|cause|message|note)": ?)("(?:[^"\\\n]|\\.)*+")'
+)
+_CHUNK = 1 << 22
+
+
+def clean(home: Home, folder: Folder, redaction: Redaction) -> list[Path]:
+    """Gives the files that held the value."""
+
+    def prose(content: bytes) -> bytes:
+        return _PROSE.sub(lambda field: field[1] + redaction.of_json(field[2]), content)
+
+    records = [home.audit, home.otlp_audit, home.skill_outcomes]
+    records += [*home.shares.glob("*.json"), *home.issues.glob("*.json")]
+    logs = [*home.path.glob(f"{home.log.name}*"), home.path / "daemon.out"]
+    ways: dict[Path, Callable[[bytes], bytes]] = {folder.imports: redaction.of_json}
+    ways |= dict.fromkeys(records, prose) | dict.fromkeys(logs, redaction.starred)
+    return [path for path, way in ways.items() if _overwrite(path, way)]
+
+
+def _overwrite(path: Path, way: Callable[[bytes], bytes]) -> bool:
+    """In place and at the same length, since lines may be appended meanwhile."""
+    with suppress(FileNotFoundError), path.open("r+b") as file:
+        content = file.read()
+        if (cleaned := way(content)) != content:
+            file.seek(0)
+            file.write(cleaned)
+            file.flush()
+            os.fsync(file.fileno())
+            return True
+    return False
+
+
+def other_recordings(home: Home, folder: Folder, unwanted: Unwanted) -> list[str]:
+    """Those whose journals hold the whole value."""
+    return [
+        path.name
+        for path in sorted(home.recordings.glob("rec_*"))
+        if RECORDING_ID.fullmatch(path.name) and path != folder.path
+        if _holds(Folder(path).journal, unwanted)
+    ]
+
+
+def other_files(home: Home, folder: Folder, unwanted: Unwanted) -> Iterator[Path]:
+    """Those that still hold the whole value. The browser's profile counts as one."""
+    # Closing a file that this process has a lock on would give that lock up.
+    passed_over = (home.recordings.name, home.voices.name, home.catalog.name)
+    for path in sorted([*home.path.iterdir(), *folder.path.iterdir()]):
+        if path.name.startswith(passed_over) or path.suffix == ".lock":
+            continue
+        if path in (folder.video, folder.rows, folder.journal, folder.path / "stills"):
+            continue
+        holding = (each for each in (path, *path.rglob("*")) if _holds(each, unwanted))
+        yield from [path] * any(holding) if path == home.browser_profile else holding
+
+
+def _holds(path: Path, unwanted: Unwanted) -> bool:
+    with suppress(OSError):
+        if path.is_symlink() or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            text = ""
+            while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
+                text = text[-unwanted.whole.longest :] + chunk.decode(errors="ignore")
+                if any(unwanted.whole.occurrences(text)):
+                    return True
+    return False
