@@ -29,6 +29,7 @@ from tests.benchmarks import (
     stop,
     suggest,
     tab,
+    tui,
     window,
 )
 
@@ -39,6 +40,7 @@ BENCHMARKS = {
     "drawn": drawn.run,
     "demo": demo.run,
     "tab": tab.run,
+    "tui": tui.run,
     "hook": hook.run,
     "mcp": mcp.run,
     "window": window.run,
