@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+from gapreel.capture.terminal.cells import Style
+from gapreel.capture.terminal.rows import RowsReader
 from tests.support import ffmpeg
 from tests.support.consent import holding
 from tests.support.refusals import refused
@@ -71,6 +73,20 @@ def test_a_version_2_recording_opens_whole_and_its_checksums_count(fresh):
         "part of the journal is damaged",
         "part of the video file is damaged",
     }
+
+
+def test_version_1_of_the_rows_opens_whole_with_its_screens_and_quiet_lines(fresh):
+    client, recording_id = opened(fresh, "rows-v1")
+    recording = client.rec_get(recording_id)
+    assert recording.health.missing == []
+    assert client.rec_output(recording_id).lines == [
+        *("$ sh job", "ERROR in café 漢", "key [redacted]", " ".join(["wrapped"] * 16)),
+        *map(str, range(1, 31)),
+        *("last", "beside"),
+    ]
+    screen = RowsReader(Path(recording.path, "terminal.rows")).screen_at(1000)
+    assert (screen.grid, screen.lines[-2].runs) == ((108, 26), (("last", Style(italic=True)),))
+    assert ffmpeg.decodes_cleanly(client.rec_export(recording_id, "padded").artifact.path)
 
 
 def test_a_version_1_recording_that_was_left_open_is_closed_with_no_sign_of_damage(fresh):
