@@ -65,11 +65,11 @@ def subtitles(path):
     return ffmpeg("-i", path, "-map", "0:s", "-f", "srt", "-").decode()
 
 
-def read_text(pixels, scratch, enlarge=2):
+def read_text(pixels, scratch, enlarge=2, sparse=False):
     """What OCR reads in a frame. Enlarging adds nothing; tesseract just expects larger glyphs."""
     image = Image.fromarray(pixels)
     with tempfile.NamedTemporaryFile(dir=scratch, suffix=".ppm") as file:
         image.resize((image.width * enlarge, image.height * enlarge), Image.LANCZOS).save(file.name)
-        command = [require_program("tesseract"), file.name, "-", "--psm", "6"]
+        command = [require_program("tesseract"), file.name, "-", "--psm", "11" if sparse else "6"]
         environment = {"OMP_THREAD_LIMIT": "1"}
         return subprocess.check_output(command, stderr=subprocess.PIPE, text=True, env=environment)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -11,6 +12,8 @@ from gapreel.features.reels.highlights.words import MS_PER_CHARACTER, width
 GLANCE_MS = 400
 """For a card to arrive, and for the eye to take in its heading and its sign."""
 SHORTEST_MS = 1200
+_SIGNS = re.compile(r"[\s(){}\[\].,;:\"']+")
+"""In code they are seen, not read."""
 
 Tone = Literal["good", "bad", "doubtful", "plain"]
 
@@ -123,7 +126,7 @@ class Diff(Card):
         return [
             self.path.rpartition("/")[2],
             self.also,
-            *("".join(text.split()) for text in (*old, *new)),
+            *(_SIGNS.sub("", text) for text in (*old, *new)),
         ]
 
 

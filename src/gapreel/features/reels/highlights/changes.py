@@ -227,7 +227,8 @@ def _fitted(rows: list[Row]) -> list[Row]:
         text, shift = row.text[indent:], indent
         first = row.marks[0][0] - indent if row.marks else 0
         if words.width(text) > columns and words.width(text[:first]) > columns - 30:
-            text, shift = f"…{text[first - 20 :]}", indent + first - 21
+            start = text.find(" ", first - 30, first - 10) + 1 or first - 20
+            text, shift = f"…{text[start:]}", indent + start - 1
         if words.width(text) > columns:
             text = f"{words.head(text, columns - 1)}…"
         marks = tuple((max(0, start - shift), max(0, end - shift)) for start, end in row.marks)

@@ -103,8 +103,8 @@ class Checks:
 
     def _others(self, room: int) -> tuple[Item, ...]:
         others = [each for each in self._latest[::-1] if each not in (self.last, self.earlier)]
-        others = [each for each in others if each.current or self._verdict != "passed"]
-        others.sort(key=lambda each: (not each.current, each.result == "passed"))
+        others = [each for each in others if each.current]
+        others.sort(key=lambda each: each.result == "passed")
         shown = others if len(others) <= room else others[: max(0, room - 1)]
         items = [
             Item(words.cut(words.prose(each.command), 44), word.split()[0].strip(",").lower(), tone)

@@ -23,7 +23,7 @@ from gapreel.features.reels.highlights.page import (
     Page,
     centred,
 )
-from gapreel.media import lettering
+from gapreel.media import bidi, lettering
 from gapreel.media.typeface import ADVANCE
 from gapreel_sdk.review_wording import count_of
 
@@ -53,7 +53,9 @@ def draw_diff(page: Page, card: Diff) -> None:
     numbers_end = LEFT + 14 + digits * 22 * ADVANCE
     left = numbers_end + 44
     longest = min(COLUMNS, max(words.width(row.text) for row in card.rows if row.sign != " "))
-    size = max(_LEAST, min(_LARGEST, int((RIGHT - 12 - left) / ADVANCE / max(1, longest))))
+    # A character's width is rounded to whole pixels.
+    sizes = range(_LARGEST, _LEAST, -1)
+    size = next((n for n in sizes if round(n * ADVANCE) * longest <= RIGHT - 16 - left), _LEAST)
     gaps = _GAP * sum(row.after_gap for row in card.rows)
     below = 56 * bool(card.also)
     wrapped = [list(_wrapped(row)) for row in card.rows]
@@ -126,6 +128,8 @@ def _lexer(path: str) -> Lexer:
 def _cells(row: Row, lexer: Lexer) -> list[_Cell]:
     """Each line is read by itself, since a hunk may begin in the middle of a string."""
     colours = [look.TEXT if row.sign != " " else look.MUTED] * len(row.text)
+    if any(map(bidi.is_right_to_left, row.text)):  # Such words are put in order only as a whole.
+        return [(colour, False) for colour in colours]
     for start, token, text in lexer.get_tokens_unprocessed(f"{row.text}\n"):
         if known := [_COLOURS[kind] for kind in token.split() if kind in _COLOURS]:
             end = min(start + len(text), len(colours))

@@ -99,11 +99,11 @@ class Story:
         yield self._check("check", 2)
         yield "ask", [self._poster(140)]
         yield "turns", self._turns(1)
+        yield "film", [film(3600)]
         yield "changes", self._changes([3])
         yield "changes", self._changes([3, 2] if self._review.flags else [5])
         yield "answer", [self._claim(110)]
         yield self._check("failed", 2)
-        yield "film", [film(3600)]
         yield "film", [film(5000)]
         yield "changes", self._changes([5, 3])
         yield "answer", [self._claim(160)]

@@ -67,8 +67,11 @@ def draw_checked(page: Page, card: Checked) -> None:
         )
         for at, name in enumerate(card.failing)
     ]
-    message = Block(card.message, (36, 32, 28), inner - 56 * bool(names), 88)
+    message = Block(
+        card.message, (28, SMALL) if is_crowded else (36, 32, 28), inner - 56 * bool(names), 88
+    )
     body = sum(name.height + 8 for name in names) + message.height + 48 * len(card.others)
+    body += 8 * is_crowded
     headline = min(160 if names else 220 if body else 280, BOTTOM - TOP - 108 - body)
     height = 84 + headline + body + 24 * bool(body)
     top = centred(height)
@@ -77,12 +80,14 @@ def draw_checked(page: Page, card: Checked) -> None:
     page.fill((LEFT, top + 60, RIGHT, top + 84), WASH[tone])
     page.sign(tone, left, top + 42, 44)
     end = page.write(word, left + 60, top + 42, 34, INK[tone], bold=True)
-    page.write(card.command, end + 32, top + 42, 30, look.TEXT, right=RIGHT - _PAD)
+    page.write(
+        card.command * bool(card.counts), end + 32, top + 42, 30, look.TEXT, right=RIGHT - _PAD
+    )
     top += 84
     page.arrivals.append(top)
 
     counts = [(f"{each.text} {each.detail}", INK[each.tone]) for each in card.counts]
-    counts = counts or [(word, INK[tone])]
+    counts = counts or [(card.command or "A check failed", look.TEXT)]
     columns = sum(len(text) + 1.5 for text, _ in counts) - 1.5
     size, end = min(headline // 2 - 4, int(inner / columns / 0.61)), left
     for text, colour in counts:
@@ -94,7 +99,7 @@ def draw_checked(page: Page, card: Checked) -> None:
         page.sign("bad", left, top + name.leading / 2, 34)
         top = page.paragraph(name, left + 56, top, look.TEXT) + 8
         if name is names[0]:
-            top = page.paragraph(message, left + 56, top, look.BAD)
+            top = page.paragraph(message, left + 56, top, look.BAD) + 8 * is_crowded
     if not names:
         top = page.paragraph(message, left, top, look.TEXT)
     for other in card.others:

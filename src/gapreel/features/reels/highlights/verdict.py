@@ -16,13 +16,14 @@ FLAG_NAMES = {
     "tests_skipped": "Tests skipped",
     "check_config_changed": "Check altered",
     "check_narrowed": "Check narrowed",
-    "changed_after_check": "Changed since",
+    "changed_after_check": "Edit after check",
     "ended_on_failure": "Last call failed",
     "claim_contradicted": "Claim untrue",
     "claim_unsupported": "Claim unproven",
 }
 _TONES: dict[str, Tone] = {"passed": "good", "failed": "bad"}
 _ON_A_PAGE = 3
+_IN_TWO_LINES = 120
 _MOST_HOLES_TOLD = 3
 
 
@@ -62,6 +63,7 @@ class Verdicts:
         if rest := sum(count for _, count in reasons[_MOST_HOLES_TOLD:]):
             told.append((count_of(rest, "more hole"), ""))
         told = [(name, words.prose(text).replace("`", "")) for name, text in told]
+        columns = columns if len(told) == 1 else min(columns, _IN_TWO_LINES)
         items = [Item(name, words.cut_quoting(text, columns)) for name, text in told]
         is_told = any(text.rstrip(".").lower() == self._reason.lower() for _, text in told)
         reason = "" if is_told else words.cut_quoting(self._reason, 110 if items else 200)
