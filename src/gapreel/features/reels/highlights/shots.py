@@ -110,7 +110,8 @@ class Shots:
     def _is_whole(self, shot: Shot) -> bool:
         """The last picture before a hole must not pass for what a step led to."""
         return not any(
-            hole.start_ms < shot.result_ms and shot.start_ms <= hole.end_ms
+            hole.start_ms < shot.result_ms
+            and (shot.result_ms < hole.end_ms or hole.end_ms >= self._timeline.duration_ms)
             for hole in self._timeline.holes
             if LEFT_OUT not in hole.reason
         )

@@ -65,7 +65,7 @@ class Story:
                     chosen = tried
         # What is left out is known only now.
         shown = {step for cards in chosen.values() for card in cards for step in card.step_ids}
-        others = chosen | {"rest": []}
+        others = {part: cards for part, cards in chosen.items() if part != "rest"}
         room_ms = max(_ms(chosen) - _ms(others), most_ms - _ms(others, least_ms(most_ms)))
         room_ms = min(_TALLY_MS, room_ms)
         tally = self._steps.tally(shown, room_ms)
