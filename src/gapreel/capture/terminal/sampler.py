@@ -56,11 +56,12 @@ class Sampler:
         """The last sample was not kept, so the next is to tell all that is in view."""
         self._screen, self._quiet = None, {}
 
-    def sample(self, at_ms: int) -> list[Record]:
+    def sample(self, at_ms: int, *, is_early: bool = False) -> list[Record]:
         away, lines = self._emulator.scrolled_away(), self._emulator.lines(*self._grid)
         top, self._top = self._top, self._top + len(away)
         if self._is_quiet:
-            return list(self._quiet_lines(at_ms, top, [*away, *lines]))
+            quiet = self._quiet_lines(at_ms, top, [*away, *lines])
+            return [each._replace(is_early=is_early) for each in quiet]
         records: list[Record] = [ScrolledAway(at_ms, away)] if away else []
         screen, before = Screen(at_ms, self._grid.columns, lines), self._screen
         if before is None or (before.columns, before.lines) != (screen.columns, lines):

@@ -75,6 +75,8 @@ class TerminalSource:
         self._lock = threading.Lock()
         self._backlog = Backlog(max(self._tty.rows, DEFAULT_GRID.rows))
         self._old_bytes = 0
+        self._is_early = False
+        """Whether what waits was begun before the transcript."""
         self._input_at: float | None = None
         """When the latest input came, if any is waiting."""
         self._waiters: list[Future[None]] = []
@@ -86,6 +88,7 @@ class TerminalSource:
         self._sampler: Sampler
         self._batch = Backlog(DEFAULT_GRID.rows)
         self._batch_at = 0.0
+        self._batch_is_early = False
 
     def write(self, data: bytes, *, is_old: bool = False) -> None:
         """A command's raw output. It `is_old` if an earlier daemon had it, and `start` follows."""
@@ -115,6 +118,7 @@ class TerminalSource:
         with self._lock:
             self._agent = Typesetter(self._scrubber).scrubbed(head_of(agent))
             if self._has_printed:
+                self._is_early = self._track is not None
                 self._note_input()
         self._show_view(at_ms)
 
@@ -247,7 +251,9 @@ class TerminalSource:
             # A batch of its own keeps a flood from cutting into what is being read.
             if not len(self._batch):
                 self._batch, self._backlog = self._backlog, self._backlog.close()
+                self._batch_is_early, self._is_early = self._is_early, False
                 self._batch_at, self._input_at = self._input_at or time.monotonic(), None
+            self._batch_is_early |= self._is_early
         self._sampler.arrange(tty, quiet=quiet)
 
     def _sample(self, track: Track, budget_s: float) -> bool:
@@ -255,7 +261,7 @@ class TerminalSource:
         while len(self._batch) and time.monotonic() < deadline:
             self._sampler.print(self._batch.take(_SLICE_BYTES))
         at_ms = track.time_of(self._batch_at)
-        records = self._sampler.sample(at_ms)
+        records = self._sampler.sample(at_ms, is_early=self._batch_is_early)
         if self._batch.has_untold_gap:
             self._batch.has_untold_gap = False
             records.insert(0, ScrolledAway(at_ms, [], after_gap=True))

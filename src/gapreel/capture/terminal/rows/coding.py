@@ -15,6 +15,8 @@ def encode(record: Record, before: Screen | None) -> bytes:
     fields: dict[str, object] = {"at_ms": record.at_ms}
     if isinstance(record, QuietLine):
         fields |= {"quiet": record.number, "row": _stored_row(record.line)}
+        if record.is_early:
+            fields["early"] = True
     elif isinstance(record, ScrolledAway):
         fields["away"] = [_stored_row(line) for line in record.lines]
         if record.after_gap:
@@ -31,7 +33,7 @@ def decode(stored: bytes, before: Screen | None) -> Record | None:
     fields = from_json(stored, cache_strings="keys")
     at_ms = fields["at_ms"]
     if "quiet" in fields:
-        return QuietLine(at_ms, fields["quiet"], _line(fields["row"]))
+        return QuietLine(at_ms, fields["quiet"], _line(fields["row"]), "early" in fields)
     if "away" in fields:
         return ScrolledAway(at_ms, list(map(_line, fields["away"])), "after_gap" in fields)
     if "rows" not in fields:

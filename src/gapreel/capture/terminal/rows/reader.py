@@ -82,7 +82,8 @@ class RowsReader:
                 if since_ms <= line.at_ms <= at_ms:
                     if len(found) == most and line.number not in found:
                         return sorted(found.values(), key=lambda line: line.number)
-                    found[line.number] = found.get(line.number, line)._replace(at_ms=line.at_ms)
+                    first_ms = -1 if line.is_early else line.at_ms
+                    found[line.number] = found.get(line.number, line)._replace(at_ms=first_ms)
             if self._stretches[index][0].first_ms < since_ms:
                 break
         return sorted(found.values(), key=lambda line: line.number)

@@ -41,6 +41,8 @@ class QuietLine(NamedTuple):
     at_ms: int
     number: int
     line: Line
+    is_early: bool = False
+    """It was printed before the transcript began, however late it was stored."""
 
 
 Record = Screen | ScrolledAway | QuietLine
