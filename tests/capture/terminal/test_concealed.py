@@ -42,7 +42,7 @@ def test_neither_its_colour_nor_its_underline_is_drawn():
 def test_a_steps_output_is_concealed_too(output, shown):
     stage = stage_for()
     stage.transcript.begin_step("a", "Ask", None)
-    stage.transcript.end_step("a", "ok", output, 1)
+    stage.end_step("a", "ok", output, 1)
     assert lines_of(stage.scene())[1:] == [f"  │ {shown}"]
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.layout import DEFAULT_GRID
-from gapreel.capture.terminal.prose import tail_of
 from gapreel.recording.live import Origin
 from tests.capture.terminal.viewer import lines_of, stage_for, text_of
 
@@ -46,10 +45,10 @@ def test_parallel_and_nested_steps_end_in_place(stage):
     transcript.begin_step("c", "Read: x", "a")
     transcript.say("Found it.", "a")
     transcript.begin_step("d", "Shell: sleep", None)
-    transcript.end_step("c", "ok", "text", 40)
-    transcript.end_step("b", "failed", "", 1500)
-    transcript.end_step("d", "unfinished", "", 119_800)
-    transcript.end_step("never begun", "ok", "stray", 1)
+    stage.end_step("c", "ok", "text", 40)
+    stage.end_step("b", "failed", "", 1500)
+    stage.end_step("d", "unfinished", "", 119_800)
+    stage.end_step("never begun", "ok", "stray", 1)
     assert shown(stage) == [
         "● Task: one",
         "  ✓ Read: x … 40 ms",
@@ -64,7 +63,7 @@ def test_parallel_and_nested_steps_end_in_place(stage):
 def test_a_step_shows_the_end_of_its_output_without_control_sequences(stage):
     output = "noise\n" * 100_000 + "\x1b[32mgreen\x1b[0m\r\n\n1%\r100%\n\x1b]0;title\x07last\n"
     stage.transcript.begin_step("a", "Build", None)
-    stage.transcript.end_step("a", "ok", tail_of(output), 1)
+    stage.end_step("a", "ok", output, 1)
     assert shown(stage)[1:] == ["  │ green", "  │ 100%", "  │ last"]
 
 
@@ -72,7 +71,7 @@ def test_a_step_that_scrolled_away_shows_its_outcome_at_the_end(stage):
     stage.transcript.begin_step("long", "Task: survey", None)
     for n in range(100):
         stage.transcript.begin_step(str(n), f"Read: {n}", "long")
-    stage.transcript.end_step("long", "ok", "report", 9)
+    stage.end_step("long", "ok", "report", 9)
     assert shown(stage)[-3:] == ["  ● Read: 99", "✓ Task: survey … 9 ms", "  │ report"]
 
 

@@ -5,6 +5,7 @@ import time
 from gapreel.capture.terminal.cells import BAR, Line, Scene, Strip
 from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid, tty_grid
 from gapreel.capture.terminal.prose import Typesetter
+from gapreel.capture.terminal.results import last_rows
 from gapreel.capture.terminal.rows import QuietLine, RowsReader, Screen, text_lines
 from gapreel.capture.terminal.sampler import Sampler
 from gapreel.capture.terminal.transcript import Transcript
@@ -31,12 +32,17 @@ class Stage:
     """A sampler and a transcript with no files. It shows the first if anything was printed."""
 
     def __init__(self, scrubber, title, tty):
-        self.transcript = Transcript(Typesetter(scrubber), *DEFAULT_GRID)
+        self._type = Typesetter(scrubber)
+        self.transcript = Transcript(self._type, *DEFAULT_GRID)
         self._sampler = Sampler(scrubber, title, tty)
         self._has_printed, self._screen, self._quiet = False, None, {}
 
     def arrange(self, tty, agent):
         self._sampler.arrange(Grid(*tty), quiet=bool(agent))
+
+    def end_step(self, key, status, output, duration_ms):
+        rows = last_rows(self._type, output, failed=status == "failed")
+        self.transcript.end_step(key, status, rows, duration_ms)
 
     def print(self, data):
         self._has_printed = True
@@ -51,7 +57,7 @@ class Stage:
         grid, body = DEFAULT_GRID, [*self._quiet.values()] or self.transcript.view([])
         if self._screen and (self._has_printed or not body):
             grid, body = self._screen.grid, self._screen.body()
-        status = Strip(self.transcript.latest, self.transcript.tally())
+        status = Strip(self.transcript.latest, [])
         return Scene(*grid, Strip([], []), body, status)
 
 

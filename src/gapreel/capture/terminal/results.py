@@ -46,9 +46,13 @@ def result_rows(
     # A step that failed must show why, also when no runner names a cause.
     if told and (not failed or any(each.failing for each in found)):
         return told
-    count = _FAILED_OUTPUT_LINES if failed else _OUTPUT_LINES
-    last = setter.last_lines(tail_of(setter.unconcealed(output)), count, _QUIET)
+    last = last_rows(setter, output, failed=failed)
     return last + [row for row in told if not any(_text(row) in _text(each) for each in last)]
+
+
+def last_rows(setter: Typesetter, output: str, *, failed: bool) -> list[Cells]:
+    count = _FAILED_OUTPUT_LINES if failed else _OUTPUT_LINES
+    return setter.last_lines(tail_of(setter.unconcealed(output)), count, _QUIET)
 
 
 def _report_rows(setter: Typesetter, report: Report, result: str) -> list[Cells]:

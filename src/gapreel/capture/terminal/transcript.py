@@ -10,8 +10,6 @@ from gapreel.capture.terminal.prose import Typesetter
 
 _MOST_OPEN_STEPS = 256
 _DEEPEST = 6
-_OUTPUT_LINES = 3
-_FAILED_OUTPUT_LINES = 6
 _NOTE_ROWS = 3
 _PROMPT_ROWS = 8
 
@@ -49,7 +47,6 @@ class Transcript:
         self._columns, self._rows = columns, rows
         self._entries: list[_Entry] = []
         self._open: dict[str, _Step] = {}
-        self._steps = self._failures = 0
         self.latest: Cells = []
 
     def ask(self, text: str) -> None:
@@ -73,21 +70,15 @@ class Transcript:
             del self._open[next(iter(self._open))]
         self._headline(step, _RUNNING, "")
         self._add(step.entry)
-        self._steps += 1
 
-    def end_step(self, key: str, status: str, output: str | list[Cells], duration_ms: int) -> None:
-        """Of a text, only the last lines are shown."""
+    def end_step(self, key: str, status: str, lines: list[Cells], duration_ms: int) -> None:
         step = self._open.pop(key, None)
         if step is None:
             return
-        failed = status == "failed"
-        self._failures += failed
         self._headline(step, _OUTCOMES.get(status, _UNFINISHED), _duration(duration_ms))
         if self._open:
             self.latest = _RUNNING + next(reversed(self._open.values())).label
         lead = _indent(len(step.entry.within) - 1) + _GUTTER
-        count = _FAILED_OUTPUT_LINES if failed else _OUTPUT_LINES
-        lines = self._type.last_lines(output, count, _QUIET) if isinstance(output, str) else output
         rows = [shortened(lead + line, self._columns) for line in lines]
         if self._height_from(step.entry) + len(rows) > self._rows:
             # Its line has scrolled away, or would now, and the outcome must be seen.
@@ -111,9 +102,6 @@ class Transcript:
     def scroll_away(self) -> None:
         """Open steps stay open, and show their outcome at the end."""
         self._entries.clear()
-
-    def tally(self) -> Cells:
-        return tally(self._steps, self._failures)
 
     def view(self, heading: list[Cells]) -> list[Cells]:
         """The newest rows, after the `heading` for as long as that is in view."""
