@@ -30,7 +30,7 @@ def test_evidence_holds_marks_failures_errors_and_true_hashes(client):
         ("evt-003", "sdk"),
     ]
     assert [(still.id, still.path) for still in evidence.stills] == [(shot.id, shot.path)]
-    assert [Path(file.path).name for file in evidence.hashes] == ["journal.jsonl", "video.flv"]
+    assert [Path(file.path).name for file in evidence.hashes] == ["journal.jsonl", "terminal.rows"]
     for file in (*evidence.hashes, *evidence.stills):
         data = Path(file.path).read_bytes()
         assert (file.size_bytes, file.sha256) == (len(data), hashlib.sha256(data).hexdigest())

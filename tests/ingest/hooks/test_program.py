@@ -191,7 +191,7 @@ def test_always_starts_the_daemon_and_records_the_session(fresh):
 def test_a_terminal_recording_draws_the_hooks_as_a_transcript(shared, tmp_path):
     played = Played("claude", "FULL", tmp_path)
     client = shared.client(played.session)
-    client.rec_start(target={"kind": "terminal"}, label="A test run")
+    client.rec_start(target={"kind": "terminal"}, label="A test run", profile="clips_only")
     for payload in played.payloads():
         hook(shared, payload)
     reel = Path(client.rec_stop(export=True).artifact.path)
