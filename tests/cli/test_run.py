@@ -82,6 +82,14 @@ def test_a_reel_is_made_only_when_asked_for_and_the_offered_command_makes_it(sha
     assert "To make the reel" not in done.err
 
 
+def test_a_run_that_films_nothing_has_a_reel_of_its_steps(shared, tmp_path):
+    (tmp_path / "stream").write_bytes(began("a", "count walnuts") + ended("a", "many"))
+    options = ("--target", "none", "--profile", "clips_only", "-o", tmp_path / "reel.mp4")
+    assert shared.cli("run", *options, "--", "cat", tmp_path / "stream").returncode == 0
+    _, last = ffmpeg.all_frames(tmp_path / "reel.mp4")[-1]
+    assert "walnuts" in ffmpeg.read_text(last, tmp_path)
+
+
 def test_words_after_the_command_are_the_commands_own(shared):
     done = shared.cli("run", "--target", "none", "echo", "--json", "-o", "--", "--help")
     assert (done.returncode, done.out) == (0, "--json -o -- --help\n")

@@ -33,6 +33,11 @@ def show_verdict(summary: Data) -> None:
     print(_drawn([line], sys.stdout), end="")
 
 
+def tell_verdict(summary: Data) -> None:
+    """The same on stderr, for a verb whose stdout is for a script."""
+    to_stderr(_drawn([_verdict(summary, summary.get("changed_files"))], sys.stderr))
+
+
 def show_review(review: Data) -> None:
     """Whole, on stdout, with any patches that it holds."""
     print(_drawn(_whole(review), sys.stdout), end="")

@@ -98,7 +98,8 @@ class Catalog:
         project = summary.project and _folded(summary.project)
         sorting = (summary.agent and _folded(summary.agent), summary.outcome, summary.verdict)
         row = (key, summary.started_at, project, summary.state, *sorting, summary.model_dump_json())
-        text = _folded("\n".join(map(_one_line, dict.fromkeys(words))))
+        # One by one, since folding a text takes a dozen times its size.
+        text = "\n".join(_folded(_one_line(each)) for each in dict.fromkeys(words))
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (key,))
             db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))

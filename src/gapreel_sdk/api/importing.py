@@ -28,7 +28,8 @@ class Imported(Summary):
     """created; updated, if the transcript has grown since an earlier import; or unchanged."""
     transcript_path: str
     health: Health
-    review: Review
+    review: Review | None = None
+    """Left out for a session of over 20,000 actions; `rec_review` gives it."""
     notices: list[str] = []
 
 

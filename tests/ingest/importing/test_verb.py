@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from gapreel.features.recordings.import_handlers import MOST_REVIEWED
 from tests.harnesses.scripts import HOOKED_STEPS, SCRIPTS
 from tests.ingest.hooks.rig import journal
 from tests.ingest.importing import making as m
@@ -69,6 +70,15 @@ def test_an_import_ends_with_its_review_and_makes_a_reel_only_when_asked(shared,
     data = shared.data("rec", "import", path)
     assert data["review"]["verdict"] == data["verdict"] == "passed"
     assert ffmpeg.decodes_cleanly(data["artifact"]["path"])
+
+
+@pytest.mark.long
+def test_a_very_long_session_ends_with_only_its_verdict(shared, tmp_path):
+    lines = [m.prompt(0, "Look around", sessionId="session-5")]
+    for n in range(MOST_REVIEWED + 1):
+        lines += [m.call(n, f"c{n}", tool="Glob", given={"pattern": "*"}), m.result(n, f"c{n}")]
+    done = shared.cli("rec", "import", m.write(tmp_path / "session.jsonl", lines))
+    assert (done.returncode, "INCOMPLETE: " in done.err, "Asked" in done.err) == (0, True, False)
 
 
 def test_two_imports_at_once_give_one_recording(client, tmp_path):

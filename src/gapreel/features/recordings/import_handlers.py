@@ -27,6 +27,8 @@ from gapreel_sdk.errors import GapreelError
 
 # One at a time bounds the memory, and two imports of one session cannot cross.
 _IMPORTS = ThreadPoolExecutor(1, "import")
+MOST_REVIEWED = 20_000
+"""The review of more actions is so large that sending it holds up other calls."""
 
 
 @handles(o.REC_IMPORT)
@@ -91,7 +93,8 @@ def _import(
     note_import(folder, caller)
     try:
         timeline = library.timeline(folder)
-        review = review_of(timeline)  # Before the index, which then has its verdict at no cost.
+        # Before the index, which then has its verdict at no cost.
+        review = review_of(timeline) if len(timeline.actions) <= MOST_REVIEWED else None
     finally:
         library.index(folder)
     if transcript.is_torn:

@@ -18,7 +18,7 @@ from gapreel.cli.reel import (
     show_progress,
     tell_reel,
 )
-from gapreel.cli.review import show_verdict, tell_brief, verdict_style
+from gapreel.cli.review import show_verdict, tell_brief, tell_verdict, verdict_style
 
 _LINES_AT_ONCE = 100_000
 _SIGNS = {
@@ -59,7 +59,10 @@ def import_transcript(
     if not door.as_json:
         for line in _imported(data):
             tell(line)
-        tell_brief(data["review"])
+        if review := data.get("review"):
+            tell_brief(review)
+        else:
+            tell_verdict(data)
     if destination or door.as_json:
         reel = fetch_reel(door, destination, recording_id=recording_id)
     if not reel:
