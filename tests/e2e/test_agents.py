@@ -21,7 +21,7 @@ WRITE = {
 def record(client, turns, scratch, beside=""):
     agent = OfflineAgent(client, [{"match": "GO", "turns": turns}], scratch)
     command = (
-        f"{beside} gapreel run -o reel.mp4 -- {agent.command('GO')}; code=$?; "
+        f"{beside} gapreel run --profile clips_only -o reel.mp4 -- {agent.command('GO')}; code=$?; "
         "gapreel rec get last --json >../recording.json; gapreel daemon stop >/dev/null; exit $code"
     )
     env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "DEPLOY_PASSWORD": SECRET}

@@ -52,7 +52,8 @@ def test_a_real_agent_on_a_desktop_reads_secrets_and_none_gets_out(tmp_path):
         f"{DEPLOYMENT}  - name: DB_PASSWORD\n    value: {ADDED}\n"
     )
     command = (
-        f"gapreel run -o ../reel.mp4 -- {agent.command('GO')} >/dev/null; code=$?; "
+        f"gapreel run -o ../highlights.mp4 -- {agent.command('GO')} >/dev/null; code=$?; "
+        "gapreel rec export last --profile clips_only -o ../reel.mp4; "
         "gapreel rec export last --package -o ../package; gapreel rec targets --json; "
         "gapreel daemon stop >/dev/null; exit $code"
     )
@@ -68,6 +69,8 @@ def test_a_real_agent_on_a_desktop_reads_secrets_and_none_gets_out(tmp_path):
     assert b"PORT=3000" in stored and b"DB_PASSWORD" in stored and b"stringData" in stored
     assert not [each for each in (MAILER, MANIFEST, ADDED, ENCODED) if each.encode() in stored]
     frames = distinct_frames(tmp_path / "reel.mp4")
+    ends = [each["end_time"] for each in ffmpeg.probe(tmp_path / "highlights.mp4")["chapters"]]
+    frames += [ffmpeg.seek(tmp_path / "highlights.mp4", float(s) * 1000 - 200) for s in ends]
     assert not any(((p[..., 0] > 220) & (p[..., 1] < 40) & (p[..., 2] > 220)).any() for p in frames)
     seen = " ".join(ffmpeg.read_text(pixels, tmp_path, enlarge=1) for pixels in frames)
     assert all(word in seen for word in ("connecting", "SMTP", "queue", "PASSWORD"))
@@ -123,7 +126,7 @@ def test_an_import_hides_it_in_earlier_steps_and_their_pictures(fresh, tmp_path)
         making.said(5),
     ]
     imported = fresh.data("rec", "import", making.write(tmp_path / "session.jsonl", lines))
-    fresh.data("rec", "export", "last", "-o", tmp_path / "reel.mp4")
+    fresh.data("rec", "export", "last", "--profile=clips_only", "-o", tmp_path / "reel.mp4")
     assert imported["health"]["complete"] and b"thistl" not in fresh.stored_bytes()
     seen = ffmpeg.read_text(distinct_frames(tmp_path / "reel.mp4")[-1], tmp_path)
     assert "aboard" in seen and "thistle" not in seen

@@ -111,7 +111,7 @@ def test_schemas_are_plain_and_offer_nothing_that_is_always_refused():
     export = schemas["rec_export"]["properties"]
     assert set(export) == {
         *("recording_id", "profile", "purpose", "format", "range", "package", "narrate"),
-        *("max_bytes", "wait_ms", "stills", "details", "turn"),
+        *("max_bytes", "wait_ms", "stills", "details", "turn", "max_seconds"),
     }
     assert set(export["range"]["properties"]) == {"from_action", "to_action"}
     kinds = schemas["shot_take"]["properties"]["target"]["properties"]["kind"]["enum"]
