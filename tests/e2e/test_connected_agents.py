@@ -64,7 +64,7 @@ def turns(client, plugin):
         gapreel_call(client, "rec_mark", plugin=plugin, note=f"By {client}"),
         gapreel_call(client, "rec_review", plugin=plugin, turn="last"),
         gapreel_call(client, "rec_stop", plugin=plugin),
-        gapreel_call(client, "rec_export", plugin=plugin),
+        gapreel_call(client, "rec_export", plugin=plugin, profile="clips_only"),
     ]
     return [*({"calls": [call]} for call in calls), {"text": "Done."}]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -258,6 +259,6 @@ def test_highlights_speak_their_story_and_keep_to_their_limit(user, owner, paid,
     heard = [end - start for start, end in sounds(export.artifact.path)]
     whole = [ms_a_letter * len(text) for text in paid.texts]
     assert all(any(abs(ms - each) < 100 for each in whole) for ms in heard)
-    unsaid = len(whole) - len(heard)
-    assert bool(unsaid) == (limit_s == 10)
-    assert [f"speak {unsaid} of" in each for each in export.notices[1:]] == [True] * bool(unsaid)
+    told = re.findall(r"no time to speak (\d+) of the (\d+) lines", " ".join(export.notices))
+    assert [int(lines) - int(unsaid) for unsaid, lines in told] == [len(heard)] * (limit_s == 10)
+    assert told or len(heard) >= len(whole)
