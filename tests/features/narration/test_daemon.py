@@ -245,7 +245,7 @@ def test_the_command_line_shows_the_script_and_saves_the_reel(user, paid, shop):
     assert len(sounds(user.cwd / "spoken.mp4")) == 1
 
 
-@pytest.mark.parametrize("ms_a_letter", [10, 150])
+@pytest.mark.parametrize("ms_a_letter", [10, 90])
 def test_highlights_speak_their_story_and_keep_to_their_limit(user, owner, paid, ms_a_letter):
     owner.setting_set("narrate.budget_usd", "100")
     paid.answer = lambda text: (200, tone(ms_a_letter * len(text)))

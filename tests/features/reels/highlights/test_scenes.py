@@ -127,6 +127,20 @@ def test_footage_shows_the_last_steps_with_a_pointer_and_what_each_led_to(tmp_pa
         assert before[300:450, 600:760].min() < 60
 
 
+def test_a_quick_click_is_seen_under_its_own_label(tmp_path):
+    staged = Staged(tmp_path, masking="fields", target="browser_tab")
+    staged.show(0)
+    for at_ms in (1000, 1150):
+        step = staged.begin(at_ms, f"Click at {at_ms}")
+        staged.journal.append(e.Pointed(at_ms=at_ms + 10, action="press", point=(9, 9)))
+        staged.end(at_ms + 100, step)
+    plan = plan_highlights(staged.stop(3000), 30)
+    assert len(plan.placed) == 2
+    for step, reel_at, reel_end in plan.placed:
+        (clip,) = (each for each in plan.clips if each.start_ms <= step.start_ms + 10 < each.end_ms)
+        assert reel_at < clip.reel_at < reel_end
+
+
 def test_footage_that_was_lost_is_a_hole_and_is_not_shown(tmp_path):
     folder = clicked_through(tmp_path, flat)
     folder.video.unlink()

@@ -69,7 +69,7 @@ class Checks:
                     for lead in ("A check failed", "Failed")
                 ),
                 *[f"{said}."] * (badge.word in ("Passed", "Failed")),
-                f"{badge.word}.",
+                f"It {check.result}." if badge.word in ("Passed", "Failed") else f"{badge.word}.",
                 *["In doubt."] * (badge.tone == "doubtful"),
             ),
             step_ids=(check.action_id,),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 from gapreel.features.reels.highlights import words
 from gapreel.features.reels.highlights.cards import Film, Shot, reading_ms
@@ -118,13 +119,14 @@ class Shots:
 
 
 def _in_order(shots: list[Shot]) -> Iterator[Shot]:
-    """Time never runs backwards, though steps may overlap."""
-    reached_ms = 0
-    for shot in sorted(shots, key=lambda shot: (shot.start_ms, shot.result_ms)):
-        start_ms, end_ms, result_ms = (max(reached_ms, at_ms) for at_ms in shot[4:7])
-        lost_ms = shot.end_ms - shot.start_ms - (end_ms - start_ms)
-        reached_ms = max(end_ms, result_ms)
-        yield Shot(*shot[:4], start_ms, end_ms, reached_ms, shot.hold_ms + lost_ms)
+    """Each ends where the next begins, or a quick click would be seen under the label before."""
+    ordered = sorted(shots, key=lambda shot: (shot.start_ms, shot.result_ms))
+    for shot, following in pairwise(ordered):
+        end_ms = min(shot.end_ms, following.start_ms)
+        result_ms = max(end_ms, min(shot.result_ms, following.start_ms))
+        hold_ms = shot.hold_ms + shot.end_ms - end_ms
+        yield shot._replace(end_ms=end_ms, result_ms=result_ms, hold_ms=hold_ms)
+    yield ordered[-1]
 
 
 def clips_of(shot: Shot, reel_at: int) -> list[Clip]:
