@@ -108,3 +108,19 @@ def test_whatever_is_printed_only_marked_holes_are_missing(monkeypatch, seed):
 def test_when_the_daemon_is_too_far_behind_the_oldest_is_dropped_and_it_is_told(monkeypatch):
     monkeypatch.setattr(outbox, "MOST_BYTES", 30)
     assert sent(b"{1}", b"{2}", b"{3}")[1] == b"<dropped>{2}{3}"
+
+
+def test_a_spinners_frames_may_wait_and_go_together_but_nothing_else_may():
+    box, frames = Outbox(), [b"\x1b[?25l\r%d Working on it" % turn for turn in range(5)]
+    box.add_output("stdout", frames[0], 0)
+    assert not box.has_only_redraws
+    box.take()
+    for frame in frames[1:]:
+        box.add_output("stdout", frame, 0)
+        assert box.has_only_redraws
+    box.add_output("stdout", last := b"\x1b[?25h\rIt is done, with 3 warnings\n", 0)
+    assert not box.has_only_redraws
+    assert box.take()[OUTPUT_HEAD.size :] == b"".join([*frames[1:], last])
+    for line in (b"compiling one\n", b"compiling two\n"):
+        box.add_output("stdout", line, 0)
+        assert not box.has_only_redraws

@@ -104,6 +104,18 @@ def root(
         typer.echo(context.get_help())
 
 
+def _dispatch(door: Door) -> Any:
+    if sys.argv[1:3] != ["run", "--"] or not sys.argv[3:]:
+        return app(prog_name="gapreel", obj=door, standalone_mode=False)
+    # There is no option to parse, and building a parser would take half of the run's start.
+    from gapreel.cli.run import run
+
+    try:
+        return run(door, sys.argv[3:])
+    except typer.Exit as leaving:
+        return leaving.exit_code
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -112,7 +124,7 @@ def main() -> None:
     # A mistake in the words is found before any verb has read its options.
     door.as_json = "--json" in takewhile("--".__ne__, sys.argv[1:])
     try:
-        code = app(prog_name="gapreel", obj=door, standalone_mode=False)
+        code = _dispatch(door)
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "gapreel")
         code = door.refuse(

@@ -6,6 +6,7 @@ Sending a flood costs twenty times what `cat` does, and the daemon would keep on
 from __future__ import annotations
 
 import json
+import re
 from collections import deque
 
 from gapreel.cli.child.watcher import Stream
@@ -24,6 +25,8 @@ _MODE = b"\x1b[?"
 _AGENTS_KEY = b'type"'
 """Every line by which an agent is recognised has a key that ends so. Other JSON is only text."""
 _SEAM = len(_AGENTS_KEY) - 1
+_REDRAWS = re.compile(rb"\r[^\r\n]|\x1b\[[0-9;]*[AFGHK]")
+_LEAST_REDRAW, _MOST_REDRAWN = 8, 32 << 10
 DROPPED = json.dumps({"type": "skipped"})
 _SCROLLED = json.dumps({"type": "skipped", "only_text": True})
 
@@ -45,6 +48,9 @@ class Outbox:
         """The unfinished line has a `{`."""
         self._may_be_agent = False
         self._head_left = HEAD_BYTES
+        self._last_size = 0
+        self.has_only_redraws = False
+        """All that it holds looks like a spinner's frames, which may as well go together."""
         self._last_bytes = {"stdout": b"", "stderr": b""}
 
     def __bool__(self) -> bool:
@@ -56,6 +62,18 @@ class Outbox:
         return bool(self._queue)
 
     def add_output(self, stream: Stream, data: bytes, at: float) -> None:
+        is_alike = (
+            abs(len(data) - self._last_size) <= len(data) // 16 and len(data) >= _LEAST_REDRAW
+        )
+        is_quiet, self._last_size = self.has_only_redraws or not self, len(data)
+        self._add_output(stream, data, at)
+        is_redraw = is_alike and not self._may_be_agent and _REDRAWS.search(data)
+        self.has_only_redraws = bool(is_quiet and is_redraw and self._bytes() < _MOST_REDRAWN)
+
+    def _bytes(self) -> int:
+        return self._queue_bytes + self._tail_bytes
+
+    def _add_output(self, stream: Stream, data: bytes, at: float) -> None:
         has_lines, has_escapes = b"\n" in data, _ESCAPE in data
         seam = self._last_bytes[stream] + data[:_SEAM]
         self._last_bytes[stream] = (seam if len(data) < _SEAM else data)[-_SEAM:]
@@ -84,6 +102,7 @@ class Outbox:
             self._scrolled = True
 
     def add(self, message: bytes | str) -> None:
+        self.has_only_redraws = False
         self._queue_tail()
         self._enqueue(message)
 
@@ -93,8 +112,13 @@ class Outbox:
             return DROPPED
         if not self._queue:
             self._queue_tail()
-        self._queue_bytes -= len(self._queue[0])
-        return self._queue.popleft()
+        self.has_only_redraws = False
+        message = self._queue.popleft()
+        self._queue_bytes -= len(message)
+        while self._queue and (joined := _joined(message, self._queue[0], self._may_be_agent)):
+            message = joined
+            self._queue_bytes -= len(self._queue.popleft())
+        return message
 
     def _may_be_agents(self, stream: Stream, data: bytes, seam: bytes) -> bool:
         brace = data.rfind(b"{")
@@ -121,6 +145,14 @@ class Outbox:
         while self._queue_bytes > MOST_BYTES:
             self._queue_bytes -= len(self._queue.popleft())
             self._dropped = True
+
+
+def _joined(first: bytes | str, second: bytes | str, may_be_agent: bool) -> bytes | None:
+    """Each of an agent's lines keeps its own time."""
+    if may_be_agent or isinstance(first, str) or isinstance(second, str) or first[0] != second[0]:
+        return None
+    head = OUTPUT_HEAD.size
+    return second[:head] + first[head:] + second[head:] if len(first) < _MOST_REDRAWN else None
 
 
 def _message(stream: Stream, data: bytes, at: float) -> bytes:

@@ -24,6 +24,9 @@ from gapreel_sdk.wire import Wire, to_json, unwrap
 
 _TEXT_BYTES_A_SECOND = 4 << 20
 """Text that comes faster waits in the outbox, where most of it scrolls away."""
+_SMALL_BYTES = 4096
+_REDRAW_WAIT_S = 0.33
+"""A spinner's frames wait for each other, since every message wakes the daemon."""
 _PATIENCE_S = 10
 _REPLAY_PATIENCE_S = 60
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 30.0
@@ -114,10 +117,17 @@ class Tee:
     @contextmanager
     def _posting(self) -> Iterator[Outbox]:
         with self._changed:
-            was_empty = not self._outbox
+            was_empty, had_redraws = not self._outbox, self._outbox.has_only_redraws
             yield Outbox() if self._ended.done() else self._outbox
-            if was_empty or self._outbox.is_pressing:
+            if (
+                was_empty
+                or self._is_urgent()
+                or (had_redraws and not self._outbox.has_only_redraws)
+            ):
                 self._changed.notify_all()
+
+    def _is_urgent(self) -> bool:
+        return self._outbox.is_pressing and not self._outbox.has_only_redraws
 
     def _see_through(self) -> None:
         try:
@@ -161,19 +171,23 @@ class Tee:
         def is_closing() -> bool:
             return self._socket is not socket or self._exit is not None
 
-        rest_s = 0.0
+        message: bytes | str = b""
         with suppress(*_SOCKET_FAULTS):
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: is_closing() or self._outbox.is_pressing, rest_s)
+                    if len(message) > _SMALL_BYTES:
+                        rest_s = len(message) / _TEXT_BYTES_A_SECOND
+                        self._changed.wait_for(lambda: is_closing() or self._is_urgent(), rest_s)
                     self._changed.wait_for(lambda: is_closing() or self._outbox)
+                    self._changed.wait_for(
+                        lambda: is_closing() or not self._outbox.has_only_redraws, _REDRAW_WAIT_S
+                    )
                     if self._socket is not socket or not self._outbox:
                         break
                     message = self._outbox.take()
                     self._history.add(message)
                 socket.send(message)
                 self._sent += 1
-                rest_s = len(message) / _TEXT_BYTES_A_SECOND
             if self._exit:
                 socket.send(self._exit)
 

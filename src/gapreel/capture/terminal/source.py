@@ -25,7 +25,8 @@ SAMPLE_INTERVAL_S = 1 / 15
 # No multiple of a usual spinner's period, which would seem to stand still.
 _FLICKER_INTERVAL_S = 0.57
 _FLICKER_BYTES = 1024
-"""Output is looked at without delay once it is this much more than the spinner has been."""
+"""Output is looked at without delay once it is this much more than twice what a spinner printed."""
+_MOST_FLICKER = 16 * 1024
 _LONGEST_UNSAVED_S = 0.3
 _SLICE_BYTES = 4096
 _WORK_PER_SAMPLE_S = 0.04
@@ -219,7 +220,9 @@ class TerminalSource:
             if is_slow and self._batch.written and not waiters:
                 rest_s = _FLICKER_INTERVAL_S
                 with self._lock:
-                    self._wake_at_bytes = _FLICKER_BYTES + min(self._batch.written, _SLICE_BYTES)
+                    self._wake_at_bytes = _FLICKER_BYTES + 2 * min(
+                        self._batch.written, _MOST_FLICKER
+                    )
             for waiter in waiters:
                 if waiter.set_running_or_notify_cancel():
                     waiter.set_result(None)
