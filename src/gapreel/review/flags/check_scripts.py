@@ -88,10 +88,11 @@ def of_named_script(diff: Diff, history: History) -> Iterator[str]:
     if diff.language and has_test_name(diff.path):
         return
     is_named_as_check = re.search(r"test|check|lint|verify|\bci\b|^(gradle|mvn)w", diff.name)
-    for check in history.checks:
+    is_noxfile = diff.name == "noxfile.py"
+    for check in history.naming("nox" if is_noxfile else re.split(r"[^\w:.-]", diff.name)[-1]):
         is_direct = check.runner and check.runner in check.command and not is_named_as_check
         runs_it = diff.name in check.command and not is_direct and _runs(check.command, diff.path)
-        if not runs_it and not (diff.name == "noxfile.py" and history.names("nox")):
+        if not runs_it and not is_noxfile:
             continue
         script = f"{diff.path}, which the check {quoted(check.command)} runs,"
         if diff.is_new:

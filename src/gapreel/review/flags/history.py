@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from gapreel.review.paths import language, pure
 from gapreel_sdk import results as r
@@ -29,8 +30,19 @@ class History:
 
     def names(self, word: str) -> bool:
         """A check's command has this word."""
-        pattern = re.compile(rf"(?<![\w:.-]){re.escape(word)}(?![\w:.-])")
-        return any(pattern.search(check.command) for check in self.checks)
+        return word in self._by_word
+
+    def naming(self, word: str) -> Sequence[r.Check]:
+        """The checks whose command has this word, one for each command."""
+        return self._by_word.get(word, ())
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[r.Check]]:
+        found: dict[str, list[r.Check]] = {}
+        for check in {check.command: check for check in self.checks}.values():
+            for word in set(re.findall(r"[\w:.-]+", check.command)):
+                found.setdefault(word, []).append(check)
+        return found
 
     def may_have_failed(self, path: str, test: str) -> bool:
         """Without the test's name, this is true if any test that could be in the file failed."""
