@@ -31,7 +31,15 @@ BROWSER = LOOKING | {
     *("browser_scroll", "browser_upload", "browser_dialog", "browser_evaluate"),
     "browser_clear_cookies",
 }
-IN_NO_PROFILE = {"shot_text", "clip_get", "clip_set", "clip_history", "agent_run", "share_list"}
+IN_NO_PROFILE = {
+    "rec_output",
+    "shot_text",
+    "clip_get",
+    "clip_set",
+    "clip_history",
+    "agent_run",
+    "share_list",
+}
 LISTS = {
     "evidence": EVERYWHERE | FILMING | EVIDENCE,
     "browser": EVERYWHERE | FILMING | BROWSER,
@@ -85,6 +93,7 @@ def test_annotations_say_what_a_tool_can_do():
     writers = {name for name in hints if not hints[name]["readOnlyHint"]}
     assert set(hints) - writers == LOOKING | {
         *("gapreel_status", "capture_targets", "rec_status", "rec_list", "rec_get", "rec_frames"),
+        "rec_output",
         *("rec_context", "export_get", "events_poll", "shot_text", "clip_get", "clip_history"),
         *("rec_evidence", "sess_otlp", "narrate_preflight", "share_list", "rec_review"),
         *("list_tapes", "inspect_tape", "fork_run", "check_run", "skill_suggest"),

@@ -12,6 +12,8 @@ from gapreel_sdk.feed import OutputEnds
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MOVE = re.compile(r"(\d{0,4})([ABCEFGJK])|[\d;]*([Hf])")
+_COLOUR = re.compile(r"\x1b\[[0-9;:]{0,64}m")
+"""Most sequences are colours, which are quicker removed at once than one by one."""
 _FULL_SCREEN = re.compile(r"\x1b\[\?(?:47|104[79])h.*?(?:\x1b\[\?(?:47|104[79])l|\Z)", re.DOTALL)
 
 
@@ -50,7 +52,8 @@ def _as_left(text: str, scrubber: Scrubber) -> str:
     if not _CONTROL.search(text):
         return text
     lines = _Lines()
-    for kind, content in Splitter().split(_FULL_SCREEN.sub("", without_concealed(text, scrubber))):
+    text = _FULL_SCREEN.sub("", without_concealed(text, scrubber))
+    for kind, content in Splitter().split(_COLOUR.sub("", text)):
         if kind == "text" or content == "\t":
             lines.write(content)
         elif kind == "control":
