@@ -109,7 +109,7 @@ def test_a_mended_test_is_told_in_order_with_its_steps_placed(timeline):
     assert failed.card.failing == ("tests/test_cart.py::test_total",)
     assert failed.card.message == "assert 1 == 2"
     assert (checked.caption, checked.card.result.tone) == ("pytest: 7 passed", "good")
-    assert skipped.caption == "Not shown: 20 searches, 10 files read, 1 command"
+    assert skipped.caption == "Not shown: 20 file reads, 20 searches, 1 command"
     assert [(each.step.id, each.reel_at) for each in plan.placed] == [
         ("evt-001", failed.reel_at), ("evt-003", changed.reel_at), ("evt-004", checked.reel_at),
     ]  # fmt: skip

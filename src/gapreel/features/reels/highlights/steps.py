@@ -17,7 +17,7 @@ from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.review_wording import count_of
 
 _NOUNS = {
-    "read": ("file read", "files read"),
+    "read": ("file read", "file reads"),
     "search": ("search", "searches"),
     "shell": ("command", "commands"),
     "edit": ("edit", "edits"),
@@ -39,13 +39,12 @@ class Steps:
     def __init__(self, journal: BinaryIO, steps: Sequence[Step]) -> None:
         self._journal, self.all = journal, steps
         self._numbers = {step.id: number for number, step in enumerate(steps, 1)}
-        self._kinds: list[tuple[str, str]] = []
-        """Each step's, and what makes it the same as another of that kind."""
+        self._kinds: list[str] = []
         self._edits: defaultdict[str, list[Step]] = defaultdict(list)
         self.last_edit_ms = -1
         for step in steps:
             kind, paths = _kind(call) if (call := self._call(step)) else ("other", ())
-            self._kinds.append((kind, paths[0] if kind == "read" and paths else step.id))
+            self._kinds.append(kind)
             if kind == "edit" and not has_failed(step):
                 self.last_edit_ms = step.start_ms
                 for path in paths:
@@ -101,7 +100,7 @@ class Steps:
         rest = [at for at, step in enumerate(self.all) if step.id not in shown]
         if not rest:
             return None
-        counts = Counter(kind for kind, _ in {self._kinds[at] for at in rest})
+        counts = Counter(self._kinds[at] for at in rest)
         failed = sum(has_failed(self.all[at]) for at in rest)
         steps = count_of(len(rest), "more step")
         for tiles in range(min(_MOST_TILES, len(counts)), 0, -1):
