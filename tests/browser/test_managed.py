@@ -61,6 +61,12 @@ def test_it_opens_no_port_comes_back_after_a_crash_and_ends_with_the_daemon(fres
     eventually(lambda: all(has_ended(process.pid) for process in left))
 
 
+def test_it_starts_although_the_temporary_folder_has_a_long_name(fresh):
+    require_program("chromium")
+    (folder := fresh.root / ("long" * 20)).mkdir()
+    assert fresh.data("browser", "launch", env={"TMPDIR": str(folder)})["headless"]
+
+
 def test_a_browser_that_is_missing_or_broken_is_named_with_the_way_out(fresh):
     owner = fresh.start().client()
     fresh.data("config", "set", "browser.path", fresh.root / "absent")

@@ -61,6 +61,8 @@ _FLAGS = (
 # The browser reads descriptor 3 and writes 4, which `subprocess` has no way to ask for.
 _ON_THE_PIPE = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null'
 _LONGEST_MESSAGE = 256 << 20
+# The browser makes a socket there. That adds up to 46 bytes to a path that may have only 103.
+_LONGEST_TMPDIR = 57
 _GRACE_S = 5
 _HELPERS_S = 2
 
@@ -126,6 +128,8 @@ class Process:
         words = [find_browser(home), *_FLAGS, f"--user-data-dir={home.browser_profile}"]
         words.append(f"--host-resolver-rules=MAP *:{port} ~NOTFOUND")
         environment = plain_environment()
+        if len(os.fsencode(environment.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
+            del environment["TMPDIR"]
         if not desktop:
             words += ["--headless", "--mute-audio", "--screen-info={1920x1080}"]
             # What a popup gets: with the window's own bars, about a viewport of 1280 by 720.
