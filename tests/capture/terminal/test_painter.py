@@ -2,11 +2,11 @@ import random
 
 import numpy as np
 import pytest
-from PIL import features
+from PIL import ImageChops, features
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import Scene, Strip, Style, cells_of
-from gapreel.capture.terminal.layout import MARGIN, Metrics
+from gapreel.capture.terminal.layout import MARGIN, SIZE, STATUS_HEIGHT, TITLE_HEIGHT, Metrics
 from gapreel.capture.terminal.painter import Painter
 from gapreel.capture.terminal.tiles import OPAQUE, PIXEL, Tiles
 from gapreel.media import typeface
@@ -80,6 +80,18 @@ def test_the_last_column_of_a_wide_terminal_is_drawn(columns):
         pixels = picture_of(last.rjust(columns), columns).astype(int)
         _, xs = np.nonzero(pixels[:, :, 1] > pixels[:, :, 0] + 30)
         assert xs.min() >= MARGIN + 2 * (columns - 1)
+
+
+@pytest.mark.parametrize("rows", [62, 63, 90, 200])
+def test_every_row_of_a_tall_terminal_is_drawn(rows):
+    def picture(y, text):
+        body = [cells_of(text if n == y else "x", Style()) for n in range(rows)]
+        return Painter().image(Scene(80, rows, Strip([], []), body, Strip([], [])))
+
+    plain = picture(0, "x")
+    for text in ("W", "█", "⠿", "╭", "日"):
+        first, last = (ImageChops.difference(plain, picture(y, text)) for y in (0, rows - 1))
+        assert TITLE_HEIGHT < first.getbbox()[3] < last.getbbox()[3] < SIZE.height - STATUS_HEIGHT
 
 
 def test_letters_are_not_condensed_for_columns_that_are_empty():

@@ -107,6 +107,13 @@ def test_any_terminal_size_is_drawn_on_the_same_canvas(on_air, size):
     assert viewer.image.size == (1280, 720)
 
 
+def test_a_tall_terminal_keeps_its_rows_far_above_and_below_the_cursor(on_air):
+    source, viewer = on_air(columns=80, rows=150)
+    source.write(b"first\x1b[150Hlast\x1b[75H")
+    source.stop()
+    assert [line for line in viewer.text if line] == ["$ job", "first", "last"]
+
+
 def test_all_that_scrolls_away_is_kept_and_wrapped_rows_are_joined(on_air):
     lines = ["ERROR", "", "word " * 50 + "end", *map(str, range(3000))]
     source, viewer = on_air(columns=40, rows=10)

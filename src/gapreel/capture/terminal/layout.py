@@ -48,8 +48,9 @@ class Metrics(NamedTuple):
 # Sizes whose advance is close to a whole number of pixels, largest first.
 _CHOICES = [Metrics.of(size) for size in (22, 20, 18, 17, 15, 13, 12, 10, 8)]
 _SMALLEST = _CHOICES[-1]
-# For a still wider terminal the letters are condensed, which reads better than shrinking them.
-_CHOICES += (_SMALLEST._replace(cell_width=width) for width in (4, 3, 2))
+# For a still larger terminal the letters are condensed, which reads better than shrinking them.
+_NARROWER = [_SMALLEST._replace(cell_width=width) for width in (4, 3, 2)]
+_LOWER = [_SMALLEST._replace(cell_height=height) for height in range(9, 2, -1)]
 
 DEFAULT_GRID = Grid(108, 26)
 STRIP_METRICS = Metrics.of(15)
@@ -62,21 +63,21 @@ def tty_grid(columns: int | None, rows: int | None) -> Grid:
     return Grid(min(columns, _MOST_COLUMNS), min(rows, _MOST_ROWS))
 
 
-def visible_part(grid: Grid) -> Grid:
-    """All of a grid's columns, and as many of its rows as fit with the smallest text."""
-    columns, rows = grid
-    return Grid(columns, min(rows, _SMALLEST.capacity.rows))
-
-
 def drawn_grid(scene: Scene) -> Grid:
-    """Letters are condensed only while the columns that need it are in use."""
-    for metrics in _CHOICES[_CHOICES.index(_SMALLEST) :]:
+    """Letters are condensed only while the columns or the rows that need it are in use."""
+    for metrics in (_SMALLEST, *_NARROWER):
         columns = min(scene.columns, metrics.capacity.columns)
         if all(cell == BLANK for row in scene.body for cell in row[columns:]):
             break
-    return Grid(columns, scene.rows)
+    for metrics in (_SMALLEST, *_LOWER):
+        rows = min(scene.rows, metrics.capacity.rows)
+        if all(cell == BLANK for row in scene.body[rows:] for cell in row):
+            break
+    return Grid(columns, rows)
 
 
 def metrics_for(grid: Grid) -> Metrics:
-    """The largest text with which a `visible_part` fits."""
-    return next(m for m in _CHOICES if Grid(*map(min, grid, m.capacity)) == grid)
+    """The largest text with which a `drawn_grid` fits."""
+    wide = next(m for m in (*_CHOICES, *_NARROWER) if grid.columns <= m.capacity.columns)
+    high = next(m for m in (*_CHOICES, *_LOWER) if grid.rows <= m.capacity.rows)
+    return Metrics(*map(min, wide, high))

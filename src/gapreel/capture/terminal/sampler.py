@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, Line, Style, shortened
 from gapreel.capture.terminal.emulator import Emulator
-from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid, visible_part
+from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid
 from gapreel.capture.terminal.prose import Typesetter
 from gapreel.capture.terminal.rows import QuietLine, Record, Screen, ScrolledAway
 from gapreel.timeline.scrub import REDACTED, Scrubber
@@ -20,7 +20,7 @@ _QUIET_LINES = Grid(DEFAULT_GRID.columns - 2, DEFAULT_GRID.rows)
 class Sampler:
     def __init__(self, scrubber: Scrubber, title: str, tty: Grid) -> None:
         self._emulator = Emulator(scrubber, *tty)
-        self._grid = visible_part(tty)
+        self._grid = tty
         self._is_quiet = False
         self._screen: Screen | None = None
         self._top = 0
@@ -38,7 +38,7 @@ class Sampler:
     def arrange(self, tty: Grid, *, quiet: bool) -> None:
         """Output beside an agent's stream is `quiet`: it has lines, and no screen of its own."""
         self._is_quiet, tty = quiet, _QUIET_LINES if quiet else tty
-        self._grid = visible_part(tty)
+        self._grid = tty
         self._emulator.resize(*tty)
 
     def print(self, data: bytes) -> None:

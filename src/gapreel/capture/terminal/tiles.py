@@ -33,11 +33,13 @@ _MOST_KEPT = 4096
 class Tiles:
     def __init__(self, metrics: Metrics, paper: int) -> None:
         self.metrics = metrics
+        # Letters are drawn in cells of their own size, and condensed afterwards.
+        self._height = Metrics.of(metrics.font_size).cell_height
         self._paper = paper
         size = metrics.font_size
         self._fonts = {bold: typeface.monospace(size, bold=bold) for bold in (False, True)}
         self._advance = round(size * typeface.ADVANCE)
-        self._baseline = round((metrics.cell_height + size * typeface.CAP_HEIGHT) / 2)
+        self._baseline = round((self._height + size * typeface.CAP_HEIGHT) / 2)
         self._tile = lru_cache(_MOST_KEPT)(self._draw_tile)
         self._glyph = lru_cache(_MOST_KEPT)(self._draw_glyph)
 
@@ -89,22 +91,21 @@ class Tiles:
             # Where its parts cannot be joined, an emoji is drawn as its first.
             for emoji in (text,) if is_flag else (text, text[0]):
                 if font := typeface.emoji_font(emoji):
-                    return self._borrow(emoji, font, across)
+                    return self._borrow(emoji, font, across, down)
             text = text.translate(_LAST_RESORTS) if is_flag else text[0]
         text = text.translate(_STAND_INS)
         if shape := boxes.drawn(text[0], across, down):
             return shape
         glyph = self._letter(text, self._fonts[bold], self._advance * (1 + wide))
-        if glyph.width != across:
-            glyph = glyph.resize((across, down), Image.Resampling.LANCZOS)
-        return self._slanted(glyph) if italic else glyph
+        glyph = self._slanted(glyph) if italic else glyph
+        return glyph.resize((across, down), Image.Resampling.LANCZOS)
 
     def _letter(self, text: str, font: FreeTypeFont, across: int) -> Image.Image:
         if not (text.isascii() or typeface.has_glyph(font, text[0])):
             if borrowed := typeface.fallback_font(text[0]):
-                return self._borrow(text, borrowed, across)
+                return self._borrow(text, borrowed, across, self._height)
             text = text.translate(_LAST_RESORTS)
-        image = Image.new("L", (across, self.metrics.cell_height))
+        image = Image.new("L", (across, self._height))
         if text.isascii() or typeface.has_glyph(font, text[0]):
             text = text[0] + "".join(mark for mark in text[1:] if typeface.has_glyph(font, mark))
             left = (across - self._advance * (len(text) if text.isascii() else 1)) // 2
@@ -120,11 +121,12 @@ class Tiles:
         shear = (1, _SLANT, -_SLANT * middle, 0, 1, 0)
         return glyph.transform(glyph.size, Image.Transform.AFFINE, shear, Image.Resampling.BICUBIC)
 
-    def _borrow(self, text: str, font: FreeTypeFont, across: int) -> Image.Image:
+    def _borrow(self, text: str, font: FreeTypeFont, across: int, down: int) -> Image.Image:
         """Draw the cell at the other font's own size, then shrink it."""
-        down, advance = self.metrics.cell_height, font.getlength(text)
+        advance = font.getlength(text)
         scale = max(font.size / self.metrics.font_size, advance / across)
-        large = Image.new("RGBA", (round(across * scale), round(down * scale)), (255, 255, 255, 0))
+        size = round(across * scale), round(self._height * scale)
+        large = Image.new("RGBA", size, (255, 255, 255, 0))
         lift = (scale * self.metrics.font_size - font.size) * typeface.CAP_HEIGHT / 2
         origin = ((large.width - advance) / 2, self._baseline * scale - lift)
         ImageDraw.Draw(large).text(origin, text, "white", font, anchor="ls", embedded_color=True)
