@@ -122,7 +122,7 @@ def plan_cut(
         shown = window[0], closing_ms(timeline, window)
         answers = _answers(timeline, excerpt(timeline, steps, window), activity)
         stops = [stop._replace(moment=_until(stop.moment, shown[1])) for stop in stops + answers]
-        stills = [(stop.moment.at_ms, stop.moment.at_ms + 1) for stop in stops[len(steps) :]]
+        stills = [(stop.moment.at_ms, stop.moment.at_ms + 1) for stop in stops]
         spans = _worth_keeping(timeline, steps, shown, activity, stills)
     spans = _decodable(spans, timeline)
     # A range shows nothing from before it, so its reel may have to make its own first key frame.

@@ -187,6 +187,21 @@ def test_an_agents_answer_is_held_and_closes_the_reel_and_the_poster(tmp_path):
     assert small[12:20, 10:80].max() > 100
 
 
+def test_an_answer_that_is_read_for_a_while_before_quitting_still_ends_with_the_exit(tmp_path):
+    written = Written(tmp_path, "terminal")
+    written.shell(1000, "ls")
+    written.shell(1200, "pwd")
+    written.screen(1300, "The answer is a dolphin.")
+    written.add(e.AgentSaid(at_ms=1320, text="The answer is a dolphin."))
+    written.screen(7000, "/quit apple")
+    written.screen(8000, "")
+    written.add(e.ExitScreenShown(at_ms=8000))
+    written.mark(8200, "exited with code 0")
+    path, plan = export(written, written.stop(8210))
+    assert plan.placed[2].reel_at > plan.placed[1].reel_at + 2000
+    assert words_in(read(path, plan.reel_length - 50)) == ["dolphin"]
+
+
 def test_what_runs_after_an_agents_last_step_is_kept(tmp_path):
     written, timeline = tui(tmp_path, afterwards="a candle was built")
     path, plan = export(written, timeline)
