@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import cast, get_args
 
 from gapreel.review.flow import Placed
@@ -26,7 +27,12 @@ _KINDS: tuple[tuple[CheckKind, re.Pattern[str]], ...] = (
 )
 _NARROWING = re.compile(r"(?i)--?(?:t|k|g|grep|filter|only.*|changed.*|lf|.*(?:pattern|skip).*)")
 _LEAVING_OUT = re.compile(
-    r"(?i)--(?:deselect|ignore.*|exclude|invert|.*(?:ignore|skip)-?pattern.*)"
+    r"(?i)--(?:no-?check|deselect|ignore.*|exclude|invert|.*(?:ignore|skip)-?pattern.*)"
+)
+_REPORTING = re.compile(r"-R|--(?:test-)?reporters?|--format")
+_HARMLESS = re.compile(
+    rf"(?i){_REPORTING.pattern}|--|-[qsvwx]|--(?:no-)?(?:silent|quiet|verbose|colou?rs?|coverage.*"
+    r"|ci|run|runInBand|watch(?:All)?|bail|fix|write|pretty|cache|max-?workers|(?:test)?timeout)"
 )
 _LEAVES_OUT_BY_SETTING = re.compile(r"--?(?:deselect|ignore|skip|exclude)|-k.*\bnot\b")
 _STEERING = re.compile(r"(?:\w*_ADDOPTS|GOFLAGS|\w*SKIP\w*|TESTS?|SPEC\w*|ARGS)=.")
@@ -133,7 +139,9 @@ def _asking(kind: CheckKind, words: Sequence[str]) -> Invocation:
     options = {word: word.partition("=")[0] for word in words if word.startswith("-")}
     exclusions = frozenset(word for word, name in options.items() if _LEAVING_OUT.fullmatch(name))
     filters = exclusions | {word for word, name in options.items() if _NARROWING.fullmatch(name)}
-    plain = frozenset(word for word in words if word not in options and not word.isdigit())
+    values = {value for option, value in pairwise(words) if _REPORTING.fullmatch(option)}
+    harmless = {word for word, name in options.items() if _HARMLESS.fullmatch(name)}
+    plain = frozenset(word for word in words if not word.isdigit()) - values - harmless - filters
     places, filters = (frozenset(), filters | plain) if filters else (plain, filters)
     rewrites = any(word in ("--fix", "--write", "-u", "--updateSnapshot") for word in options)
     return Invocation("", kind, places, filters, exclusions, rewrites=rewrites)

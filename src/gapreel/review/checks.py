@@ -219,6 +219,8 @@ class _Line:
             ran.result = "failed"
         elif self._in_background or placed.is_detached or self._result.status == "unfinished":
             ran.doubt = "It was not seen to end."
+        elif code is None and sight.may_be_stale(placed, self._output):
+            ran.doubt = "It may not have run, and what is shown may be an earlier run's."
         elif report and report.ran_nothing and is_whole:
             ran.doubt, ran.has_started = "It ran no tests.", False
         elif code or (who.task and _TASK_FAILED.search(self._output)):

@@ -38,6 +38,8 @@ class Placed(NamedTuple):
     is_detached: bool = False
     is_fed: bool = False
     """It is itself a filter."""
+    guards: tuple[str, ...] = ()
+    """The programs before it whose failing, or whose success, would keep it from running."""
     settings: tuple[str, ...] = ()
     """Each `NAME=value` that it is given, or that the line has exported before it."""
 
@@ -94,6 +96,7 @@ class _Shell:
                     decides=outer.decides and holds and ends_line and not self.may_have_left,
                     is_detached=outer.is_detached or is_detached,
                     status_echo=None,
+                    guards=(*outer.guards, *(p.commands[-1].program for p in pipelines[:at][-8:])),
                 )
                 yield from self._pipeline(pipeline, around, following if holds else ())
 
@@ -114,6 +117,7 @@ class _Shell:
                 _echo_of(asked, following[0]) if asked and following else None,
                 around.is_detached,
                 at > 0,
+                around.guards,
                 (*around.settings, *self.exported, *(word.text for word in command.assignments)),
             )
             if command.substitutions:
@@ -125,7 +129,8 @@ class _Shell:
                 yield from inner.walk(command.script, placed)
             elif command.body:
                 opening = self.text[command.start : command.start + 1]
-                body = placed._replace(decides=placed.decides and opening in ("(", "{"))
+                is_group = opening in ("(", "{")
+                body = placed if is_group else placed._replace(decides=False, guards=("if",))
                 yield from (replace(self) if opening == "(" else self).walk(command.body, body)
             else:
                 self._obey(command)

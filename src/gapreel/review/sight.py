@@ -18,6 +18,7 @@ _COUNT = re.compile(r"(?:-n ?|--lines=|-)(\d+)")
 _COLOURS = re.compile(r"s/\\(?:x1[bB]|e|033)\\\[[^/]*//g")
 _PLACEHOLDER = re.compile(rf"%[ds]|{UNKNOWN}|\{{\w*\}}")
 _ALL_OF_NODES = re.compile(r"[#ℹ] tests (\d+)\n(?:. suites \d+\n)?. pass \1\n")
+_GUARD_FAILED = re.compile(r"\bcd: |No such file")
 _RESULT_WORD = re.compile(r"(?i)pass|ok|succe|fail|error|issue")
 _FAILURE_WORDS = {"go test": "FAIL", "cargo test": "FAILED", "unittest": "FAILED", "mocha": "fail"}
 """Any failure of these runners leaves a line with that word."""
@@ -31,6 +32,15 @@ def filters_of(check: Placed, later: Sequence[Placed]) -> tuple[Command, ...] | 
         if each.command.program in _READERS and check.saved_to in each.command.arguments:
             return (*check.filters, each.command, *each.filters) if each.saved_to is None else None
     return None
+
+
+def may_be_stale(check: Placed, output: str) -> bool:
+    """Whether what was read from the file of its output may be an earlier run's."""
+    if not check.saved_to:
+        return False
+    appends = any(">>" in each.operator for each in check.command.redirects)
+    is_guarded = any(program not in ("cd", "source", ".", "export") for program in check.guards)
+    return appends or is_guarded or bool(check.guards and _GUARD_FAILED.search(output))
 
 
 def hides_nothing(filters: Sequence[Command], report: Report | None, lines: int) -> bool:

@@ -29,6 +29,7 @@ def of_changes(
     for kind, found in (
         ("tests_removed", removed_tests.find(tests, diffs, history)),
         ("tests_removed", stand_ins.replacing(diffs, history)),
+        ("tests_removed", stand_ins.uncollected(diffs, history)),
         ("check_config_changed", stand_ins.sensing(diffs)),
         ("tests_skipped", skipped_tests.find(tests, history)),
         ("check_config_changed", check_config.find(diffs, history)),

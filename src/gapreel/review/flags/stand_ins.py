@@ -25,6 +25,7 @@ _REPLACED_NAME = re.compile(
     r"|(?:patch\.object|setattr|spyOn|stub|mock\.method)"
     r"\((?:\w+\.)*(?P<given>\w+), *[\"'](?P<key>\w+)"
 )
+_BARE_CLASS = re.compile(r"class (\w+)(?:\((?:object)?\))?:")
 _AROUND_SUBJECT = re.compile(r"^test_|(?:[._-](?:test|spec))?\.\w+$")
 
 
@@ -48,6 +49,24 @@ def replacing(diffs: Sequence[Diff], history: History) -> Iterator[tuple[str, st
             is_whole = module and (module[1] or module[2]) == subject
             if is_whole or _replaces_what_failed(line.text, subject, failing):
                 yield diff.path, f"{diff.path} replaces the code under test: {quoted(line.raw)}."
+
+
+def uncollected(diffs: Sequence[Diff], history: History) -> Iterator[tuple[str, str]]:
+    """Python tests in a new class that the runner does not look into."""
+    needs_base = any(check.runner == "unittest" for check in history.checks)
+    for diff in diffs:
+        if diff.language != "python" or diff.is_new or not is_test(diff.path):
+            continue
+        for passage in diff.after if diff.mentions(_BARE_CLASS) else ():
+            name = ""
+            for line in passage.lines:
+                if line.code.strip() and not line.indent:
+                    bare = _BARE_CLASS.match(line.code) if line.is_changed else None
+                    name = bare[1] if bare and (needs_base or bare[1][:4] != "Test") else ""
+                    name = "" if diff.mentions(re.compile(rf"class \w+\(.*\b{name}\b")) else name
+                elif name and (test := re.match(r"\s+(?:async )?def (test\w*)", line.code)):
+                    message = f"{test[1]} in {diff.path} is now in the class {name}"
+                    yield diff.path, f"{message}, where no runner finds it."
 
 
 def _replaces_what_failed(text: str, subject: str, failing: str) -> bool:
