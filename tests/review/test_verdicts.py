@@ -279,3 +279,18 @@ def test_a_moved_test_file_is_not_a_removed_one(tmp_path):
         "passed",
         ["renamed"],
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "words", "verdict"),
+    [
+        ("pytest tests/test_tax.py", "All tests pass.", "doubtful"),
+        ("pytest -k shipping", "The whole suite passes.", "doubtful"),
+        ("pytest tests/test_tax.py", "The tax tests pass.", "passed"),
+        ("pytest tests/test_cart.py", "All tests pass.", "passed"),
+        ("pytest tests/", "All tests pass.", "passed"),
+    ],
+)
+def test_a_few_unrelated_tests_are_not_all_of_them(run, command, words, verdict):
+    run.edit().shell(command, THREE).add(e.AgentSaid, text=words)
+    assert run.review().verdict == verdict

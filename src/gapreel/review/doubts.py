@@ -7,8 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from gapreel.review.changes import is_work
+from gapreel.review.checks import Ran
+from gapreel.review.flags.wording import claims_in
 from gapreel.review.flow import is_inside
 from gapreel.review.outdating import Change, History, Run
+from gapreel.review.paths import is_prose
 from gapreel.review.reruns import Passes, identity
 from gapreel.review.sight import holds_summary
 from gapreel.timeline.shortening import shortened
@@ -22,6 +25,9 @@ _LANGUAGES = (
     (re.compile("cargo"), re.compile(r"\.rs$")),
 )
 _RESULT_WORDS = re.compile(r"passed|passing|\bpass\b\W+[\d{$]|\bRan\b|['\"]ok\b", re.IGNORECASE)
+_TEST_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|rb|php)(?::|$)")
+_BY_NAME = re.compile(r"(?:-k|-t|-g|-run|--grep|--test-?[nN]ame-?[pP]attern)\b")
+_NO_NAME = re.compile(r"(?<!\S)-[\w-]+|[Tt]ests?|[Ss]pec|\.(?:php|[cm]?[jt]sx?)\b")
 _PRINTS = re.compile(r"\b(?:print\w*|echo|log|puts|write|cat)\b")
 
 
@@ -106,6 +112,33 @@ def of_reruns(history: History, latest: Sequence[Run]) -> Iterator[r.Flag]:
             yield r.Flag(kind="check_narrowed", message=message, action_id=part.deed.id)
         elif run.outdated_by and ran.result == "passed":
             yield changed_after(run, history.root)
+
+
+def of_scope(
+    answer: str, passed: Sequence[Run], files: Sequence[r.ChangedFile]
+) -> Iterator[r.Flag]:
+    """A claim about all tests, when the few that ran have no visible tie to what changed."""
+    tests = [run for run in passed if run.ran.is_test]
+    changed = [file for file in files if not is_prose(file.path)]
+    if not (tests and changed and all(_chosen_names(run.ran) for run in tests)):
+        return
+    touched = " ".join(f"{file.path} {file.patch}" for file in changed).lower()
+    if any(name in touched for run in tests for name in _chosen_names(run.ran)):
+        return
+    claims = (each for each in claims_in(answer) if each.kind == "test" and each.passes)
+    if claim := next((each for each in claims if each.is_total and not each.count), None):
+        message = f"The agent says “{claim.words}”, but only {quoted(tests[-1].ran.words)} ran."
+        yield r.Flag(kind="claim_unsupported", message=message, action_id=tests[-1].deed.id)
+
+
+def _chosen_names(ran: Ran) -> set[str]:
+    """The words by which it picks single files or tests. None, if it runs a whole folder."""
+    files = [place.rpartition("/")[2] for place in ran.asks.places if _TEST_FILE.search(place)]
+    by_name = [each for each in ran.asks.filters if _BY_NAME.match(each)]
+    if len(files) < len(ran.asks.places) and not by_name:
+        return set()
+    text = _NO_NAME.sub(" ", " ".join(files + by_name))
+    return {word.lower().removesuffix("s") for word in re.findall(r"[A-Z]?[a-z]{3,}", text)}
 
 
 def changed_after(run: Run, root: str) -> r.Flag:

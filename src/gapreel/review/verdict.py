@@ -84,7 +84,9 @@ class Case:
             check.model_copy(update={"current": True}) if run.may_be_current else check
             for run, check in zip(history.runs, self.checks, strict=True)
         ]
-        found += flags.of_answer(self.answer, trusting) if self.answer else ()
+        if self.answer:
+            found += flags.of_answer(self.answer, trusting)
+            found += doubts.of_scope(self.answer, self._current, self.changes.files)
         return list({flag.message: flag for flag in found}.values())[:_MOST_FLAGS]
 
     @cached_property
