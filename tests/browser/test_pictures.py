@@ -165,6 +165,32 @@ def test_a_run_goes_from_its_terminal_to_the_tab_and_back(shared, site, tmp_path
         assert not leaks(recording)
 
 
+def test_an_agents_longer_step_between_two_calls_has_its_own_picture(shared, site, tmp_path):
+    require_program("chromium")
+    call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "make"}}
+    line = {"type": "assistant", "session_id": "s", "message": {"role": "assistant"}}
+    line["message"]["content"] = [call]
+    script = tmp_path / "drive.py"
+    script.write_text(
+        "import json, pathlib, time\n"
+        "from gapreel_sdk import Client\n"
+        "client = Client()\n"
+        f"client.browser_navigate({site.add(STYLE)!r})\n"
+        "client.rec_screenshot()\n"
+        "time.sleep(0.6)\n"
+        f"print(json.dumps({line!r}), flush=True)\n"
+        "journal = pathlib.Path(client.rec_get().path, 'journal.jsonl')\n"
+        "while journal.read_text().count('on_air') < 3:\n"
+        "    time.sleep(0.1)\n"
+        f"client.browser_navigate({site.add(coloured('blue'))!r})\n"
+        "client.rec_screenshot()\n"
+    )
+    ran = shared.cli("run", "--session", "between", sys.executable, script)
+    assert ran.returncode == 0, ran.stderr
+    shown = scenes(shared.client("between").rec_get())
+    assert shown[:3] == ["dark", "green", "dark"] and "blue" in shown[3:]
+
+
 def test_a_terminal_with_something_to_say_returns_and_a_crash_is_named(typist, site):
     def aired():
         return [line["target"] for line in journal(recording, "on_air")]

@@ -154,8 +154,15 @@ class Filming:
                 self._driven_at = now
             if spoke_at <= self._driven_at + _ECHO_S:
                 spoke_at = terminal.shown_at
-            elif now - spoke_at >= _QUIET_S:
+            has_spoken = spoke_at > self._driven_at + _ECHO_S and now - spoke_at >= _QUIET_S
+            if has_spoken or self._is_at_other_work(now):
                 self._shown_at = self.take_off_air()
                 self._waiting.put_nowait(None)
                 return
             await asyncio.sleep(_GLANCE_S)
+
+    def _is_at_other_work(self, now: float) -> bool:
+        """Whether a step that began after the last call has gone on for a while."""
+        since_ms, until_ms = map(self.recording.clock.at_ms, (self._driven_at, now - _ECHO_S))
+        steps = self.recording.open_actions.values()
+        return any(since_ms < each.at_ms <= until_ms for each in steps if each.tool)

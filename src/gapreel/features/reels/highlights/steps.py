@@ -98,7 +98,7 @@ class Steps:
     def tally(self, shown: Collection[str], most_ms: int) -> Tally | None:
         """Of the others, in as much detail as can be read in that time."""
         rest = [at for at, step in enumerate(self.all) if step.id not in shown]
-        if not rest:
+        if all(_only_tells_the_end(self.all[at]) for at in rest):
             return None
         counts = Counter(self._kinds[at] for at in rest)
         failed = sum(has_failed(self.all[at]) for at in rest)
@@ -149,3 +149,9 @@ def _tiles(counts: Counter[str], most: int) -> tuple[Item, ...]:
     tiles = [(kind, counts[kind]) for kind in named]
     tiles.append(("other", counts.total() - sum(count for _, count in tiles)))
     return tuple(Item(f"{count:,}", _NOUNS[kind][count != 1]) for kind, count in tiles if count)
+
+
+def _only_tells_the_end(step: Step) -> bool:
+    """Such as the mark of a clean exit, which is not worth a scene by itself."""
+    is_gapreels = step.source in ("stream", "import")
+    return is_gapreels and not isinstance(step, Action) and step.severity == "info"
