@@ -76,7 +76,7 @@ def test_the_skill_names_only_tools_errors_and_fields_that_exist():
     tools = [operation for operation in OPERATIONS.values() if operation.is_tool]
     named = set(re.findall(r"`([a-z]+_[a-z_]+)`", TEXT))
     assert {"rec_start", "approval_required"} <= named
-    assert named - {"recording_id"} <= {tool.name for tool in tools} | set(ERRORS)
+    assert named - {"recording_id", "max_seconds"} <= {tool.name for tool in tools} | set(ERRORS)
     assert "grant" not in TEXT.lower()
 
 

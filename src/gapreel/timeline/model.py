@@ -198,7 +198,13 @@ class Timeline:
     @property
     def has_pictures(self) -> bool:
         """Steps or words are enough to draw a transcript of, and an excerpt's may be empty."""
-        return bool(self.aired or self.steps or self.words or self.stretch)
+        return bool(self.aired or self.steps or self.words or self.stretch or self._lost_its_airing)
+
+    @property
+    def _lost_its_airing(self) -> bool:
+        """It was filmed, and damage has taken the line that says so."""
+        is_filmed = self.header.target not in ("none", "terminal") and self.state == "interrupted"
+        return not self.aired and bool(self.keys or self.motions or (is_filmed and not self.steps))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -215,7 +221,7 @@ class Timeline:
     @cached_property
     def stretches(self) -> list[Stretch]:
         """What is shown when. In order, and without a gap from 0 to past the end."""
-        if not self.aired and (self.keys or self.motions):  # The line was lost to damage.
+        if self._lost_its_airing:
             return [Stretch(0, self.duration_ms + 1, self.header.target, "video")]
         if not self.aired:
             return [Stretch(0, self.duration_ms + 1, "terminal", "transcript")]

@@ -22,8 +22,8 @@ class Look(NamedTuple):
     """The share of the picture that shows the page's background."""
 
 
-def looks(recording):
-    video = Path(recording.path, "video.flv")
+def looks(recording, reel=None):
+    video = reel or Path(recording.path, "video.flv")
     stream = ffmpeg.video_stream(video)
     area = stream["width"] * stream["height"]
     command = [require_program("ffmpeg"), "-v", "error", "-i", video, "-fps_mode", "passthrough"]

@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import async_playwright
 
 from gapreel_sdk.cdp import AsyncBrowserRecorder
-from tests.sdk.cdp.loud import FIELD, STYLE, VIEWPORT, looks
+from tests.sdk.cdp.loud import FIELD, STYLE, VIEWPORT, leaks, looks
 from tests.support import ffmpeg
 from tests.support.chromium import launch_options
 
@@ -96,7 +96,9 @@ def test_inside_a_run_the_reel_goes_from_the_terminal_to_the_page_and_back(share
     recording = shared.client().rec_get(re.findall(r"rec_\w+", done.err)[-1])
     assert (recording.masking.modes, recording.health.complete) == (["text", "fields"], True)
     assert [e.label for e in recording.events if e.kind == "action"] == ["Sign in"]
-    seen = looks(recording)
+    assert not leaks(recording)
+    padded = shared.client().rec_export(recording.recording_id, profile="padded")
+    seen = looks(recording, padded.artifact.path)
     on_page = [look.green > 0.9 for look in seen]
     assert [now for now, then in zip(on_page, [None, *on_page], strict=False) if now != then] == [
         False,
