@@ -21,6 +21,8 @@ from gapreel.timeline.shortening import shortened
 from gapreel_sdk import results as r
 
 _MOST_FLAGS = 20
+_MOST_CHECKS_READ = 2000
+"""Changes and claims are held against this many of the latest checks, and as many failed ones."""
 _NOUNS = {"lint": "lint", "types": "the type check", "build": "the build", "test": "the tests"}
 
 
@@ -47,13 +49,16 @@ class Case:
         )
         self.changes, self._files = self._changes()
         doubts.distrust(history.runs, self._files, history.root)
-        self.checks = [_check(run) for run in history.runs]
         self._latest = sorted(
             {(identity(run.ran), run.ran.runner): run for run in history.runs}.values(),
             key=lambda run: run.place,
         )
         self._passes = Passes(history.runs)
         self._current = [e for e in self._latest if e.is_current and e.ran.result == "passed"]
+
+    @property
+    def checks(self) -> list[r.Check]:
+        return [_check(run) for run in self._history.runs]
 
     @cached_property
     def last_failure(self) -> Deed | None:
@@ -65,9 +70,12 @@ class Case:
     @cached_property
     def flags(self) -> list[r.Flag]:
         found, history = list[r.Flag](), self._history
+        earlier, recent = history.runs[:-_MOST_CHECKS_READ], history.runs[-_MOST_CHECKS_READ:]
+        runs = [run for run in earlier if run.ran.result == "failed"][-_MOST_CHECKS_READ:] + recent
+        checks = [_check(run) for run in runs]
         wrote = {w.path: d.id for d in self.deeds for w in d.effects if isinstance(w, Write)}
         files = [file for path, file in self._files.items() if changes.is_work(path, history.root)]
-        for path, flag in flags.of_changes([f for f in files if f.status != GONE], self.checks):
+        for path, flag in flags.of_changes([f for f in files if f.status != GONE], checks):
             flag.action_id = flag.action_id or wrote.get(joined(history.root, path))
             found.append(flag)
         kinds = {flag.kind for flag in found}
@@ -82,7 +90,7 @@ class Case:
         # That a command may have changed something does not make the agent's words untrue.
         trusting = [
             check.model_copy(update={"current": True}) if run.may_be_current else check
-            for run, check in zip(history.runs, self.checks, strict=True)
+            for run, check in zip(runs, checks, strict=True)
         ]
         if self.answer:
             found += flags.of_answer(self.answer, trusting)

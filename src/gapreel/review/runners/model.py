@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 CheckKind = Literal["test", "lint", "types", "build", "browser"]
+_NONE = frozenset[str]()
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,11 @@ class Invocation:
     """It was told to exit 0 whatever it finds, as with `--exit-zero`."""
     rewrites: bool = False
     """It was told to change files, as with `--fix` or `--update-snapshots`."""
+
+    def __post_init__(self) -> None:
+        """Each empty set would take 216 bytes, and a long run has many."""
+        for name in ("places", "filters", "exclusions"):
+            object.__setattr__(self, name, getattr(self, name) or _NONE)
 
 
 @dataclass(frozen=True, slots=True)
