@@ -67,8 +67,9 @@ class Outbox:
         )
         is_quiet, self._last_size = self.has_only_redraws or not self, len(data)
         self._add_output(stream, data, at)
-        is_redraw = is_alike and not self._may_be_agent and _REDRAWS.search(data)
-        self.has_only_redraws = bool(is_quiet and is_redraw and self._bytes() < _MOST_REDRAWN)
+        # The search comes last, since a flood must not pay for it.
+        may_be = is_quiet and is_alike and not self._may_be_agent and self._bytes() < _MOST_REDRAWN
+        self.has_only_redraws = bool(may_be and _REDRAWS.search(data))
 
     def _bytes(self) -> int:
         return self._queue_bytes + self._tail_bytes

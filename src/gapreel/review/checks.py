@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from gapreel.review import sight, writes
@@ -174,7 +175,10 @@ class _Line:
         if self._code is None and result.status == "ok":
             self._code = 0
         self._runners = [each.asks.runner for each in callers if each]
-        self._is_forged = bool(self._reports) and sight.is_forged(commands)
+
+    @cached_property
+    def _is_forged(self) -> bool:
+        return bool(self._reports) and sight.is_forged(self._commands)
 
     def checks_at(self, at: int) -> Iterator[Ran]:
         if not (who := self._callers[at]):

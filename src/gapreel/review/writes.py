@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gapreel.review.flow import Placed, flow, joined
 from gapreel.shell import OWN_PROGRAMS, Command, only_looks, past_options
 from gapreel.timeline.tool_call import ToolCall
+from gapreel_sdk.tapes.tools import LOOKING
 
 LOOKING_KINDS = ("read", "search", "fetch", "plan")
 _LOOKING_TOOL = re.compile(r"(?:^|[_-])(?:get|list|read|search|find|query|fetch|view|show)", re.I)
@@ -27,6 +28,9 @@ _LEAVING_FILES = frozenset({
     "git remote", "git config", "git init", "gapreel browser", "gapreel shot",
 })
 # fmt: on
+_LOOK = rf"(?:{'|'.join(LOOKING - {'sed', 'find'})})(?: [\w./:,=@-]++)*+"
+_PLAIN_LOOK = re.compile(rf"{_LOOK}(?: \| {_LOOK})*+")
+"""Most of an agent's commands are such, and this spares parsing them."""
 _FORMATTER = re.compile(
     r"(?:black|isort|prettier|gofmt|goimports|rustfmt|\S+ (?:run )?(?:format|fmt))(?: |$)"
 )
@@ -59,6 +63,8 @@ class Write(NamedTuple):
 def is_aside(call: ToolCall) -> bool:
     """Whether it only looks or takes notes, so that its failing fails nothing."""
     if call.kind == "shell":
+        if _PLAIN_LOOK.fullmatch(call.command):
+            return True
         commands = flow(call.command)
         return bool(commands) and all(_only_tells(each.command) for each in commands)
     return call.kind in LOOKING_KINDS or call.is_bookkeeping
