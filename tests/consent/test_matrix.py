@@ -29,7 +29,7 @@ NEEDS = {
         capture_targets rec_status rec_list rec_get rec_frames rec_context rec_export
         rec_output
         export_get events_poll rec_evidence sess_otlp narrate_preflight narrate_timeline
-        rec_review""",
+        rec_review pr_draft""",
     "rec:write": """rec_start rec_action_begin rec_action_end rec_mark rec_screenshot rec_stop
         rec_attach export_cancel""",
     "rec:delete": "rec_delete",
@@ -85,6 +85,7 @@ ARGUMENTS = {
     "secret_set": {"name": "x", "site": "x", "value": "xxxx"},
     "secret_delete": {"name": "x"},
     "pairing_revoke": {"browser": "x"},
+    "pr_draft": {"cwd": "/"},
     "share_revoke": {"share_id": "x"},
     "spec_replay": {"paths": ["x"]},
     "check_run": {"assertions": ["x"], "recording_id": "x"},

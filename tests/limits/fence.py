@@ -12,7 +12,10 @@ LEFT_OUT = {
     ),
     "send, share or download": ("rec_otlp_send", "share_create", "share_revoke", "voice_download"),
     "run a program": ("agent_run", "setup_status", "setup_change"),
-    "read any path": ("rec_import",),
+    "read any path": (
+        "pr_draft",
+        "rec_import",
+    ),
     "would end the test": ("daemon_stop",),
 }
 SENT = (

@@ -30,6 +30,8 @@ class ShareCreate(Arguments):
     wait_ms: Wait = 30_000
     max_seconds: MaxSeconds | None = None
     """The longest that highlights may last. Default: 30."""
+    export_id: Name | None = None
+    """Share this finished package as it is, such as pr_draft's."""
 
 
 class ShareRevoke(Arguments):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gapreel.features import services as s
-from gapreel.features.exports import Exports
+from gapreel.features.exports import Exports, no_such_export, recording_of
 from gapreel.features.handlers import handles
 from gapreel.features.narration import Voices
 from gapreel.features.reels import order_for
@@ -35,13 +35,19 @@ async def create(
 ) -> r.Share:
     place = place_in_settings(home)
     expires_s = _lifetime(home, caller, asked.expires_s)
-    folder, timeline = await recordings.read(caller, asked.recording_id, look=True)
+    recording_id = _recording_of(asked)
+    folder, timeline = await recordings.read(caller, recording_id, look=True)
+    made = await exports.get(folder, asked.export_id) if asked.export_id else None
+    if made and not made.package_path:
+        raise GapreelError(
+            "invalid_request", f"{made.export_id} has no package.", "Export it with a package."
+        )
     speaker = await voices.speaker_for(caller) if asked.narrate else None
     order = order_for(timeline, _as_export(asked), speaker)
 
     async def pack(progress: Callable[[float], None]) -> r.Export:
         progress(0)
-        export = await exports.request(folder, timeline, order, caller, _LOOK_MS)
+        export = made or await exports.request(folder, timeline, order, caller, _LOOK_MS)
         try:
             while export.status == "rendering":
                 progress(export.progress)
@@ -58,7 +64,7 @@ async def create(
             raise GapreelError(code, f"The package was not made. {cause}", again)
         return export
 
-    request = (caller.name, folder.id, repr(order.identity), expires_s, place)
+    request = (caller.name, folder.id, asked.export_id or repr(order.identity), expires_s, place)
     draft = draft_for(timeline, caller.name, place, expires_s)
     return await shares.create(request, draft, pack, asked.wait_ms)
 
@@ -71,6 +77,20 @@ async def listing(asked: a.ShareList, caller: s.Caller, shares: Shares) -> r.Sha
 @handles(o.SHARE_REVOKE)
 async def revoke(asked: a.ShareRevoke, caller: s.Caller, shares: Shares) -> r.ShareRevoked:
     return await shares.revoke(caller, asked.share_id)
+
+
+def _recording_of(asked: a.ShareCreate) -> str | None:
+    if not asked.export_id:
+        return asked.recording_id
+    if _as_export(asked) != _as_export(a.ShareCreate()):
+        raise GapreelError(
+            "invalid_request",
+            "A finished export is shared as it is.",
+            "Give either export_id or the options for a new one.",
+        )
+    if not (recording_id := recording_of(asked.export_id)):
+        raise no_such_export(asked.export_id)
+    return recording_id
 
 
 def _lifetime(home: s.Home, caller: s.Caller, asked_s: int | None) -> int:
