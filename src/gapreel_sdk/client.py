@@ -102,6 +102,7 @@ class _Methods:
         rec_attach = _Method(o.REC_ATTACH)
         rec_list = _Method(o.REC_LIST)
         rec_get = _Method(o.REC_GET)
+        rec_step = _Method(o.REC_STEP)
         rec_frames = _Method(o.REC_FRAMES)
         rec_output = _Method(o.REC_OUTPUT)
         rec_redact = _Method(o.REC_REDACT)

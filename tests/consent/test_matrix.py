@@ -27,7 +27,7 @@ NEEDS = {
         skill_suggest skill_diff skill_parametrize
         list_tapes inspect_tape fork_run save_regression check_run
         capture_targets rec_status rec_list rec_get rec_frames rec_context rec_export
-        rec_output
+        rec_output rec_step
         export_get events_poll rec_evidence sess_otlp narrate_preflight narrate_timeline
         rec_review pr_draft""",
     "rec:write": """rec_start rec_action_begin rec_action_end rec_mark rec_screenshot rec_stop

@@ -24,7 +24,7 @@ SENT = (
     *("rec_status", "rec_stop", "rec_attach", "rec_list", "rec_get", "rec_frames", "rec_context"),
     *("rec_evidence", "rec_export", "rec_delete", "rec_playback", "rec_transpile"),
     *("export_get", "export_cancel", "sess_otlp", "share_list", "rec_redact"),
-    *("rec_review", "rec_output"),
+    *("rec_review", "rec_output", "rec_step"),
     *("narrate_preflight", "narrate_timeline"),
     *("list_tapes", "inspect_tape", "fork_run", "save_regression", "check_run"),
     *("skill_distill", "skill_list", "skill_outcome", "skill_bench", "skill_suggest"),

@@ -33,6 +33,7 @@ BROWSER = LOOKING | {
 }
 IN_NO_PROFILE = {
     "rec_output",
+    "rec_step",
     "shot_text",
     "clip_get",
     "clip_set",
@@ -93,7 +94,7 @@ def test_annotations_say_what_a_tool_can_do():
     writers = {name for name in hints if not hints[name]["readOnlyHint"]}
     assert set(hints) - writers == LOOKING | {
         *("gapreel_status", "capture_targets", "rec_status", "rec_list", "rec_get", "rec_frames"),
-        "rec_output",
+        *("rec_output", "rec_step"),
         *("rec_context", "export_get", "events_poll", "shot_text", "clip_get", "clip_history"),
         *("rec_evidence", "sess_otlp", "narrate_preflight", "share_list", "rec_review"),
         *("list_tapes", "inspect_tape", "fork_run", "check_run", "skill_suggest"),

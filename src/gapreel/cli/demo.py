@@ -48,7 +48,7 @@ def demo(door: Door, output: OutputOption = None) -> None:
         print(f"\nreel:   {reel_path(outcome.reel)}")
         print(f"        {show.length(outcome.reel['artifact']['duration_ms'])} of highlights")
         print(f"review: gapreel review {recording_id}")
-        print(f"steps:  gapreel rec get {recording_id}")
+        print(f"steps:  gapreel rec show {recording_id}")
     leave(outcome.command, outcome.command.code or int(bool(outcome.failure)))
 
 

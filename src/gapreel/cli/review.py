@@ -17,7 +17,7 @@ _REORDERING = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\
 _INDENT = " " * 9
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     text: str
     style: str = ""
     heading: str = ""
@@ -40,7 +40,11 @@ def tell_verdict(summary: Data) -> None:
 
 def show_review(review: Data) -> None:
     """Whole, on stdout, with any patches that it holds."""
-    print(_drawn(_whole(review), sys.stdout), end="")
+    show_lines(_whole(review))
+
+
+def show_lines(lines: Iterable[Line]) -> None:
+    print(_drawn(lines, sys.stdout), end="")
 
 
 def tell_brief(review: Data) -> None:
@@ -48,7 +52,7 @@ def tell_brief(review: Data) -> None:
     to_stderr(_drawn(_brief(review), sys.stderr))
 
 
-def _drawn(lines: Iterable[_Line], stream: TextIO | None) -> str:
+def _drawn(lines: Iterable[Line], stream: TextIO | None) -> str:
     plain = [line._replace(text=printable(line.text).translate(_REORDERING)) for line in lines]
     if not (stream and stream.isatty()):
         return "".join(f"{line.heading}{line.text}".rstrip() + "\n" for line in plain)
@@ -62,89 +66,93 @@ def _drawn(lines: Iterable[_Line], stream: TextIO | None) -> str:
     return drawn.get()
 
 
-def _under(heading: str, lines: Iterable[_Line]) -> Iterator[_Line]:
+def _under(heading: str, lines: Iterable[Line]) -> Iterator[Line]:
     for position, line in enumerate(lines):
         yield line._replace(heading=_INDENT if position else heading.ljust(len(_INDENT)))
 
 
-def _verdict(review: Data, changed_files: int | None) -> _Line:
+def _verdict(review: Data, changed_files: int | None) -> Line:
     style = verdict_style(review["verdict"], changed_files)
     turn = f" (turn {review['turn']})" if review.get("turn") else ""
-    return _Line(f"{review['verdict'].upper()}{turn}: {review['reason']}", f"bold {style}")
+    return Line(f"{review['verdict'].upper()}{turn}: {review['reason']}", f"bold {style}")
 
 
-def _whole(review: Data) -> Iterator[_Line]:
+def _whole(review: Data) -> Iterator[Line]:
     changes, files = review["changes"], review["changes"]["files"]
     yield _verdict(review, len(files))
     yield from _under("Flags", map(_flag, review["flags"]))
-    yield _Line("")
-    yield from _under("Asked", _prose(review["asked"]) or [_Line("Not recorded.", "dim")])
-    listed = [_Line(f"{_path(file)}  {words.file_facts(file)}") for file in files]
-    notices = [_Line(notice, "dim") for notice in changes.get("notices", ())]
-    total = _Line(words.diffstat(files) if files else "Nothing was seen.")
+    yield Line("")
+    yield from _under("Asked", _prose(review["asked"]) or [Line("Not recorded.", "dim")])
+    listed = [Line(f"{_path(file)}  {words.file_facts(file)}") for file in files]
+    notices = [Line(notice, "dim") for notice in changes.get("notices", ())]
+    total = Line(words.diffstat(files) if files else "Nothing was seen.")
     yield from _under("Changed", [total, *listed, *notices])
-    checked = [line for runs in words.by_command(review["checks"]) for line in _check(runs)]
-    yield from _under("Checked", checked or [_Line("No check ran.", "dim")])
+    checked = [line for runs in words.by_command(review["checks"]) for line in check_lines(runs)]
+    yield from _under("Checked", checked or [Line("No check ran.", "dim")])
     if answer := _prose(review["answer"]):
-        yield from _under("Claim", [_Line("The agent's own words:", "dim"), *answer])
+        yield from _under("Claim", [Line("The agent's own words:", "dim"), *answer])
     if len(review["turns"]) > 1:
         yield from _under("Turns", map(_turn, review["turns"]))
     if review["usage"]:
-        yield from _under("Usage", [_Line(words.usage_facts(review["usage"]))])
+        yield from _under("Usage", [Line(words.usage_facts(review["usage"]))])
     for file in files:
         if file.get("patch"):
-            yield from (_Line(""), _Line(_path(file), "bold"))
-            for text in file["patch"].removesuffix("\n").split("\n"):
-                yield _Line(text[:1] + text[1:].expandtabs(4), _DIFF_COLOURS.get(text[:1], ""))
+            yield from (Line(""), Line(_path(file), "bold"))
+            yield from diff_lines(file["patch"])
 
 
-def _brief(review: Data) -> Iterator[_Line]:
+def diff_lines(patch: str) -> Iterator[Line]:
+    for text in patch.removesuffix("\n").split("\n"):
+        yield Line(text[:1] + text[1:].expandtabs(4), _DIFF_COLOURS.get(text[:1], ""))
+
+
+def _brief(review: Data) -> Iterator[Line]:
     files = review["changes"]["files"]
     yield _verdict(review, len(files))
     yield from _under("Flags", _few([_flag(flag) for flag in review["flags"]]))
     if review["asked"]:
-        yield from _under("Asked", [_Line(_gist(review["asked"]))])
+        yield from _under("Asked", [Line(_gist(review["asked"]))])
     if files:
         paths = ", ".join(file["path"] for file in files[:_BRIEF_WIDTH])
-        yield from _under("Changed", [_Line(_gist(f"{words.diffstat(files)}: {paths}"))])
-    checked = [next(_check(runs)) for runs in words.by_command(review["checks"])]
+        yield from _under("Changed", [Line(_gist(f"{words.diffstat(files)}: {paths}"))])
+    checked = [next(check_lines(runs)) for runs in words.by_command(review["checks"])]
     yield from _under("Checked", _few(checked))
     if review["answer"]:
-        yield from _under("Claim", [_Line(_gist(f"The agent says: {review['answer']}"))])
+        yield from _under("Claim", [Line(_gist(f"The agent says: {review['answer']}"))])
 
 
-def _few(lines: Sequence[_Line]) -> Iterator[_Line]:
+def _few(lines: Sequence[Line]) -> Iterator[Line]:
     yield from lines[:_BRIEF_ITEMS]
     if len(lines) > _BRIEF_ITEMS:
-        yield _Line(f"{len(lines) - _BRIEF_ITEMS:,} more in `gapreel review`", "dim")
+        yield Line(f"{len(lines) - _BRIEF_ITEMS:,} more in `gapreel review`", "dim")
 
 
 def _gist(text: str, most: int = _BRIEF_WIDTH) -> str:
     return cut(" ".join(text.split()), most)
 
 
-def _prose(text: str | None) -> list[_Line]:
-    return [_Line(line.expandtabs(4)) for line in (text or "").strip().splitlines()]
+def _prose(text: str | None) -> list[Line]:
+    return [Line(line.expandtabs(4)) for line in (text or "").strip().splitlines()]
 
 
-def _flag(flag: Data) -> _Line:
+def _flag(flag: Data) -> Line:
     where = words.evidence_of(flag)
-    return _Line(flag["message"] + (f" ({where})" if where else ""), "yellow")
+    return Line(flag["message"] + (f" ({where})" if where else ""), "yellow")
 
 
 def _path(file: Data) -> str:
     return f"{file['old_path']} -> {file['path']}" if file.get("old_path") else str(file["path"])
 
 
-def _check(runs: words.Runs) -> Iterator[_Line]:
+def check_lines(runs: words.Runs) -> Iterator[Line]:
     check = runs.latest
     style = _COLOURS.get(check["result"], "yellow") if check["current"] else "dim"
     facts = words.check_facts(runs)
-    yield _Line(f"{check['result']:7} {_gist(check['command'], 70)}  ({facts})", style)
+    yield Line(f"{check['result']:7} {_gist(check['command'], 70)}  ({facts})", style)
     details = check.get("failing") or [check.get("summary")] * (check["result"] != "passed")
-    yield from (_Line(f"{'':8}{text}") for text in details if text)
+    yield from (Line(f"{'':8}{text}") for text in details if text)
 
 
-def _turn(turn: Data) -> _Line:
+def _turn(turn: Data) -> Line:
     text = f"{turn['turn']}. {turn['verdict']:10} {_gist(turn['asked'] or '', 80)}"
-    return _Line(text, verdict_style(turn["verdict"], turn.get("changed_files")))
+    return Line(text, verdict_style(turn["verdict"], turn.get("changed_files")))

@@ -29,6 +29,11 @@ def cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def short_id(whole: str) -> str:
+    """An id begins with a time, so its ending is what tells it from the others."""
+    return whole[-8:]
+
+
 def short_path(path: str) -> str:
     """From the working folder, if it lies in that."""
     return path.removeprefix(f"{Path.cwd()}{os.sep}")

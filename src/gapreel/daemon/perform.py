@@ -19,7 +19,7 @@ from gapreel.daemon.answers import success
 from gapreel.features import services as s
 from gapreel.features.handlers import HANDLERS
 from gapreel.features.permissions import Control
-from gapreel.features.recordings import with_last_resolved
+from gapreel.features.recordings import with_ids_resolved
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import refusal
 from gapreel_sdk.errors import GapreelError
@@ -45,7 +45,7 @@ async def perform(
         raise refusal(operation.name, error) from None
     purpose = await _purpose(consent, caller, operation, arguments)
     consent.require(caller, operation, purpose=purpose)
-    arguments = await with_last_resolved(services[s.Library], caller, arguments)
+    arguments = await with_ids_resolved(services, caller, operation, arguments)
     work = services.call(HANDLERS[operation.name], arguments, caller=caller)
     cancel = operation.can_be_cancelled
     work = services[Control].stoppable(caller, operation.scope, work, cancel=cancel)

@@ -112,6 +112,12 @@ def page(
     return events, offset + limit if len(items) > limit else None
 
 
+def whole_event(step: Step, journal: BinaryIO, timeline: Timeline) -> r.Event:
+    event = _event(step)
+    _add_details(event, step, journal, timeline.edits, whole=True)
+    return event
+
+
 def _start_ms(item: Step | Gap | e.Diagnosed) -> int:
     return item.at_ms if isinstance(item, e.Diagnosed) else item.start_ms
 

@@ -3,10 +3,11 @@
 from gapreel.review.checks import findings_in, may_check, runner_failed
 from gapreel.review.hunks import hunks_of
 from gapreel.review.runners import telling_lines
-from gapreel.review.turns import judgement_lost, review_of, standing
+from gapreel.review.turns import checks_of, judgement_lost, review_of, standing
 from gapreel.review.writes import is_aside
 
 __all__ = [
+    "checks_of",
     "findings_in",
     "hunks_of",
     "is_aside",

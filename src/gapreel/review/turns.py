@@ -71,8 +71,17 @@ def standing(timeline: Timeline) -> tuple[str, str, int, bool]:
     """The verdict, its reason, how many files changed, and whether it ended on a failure."""
     if not timeline.standing:
         with timeline.journal.open("rb") as journal:
-            timeline.standing = _standing_of(_Cases(journal, timeline).whole(), timeline)
+            whole = _Cases(journal, timeline).whole()
+            timeline.standing, timeline.checks = _standing_of(whole, timeline), whole.checks
     return timeline.standing
+
+
+def checks_of(timeline: Timeline) -> list[r.Check]:
+    """They are kept with the timeline, for whoever goes through its steps one by one."""
+    if timeline.checks is None:
+        with timeline.journal.open("rb") as journal:
+            timeline.checks = _Cases(journal, timeline).whole().checks
+    return timeline.checks
 
 
 def _standing_of(case: Case, timeline: Timeline) -> tuple[str, str, int, bool]:

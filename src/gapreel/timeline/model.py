@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
+from gapreel_sdk.api.review import Check
 from gapreel_sdk.arguments import Severity, Status
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Event
@@ -164,6 +165,8 @@ class Timeline:
     """The reasons of those holes in which no step can be missing."""
     standing: tuple[str, str, int, bool] | None = field(default=None, compare=False)
     """Kept by whoever first reviews it."""
+    checks: list[Check] | None = field(default=None, compare=False, init=False)
+    """Kept in the same way. A copy, which may be an excerpt, begins without them."""
     is_closed: bool = False
     """Whether the journal has its last line, before which the other files were finished."""
     filmed_ms: int = -1

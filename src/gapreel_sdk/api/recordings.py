@@ -2,7 +2,14 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import AfterValidator, Field, JsonValue, StringConstraints, with_config
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    StringConstraints,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from gapreel_sdk.api.common import (
@@ -22,7 +29,7 @@ from gapreel_sdk.api.common import (
     Summary,
     Text,
 )
-from gapreel_sdk.api.review import Review, Verdict
+from gapreel_sdk.api.review import Check, Review, Verdict
 from gapreel_sdk.api.table import EVIDENCE, FILMING, PROFILES, Operation, Verb
 
 
@@ -30,6 +37,10 @@ def _not_zero(digits: str) -> str:
     if not digits.strip("0"):
         raise ValueError("an id of all zeros is not valid in a trace")
     return digits
+
+
+def _as_text(step: object) -> object:
+    return str(step) if type(step) is int else step
 
 
 _NOT_ZERO = AfterValidator(_not_zero)
@@ -113,6 +124,12 @@ class RecGet(Arguments):
     limit: Limit = 200
     details: bool = True
     """Include each action's input, output and trace context."""
+
+
+class RecStep(Arguments):
+    recording_id: Name | None = None
+    step: Annotated[Name, BeforeValidator(_as_text)] = "last"
+    """Such as evt-007 or 7. last is the last action."""
 
 
 class RecFrames(Arguments):
@@ -214,6 +231,18 @@ class Event(Result):
     trace_id: str | None = None
     span_id: str | None = None
     parent_span_id: str | None = None
+
+
+class StepDetails(Event):
+    """An action or a mark."""
+
+    recording_id: str
+    exit_code: int | None
+    still_running: bool = False
+    """The call answered while its command went on, so its status says nothing of that command."""
+    checks: list[Check]
+    """Those that it ran, as the review judges them."""
+    notices: list[str]
 
 
 class ExportLink(Result):
@@ -370,6 +399,14 @@ REC_GET = Operation(
     "A recording's actions, marks, gaps, health and exports, a page at a time.",
     profiles=PROFILES,
     verbs=[Verb("rec get [RECORDING_ID]", "Show a recording's timeline.", without="details")],
+)
+REC_STEP = Operation(
+    "rec_step", RecStep, StepDetails, "rec:read", "reads",
+    "One step's input, output, exit code, hunks and check results.",
+    verbs=[Verb(
+        "rec show [RECORDING_ID] [STEP]", recording_id="ID  A recording's id. Default: `last`.",
+        step="Such as evt-007, 7 or last. Without it, the steps are listed.",
+    )],
 )
 REC_FRAMES = Operation(
     "rec_frames", RecFrames, Frames, "rec:read", "reads",

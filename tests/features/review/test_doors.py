@@ -77,7 +77,8 @@ def test_only_what_passed_is_green_on_a_terminal(shared, ids):
     assert green("review", ids["passed"]).startswith("PASSED: ")
     assert green("review", ids["failed"]) == green("review", ids["idle"]) == ""
     assert green("review", ids["failed"], "--patch") == "+    return n / 5"
-    assert re.findall(r"rec_\w+", green("rec", "list", "--project", "doors")) == [ids["passed"]]
+    listed = green("rec", "list", "--project", "doors")
+    assert re.findall(r"\b[0-9a-f]{8}\b", listed) == [ids["passed"][-8:]]
 
 
 @pytest.mark.parametrize("form", ["--patch", "--markdown"])

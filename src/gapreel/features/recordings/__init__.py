@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from gapreel.features.recordings.last import with_last_resolved
+    from gapreel.features.recordings.ids import with_ids_resolved
     from gapreel.features.recordings.outcomes import started
     from gapreel.features.recordings.run_feed import (
         RunFeeds,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,8 +21,12 @@ from gapreel.cli.reel import (
     tell_reel,
 )
 from gapreel.cli.review import show_verdict, tell_brief, tell_verdict, verdict_style
+from gapreel.cli.step import show_details
 
 _LINES_AT_ONCE = 100_000
+_STEPS_AT_ONCE = 1000
+_STEP_ALONE = re.compile(r"evt-[0-9]+|[0-9]{1,3}")
+"""No recording's id can be so short."""
 _SIGNS = {
     "ok": ("✓", "green"),
     "failed": ("✗", "red"),
@@ -123,13 +129,20 @@ def _listing(data: Data) -> None:
         verdict = item.get("verdict") or "-"
         facts = (show.length(item["duration_ms"]), state, item["actions"], item["failures"])
         cells = item["recording_id"], verdict, show.moment(item["started_at"]), *facts
-        return (*cells, item["label"]), verdict_style(verdict, item.get("changed_files"))
+        style = verdict_style(verdict, item.get("changed_files"))
+        if not for_a_person:
+            return (*cells, item["label"]), style
+        label = item["label"] if state == "stopped" else f"({state}) {item['label']}"
+        return (show.short_id(cells[0]), verdict, cells[2][5:], facts[0], facts[2], label), style
 
+    # At 80 columns, whole ids and every column would leave no room for the label.
+    for_a_person = sys.stdout.isatty()
     if not data["items"]:
         print("No recordings match. Make one with `gapreel demo` or `gapreel run -- <command>`.")
         return
     headings = ("id", "verdict", "started", "length", "state", "actions", "failures", "label")
-    show.table(headings, map(row, data["items"]))
+    brief = ("id", "verdict", "started", "length", "steps", "label")
+    show.table(brief if for_a_person else headings, map(row, data["items"]))
     show.more(data)
 
 
@@ -155,6 +168,35 @@ def recording(data: Data) -> None:
     print(data["path"], *show.holes(data), "", sep="\n")
     show.table(("id", "at", "took", "source", "  step"), map(row, data["events"]))
     show.more(data)
+
+
+@verb("rec show")
+def show_step(
+    door: Door,
+    step: Annotated[
+        str | None, typer.Argument(help="Such as evt-007, 7 or last. Without it, all are listed.")
+    ] = None,
+    *,
+    recording_id: str | None,
+) -> None:
+    """Show one step's input, output and result, or list a recording's steps."""
+    if step is None and recording_id and _STEP_ALONE.fullmatch(recording_id):
+        recording_id, step = None, recording_id
+    named = "last" if recording_id is None else recording_id
+    if step is not None:
+        door.answer(door.call("rec_step", recording_id=named, step=step), show_details)
+        return
+    data = door.call("rec_get", recording_id=named, limit=_STEPS_AT_ONCE, details=False)
+    door.answer(data, _steps)
+
+
+def _steps(data: Data) -> None:
+    recording(data | {"next_offset": None})
+    short = show.short_id(data["recording_id"])
+    if data["next_offset"] is not None:
+        print(f"There are more: gapreel rec get {short} --offset {data['next_offset']}")
+    if any(event.get("id") for event in data["events"]):
+        print(f"\nFor a step's input and output: gapreel rec show {short} STEP")
 
 
 @verb("rec output")
