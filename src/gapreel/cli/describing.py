@@ -16,7 +16,18 @@ from gapreel.cli.door import PRESENTERS, PROGRAMS, Data
 from gapreel.cli.spellings import MAX_SECONDS_HELP, PROFILE_HELP, TARGET_HELP
 from gapreel_sdk.operations import OPERATIONS, Operation, Verb
 
-_OWN_MODULES = ("run", "demo", "daemon", "doctor", "call", "mcp", "setup", "config", "tape_test")
+_OWN_MODULES = (
+    "init",
+    "run",
+    "demo",
+    "daemon",
+    "doctor",
+    "call",
+    "mcp",
+    "setup",
+    "config",
+    "tape_test",
+)
 # Notes that hold in every verb that has none of its own. A positional argument is in capitals.
 _USUAL = {
     "ELEMENT": "A snapshot's ref such as e12, ROLE:TEXT, or a CSS selector.",

@@ -18,6 +18,10 @@ SERVER = "gapreel"
 PATIENCE_S = 60
 
 Scope = Literal["project", "user"]
+Spellings = dict[str, str | None]
+"""Values as they are spelt in a file, by name. None stands for one that is not there."""
+Position = tuple[str, int, int]
+"""A hook's event, the index of its group, and its index in that."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,10 @@ class Client(ABC):
     def hooks_switched_off(self) -> str | None:
         """The setting, if any, that keeps every hook from running."""
 
+    @property
+    @abstractmethod
+    def server_file(self) -> Path: ...
+
     @abstractmethod
     def server(self) -> Server | None:
         """The user's entry. The plugin's does not count."""
@@ -100,6 +108,20 @@ class Client(ABC):
 
     @abstractmethod
     def remove_server(self) -> None: ...
+
+    @abstractmethod
+    def server_spellings(self) -> Spellings:
+        """Each value of our entry that `mend_server` may change."""
+
+    @abstractmethod
+    def respell_server(self, spellings: Spellings) -> None: ...
+
+    def trust_notes(self) -> Spellings:
+        """For one with a `review`: what it has stored of its trust in the user's hooks."""
+        return {}
+
+    def restore_trust(self, notes: Spellings, hooks: list[Position]) -> None:  # noqa: B027
+        """Make its trust in these hooks what it was in `notes`."""
 
     def with_trust(self, hooks: list[Hook]) -> tuple[list[Hook], list[str]]:
         """For one with a `review`: the hooks as the client judges them, and its warnings."""

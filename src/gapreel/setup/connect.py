@@ -68,7 +68,7 @@ def _take(client: Client, command: str, aim: _Aim) -> Connection:
         before = client.server()
         if aim != "uninstall":
             client.check_settings()
-        state, detail = _judge(client, before, command)
+        state, detail = judge(client, before, command)
         if aim == "install" and state in ("missing", "stale"):
             (client.add_server if state == "missing" else client.mend_server)(command)
         elif aim == "uninstall" and before and before.is_ours:
@@ -76,14 +76,14 @@ def _take(client: Client, command: str, aim: _Aim) -> Connection:
         else:
             return Connection(client.name, client.label, state, binary, detail, False)
         after = client.server()
-        state, detail = _judge(client, after, command)
+        state, detail = judge(client, after, command)
         changed = after != before
     except (GapreelError, OSError) as error:
         state, detail = "failed", GapreelError.from_exception(error).message
     return Connection(client.name, client.label, state, binary, detail, changed)
 
 
-def _judge(client: Client, server: Server | None, command: str) -> tuple[State, str | None]:
+def judge(client: Client, server: Server | None, command: str) -> tuple[State, str | None]:
     if client.has_plugin():
         if not launcher.works(launcher.for_plugin(client.user)):
             return "plugin", "The plugin has no working launcher: run `gapreel launcher install`."

@@ -37,6 +37,11 @@ def read(path: Path) -> str:
         raise unusable(path, f"is not UTF-8 text (byte {error.start})") from None
 
 
+def refuse_if_read_only(path: Path) -> None:
+    if not os.access(path, os.W_OK):
+        raise unusable(path, "is read-only")
+
+
 def write(path: Path, text: str, *, mode: int = 0o666, encoding: str = "utf-8") -> None:
     """Replace the file, or what its symlink points to, keeping its mode, owner and other names.
 
@@ -44,8 +49,8 @@ def write(path: Path, text: str, *, mode: int = 0o666, encoding: str = "utf-8") 
     """
     target = path.resolve()
     like = target.stat() if target.exists() else None
-    if like and not os.access(target, os.W_OK):
-        raise unusable(path, "is read-only")
+    if like:
+        refuse_if_read_only(path)
     if not like or like.st_nlink == 1:
         try:
             return replace(target, text, like=like, mode=mode, encoding=encoding)

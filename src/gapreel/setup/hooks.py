@@ -12,8 +12,8 @@ from itertools import takewhile
 from typing import Any
 
 from gapreel.setup import clients, launcher
-from gapreel.setup.client import Client, Scope, dig
-from gapreel.setup.json_file import Value
+from gapreel.setup.client import Client, Position, Scope, dig
+from gapreel.setup.json_file import JsonFile, Value
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
@@ -44,7 +44,7 @@ def install(
             f"Gapreel's plugin is enabled in {client.label}, and has the same hooks.",
             "Keep to the plugin, or add --force to have both.",
         )
-    command = shlex.join([launcher.command(user), "hook", name, *["--always"] * always])
+    command = line(launcher.command(user), name, always=always)
     file = client.settings(client.hooks_file(scope))
     if not any(installed(client, scope)):
         file.receipt.start_afresh()
@@ -52,8 +52,8 @@ def install(
         groups = file.container("hooks", event, is_list=True)
         present = [each for group in groups.children() for each in _ours(client, group)]
         for handler in present:
-            if (line := handler.get("command")) and line.data != command:
-                line.assign(command)
+            if (old := handler.get("command")) and old.data != command:
+                old.assign(command)
         if present:
             continue
         vacant = [each for each in groups.children() if each.data == _VACANT]
@@ -88,9 +88,51 @@ def installed(client: Client, scope: Scope) -> Iterator[tuple[str, str]]:
     """The event and the command of each of our hooks."""
     file = client.settings(client.hooks_file(scope))
     for event in client.events:
-        groups = file.find("hooks", event, is_list=True)
-        for group in groups.children() if groups else ():
-            yield from ((event, handler.data["command"]) for handler in _ours(client, group))
+        yield from ((event, command.data) for command in _commands(client, file, event))
+
+
+def line(program: str, name: str, *, always: bool) -> str:
+    return shlex.join([program, "hook", name, *["--always"] * always])
+
+
+def spellings(client: Client) -> dict[str, list[str]]:
+    """How the commands of our hooks are spelt in the user's file, for each event that has any."""
+    file = client.settings(client.hooks_file("user"))
+    found = {event: _commands(client, file, event) for event in client.events}
+    return {event: [each.render() for each in lines] for event, lines in found.items() if lines}
+
+
+def positions(client: Client, events: list[str]) -> list[Position]:
+    file = client.settings(client.hooks_file("user"))
+    return [
+        (event, place, handlers.children().index(handler))
+        for event in events
+        for place, group in enumerate(_groups(file, event))
+        for handler in _ours(client, group)
+        if (handlers := group.get("hooks"))
+    ]
+
+
+def restore(client: Client, earlier: dict[str, list[str]]) -> None:
+    """Give these events their earlier `spellings`. One that had none loses our hooks."""
+    file = client.settings(client.hooks_file("user"))
+    for event, lines in earlier.items():
+        for command, spelling in zip(_commands(client, file, event), lines, strict=False):
+            command.respell(spelling)
+        if not lines and (groups := file.find("hooks", event, is_list=True)):
+            _take_out(client, groups, file.receipt.found.empties.get(_vacancy(event)))
+            file.tidy("hooks", event)
+    file.save_uninstalled()
+
+
+def _groups(file: JsonFile, event: str) -> list[Value]:
+    groups = file.find("hooks", event, is_list=True)
+    return groups.children() if groups else []
+
+
+def _commands(client: Client, file: JsonFile, event: str) -> list[Value]:
+    handlers = (each for group in _groups(file, event) for each in _ours(client, group))
+    return [command for handler in handlers if (command := handler.get("command"))]
 
 
 def group_for(event: str, command: str) -> dict[str, Any]:

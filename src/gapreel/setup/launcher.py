@@ -35,19 +35,8 @@ def install(user: User, folder: Path | None = None) -> Launcher:
             "Use `gapreel connect install` and `gapreel hooks install`, which need none.",
         )
     path = user.project / folder / "gapreel" if folder else _default_place(user)
-    core, old = _own_script("gapreel-core"), _beginning(path)
-    if _is_launcher(old):
-        written = path.resolve()
-    elif _ENTRY_POINT.search(old) or not os.path.lexists(path):
-        written = path  # Not through pipx's link: an upgrade rewrites the file at its end.
-    else:
-        raise GapreelError(
-            "setup_refused",
-            f"{path} is neither a launcher nor Gapreel's own entry point.",
-            "Move it away, or choose another folder with --dir.",
-        )
-    changed = old != _script(core) or not os.access(path, os.X_OK)
-    if changed:
+    core, old, written = target(), _beginning(path), written_at(path)
+    if changed := not is_current(path):
         receipt = Receipt(user, written, follow=False)
         if not _is_launcher(old):
             receipt.start_afresh()
@@ -65,6 +54,36 @@ def install(user: User, folder: Path | None = None) -> Launcher:
     return Launcher(str(path), str(core), changed, notices)
 
 
+def is_current(path: Path) -> bool:
+    """Whether the launcher there runs this install. Someone else's program is refused."""
+    old = _beginning(path)
+    if os.path.lexists(path) and not (_is_launcher(old) or _ENTRY_POINT.search(old)):
+        raise GapreelError(
+            "setup_refused",
+            f"{path} is neither a launcher nor Gapreel's own entry point.",
+            "Move it away, or choose another folder with `gapreel launcher install --dir`.",
+        )
+    return old == _script(target()) and os.access(path, os.X_OK)
+
+
+def written_at(path: Path) -> Path:
+    """Not through pipx's link: an upgrade rewrites the file at its end."""
+    return path.resolve() if _is_launcher(_beginning(path)) else path
+
+
+def target() -> Path:
+    return _own_script("gapreel-core")
+
+
+def own_place(user: User) -> Path:
+    """In the user's home, unless they have the system's launcher and it serves nobody else."""
+    own, system = _places(user)
+    if find(user) != system:
+        return own
+    is_free = not works(system) and os.access(system.parent, os.W_OK)
+    return system if is_free or is_current(system) else own
+
+
 def find(user: User, folder: Path | None = None) -> Path | None:
     """The launcher in `folder`, or else the first in the usual places."""
     places = [user.project / folder / "gapreel"] if folder else _places(user)
@@ -76,7 +95,7 @@ def command(user: User) -> str:
     for place in _places(user):
         if _is_launcher(_beginning(place)) and works(place):
             return str(place)
-    own = _script(_own_script("gapreel-core"))
+    own = _script(target())
     for folder in user.search_path:
         if _beginning(folder / "gapreel") == own and works(folder / "gapreel"):
             return str(folder / "gapreel")

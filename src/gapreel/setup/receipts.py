@@ -106,6 +106,17 @@ class Receipt:
             files.write(self.path, text, encoding=encoding)
         self.close()
 
+    @property
+    def text(self) -> str | None:
+        """The receipt itself, as it is stored."""
+        return files.read(self._file) if self._file and self.is_kept else None
+
+    def put_back_text(self, text: str | None) -> None:
+        """Make it an earlier receipt again, or close it if there was none."""
+        self.close()
+        if text and self._file:
+            files.replace(self._file, text, mode=0o600)
+
     def close(self) -> None:
         """Drop the receipt, and each folder that was made and is empty again."""
         if self._file:
@@ -121,9 +132,13 @@ def kept(user: User) -> list[Found]:
     return list(filter(None, map(_load, folder.glob("*.json")))) if folder else []
 
 
+def state_folder(user: User) -> Path:
+    return user.folder("XDG_STATE_HOME", ".local/state") / "gapreel"
+
+
 def _folder(user: User) -> Path | None:
     try:
-        return (user.folder("XDG_STATE_HOME", ".local/state") / "gapreel" / "receipts").resolve()
+        return (state_folder(user) / "receipts").resolve()
     except GapreelError:
         return None
 

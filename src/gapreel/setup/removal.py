@@ -28,13 +28,7 @@ def remove_launcher(user: User, folder: Path | None = None) -> RemovedLauncher:
     if not receipt.is_kept:
         receipt = Receipt(user, path, follow=False)
     if not (receipt.found.link or receipt.found.text):
-        for kind in clients.CLIENTS.values():
-            if verb := _verb_that_frees(kind(user), path):
-                raise GapreelError(
-                    "setup_refused",
-                    f"{kind.harness.label} still runs {path}, and would fail without it.",
-                    f"Run `{verb}` first.",
-                )
+        refuse_if_used(user, path)
     receipt.put_back()
     return RemovedLauncher(str(path), True, path.exists())
 
@@ -42,9 +36,28 @@ def remove_launcher(user: User, folder: Path | None = None) -> RemovedLauncher:
 def remove_skill(user: User) -> skill.Skill:
     """With the links that `skill link` made to it."""
     done = skill.uninstall(user)
+    sweep_skill_links(user)
+    return done
+
+
+def sweep_skill_links(user: User) -> None:
     for harness in skill_links.harnesses(user):
         skill_links.sweep(user, harness, skill.NAME)
-    return done
+
+
+def refuse_if_used(user: User, path: Path) -> None:
+    if used := verb_that_frees(user, path):
+        label, verb = used
+        message = f"{label} still runs {path}, and would fail without it."
+        raise GapreelError("setup_refused", message, f"Run `{verb}` first.")
+
+
+def verb_that_frees(user: User, path: Path) -> tuple[str, str] | None:
+    """If a client runs the launcher at `path`: its label, and the verb that ends that."""
+    for kind in clients.CLIENTS.values():
+        if verb := _verb_that_frees(kind(user), path):
+            return kind.harness.label, verb
+    return None
 
 
 def _verb_that_frees(client: Client, path: Path) -> str | None:

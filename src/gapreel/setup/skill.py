@@ -64,6 +64,15 @@ def install(user: User) -> Skill:
     return Skill(__version__, copies)
 
 
+def examine(folder: Path) -> Copy:
+    return _examine("", folder, _shipped())
+
+
+def install_at(user: User, folder: Path) -> None:
+    if (copy := examine(folder)).state in ("missing", "stale"):
+        _write(user, copy, _shipped())
+
+
 def uninstall(user: User) -> Skill:
     """Remove the unedited copies. Files that the user has put beside one stay."""
     text, copies = _shipped(), []

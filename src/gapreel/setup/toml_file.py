@@ -96,6 +96,25 @@ class TomlFile:
             self._splice(item.value + 1, _spelt(values)[1:-1] + (", " if old else ""))
         self._expect(keys, [*values, *old])
 
+    def spelling(self, keys: Keys) -> str | None:
+        item = self._find(keys)
+        return self._text[item.value : item.end] if item and item.value is not None else None
+
+    def respell(self, keys: Keys, spelling: str | None) -> None:
+        """Give a key an earlier `spelling`. With None, take back one that `assign` added."""
+        if not (item := self._find(keys)) or item.value is None:
+            return
+        if spelling is not None:
+            self._splice(item.value, spelling, item.end)
+        elif item.is_inline and self._text.endswith(", ", 0, item.start):
+            self._splice(item.start - 2, "", item.end)
+        else:
+            self.remove_table(keys)
+        self._expect(keys, spelling and tomlkit.value(spelling).unwrap())
+
+    def save(self) -> None:
+        files.write(self.path, self._text)
+
     def remove_table(self, keys: Keys) -> None:
         """With its keys and the tables within it. Comments among them stay."""
         # From the end, so that the places of those still to go hold. One that is inside another's

@@ -10,7 +10,16 @@ from typing import Any
 
 from gapreel.harnesses.claude_code import HARNESS
 from gapreel.setup import files
-from gapreel.setup.client import PATIENCE_S, SERVER, Client, Scope, Server, dig, is_our_plugin
+from gapreel.setup.client import (
+    PATIENCE_S,
+    SERVER,
+    Client,
+    Scope,
+    Server,
+    Spellings,
+    dig,
+    is_our_plugin,
+)
 from gapreel.setup.json_file import JsonFile
 
 _LOCK_LAPSES_S = 10
@@ -48,7 +57,7 @@ class ClaudeCode(Client):
         return None
 
     def server(self) -> Server | None:
-        entry = dig(self.settings(self._state_file).data, "mcpServers", SERVER)
+        entry = dig(self.settings(self.server_file).data, "mcpServers", SERVER)
         return None if entry is None else Server.of(entry)
 
     # These edit the file, because `claude mcp` respells all of it and adds keys of its own.
@@ -77,8 +86,19 @@ class ClaudeCode(Client):
         if not file.path.exists():
             file.receipt.close()  # Again, since the lock kept the folder from being removed.
 
+    def server_spellings(self) -> Spellings:
+        entry = self.settings(self.server_file).find("mcpServers", SERVER)
+        line = entry and entry.get("command")
+        return {"command": line and line.render()}
+
+    def respell_server(self, spellings: Spellings) -> None:
+        with self._editing() as file:
+            if line := file.container("mcpServers", SERVER).get("command"):
+                line.respell(spellings["command"] or line.render())
+            file.save_installed()
+
     @property
-    def _state_file(self) -> Path:
+    def server_file(self) -> Path:
         older = self.folder / ".config.json"  # Claude Code keeps to this one where it exists.
         own = self.user.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
         return older if older.exists() else own
@@ -86,7 +106,7 @@ class ClaudeCode(Client):
     @contextmanager
     def _editing(self) -> Iterator[JsonFile]:
         """A running Claude Code rewrites the file often, so take its lock, which is a folder."""
-        path = self._state_file
+        path = self.server_file
         lock, deadline = Path(f"{path}.lock"), time.monotonic() + PATIENCE_S
         while True:
             try:

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from pathlib import Path
 
 from gapreel.harnesses.codex import HARNESS, trust
-from gapreel.setup.client import PATIENCE_S, SERVER, Client, Hook, Scope, Server, dig, is_our_plugin
+from gapreel.setup.client import (
+    PATIENCE_S,
+    SERVER,
+    Client,
+    Hook,
+    Position,
+    Scope,
+    Server,
+    Spellings,
+    dig,
+    is_our_plugin,
+)
 from gapreel.setup.toml_file import TomlFile
 
 # Codex gives a server only the variables that its entry names. Names, not values: the server
@@ -17,6 +29,7 @@ FORWARDED = (
     *("CODEX_HOME", "CLAUDE_CONFIG_DIR", "GAPREEL_CORE_TOKEN", "GAPREEL_CORE_TOKEN_PATH"),
 )
 _ENTRY = ("mcp_servers", SERVER)
+_TRUST = ("hooks", "state")
 
 
 class Codex(Client):
@@ -34,7 +47,7 @@ class Codex(Client):
     )
     caution = (
         "Codex now waits for Gapreel's server and will not start without it, so run "
-        "`gapreel connect uninstall` before you remove Gapreel."
+        "`gapreel init --undo` or `gapreel connect uninstall` before you remove Gapreel."
     )
 
     def hooks_file(self, scope: Scope) -> Path:
@@ -51,7 +64,7 @@ class Codex(Client):
         features = dig(self._config().data, "features")
         for name in ("hooks", "codex_hooks"):  # The older name counts unless the newer is there.
             if (on := dig(features, name)) is not None:
-                return f"features.{name} in {self._config_file}" if on is False else None
+                return f"features.{name} in {self.server_file}" if on is False else None
         return None
 
     def with_trust(self, hooks: list[Hook]) -> tuple[list[Hook], list[str]]:
@@ -70,7 +83,7 @@ class Codex(Client):
         return Server.of(entry, flaw)
 
     def check_settings(self) -> None:
-        if not self._config_file.exists():
+        if not self.server_file.exists():
             return
         words = ("mcp", "get", SERVER, "--json")
         try:
@@ -123,12 +136,48 @@ class Codex(Client):
         config.remove_table(_ENTRY)
         config.save_uninstalled()
 
+    def server_spellings(self) -> Spellings:
+        config = self._config()
+        keys = ("command", "required", "enabled", "env_vars")
+        return {key: config.spelling((*_ENTRY, key)) for key in keys}
+
+    def respell_server(self, spellings: Spellings) -> None:
+        config = self._config()
+        for key, spelling in spellings.items():
+            config.respell((*_ENTRY, key), spelling)
+        config.save()
+
+    def trust_notes(self) -> Spellings:
+        config = self._config()
+        state = dig(config.data, *_TRUST)
+        names = [*state] if isinstance(state, dict) else []
+        hashes = {name: config.spelling((*_TRUST, name, "trusted_hash")) for name in names}
+        return hashes | ({} if state is None else {"": None})  # That name is the table's own.
+
+    def restore_trust(self, notes: Spellings, hooks: list[Position]) -> None:
+        """A review overwrites the hash of the hook that was in the same place, or adds one."""
+        config, file = self._config(), self.hooks_file("user")
+        endings = [f"{re.sub(r'(?<=.)(?=[A-Z])', '_', e).lower()}:{g}:{h}" for e, g, h in hooks]
+        ours = {f"{path}:{ending}" for path in (file, file.resolve()) for ending in endings}
+        ours |= {f"{self.folder.resolve() / file.name}:{ending}" for ending in endings}
+        now = self.trust_notes()
+        changed = [name for name in now if name in ours and now[name] != notes.get(name, "")]
+        for name in changed:
+            if name in notes:
+                config.respell((*_TRUST, name, "trusted_hash"), notes[name])
+            else:
+                config.remove_table((*_TRUST, name))
+        if changed:
+            if "" not in notes and not dig(config.data, *_TRUST):
+                config.remove_table(_TRUST)
+            config.save()
+
     @property
-    def _config_file(self) -> Path:
+    def server_file(self) -> Path:
         return self.folder / "config.toml"
 
     def _config(self) -> TomlFile:
-        return TomlFile(self.user, self._config_file)
+        return TomlFile(self.user, self.server_file)
 
 
 def _not_forwarded(entry: object) -> list[str]:
