@@ -13,7 +13,7 @@ from gapreel_sdk import review_wording as words
 _COLOURS = {"passed": "green", "failed": "red"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _BRIEF_ITEMS, _BRIEF_WIDTH = 3, 110
-_REORDERING = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd")
+REORDERING = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\ufffd")
 _INDENT = " " * 9
 
 
@@ -21,6 +21,8 @@ class Line(NamedTuple):
     text: str
     style: str = ""
     heading: str = ""
+    link: tuple[str, str] | None = None
+    """What it tells of, for a view that can go there: step, file, turn or recording, and which."""
 
 
 def verdict_style(verdict: str, changed_files: int | None) -> str:
@@ -40,7 +42,7 @@ def tell_verdict(summary: Data) -> None:
 
 def show_review(review: Data) -> None:
     """Whole, on stdout, with any patches that it holds."""
-    show_lines(_whole(review))
+    show_lines(review_lines(review))
 
 
 def show_lines(lines: Iterable[Line]) -> None:
@@ -53,7 +55,7 @@ def tell_brief(review: Data) -> None:
 
 
 def _drawn(lines: Iterable[Line], stream: TextIO | None) -> str:
-    plain = [line._replace(text=printable(line.text).translate(_REORDERING)) for line in lines]
+    plain = [line._replace(text=printable(line.text).translate(REORDERING)) for line in lines]
     if not (stream and stream.isatty()):
         return "".join(f"{line.heading}{line.text}".rstrip() + "\n" for line in plain)
     from rich.console import Console
@@ -66,7 +68,7 @@ def _drawn(lines: Iterable[Line], stream: TextIO | None) -> str:
     return drawn.get()
 
 
-def _under(heading: str, lines: Iterable[Line]) -> Iterator[Line]:
+def under(heading: str, lines: Iterable[Line]) -> Iterator[Line]:
     for position, line in enumerate(lines):
         yield line._replace(heading=_INDENT if position else heading.ljust(len(_INDENT)))
 
@@ -77,27 +79,30 @@ def _verdict(review: Data, changed_files: int | None) -> Line:
     return Line(f"{review['verdict'].upper()}{turn}: {review['reason']}", f"bold {style}")
 
 
-def _whole(review: Data) -> Iterator[Line]:
+def review_lines(review: Data) -> Iterator[Line]:
     changes, files = review["changes"], review["changes"]["files"]
     yield _verdict(review, len(files))
-    yield from _under("Flags", map(_flag, review["flags"]))
+    yield from under("Flags", map(_flag, review["flags"]))
     yield Line("")
-    yield from _under("Asked", _prose(review["asked"]) or [Line("Not recorded.", "dim")])
-    listed = [Line(f"{_path(file)}  {words.file_facts(file)}") for file in files]
+    yield from under("Asked", _prose(review["asked"]) or [Line("Not recorded.", "dim")])
+    listed = [
+        Line(f"{changed_path(file)}  {words.file_facts(file)}", link=("file", file["path"]))
+        for file in files
+    ]
     notices = [Line(notice, "dim") for notice in changes.get("notices", ())]
     total = Line(words.diffstat(files) if files else "Nothing was seen.")
-    yield from _under("Changed", [total, *listed, *notices])
+    yield from under("Changed", [total, *listed, *notices])
     checked = [line for runs in words.by_command(review["checks"]) for line in check_lines(runs)]
-    yield from _under("Checked", checked or [Line("No check ran.", "dim")])
+    yield from under("Checked", checked or [Line("No check ran.", "dim")])
     if answer := _prose(review["answer"]):
-        yield from _under("Claim", [Line("The agent's own words:", "dim"), *answer])
+        yield from under("Claim", [Line("The agent's own words:", "dim"), *answer])
     if len(review["turns"]) > 1:
-        yield from _under("Turns", map(_turn, review["turns"]))
+        yield from under("Turns", map(_turn, review["turns"]))
     if review["usage"]:
-        yield from _under("Usage", [Line(words.usage_facts(review["usage"]))])
+        yield from under("Usage", [Line(words.usage_facts(review["usage"]))])
     for file in files:
         if file.get("patch"):
-            yield from (Line(""), Line(_path(file), "bold"))
+            yield from (Line(""), Line(changed_path(file), "bold"))
             yield from diff_lines(file["patch"])
 
 
@@ -109,16 +114,16 @@ def diff_lines(patch: str) -> Iterator[Line]:
 def _brief(review: Data) -> Iterator[Line]:
     files = review["changes"]["files"]
     yield _verdict(review, len(files))
-    yield from _under("Flags", _few([_flag(flag) for flag in review["flags"]]))
+    yield from under("Flags", _few([_flag(flag) for flag in review["flags"]]))
     if review["asked"]:
-        yield from _under("Asked", [Line(_gist(review["asked"]))])
+        yield from under("Asked", [Line(_gist(review["asked"]))])
     if files:
         paths = ", ".join(file["path"] for file in files[:_BRIEF_WIDTH])
-        yield from _under("Changed", [Line(_gist(f"{words.diffstat(files)}: {paths}"))])
+        yield from under("Changed", [Line(_gist(f"{words.diffstat(files)}: {paths}"))])
     checked = [next(check_lines(runs)) for runs in words.by_command(review["checks"])]
-    yield from _under("Checked", _few(checked))
+    yield from under("Checked", _few(checked))
     if review["answer"]:
-        yield from _under("Claim", [Line(_gist(f"The agent says: {review['answer']}"))])
+        yield from under("Claim", [Line(_gist(f"The agent says: {review['answer']}"))])
 
 
 def _few(lines: Sequence[Line]) -> Iterator[Line]:
@@ -137,10 +142,11 @@ def _prose(text: str | None) -> list[Line]:
 
 def _flag(flag: Data) -> Line:
     where = words.evidence_of(flag)
-    return Line(flag["message"] + (f" ({where})" if where else ""), "yellow")
+    link = ("step", flag["action_id"]) if flag.get("action_id") else None
+    return Line(flag["message"] + (f" ({where})" if where else ""), "yellow", link=link)
 
 
-def _path(file: Data) -> str:
+def changed_path(file: Data) -> str:
     return f"{file['old_path']} -> {file['path']}" if file.get("old_path") else str(file["path"])
 
 
@@ -148,11 +154,13 @@ def check_lines(runs: words.Runs) -> Iterator[Line]:
     check = runs.latest
     style = _COLOURS.get(check["result"], "yellow") if check["current"] else "dim"
     facts = words.check_facts(runs)
-    yield Line(f"{check['result']:7} {_gist(check['command'], 70)}  ({facts})", style)
+    text = f"{check['result']:7} {_gist(check['command'], 70)}  ({facts})"
+    yield Line(text, style, link=("step", check["action_id"]))
     details = check.get("failing") or [check.get("summary")] * (check["result"] != "passed")
     yield from (Line(f"{'':8}{text}") for text in details if text)
 
 
 def _turn(turn: Data) -> Line:
     text = f"{turn['turn']}. {turn['verdict']:10} {_gist(turn['asked'] or '', 80)}"
-    return Line(text, verdict_style(turn["verdict"], turn.get("changed_files")))
+    style = verdict_style(turn["verdict"], turn.get("changed_files"))
+    return Line(text, style, link=("turn", str(turn["turn"])))

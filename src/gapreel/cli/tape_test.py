@@ -40,7 +40,7 @@ def test(
     items: list[Data] = []
     halt: junit.Fault | None = junit.Fault("error", "interrupted", "The test was interrupted.")
     try:
-        for path in _tapes(paths or []):
+        for path in find_tapes(paths or []):
             items.append(item := _tested(door, path, against))
             against = item.get("recording_id", against)
             if not door.as_json:
@@ -88,7 +88,7 @@ def account(item: Data) -> list[str]:
     return [printable(line) for line in lines]
 
 
-def _tapes(given: list[Path]) -> list[Path]:
+def find_tapes(given: list[Path]) -> list[Path]:
     """Each place must give one, or a folder that was moved would pass unnoticed."""
     from gapreel_sdk.tapes.file import FOLDER, SUFFIX
 

@@ -14,6 +14,7 @@ import typer
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
 from gapreel.cli.setup import conclude, own_user
+from gapreel_sdk import skill_wording as words
 from gapreel_sdk.errors import GapreelError
 
 _LARGEST = 256 * 1024
@@ -25,8 +26,6 @@ _LOOKS = {
 }
 _WIDEST_VALUE = 40
 _MOST_STEPS = 15
-_STYLES = {"incomplete": "yellow", "flagged": "red", "invalid": "red"}
-_NONE_YET = "No skills yet. Make one from a good run with `gapreel skill distill last`."
 Row = tuple[Sequence[object], str]
 
 
@@ -212,7 +211,7 @@ def show_hit_rates(door: Door, *, name: str | None) -> None:
 
 def _listing(data: Data) -> None:
     if not data["items"]:
-        print(_NONE_YET)
+        print(words.NONE_YET)
         return
 
     def row(item: Data) -> Row:
@@ -222,8 +221,10 @@ def _listing(data: Data) -> None:
         short = [check for check in readiness["checks"] if check["points"] < check["out_of"]]
         lost = [f"{check['name']} {check['points']}/{check['out_of']}" for check in short]
         why = ", ".join(lost[:1] if item["status"] == "invalid" else lost) or "-"
-        facts = (item["name"], _origin(item), item["status"], readiness["score"], moved, why)
-        return (*facts, *[", ".join(item["labels"])] * labelled), _STYLES.get(item["status"], "")
+        facts = (item["name"], words.origin(item), item["status"], readiness["score"], moved, why)
+        return (*facts, *[", ".join(item["labels"])] * labelled), words.STATUS_COLOURS.get(
+            item["status"], ""
+        )
 
     labelled = any(item["labels"] for item in data["items"])
     headings = ("skill", "origin", "status", "readiness", "last change", "short in")
@@ -239,7 +240,9 @@ def _explanation(data: Data) -> None:
         moved = f"{change['delta']:+} on {when} ({', '.join(change['reasons'])})"
     facts = {
         "folder": item["path"],
-        "origin": " from ".join(filter(None, [_origin(item), ", ".join(item["recording_ids"])])),
+        "origin": " from ".join(
+            filter(None, [words.origin(item), ", ".join(item["recording_ids"])])
+        ),
         "labels": ", ".join(item["labels"]),
         "readiness": f"{readiness['score']} of 100, {item['status']}",
         "last change": moved,
@@ -264,7 +267,7 @@ def _logged(data: Data) -> None:
 
 def _rates(data: Data) -> None:
     if not data["items"]:
-        print(_NONE_YET)
+        print(words.NONE_YET)
         return
 
     def row(item: Data) -> Row:
@@ -273,7 +276,7 @@ def _rates(data: Data) -> None:
             return (name, "-", 0, *"------"), "dim"
         counts = (item[each] for each in ("clean_hits", "retries", "interventions"))
         current = f"{item['current']['hits']} of {item['current']['uses']}"
-        facts = (_percent(item["hit_rate"]), item["uses"], item["hits"], _interval(item))
+        facts = (words.percent(item["hit_rate"]), item["uses"], item["hits"], words.interval(item))
         return (name, *facts, *counts, current), ""
 
     headings = ("skill", "hit rate", "uses", "hits", "95% interval", "clean", "retries")
@@ -297,28 +300,8 @@ def _history(data: Data) -> None:
 
 
 def _summary(item: Data) -> None:
-    print(printable(f"{item['name']}: {_rate(item)}"))
+    print(printable(f"{item['name']}: {words.rate_facts(item)}"))
     if item["installed"] and item["current"]["uses"] != item["uses"]:
-        print(f"As its text is now: {_rate(item['current'])}")
+        print(f"As its text is now: {words.rate_facts(item['current'])}")
     if item["labels"]:
         print(printable(f"Labels: {', '.join(item['labels'])}"))
-
-
-def _rate(rate: Data) -> str:
-    if not rate["uses"]:
-        return "no use logged"
-    sample = f"{rate['hits']:,} of {rate['uses']:,}"
-    return f"hit rate {_percent(rate['hit_rate'])} ({sample}; 95% interval {_interval(rate)})"
-
-
-def _interval(rate: Data) -> str:
-    return " to ".join(map(_percent, rate["interval"]))
-
-
-def _percent(share: float) -> str:
-    """Rounding must not hide the one miss, or the one hit."""
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
-
-
-def _origin(item: Data) -> str:
-    return f"{item['origin']}{', edited' * item['edited']}"

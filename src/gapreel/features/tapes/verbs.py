@@ -8,6 +8,7 @@ from importlib import resources
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, verb
+from gapreel_sdk.tapes import wording
 
 _WIDEST = 44
 
@@ -46,7 +47,7 @@ def _inspection(data: Data) -> None:
     facts = (data["recording_id"], run.get("agent"), run["status"], code)
     secrets = [f"{each['seq']} ({each['field']})" for each in tape["redactions"]["secrets"]]
     rows = [
-        ("first failure", _failure(tape["first_failure"])),
+        ("first failure", wording.failure_facts(tape["first_failure"])),
         ("confidence", f"{confidence['level']}. {' '.join(confidence['reasons'])}"),
         *(("seen by", f"{each['name']}: {each['limits']}") for each in tape["sources"]),
         *[("redacted at", ", ".join(secrets))] * bool(secrets),
@@ -56,7 +57,12 @@ def _inspection(data: Data) -> None:
 
     def row(event: Data) -> tuple[Sequence[object], str]:
         seq = event["seq"]
-        cells = (seq, show.cut(_what(event), _WIDEST), _how(event), labels.get(seq, ""))
+        cells = (
+            seq,
+            show.cut(wording.what(event), _WIDEST),
+            wording.how_it_ended(event),
+            labels.get(seq, ""),
+        )
         return cells, "red" if "failure" in event else "" if "tool" in event else "dim"
 
     show.table(("seq", "event", "result", "in the recording (not saved)"), map(row, tape["events"]))
@@ -70,10 +76,10 @@ def _inspection(data: Data) -> None:
 def _branches(data: Data) -> None:
     def facts(branch: Data) -> list[object]:
         counts = (branch[name] for name in ("status", "events", "tool_calls", "failures"))
-        failure = _failure(branch["first_failure"])
-        return [_how(branch["at_boundary"]), *counts, failure, branch["confidence"]]
+        failure = wording.failure_facts(branch["first_failure"])
+        return [wording.how_it_ended(branch["at_boundary"]), *counts, failure, branch["confidence"]]
 
-    call = printable(_what(data["fork"]["at_boundary"]))
+    call = printable(wording.what(data["fork"]["at_boundary"]))
     print(f"{data['recording_id']} with {data['fault']} at {data['boundary']} ({call})")
     print(f"Events before it: {data['shared_events']:,}. Dropped: {data['dropped_events']:,}.\n")
     names = ("result", "status", "events", "calls", "failed calls", "first failure", "confidence")
@@ -92,19 +98,3 @@ def _assertions(given: list[Data]) -> None:
 
     for each in parse_assertions(given):
         print(f"  {each}{'  (catches this run)' * each.catches}")
-
-
-def _what(event: Data) -> str:
-    if "tool" in event:
-        return f"{event['tool']}:{' + '.join(event.get('names', ()))}".removesuffix(":")
-    return f"{'permission ' * (event['type'] == 'permission')}{event['event']}"
-
-
-def _how(event: Data) -> str:
-    failure, status = event.get("failure"), event.get("status")
-    how = failure if failure and failure != "error" else status or ("failed" if failure else "")
-    return f"{how}, code {event['exit_code']}" if event.get("exit_code") else how
-
-
-def _failure(event: Data | None) -> str:
-    return f"{event['seq']} {_what(event)} ({_how(event)})" if event else "none"

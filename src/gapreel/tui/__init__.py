@@ -1,0 +1,1 @@
+"""`gapreel tui`: the library, reviews, tapes and skills in a terminal."""
