@@ -16,9 +16,9 @@ def step_until(step: Step, end_ms: int) -> Step:
     return step
 
 
-def holes_within(holes: Iterable[Hole], window: Span) -> list[Hole]:
+def holes_within(holes: Iterable[Hole], stretch: Span) -> list[Hole]:
     """A damaged line may have told of any time, so it is a hole in every stretch."""
-    start_ms, end_ms = window
+    start_ms, end_ms = stretch
 
     def inside(at_ms: int) -> int:
         return min(max(at_ms, start_ms), end_ms - 1)
@@ -31,9 +31,9 @@ def holes_within(holes: Iterable[Hole], window: Span) -> list[Hole]:
     ]
 
 
-def _words_among(timeline: Timeline, kept: list[Step], window: Span) -> list[Words]:
+def _words_among(timeline: Timeline, kept: list[Step], stretch: Span) -> list[Words]:
     """Many steps can share a millisecond, so the steps on either side bound them as well."""
-    first, last = Moment(window[0], 0), Moment(window[1] - 1)
+    first, last = Moment(stretch[0], 0), Moment(stretch[1] - 1)
     if kept:
         opening, closing = before(kept[0]), before(kept[-1])
         starts = list(map(before, timeline.steps))
@@ -42,11 +42,11 @@ def _words_among(timeline: Timeline, kept: list[Step], window: Span) -> list[Wor
     return [each for each in timeline.words if first <= Moment(each.at_ms, each.offset) <= last]
 
 
-def excerpt(timeline: Timeline, steps: Iterable[Step], window: Span) -> Timeline:
+def excerpt(timeline: Timeline, steps: Iterable[Step], stretch: Span) -> Timeline:
     """Times stay those of the recording. Key frames stay too, since decoding needs them, and so
     does the commit that the work began on.
     """
-    start_ms, end_ms = window
+    start_ms, end_ms = stretch
     kept = [step_until(step, end_ms) for step in steps]
     ids = {step.id for step in kept}
     return replace(
@@ -64,11 +64,11 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], window: Span) -> Timeline
             for run in timeline.motions
             if run.first_ms < end_ms
         ],
-        words=_words_among(timeline, kept, window),
-        holes=holes_within(timeline.holes, window),
+        words=_words_among(timeline, kept, stretch),
+        holes=holes_within(timeline.holes, stretch),
         diagnostics=[line for line in timeline.diagnostics if start_ms <= line.at_ms < end_ms],
         git={moment: seen for moment, seen in timeline.git.items() if seen.at_ms < end_ms},
         reel_ms=None,
-        stretch=timeline.stretch if start_ms <= 0 and end_ms > timeline.duration_ms else window,
+        stretch=timeline.stretch if start_ms <= 0 and end_ms > timeline.duration_ms else stretch,
         standing=None,
     )

@@ -188,18 +188,18 @@ class Scrubber:
     def _occurrences(self, text: str, unfinished: bool) -> list[Span]:
         return [s for batch in self._known for s in batch.occurrences(text, unfinished=unfinished)]
 
-    def _head(self, window: str, limit: int, provenance: Provenance) -> str:
-        spans = self.spans(window, provenance, unfinished=True, learn=True)
-        return self.text(redact(window, spans, 0, limit), provenance)
+    def _head(self, part: str, limit: int, provenance: Provenance) -> str:
+        spans = self.spans(part, provenance, unfinished=True, learn=True)
+        return self.text(redact(part, spans, 0, limit), provenance)
 
     def _tail(self, text: str, limit: int, provenance: Provenance) -> str:
         reach = limit + max([_CONTEXT, *(batch.longest for batch in self._known)])
-        window = text[-reach:]
+        part = text[-reach:]
         # The first word may be the rest of a secret whose name or prefix is out of reach.
-        space = _SPACE.search(window)
-        start = max(len(window) - limit, space.start() if space else len(window))
-        spans = self.spans(window, provenance, learn=True)
-        return self.text(redact(window, spans, start), provenance)
+        space = _SPACE.search(part)
+        start = max(len(part) - limit, space.start() if space else len(part))
+        spans = self.spans(part, provenance, learn=True)
+        return self.text(redact(part, spans, start), provenance)
 
 
 def opens_private_key(line: str) -> bool:
