@@ -17,6 +17,7 @@ from pathlib import Path
 from PIL import Image, ImageChops, ImageFilter
 
 from gapreel.processes.worker import Worker, WorkerFailed
+from gapreel.setup.extras import how_to_install
 from gapreel_sdk.errors import GapreelError
 
 _READ = f"{__name__}:_read_in_worker"
@@ -51,7 +52,7 @@ def read_text(image: Image.Image, language: str) -> str:
         raise GapreelError(
             "not_installed",
             f"Tesseract {failure.cause}.",
-            f"Install `gapreel[ocr]` and the language data in {data} again.",
+            f"Install the language data in {data} again. {how_to_install('ocr')}",
         ) from None
     return "\n".join(line.rstrip() for line in lines if line.strip())
 
@@ -61,7 +62,7 @@ def _language_data(language: str) -> Path:
         raise GapreelError(
             "not_installed",
             "Reading text needs Gapreel's extra `ocr`.",
-            "Run `pip install 'gapreel[ocr]'` where Gapreel is installed.",
+            how_to_install("ocr"),
         )
     if chosen := os.environ.get("TESSDATA_PREFIX"):
         folders = [Path(chosen)]

@@ -123,7 +123,7 @@ def test_what_ocr_lacks_is_named_with_its_install_command(ocr, monkeypatch, tmp_
     (tmp_path / "eng.traineddata").write_text("damaged")
     assert str(tmp_path) in refused("not_installed", read_text, page, "eng").next
     monkeypatch.setitem(sys.modules, "tesserocr", None)
-    assert "pip install 'gapreel[ocr]'" in refused("not_installed", read_text, page, "eng").next
+    assert "pip install '.[ocr]'" in refused("not_installed", read_text, page, "eng").next
 
 
 def test_doctor_tries_ocr_and_the_clipboard(ocr, fresh, on_display):

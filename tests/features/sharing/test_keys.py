@@ -111,7 +111,7 @@ def test_keys_of_a_new_profile_go_only_to_the_store_that_they_are_set_for(tmp_pa
 def test_without_boto_the_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "botocore", None)
     creating = Shares(Home(tmp_path)).create("asked", Record(**FIRST_VERSION), None, 60_000)
-    assert "gapreel[s3]" in refused("not_installed", asyncio.run, creating).next
+    assert "pip install '.[s3]'" in refused("not_installed", asyncio.run, creating).next
 
 
 def test_a_first_version_record_opens_beside_one_from_a_later_release(tmp_path):

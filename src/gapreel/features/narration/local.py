@@ -16,6 +16,7 @@ from pathlib import Path
 from gapreel.features.narration.engine import LONGEST_LINE_MS, Quote
 from gapreel.media.sound import read_speech
 from gapreel.processes.worker import Worker, WorkerFailed
+from gapreel.setup.extras import how_to_install
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import VOICE_DIR
@@ -67,7 +68,7 @@ class Piper:
             raise GapreelError(
                 "not_installed",
                 "The local voice needs Piper, which is not installed.",
-                "Install Gapreel with its extra: `pip install 'gapreel[voice]'`.",
+                how_to_install("voice"),
             )
         if not (self._model.is_file() and config_path(self._model).is_file()):
             raise GapreelError(

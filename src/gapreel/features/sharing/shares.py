@@ -16,6 +16,7 @@ from gapreel.features.sharing.place import Place, with_present_keys
 from gapreel.features.sharing.records import Record, Records
 from gapreel.features.sharing.threads import aside
 from gapreel.recording.caller import Caller
+from gapreel.setup.extras import how_to_install
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
@@ -207,7 +208,7 @@ def _bucket(place: Place) -> Bucket:
         raise GapreelError(
             "not_installed",
             "Sharing needs boto3, which is not installed.",
-            "Run `pip install 'gapreel[s3]'` where Gapreel is installed.",
+            how_to_install("s3"),
         )
     from gapreel.features.sharing.bucket import Bucket
 
