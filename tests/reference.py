@@ -114,7 +114,8 @@ def scopes_page():
     yield (
         "A scope is one thing that you allow an agent or a script to do. "
         "A plain Allow leaves out the dangerous ones. "
-        "A family such as `rec:*` includes them."
+        "So does a family such as `rec:*`, or `*`: give each by its name. "
+        "Revoking a family takes all of it."
     )
     rows = [(f"`{n}`", s.allows, s.data, "yes" * s.dangerous) for n, s in SCOPES.items()]
     yield table(("Scope", "Allows", "Where the data goes", "Dangerous"), rows)

@@ -22,7 +22,9 @@ LEFT_RUNNING = """() => {
 def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word(fresh, given_back):
     require_program("chromium")
     owner, busy = fresh.start().client(), agent(fresh)
-    owner.grant_add(busy.name, ["browser:*"], sites=["127.0.0.1:*"])
+    owner.grant_add(
+        busy.name, ["browser:*", "browser:user_tabs", "browser:js"], sites=["127.0.0.1:*"]
+    )
     with pages() as site:
         mine = owner.browser_tab_new(site.add("<p id=a><script>a.append('Inbox')</script>") + "#a")
         with listening(fresh):
@@ -56,7 +58,7 @@ def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word
 def test_stop_gets_past_a_hung_page_and_fails_the_call_that_waits_on_it(fresh):
     require_program("chromium")
     owner, busy = fresh.start().client(), agent(fresh)
-    owner.grant_add(busy.name, ["browser:*", "rec:*"], sites=["127.0.0.1:*"])
+    owner.grant_add(busy.name, ["browser:*", "browser:js", "rec:*"], sites=["127.0.0.1:*"])
     hang = "() => { navigator.sendBeacon('/hung'); while (true); }"
     with pages() as site, ThreadPoolExecutor() as pool:
         busy.browser_navigate(site.add("<p>Till"))

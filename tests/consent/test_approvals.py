@@ -127,14 +127,20 @@ def test_with_nobody_listening_no_question_is_left_open(fresh):
 
 @pytest.mark.parametrize("kind", ["agent", "script"])
 def test_a_confirmation_is_for_one_exact_call_by_one_caller(shared, owner, kind):
-    deleter = agent(shared, None, "rec:*") if kind == "agent" else script(shared, "rec:*")
+    deleter = (
+        agent(shared, None, "rec:*", "rec:delete")
+        if kind == "agent"
+        else script(shared, "rec:*", "rec:delete")
+    )
     doomed, kept = recorded(deleter, "Doomed"), recorded(deleter)
     request = question(owner, "approval_required", deleter.rec_delete, doomed)
     assert (request.kind, request.arguments) == ("once", {"recording_id": doomed})
     assert "Doomed" in request.cause
     owner.approval_decide(request.approval_id, True)
     other = question(owner, "approval_required", deleter.rec_delete, kept)
-    question(owner, "approval_required", agent(shared, None, "rec:*").rec_delete, doomed)
+    question(
+        owner, "approval_required", agent(shared, None, "rec:*", "rec:delete").rec_delete, doomed
+    )
     assert deleter.rec_delete(doomed).recording_id == doomed
     owner.approval_decide(other.approval_id, False)
     refused("approval_denied", deleter.rec_delete, kept)
@@ -142,7 +148,7 @@ def test_a_confirmation_is_for_one_exact_call_by_one_caller(shared, owner, kind)
 
 
 def test_an_agent_cannot_bury_the_owner_in_questions(shared, owner):
-    nag = agent(shared, None, "rec:*")
+    nag = agent(shared, None, "rec:*", "rec:delete")
     codes = [_code(lambda: nag.rec_delete(recorded(nag))) for _ in range(6)]
     assert codes == ["approval_required"] * 5 + ["rate_limited"]
 

@@ -7,6 +7,7 @@ import pytest
 
 from gapreel import storage
 from gapreel.consent import ledger
+from gapreel.consent.scopes import SCOPES
 from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
@@ -29,7 +30,7 @@ def test_grants_and_tokens_outlast_a_restart_and_a_token_is_stored_hashed(fresh)
     fresh.kill()
     fresh.start()
     assert (codex.name, token[:4]) == ("codex", "gpr_")
-    assert held(codex) == ["rec:delete", "rec:read", "rec:send", "rec:write", "shot:take"]
+    assert held(codex) == ["rec:read", "rec:write", "shot:take"]
     assert nightly.rec_list().items == []
     assert token[4:].encode() not in fresh.stored_bytes()
     assert [each["name"] for each in fresh.data("tokens", "list")["items"]] == ["nightly"]
@@ -113,7 +114,7 @@ def test_files_the_feed_events_and_hooks_are_under_consent_too(shared, client):
 
 def test_stop_ends_agents_recordings_and_calls_and_leaves_the_owners(fresh):
     owner = fresh.start().client()
-    busy, nightly = agent(fresh, None, "*"), script(fresh, "rec:*")
+    busy, nightly = agent(fresh, None, *SCOPES), script(fresh, "rec:*")
     ours, theirs = owner.rec_start(NONE).recording_id, busy.rec_start(NONE).recording_id
     with (
         listening(fresh),
@@ -138,7 +139,7 @@ def test_stop_ends_agents_recordings_and_calls_and_leaves_the_owners(fresh):
 
 
 def test_revoking_an_agent_stops_its_recordings_and_no_others(shared):
-    owner, one, other = shared.client(), agent(shared, None, "*"), agent(shared, None, "rec:*")
+    owner, one, other = shared.client(), agent(shared, None, *SCOPES), agent(shared, None, "rec:*")
     revoked, kept = one.rec_start(NONE).recording_id, other.rec_start(NONE).recording_id
     assert owner.grant_revoke(one.name, ["clip:*"]).recording_ids == []
     assert shared.data("grants", "revoke", one.name)["recording_ids"] == [revoked]
@@ -245,3 +246,14 @@ def test_a_yes_to_one_more_scope_ends_with_the_rest_unless_it_says_otherwise(sha
             owner.approval_decide(asked["approval_id"], True, **terms)
     limit = ends(owner, guest.name)["rec:read"]
     assert ends(owner, guest.name) == {"rec:read": limit, "clip:read": limit, "shot:take": None}
+
+
+def test_a_dangerous_scope_is_given_only_by_name_and_revoked_with_its_family(shared):
+    owner, dangerous = shared.client(), {name for name, each in SCOPES.items() if each.dangerous}
+    for holder in (agent(shared, None, "*"), script(shared, "*", "rec:*")):
+        assert set(held(holder)) == set(SCOPES) - dangerous
+    named = agent(shared, None, "rec:*", "rec:delete")
+    assert held(named) == ["rec:delete", "rec:read", "rec:write"]
+    owner.grant_revoke(named.name, ["rec:*"])
+    assert held(named) == []
+    assert "clip:read" in refused("invalid_request", owner.grant_add, named.name, ["clip:*"]).next

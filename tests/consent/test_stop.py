@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from gapreel.consent import ledger
+from gapreel.consent.scopes import SCOPES
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
@@ -54,7 +55,7 @@ def plea(call, *args):
 
 def test_after_stop_and_a_restart_only_status_and_reports_work_and_one_answer_restores(fresh):
     owner = fresh.start().client()
-    callers = [agent(fresh, None, "*"), script(fresh, "*", expires_in_s=9000)]
+    callers = [agent(fresh, None, *SCOPES), script(fresh, *SCOPES, expires_in_s=9000)]
     for each in callers:
         owner.grant_add(each.name, ["browser:*"], 5000, sites=["shop.test"])
         owner.grant_add(each.name, sites=["*.example.com"])
@@ -89,7 +90,7 @@ def test_after_stop_and_a_restart_only_status_and_reports_work_and_one_answer_re
 def test_the_routes_beside_the_table_and_mcp_are_stopped_too(user, owner):
     owner.rec_start(NONE)
     recording = f"/library/recordings/{owner.rec_stop().recording_id}"
-    job = script(user, "*")
+    job = script(user, *SCOPES)
     owner.grant_add("editor", ["*"])
     with McpClient(user, name="editor") as mcp:
         mcp.data("rec_list")
@@ -129,7 +130,7 @@ def test_a_download_under_way_breaks_off(user, owner):
 
 
 def test_a_new_name_holds_nothing_and_its_request_names_those_who_are_stopped(user, owner):
-    agent(user, "builder", "*")
+    agent(user, "builder", *SCOPES)
     owner.control_stop()
     renamed = agent(user, "builder-2")
     refused("approval_required", renamed.rec_list)
@@ -141,7 +142,7 @@ def test_a_new_name_holds_nothing_and_its_request_names_those_who_are_stopped(us
 
 
 def test_a_confirmation_that_was_not_used_does_not_come_back(user, owner):
-    deleter = agent(user, None, "rec:*")
+    deleter = agent(user, None, "rec:*", "rec:delete")
     deleter.rec_start(NONE)
     doomed = deleter.rec_stop().recording_id
     asked = refused("approval_required", deleter.rec_delete, doomed).details["approval"]
@@ -152,7 +153,7 @@ def test_a_confirmation_that_was_not_used_does_not_come_back(user, owner):
 
 
 def test_granting_one_scope_resumes_no_other_and_a_revoked_one_stays_away(user, owner):
-    worker = agent(user, None, "rec:*", "clip:read")
+    worker = agent(user, None, "rec:*", "rec:delete", "rec:send", "clip:read")
     owner.control_stop()
     owner.grant_add(worker.name, ["rec:read"])
     owner.grant_revoke(worker.name, ["clip:read"])

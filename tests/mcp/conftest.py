@@ -26,5 +26,5 @@ def stranger(_server, shared):
 
 @pytest.fixture
 def allowed(stranger, shared):
-    shared.client().grant_add(stranger.name, ["rec:*"])
+    shared.client().grant_add(stranger.name, ["rec:*", "rec:delete"])
     return stranger

@@ -44,8 +44,11 @@ SCOPES = {
 }
 
 
-def expand(patterns: Iterable[str]) -> list[str]:
-    """The scopes that these name, each by itself, as a family such as `rec:*`, or with commas."""
+def expand(patterns: Iterable[str], *, to_revoke: bool = False) -> list[str]:
+    """The scopes that these name, each by itself, as a family such as `rec:*`, or with commas.
+
+    A dangerous scope is given only by its own name, but is taken away with its family.
+    """
     found: set[str] = set()
     for pattern in ",".join(patterns).lower().replace(",", " ").split() or [""]:
         matching = {scope for scope in SCOPES if fnmatchcase(scope, pattern)}
@@ -55,5 +58,12 @@ def expand(patterns: Iterable[str]) -> list[str]:
                 f"There is no scope {pattern!r}.",
                 f"Use {', '.join(SCOPES)}, or a family such as 'rec:*'.",
             )
-        found |= matching
+        meant = {s for s in matching if to_revoke or s == pattern or not SCOPES[s].dangerous}
+        if not meant:
+            raise GapreelError(
+                "invalid_request",
+                f"A family leaves out dangerous scopes, and {pattern!r} has no others.",
+                f"Name those that you mean: {', '.join(sorted(matching))}.",
+            )
+        found |= meant
     return [scope for scope in SCOPES if scope in found]

@@ -118,7 +118,9 @@ async def decisions(asked: a.AuditList, audit: s.Audit) -> r.Decisions:
 
 
 def _named(asked: a.GrantAdd | a.GrantRevoke) -> tuple[list[str], list[str]]:
-    return expand(asked.scopes) if asked.scopes else [], list(map(site_pattern, asked.sites or ()))
+    to_revoke = isinstance(asked, a.GrantRevoke)
+    scopes = expand(asked.scopes, to_revoke=to_revoke) if asked.scopes else []
+    return scopes, list(map(site_pattern, asked.sites or ()))
 
 
 def _grant(ledger: s.Ledger, name: str) -> r.Grant:
