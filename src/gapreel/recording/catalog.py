@@ -22,7 +22,7 @@ from gapreel_sdk.results import Listing, Summary
 
 log = logging.getLogger(__name__)
 
-CATALOG_VERSION = 6
+CATALOG_VERSION = 7
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
 _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key mismatch")
 """SQLite has no checksums, so damage to a name or a value shows only as another error."""
@@ -38,6 +38,10 @@ CREATE TABLE makers (
     id TEXT REFERENCES recordings ON DELETE CASCADE, caller TEXT, session TEXT, at REAL
 );
 CREATE INDEX makers_by_id ON makers (id);
+CREATE TABLE work (
+    key TEXT, id TEXT REFERENCES recordings ON DELETE CASCADE, place TEXT, PRIMARY KEY (key, id)
+) WITHOUT ROWID;
+CREATE INDEX work_by_id ON work (id);
 PRAGMA user_version = {CATALOG_VERSION};
 """
 
@@ -91,9 +95,10 @@ class Catalog:
             self._db.close()
 
     def put(
-        self, summary: Summary, words: Iterable[str], makers: Iterable[Maker], stamp: str
-    ) -> None:
-        """`stamp` is that of the files, from before they were read."""
+        self, summary: Summary, words: Iterable[str], makers: Iterable[Maker], stamp: str,
+        work: Iterable[str] = (), place: str = "",
+    ) -> None:  # fmt: skip
+        """`stamp` is that of the files, from before they were read. `place` is its folder."""
         key = summary.recording_id
         project = summary.project and _folded(summary.project)
         sorting = (summary.agent and _folded(summary.agent), summary.outcome, summary.verdict)
@@ -105,6 +110,18 @@ class Catalog:
             db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
             db.execute("INSERT INTO words VALUES (?, ?)", (key, text))
             db.executemany("INSERT INTO makers VALUES (?, ?, ?, ?)", [(key, *m) for m in makers])
+            rows = ((each, key, f"{place}/") for each in {"", *work} if place)
+            db.executemany("INSERT INTO work VALUES (?, ?, ?)", rows)
+
+    def with_work(self, keys: Iterable[str], folder: str, most: int) -> set[str]:
+        """For each key of `Timeline.work`, the newest that were started in that folder or below.
+
+        Every recording has the empty key.
+        """
+        query = "SELECT id FROM work WHERE key = ? AND instr(place, ?) = 1 ORDER BY id DESC LIMIT ?"
+        within = f"{folder}/" * bool(folder)
+        with self._transaction() as db:
+            return {id for key in keys for (id,) in db.execute(query, (key, within, most))}
 
     def remove(self, recording_id: str) -> None:
         with self._transaction() as db:

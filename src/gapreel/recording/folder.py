@@ -7,12 +7,13 @@ import re
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gapreel_sdk.errors import GapreelError
 
 RECORDING_ID = re.compile(r"rec_[0-9a-f]{16}")
+_LENT = "lent"
 
 
 def new_recording_id() -> str:
@@ -45,6 +46,8 @@ def stamp(*paths: Path) -> str:
 @dataclass(frozen=True)
 class Folder:
     path: Path
+    other_journal: Path | None = field(default=None, compare=False)
+    """One that stands in for its own during an export."""
 
     @property
     def id(self) -> str:
@@ -57,7 +60,7 @@ class Folder:
 
     @property
     def journal(self) -> Path:
-        return self.path / "journal.jsonl"
+        return self.other_journal or self.path / "journal.jsonl"
 
     @property
     def video(self) -> Path:
@@ -77,8 +80,19 @@ class Folder:
 
     def drop_exports(self) -> None:
         """The finished ones, each of which can be made again."""
+        self.drop_lent()
         for record in self.exports.glob("*/export.json"):
             shutil.rmtree(record.parent, ignore_errors=True)
+
+    def lend_to(self, other: Folder, export_id: str) -> None:
+        """Note that an export of another recording holds some of this one."""
+        (self.exports / _LENT).mkdir(parents=True, exist_ok=True)
+        (self.exports / _LENT / f"{other.id}.{export_id}").touch()
+
+    def drop_lent(self) -> None:
+        for note in (self.exports / _LENT).glob("rec_*.exp_*"):
+            other = Folder(self.path.with_name(note.stem))
+            shutil.rmtree(other.exports / note.suffix[1:], ignore_errors=True)
 
     def file(self, relative: str) -> Path:
         """An existing file inside the folder, symlinks followed."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import shutil
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -186,6 +186,12 @@ class Library:
             offset = page.next_offset
         return list(found.values())
 
+    def with_work(self, keys: Collection[str], folder: str, most: int) -> list[Folder]:
+        """As `Catalog.with_work` finds them."""
+        self._index_live()
+        found = self._healing(lambda: self._catalog.with_work(keys, folder, most))
+        return list(filter(None, map(self.find, sorted(found))))
+
     def overview(self) -> Overview:
         return Overview(
             recordings=len(self._healing(self._catalog.states)),
@@ -218,6 +224,7 @@ class Library:
         return self._lock(folder.id)
 
     def delete(self, folder: Folder) -> None:
+        folder.drop_lent()
         # The rename is atomic, so a crash leaves either the whole recording or none of it.
         with self._lock(folder.id):
             doomed = folder.path.rename(folder.path.with_suffix(_DOOMED))
@@ -332,9 +339,9 @@ class Library:
                 return
             if folder.id in self._live:
                 self._live[folder.id] = timeline.journal_bytes
-            self._catalog.put(
-                listed, words, makers(folder, timeline.header, timeline.sessions), known
-            )
+            made_by = makers(folder, timeline.header, timeline.sessions)
+            place = Path(timeline.header.cwd).as_posix() if timeline.header.cwd else ""
+            self._catalog.put(listed, words, made_by, known, timeline.work, place)
 
 
 def _require_unredacted(folder: Folder) -> None:

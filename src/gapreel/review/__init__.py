@@ -1,20 +1,30 @@
 """The one judge of whether a run worked. It reads the journal, and nothing else."""
 
+from gapreel.review.changes import is_work
 from gapreel.review.checks import findings_in, may_check, runner_failed
 from gapreel.review.hunks import hunks_of
+from gapreel.review.paths import is_prose
+from gapreel.review.redactions import worst
 from gapreel.review.runners import telling_lines
+from gapreel.review.turn_work import Snapshot, TurnWork, work_of
 from gapreel.review.turns import checks_of, judgement_lost, review_of, standing
 from gapreel.review.writes import is_aside
 
 __all__ = [
+    "Snapshot",
+    "TurnWork",
     "checks_of",
     "findings_in",
     "hunks_of",
     "is_aside",
+    "is_prose",
+    "is_work",
     "judgement_lost",
     "may_check",
     "review_of",
     "runner_failed",
     "standing",
     "telling_lines",
+    "work_of",
+    "worst",
 ]

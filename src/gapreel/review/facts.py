@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,6 +66,9 @@ class Turn:
     deeds: list[Deed] = field(default_factory=list)
     critical: list[e.Marked] = field(default_factory=list)
     used: list[e.Used] = field(default_factory=list)
+    offset: int = 0
+    end_offset: int = sys.maxsize
+    """Its lines lie between the two."""
 
 
 @dataclass
@@ -74,6 +78,8 @@ class Facts:
     looks: list[Look] = field(default_factory=list)
     edits: dict[tuple[str, str], int] = field(default_factory=dict)
     """The offset of an `EditSeen`, by its action and its path."""
+    proposed: e.Proposed | None = None
+    proposed_diff: list[tuple[str, int]] = field(default_factory=list)
 
 
 def read_facts(journal: Path, size: int, span: Span | None = None) -> Facts:
@@ -115,11 +121,11 @@ class _Reader:
             case e.ActionEnded() if line.id in self._open:
                 self._end(*self._open.pop(line.id), line)
             case e.Asked():
-                self._ask(line.text, line.at_ms)
+                self._ask(line.text, line.at_ms, offset)
             case e.AgentSaid(parent_id=None):
                 turn.answer = line.text
             case e.AgentEvent(subagent=None):
-                self._hear(line)
+                self._hear(line, offset)
             case e.Marked(act=e.BrowserAct(operation="browser_expect")):
                 turn.deeds.append(_expectation(line))
             case e.Marked(severity="critical"):
@@ -137,6 +143,8 @@ class _Reader:
             case e.TreeSeen():
                 self._facts.looks.append(Look(line, self._touched, self._differed))
                 self._touched, self._differed = [], []
+            case e.Proposed():
+                self._facts.proposed, self._facts.proposed_diff = line, self._differed
             case e.EditSeen():
                 self._facts.edits[line.action_id, joined(self._facts.cwd, line.path)] = offset
 
@@ -145,18 +153,19 @@ class _Reader:
             self._end(deed, began, None)
         return self._facts
 
-    def _ask(self, text: str, at_ms: int) -> None:
+    def _ask(self, text: str, at_ms: int, offset: int) -> None:
         if (turn := self._facts.turns[-1]).asked is None:
             turn.asked = text
         else:
-            self._facts.turns.append(Turn(at_ms, text))
+            turn.end_offset = offset
+            self._facts.turns.append(Turn(at_ms, text, offset=offset))
 
-    def _hear(self, line: e.AgentEvent) -> None:
+    def _hear(self, line: e.AgentEvent, offset: int) -> None:
         """Version 1 has prompts and closing words only in its hooks' events."""
         details, turn = Node(line.details), self._facts.turns[-1]
         if line.event == "UserPromptSubmit" and (prompt := details["prompt"].text):
             if not prompt.startswith("<task-notification>"):
-                self._ask(prompt, line.at_ms)
+                self._ask(prompt, line.at_ms, offset)
         elif line.event == "Stop":
             turn.answer = turn.answer or details["last_assistant_message"].text or None
 

@@ -21,7 +21,7 @@ def review_of(
 ) -> r.Review:
     """Of an excerpt, it tells only what lies within that stretch."""
     with timeline.journal.open("rb") as journal:
-        cases = _Cases(journal, timeline)
+        cases = Cases(journal, timeline)
         count = len(cases.facts.turns)
         number = count if turn == "last" else turn
         if number and number > count:
@@ -71,7 +71,7 @@ def standing(timeline: Timeline) -> tuple[str, str, int, bool]:
     """The verdict, its reason, how many files changed, and whether it ended on a failure."""
     if not timeline.standing:
         with timeline.journal.open("rb") as journal:
-            whole = _Cases(journal, timeline).whole()
+            whole = Cases(journal, timeline).whole()
             timeline.standing, timeline.checks = _standing_of(whole, timeline), whole.checks
     return timeline.standing
 
@@ -80,7 +80,7 @@ def checks_of(timeline: Timeline) -> list[r.Check]:
     """They are kept with the timeline, for whoever goes through its steps one by one."""
     if timeline.checks is None:
         with timeline.journal.open("rb") as journal:
-            timeline.checks = _Cases(journal, timeline).whole().checks
+            timeline.checks = Cases(journal, timeline).whole().checks
     return timeline.checks
 
 
@@ -116,7 +116,7 @@ def judgement_lost(before: Timeline, after: Timeline) -> Judged | None:
     )
 
 
-class _Cases:
+class Cases:
     def __init__(self, journal: BinaryIO, timeline: Timeline) -> None:
         self._journal, self._timeline = journal, timeline
         self.facts: Facts = read_facts(timeline.journal, timeline.journal_bytes, timeline.stretch)
@@ -132,11 +132,12 @@ class _Cases:
         looks = self._looks if is_seen else []
         return self._case(self.facts.turns, looks, (0, self._timeline.duration_ms))
 
-    def of_turn(self, number: int) -> Case:
+    def of_turn(self, number: int, *, until_done: bool = False) -> Case:
+        """The last turn takes in all that changed after it, unless it is `until_done`."""
         turn, (start_ms, end_ms) = self.facts.turns[number - 1], self.span_of(number)
         first = bisect_right(self._times, start_ms) if number > 1 else 0
         last = len(self._looks)
-        if number < len(self.facts.turns):
+        if until_done or number < len(self.facts.turns):
             # What a person edits before the next prompt is no part of this turn.
             done_ms = max((deed.end_ms for deed in turn.deeds), default=start_ms)
             since = max(first, bisect_left(self._times, done_ms))

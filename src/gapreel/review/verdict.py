@@ -17,6 +17,7 @@ from gapreel.review.paths import is_prose
 from gapreel.review.redactions import worst
 from gapreel.review.reruns import Passes, identity
 from gapreel.review.writes import Write
+from gapreel.timeline.events import TreeSeen
 from gapreel.timeline.shortening import shortened
 from gapreel_sdk import results as r
 
@@ -44,11 +45,13 @@ class Case:
     def __post_init__(self) -> None:
         self.deeds = [deed for turn in self.turns for deed in turn.deeds]
         self.answer = self.turns[-1].answer
-        self._history = history = History(
+        self._is_whole = len(self.turns) == len(self.facts.turns)
+        self._proposed = self.facts.proposed if self._is_whole else None
+        self.history = history = History(
             self.deeds, self.looks, self.facts.cwd, from_start=self.turns[0] is self.facts.turns[0]
         )
-        self.changes, self._files = self._changes()
-        doubts.distrust(history.runs, self._files, history.root)
+        self.changes, self.files = self._changes()
+        doubts.distrust(history.runs, self.files, history.root)
         self._latest = sorted(
             {(identity(run.ran), run.ran.runner): run for run in history.runs}.values(),
             key=lambda run: run.place,
@@ -58,7 +61,7 @@ class Case:
 
     @property
     def checks(self) -> list[r.Check]:
-        return [_check(run) for run in self._history.runs]
+        return [_check(run) for run in self.history.runs]
 
     @cached_property
     def last_failure(self) -> Deed | None:
@@ -69,12 +72,15 @@ class Case:
 
     @cached_property
     def flags(self) -> list[r.Flag]:
-        found, history = list[r.Flag](), self._history
+        found, history = list[r.Flag](), self.history
+        if difference := self._proposed and self._proposed.difference:
+            message = f"{difference.reason}. {difference.details}"
+            found.append(r.Flag(kind="head_differs", message=message))
         earlier, recent = history.runs[:-_MOST_CHECKS_READ], history.runs[-_MOST_CHECKS_READ:]
         runs = [run for run in earlier if run.ran.result == "failed"][-_MOST_CHECKS_READ:] + recent
         checks = [_check(run) for run in runs]
         wrote = {w.path: d.id for d in self.deeds for w in d.effects if isinstance(w, Write)}
-        files = [file for path, file in self._files.items() if changes.is_work(path, history.root)]
+        files = [file for path, file in self.files.items() if changes.is_work(path, history.root)]
         for path, flag in flags.of_changes([f for f in files if f.status != GONE], checks):
             flag.action_id = flag.action_id or wrote.get(joined(history.root, path))
             found.append(flag)
@@ -101,6 +107,9 @@ class Case:
     def verdict(self) -> tuple[str, str]:
         """And its reason."""
         verdict, reason = self._by_evidence()
+        difference = self._proposed and self._proposed.difference
+        if difference and worst([verdict, difference.best]) == difference.best:
+            verdict, reason = difference.best, difference.reason
         if worst([verdict, self.best]) != verdict:
             return self.best, "Text that the verdict rested on was removed with `rec redact`"
         return verdict, reason
@@ -118,9 +127,13 @@ class Case:
 
     def _changes(self) -> tuple[r.Changes, dict[str, r.ChangedFile]]:
         """And, by absolute path, every file that either witness knows of."""
-        root, leftovers = self._history.root, self._history.leftovers
-        is_whole = len(self.turns) == len(self.facts.turns)
-        by_git = changes.from_git(self.journal, self.looks, of_turn=not is_whole)
+        root, leftovers = self.history.root, self.history.leftovers
+        looks, proposed = self.looks, self._proposed
+        if proposed:
+            seen_last = TreeSeen(at_ms=0, root=root, has_diff=True)
+            looks = [Look(seen_last, [], self.facts.proposed_diff)] * proposed.has_diff
+        by_git = changes.from_git(self.journal, looks, of_turn=not self._is_whole)
+        by_git.notices += proposed.notices if proposed else []
         seen = {joined(root, file.path): file for file in by_git.files}
         touched = [joined(root, each.path) for look in self.looks for each in look.touched]
         told = changes.from_tools(self.journal, self.facts, self.deeds, root, [*seen, *touched])
@@ -129,7 +142,7 @@ class Case:
             for path, file in told.items()
             if changes.is_work(path, root) and file.status != GONE and path not in leftovers
         ]
-        if not self.looks:
+        if not looks:
             why = next(filter(None, (look.seen.failure for look in self.facts.looks)), None)
             notice = f"There is no diff from git{f' ({why})' if why else ''}, so this is only what "
             notices = [f"{notice}the agent's own calls tell. Other commands may have changed more."]
@@ -170,7 +183,7 @@ class Case:
         if doubt := last.is_current and last.ran.doubt:
             return f"The result of {quoted(last.ran.words)} is not known. {doubt.rstrip('.')}"
         if last.outdated_by and last.ran.result == "passed":
-            return doubts.outdated(last.outdated_by, self._history.root, "the last check")
+            return doubts.outdated(last.outdated_by, self.history.root, "the last check")
         if last.ran.result == "failed":
             return f"{quoted(last.ran.words)} failed, and was not run after the last change"
         return "No check passed after the last change"

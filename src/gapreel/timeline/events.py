@@ -12,6 +12,8 @@ from gapreel_sdk.arguments import Verdict
 JOURNAL_FORMAT = "gapreel-journal"
 JOURNAL_VERSION = 2
 UNKNOWN_STEP = "unknown"
+NO_CONTENT, UNKNOWN_CONTENT = "none", "unknown"
+"""In place of a content's id: there is no such file, or it was not read."""
 
 
 def step_id(number: int) -> str:
@@ -366,6 +368,30 @@ class Difference(BaseModel):
     """Why the patch is missing or, if it is too large, perhaps only its beginning."""
 
 
+class HeadSeen(BaseModel):
+    commit: str | None = None
+    branch: str | None = None
+    made: list[str] = []
+    """The commits that were made here since the last look."""
+    has_moved: bool = False
+    """Since the last look, a checkout, a merge or the like may have brought files with it."""
+
+
+class DirtyFile(BaseModel):
+    path: str
+    content: str
+
+
+class Baseline(BaseModel):
+    """The files as the recording began: those of a commit, but for the dirty ones."""
+
+    key: str
+    """The name of the key that this journal's content ids are made with."""
+    commit: str | None = None
+    dirty: list[DirtyFile] = []
+    left_out: int = 0
+
+
 class TreeSeen(Line):
     """Gapreel looked at the work tree, beginning at `at_ms`.
 
@@ -380,6 +406,9 @@ class TreeSeen(Line):
     """How many changed files have no lines, because there were too many."""
     failure: str | None = None
     """Why the look told nothing."""
+    head: HeadSeen | None = None
+    baseline: Baseline | None = None
+    """Only the first look has it."""
 
 
 class FileTouched(Line):
@@ -395,6 +424,10 @@ class FileTouched(Line):
     exists: bool = True
     is_new: bool = False
     """It did not exist as the recording began."""
+    content: str = UNKNOWN_CONTENT
+    """An id of what it holds, made with a key that no journal has."""
+    was: str = UNKNOWN_CONTENT
+    """The id of what it held at the look before."""
 
 
 class FileDiffered(Line):
@@ -407,6 +440,27 @@ class FileDiffered(Line):
     """Since the look at the latest prompt, if the file had already changed by then."""
     changed_before_turn: bool = False
     """If not, the turn's difference is `since_start`."""
+
+
+class HeadDifference(BaseModel):
+    """How a pull request's head differs from what was checked."""
+
+    reason: str
+    details: str
+    best: Verdict
+    """The best verdict that this leaves."""
+
+
+class Proposed(Line):
+    """Only in the journal that is joined from turns for a pull request, and never stored.
+
+    The `FileDiffered` lines just before it are the diff of all the work.
+    """
+
+    kind: Literal["proposed"] = "proposed"
+    has_diff: bool
+    notices: list[str] = []
+    difference: HeadDifference | None = None
 
 
 class EditSeen(Line):

@@ -154,6 +154,8 @@ class Timeline:
     """The first that a stream or a hook showed at work."""
     git: dict[str, e.GitSeen] = field(default_factory=dict)
     """By moment."""
+    work: set[str] = field(default_factory=set)
+    """What its work can be found by: commits, paths, and a content's id before its path."""
     edits: dict[str, list[int]] = field(default_factory=dict)
     """The offsets of an action's `EditSeen` lines, by its id."""
     journal: Path = field(default=Path(), compare=False)
@@ -167,6 +169,8 @@ class Timeline:
     """Kept by whoever first reviews it."""
     checks: list[Check] | None = field(default=None, compare=False, init=False)
     """Kept in the same way. A copy, which may be an excerpt, begins without them."""
+    is_joined: bool = False
+    """It is of the turns behind a pull request."""
     is_closed: bool = False
     """Whether the journal has its last line, before which the other files were finished."""
     filmed_ms: int = -1
@@ -385,6 +389,13 @@ class _Fold:
                 timeline.edits.setdefault(line.action_id, []).append(offset)
             case e.GitSeen():
                 timeline.git[line.moment] = line
+                timeline.work.add(line.commit or "")
+            case e.TreeSeen(head=e.HeadSeen() as head):
+                timeline.work.update([head.commit or "", *head.made])
+            case e.FileTouched() if line.content != line.was:
+                timeline.work.update([line.path, f"{line.content} {line.path}"])
+            case e.Proposed():
+                timeline.is_joined = True
             case e.Relabelled():
                 timeline.header = timeline.header.model_copy(update={"label": line.label})
             case e.PictureLost():

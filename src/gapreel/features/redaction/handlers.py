@@ -99,6 +99,7 @@ async def rec_redact(
 
 
 def _delete_drawn(folder: Folder) -> None:
+    folder.drop_lent()
     for path in (folder.exports, folder.path / "frames"):
         before = names_in(path)
         remove(path)

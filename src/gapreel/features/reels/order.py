@@ -41,6 +41,8 @@ class Order:
     """The turn's time."""
     max_seconds: int | None = None
     """Highlights always have it, and nothing else does."""
+    joined: str | None = None
+    """The digest of a journal that was joined for a pull request, if it is of such a one."""
 
     @property
     def drawing(self) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
+    from gapreel.features.review.comment import comment_md
     from gapreel.features.review.markdown import FOR_A_READER, Room, review_md
     from gapreel.features.review.patch import patch_of
     from gapreel.features.review.quoting import code, folded, plain

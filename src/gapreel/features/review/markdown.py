@@ -12,6 +12,7 @@ from gapreel_sdk.results import Review
 from gapreel_sdk.review_wording import Part
 
 _SIGNS = {"passed": "✅", "failed": "❌"}
+CLAIM = "**The agent says** (its claim, not a finding)"
 _WIDTH = 100
 """GitHub does not wrap a block of code."""
 
@@ -37,24 +38,29 @@ def review_md(review: Review, room: Room = FOR_A_READER, caveats: Sequence[str] 
     files = data["changes"]["files"]
     notes = [*[f"turn {review.turn}"] * bool(review.turn), *caveats]
     scope = f" ({'; '.join(notes)})" if notes else ""
-    verdict = _verdict(review.verdict, len(files))
-    flags = [f"⚠️ {_flag(flag, room)}" for flag in data["flags"][: room.items]]
+    verdict = signed(review.verdict, len(files))
     blocks = [
         f"### {verdict}{scope}: {sentence(review.reason, room.line)}",
-        _listed(flags, len(review.flags), room),
-        *(_quoted("**Asked**", review.asked, room) or ["**Asked:** not recorded"]),
-        *_changed(data["changes"], room),
-        *_checked(data["checks"], room),
-        *_quoted("**The agent says** (its claim, not a finding)", review.answer, room),
-        *(_turns(data["turns"], room) if len(review.turns) > 1 else ()),
+        *flagged(data["flags"], room),
+        *(quoted("**Asked**", review.asked, room) or ["**Asked:** not recorded"]),
+        *changed(data["changes"], room),
+        *checked(data["checks"], room),
+        *quoted(CLAIM, review.answer, room),
+        *(turns_listed(data["turns"], room) if len(review.turns) > 1 else ()),
         data["usage"] and f"**Usage:** {words.usage_facts(data['usage'])}",
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _verdict(verdict: str, changed_files: int) -> str:
-    sign = "⚪" if words.is_neutral(verdict, changed_files) else _SIGNS.get(verdict, "⚠️")
+def signed(verdict: str, changed_files: int, may_be_green: bool = True) -> str:
+    is_pale = words.is_neutral(verdict, changed_files) or (verdict == "passed" and not may_be_green)
+    sign = "⚪" if is_pale else _SIGNS.get(verdict, "⚠️")
     return f"{sign} {verdict.capitalize()}"
+
+
+def flagged(flags: Sequence[Part], room: Room) -> list[str]:
+    items = [f"⚠️ {_flag(flag, room)}" for flag in flags[: room.items]]
+    return [listed(items, len(flags), room)] * bool(flags)
 
 
 def _flag(flag: Part, room: Room) -> str:
@@ -62,7 +68,7 @@ def _flag(flag: Part, room: Room) -> str:
     return sentence(flag["message"], room.line) + (f" ({code(where, 20)})" if where else "")
 
 
-def _listed(items: Sequence[str], total: int, room: Room) -> str:
+def listed(items: Sequence[str], total: int, room: Room) -> str:
     more = [_more(total - len(items), room)] * (total > len(items))
     return "\n".join(f"- {item}" for item in [*items, *more])
 
@@ -71,7 +77,7 @@ def _more(count: int, room: Room, what: str = "more") -> str:
     return f"*{count:,} {what} in {room.rest_in}*"
 
 
-def _quoted(title: str, text: str | None, room: Room) -> list[str]:
+def quoted(title: str, text: str | None, room: Room) -> list[str]:
     if not (text := plain(text or "").strip()):
         return []
     lines = text[: room.prose].split("\n")[: room.prose // 60]
@@ -84,11 +90,11 @@ def _wrapped(line: str) -> list[str]:
     return textwrap.wrap(line, _WIDTH, expand_tabs=False, break_on_hyphens=False) or [""]
 
 
-def _changed(changes: Part, room: Room) -> Iterator[str]:
+def changed(changes: Part, room: Room) -> Iterator[str]:
     files = changes["files"]
     yield f"**Changed:** {words.diffstat(files) if files else 'nothing was seen'}"
     lines = [f"{_path(file, room)}: {words.file_facts(file)}" for file in files[: room.files]]
-    yield _listed(lines, len(files), room)
+    yield listed(lines, len(files), room)
     for notice in changes["notices"][: room.items]:
         yield f"Note: {sentence(notice, room.line)}"
     if room.diffs and (patched := [file for file in files if file["patch"]]):
@@ -110,32 +116,33 @@ def _diffs(files: Sequence[Part], room: Room) -> Iterator[str]:
         yield _more(len(files) - len(shown), room)
 
 
-def _checked(checks: Sequence[Part], room: Room) -> Iterator[str]:
+def checked(checks: Sequence[Part], room: Room, *, may_be_green: bool = True) -> Iterator[str]:
     yield "**Checked**" if checks else "**Checked:** no check ran"
     commands = words.by_command(checks)
     # Three commands may name all the tests that there is room for, and more must share.
     tests = room.items * 3 // max(3, min(len(commands), room.items))
-    lines = [_runs(runs, tests, room) for runs in commands[: room.items]]
-    yield _listed(lines, len(commands), room)
+    lines = [_runs(runs, tests, room, may_be_green) for runs in commands[: room.items]]
+    yield listed(lines, len(commands), room)
 
 
-def _runs(runs: words.Runs, tests: int, room: Room) -> str:
+def _runs(runs: words.Runs, tests: int, room: Room, may_be_green: bool) -> str:
     check = runs.latest
     result, failing = check["result"], check["failing"]
     # A pass that is outdated says nothing of the code as it is now.
-    sign = "⚪" if result == "passed" and not check["current"] else _SIGNS.get(result, "⚠️")
+    is_pale = result == "passed" and not (check["current"] and may_be_green)
+    sign = "⚪" if is_pale else _SIGNS.get(result, "⚠️")
     head = f"{sign} {code(check['command'], room.line)} {result}: {words.check_facts(runs)}"
     named = [code(name, room.line) for name in failing[:tests]]
     if not named and result != "passed" and check["summary"]:
         named = [code(check["summary"], room.line)]
-    return "\n".join([head, textwrap.indent(_listed(named, len(failing), room), "  ")]).rstrip()
+    return "\n".join([head, textwrap.indent(listed(named, len(failing), room), "  ")]).rstrip()
 
 
-def _turns(turns: Sequence[Part], room: Room) -> Iterator[str]:
+def turns_listed(turns: Sequence[Part], room: Room, *, may_be_green: bool = True) -> Iterator[str]:
     shown = turns[-room.items :]
     yield "**Turns**" + f" (the last {len(shown)} of {len(turns):,})" * (len(shown) < len(turns))
     yield "\n".join(
-        f"- Turn {turn['turn']}, {_verdict(turn['verdict'], turn['changed_files'])}: "
+        f"- Turn {turn['turn']}, {signed(turn['verdict'], turn['changed_files'], may_be_green)}: "
         + code(turn["asked"] or "", min(room.line, _WIDTH))
         for turn in shown
     )

@@ -17,8 +17,10 @@ from pathlib import Path
 
 from gapreel.recording.clock import Clock
 from gapreel.recording.work_tree.changes import Changes
+from gapreel.recording.work_tree.content_ids import ContentIds
 from gapreel.recording.work_tree.denial import Denial
 from gapreel.recording.work_tree.git import Git
+from gapreel.recording.work_tree.head import HeadLog
 from gapreel.recording.work_tree.programs import TOO_SLOW, LookFailed, Programs
 from gapreel.recording.work_tree.repository import Start
 from gapreel.recording.work_tree.run_log import RunLog
@@ -73,6 +75,7 @@ class WorkTree:
         self._began = time.monotonic()
         self._git: Git | None = None
         self._changes: Changes | None = None
+        self._head_log: HeadLog | None = None
         self._failure = _LOST if resumed else None
         """Why there is no baseline."""
         self._lock = threading.RLock()
@@ -215,6 +218,7 @@ class WorkTree:
             raise LookFailed(self._failure)
         seen = e.GitSeen(at_ms=0, moment="start", commit=git.commit(programs))
         self._untold = [seen]
+        self._head_log = HeadLog(git.folder, seen.commit)
         changes = Changes(
             git,
             self._start,
@@ -223,16 +227,28 @@ class WorkTree:
             self._scrubber,
             self._denial,
             self.run_log,
+            ContentIds.of(self._home),
         )
         try:
-            seen.dirty = changes.take_baseline(programs).is_dirty
+            status = changes.take_baseline(programs)
+            seen.dirty = status.is_dirty
         finally:
             with self._lock:
                 self._write([self._untold.pop()])
         if changes.ignores(self._cwd):
             raise LookFailed("git ignores the folder that the recording was started in")
         self._changes = changes
-        self._write([e.TreeSeen(at_ms=0, root=self._root, has_diff=True)])
+        first = e.TreeSeen(at_ms=0, root=self._root, has_diff=True)
+        try:
+            first.baseline = changes.baseline(programs, status, seen.commit)
+        except LookFailed as failure:
+            log.warning("The dirty files could not be named: %s", failure)
+        self._write([first])
+
+    def _head(self) -> e.HeadSeen | None:
+        if (head := self._head_log and self._head_log.since_last()) and head.branch:
+            head.branch = self._scrubber.excerpt(head.branch, 200)
+        return head
 
     def _take(self, look: _Look, programs: Programs) -> None:
         if not (changes := self._changes):
@@ -243,6 +259,7 @@ class WorkTree:
             return
         lines: list[e.Line] = [*changes.look(programs, look.at_ms)]
         seen = e.TreeSeen(at_ms=look.at_ms, root=self._root, left_out=changes.left_out)
+        seen.head = self._head()
         try:
             for action_id, paths in look.edits:
                 named = zip(paths, self._whole(paths), strict=True)

@@ -7,12 +7,14 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gapreel.recording.clock import Clock
 from gapreel.recording.work_tree import patches
-from gapreel.recording.work_tree.contents import MOST_HELD, Content, Room, bare, held_by
+from gapreel.recording.work_tree.content_ids import ContentIds
+from gapreel.recording.work_tree.contents import EXECUTABLE, MOST_HELD, Content, Room, bare, held_by
 from gapreel.recording.work_tree.denial import Denial
 from gapreel.recording.work_tree.git import Git, Status
 from gapreel.recording.work_tree.programs import LookFailed, Programs
@@ -30,6 +32,7 @@ MOST_PATCHED = (1_000_000, 1_000_000, 200_000)
 _SCRUBBED_PER_PATCHED = 16
 """A small patch of a large file costs more than its length, since the whole file is scrubbed."""
 _BATCH = 2000
+_MOST_DIRTY = 1000
 _CONFIG = re.compile(
     r"(?i)config|(?:\.(?:toml|ini|cfg|ya?ml|gradle|kts|csproj|sh|mk)|(?:package|composer)\.json"
     r"|makefile|rakefile|pom\.xml|phpunit\.xml[\w.]*)$|(?:^|/)\.[^/]*$"
@@ -57,6 +60,7 @@ class _File:
     """What it was before its latest change, until an edit step is given that change."""
     states: dict[Content | None, int] = field(default_factory=dict)
     told: e.FileDiffered | None = None
+    told_id: str | None = None
 
     @property
     def is_as_at_first(self) -> bool:
@@ -80,8 +84,10 @@ class Changes:
         scrubber: Scrubber,
         denial: Denial,
         run_log: RunLog,
+        ids: ContentIds,
     ) -> None:
-        self.git, self._run_log = git, run_log
+        self.git, self._run_log, self._ids = git, run_log, ids
+        self._heeds_modes: bool | None = None
         own = own_folder.resolve()
         self._own = () if Path(git.root).is_relative_to(own) else (os.fsencode(own / "_")[:-1],)
         self._start, self._clock, self._scrubber, self._denial = start, clock, scrubber, denial
@@ -101,6 +107,16 @@ class Changes:
         for repository in self._nested(programs, is_late=False):
             repository.take_baseline(programs, self._start)
         return status
+
+    def baseline(self, programs: Programs, status: Status, commit: str | None) -> e.Baseline:
+        paths = self._top.dirty(status)
+        found = self._top.baselines(programs, paths[:_MOST_DIRTY], Room(0))
+        dirty = [
+            e.DirtyFile(path=self._name(os.fsdecode(path)), content=self._id(programs, content))
+            for path, content in found.items()
+        ]
+        left_out = len(paths) - len(dirty)
+        return e.Baseline(key=self._ids.name, commit=commit, dirty=dirty, left_out=left_out)
 
     def ignores(self, folder: str) -> bool:
         inside = os.path.relpath(os.path.realpath(folder), self.git.root).replace(os.sep, "/")
@@ -129,7 +145,8 @@ class Changes:
             file.changed_ms = self._clock.stamp_ms(write.changed_ns / 1e9)
             file.is_denied |= self._denial.may_have_written(file.changed_ms)
             self._files[file.path] = file
-        lines = [self._touched(file, at_ms) for file in self._listed([each[0] for each in seen])]
+        listed = self._listed([each[0] for each in seen])
+        lines = [self._touched(programs, file, at_ms) for file in listed]
         self._files = {p: f for p, f in self._files.items() if f.has_lines or not f.is_as_at_first}
         return lines
 
@@ -202,7 +219,7 @@ class Changes:
     ) -> Iterator[tuple[_File, Write, Content | None]]:
         """Each file and what it now holds. Those that matter most get what room there is."""
         names = {path: os.fsdecode(prefix + path) for path in writes}
-        ranks = {path: _rank(name) for path, name in names.items()}
+        ranks = {path: rank_of(name) for path, name in names.items()}
         paths = sorted(writes, key=lambda path: (ranks[path], path))
         is_given_back = repository.is_adopted and not repository.git.exists
         for batch in (paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)):
@@ -237,12 +254,22 @@ class Changes:
         for file in sorted(touched, key=lambda file: file.now == file.first):
             if not file.has_lines and counts[file.rank] < MOST_FILES[file.rank]:
                 counts[file.rank] += 1
-                spelt = os.fsencode(file.path).decode(errors="backslashreplace")
-                file.name, file.has_lines = self._scrubber.text(spelt), True
+                file.name, file.has_lines = self._name(file.path), True
         return [each for each in touched if each.has_lines]
 
-    def _touched(self, file: _File, at_ms: int) -> e.FileTouched:
+    def _name(self, path: str) -> str:
+        return self._scrubber.text(os.fsencode(path).decode(errors="backslashreplace"))
+
+    def _id(self, programs: Programs, content: Content | None) -> str:
+        if content and content.mode == EXECUTABLE and self._heeds_modes is None:
+            self._heeds_modes = True
+            with suppress(LookFailed):
+                self._heeds_modes = self.git.heeds_modes(programs)
+        return self._ids(content, heeds_modes=bool(self._heeds_modes))
+
+    def _touched(self, programs: Programs, file: _File, at_ms: int) -> e.FileTouched:
         first, now = bare(file.first), bare(file.now)
+        was, file.told_id = file.told_id or self._id(programs, first), self._id(programs, now)
         file.states.setdefault(first, 0)
         return e.FileTouched(
             at_ms=at_ms,
@@ -251,6 +278,8 @@ class Changes:
             state=file.states.setdefault(now, len(file.states)),
             exists=bool(now),
             is_new=not first,
+            content=file.told_id,
+            was=was,
         )
 
     def _compare(
@@ -291,21 +320,20 @@ class Changes:
     def _difference(self, pair: _Pair, limit: int) -> e.Difference:
         source, file, old, new, is_denied = pair
         provenance = max(of_file(source.path), of_file(file.path))
-        is_store = provenance >= Provenance.STORE
-        if is_denied or is_store or source.is_encrypted or file.is_encrypted:
-            for data in (each.data for each in (old, new) if each and is_store):
-                # Its values may have been copied to a place where nothing says what they are.
-                self._scrubber.spans((data or b"").decode(errors="replace"), provenance, learn=True)
-            found = e.Difference(
-                status="added" if not old else "modified" if new else "deleted",
-                withheld="denied" if is_denied else "secrets",
-            )
-        else:
-            found = patches.compare(old, new, self._scrubber, provenance, limit)
+        is_encrypted = source.is_encrypted or file.is_encrypted
+        found = patches.difference(
+            old,
+            new,
+            self._scrubber,
+            provenance,
+            limit,
+            is_denied=is_denied,
+            is_encrypted=is_encrypted,
+        )
         if source is not file:
             found.status, found.old_path = "renamed", source.name
         return found
 
 
-def _rank(path: str) -> int:
+def rank_of(path: str) -> int:
     return 2 if _BULK.search(path) else 0 if _CONFIG.search(path) or is_test(path) else 1

@@ -31,6 +31,8 @@ class Content:
     is_binary: bool = field(default=False, compare=False)
     data: bytes | None = field(default=None, compare=False, repr=False)
     """None for a binary, and where there was no room."""
+    is_read: bool = field(default=True, compare=False)
+    """If not, its digest is only a stamp."""
 
 
 @dataclass
@@ -107,7 +109,7 @@ def size_of(stamp: bytes) -> int:
 
 
 def unread(stamp: bytes) -> Content:
-    return Content(mode_of(stamp), stamp)
+    return Content(mode_of(stamp), stamp, is_read=False)
 
 
 def read(path: bytes, stamp: bytes, storage: Storage, room: Room) -> Content:
@@ -118,7 +120,8 @@ def read(path: bytes, stamp: bytes, storage: Storage, room: Room) -> Content:
             return room.keep(mode, os.readlink(path))  # noqa: PTH115
         with os.fdopen(os.open(path, _READING), "rb", buffering=0) as file:
             if size_of(stamp) > LARGEST_READ:
-                return Content(mode, stamp, storage.is_lfs or b"\0" in file.read(_SNIFFED))
+                is_binary = storage.is_lfs or b"\0" in file.read(_SNIFFED)
+                return Content(mode, stamp, is_binary, is_read=False)
             return storage.content(mode, file.read(size_of(stamp)) or b"", room)
     except OSError:
         return unread(stamp_of(path))

@@ -33,6 +33,8 @@ class Status:
     """The tracked files that differ from the index."""
     ignored: set[bytes]
     """Files, and folders with a slash at their end."""
+    staged: set[bytes]
+    """The files in which the index differs from HEAD."""
 
 
 @dataclass(frozen=True)
@@ -66,28 +68,27 @@ class Git:
         return Path(self.folder, "commondir").exists()
 
     def commit(self, programs: Programs) -> str | None:
-        answer = self._ask(programs, "rev-parse", "--verify", "-q", "HEAD", ok=1).decode().strip()
+        answer = self.ask(programs, "rev-parse", "--verify", "-q", "HEAD", ok=1).decode().strip()
         return answer if _OBJECT_ID.fullmatch(answer) else None
 
     def status(self, programs: Programs) -> Status:
-        listed = self._ask(programs, "config", "-z", "--name-only", "--list")
+        listed = self.ask(programs, "config", "-z", "--name-only", "--list")
         filters = [os.fsdecode(key) for key in _split(listed) if key.startswith(b"filter.")]
         if any("=" in key for key in filters):
             raise LookFailed("git's config names a filter that cannot be turned off")
         unset = (word for key in filters for word in ("-c", f"{key}="))
-        entries = _split(
-            self._ask(programs, *unset, "status", "-z", "--ignored=matching", *_STATUS)
-        )
+        entries = _split(self.ask(programs, *unset, "status", "-z", "--ignored=matching", *_STATUS))
         return Status(
             any(not entry.startswith(b"!") for entry in entries),
             {entry[3:] for entry in entries if entry[1] not in b" ?!"},
             {entry[3:] for entry in entries if entry.startswith(b"!")},
+            {entry[3:] for entry in entries if entry[0] not in b" ?!"},
         )
 
     def index(self, programs: Programs) -> list[bytes]:
         """For each tracked path: `TAG MODE OBJECT STAGE`, a tab, and the path."""
         return _split(
-            self._ask(programs, "ls-files", "-z", "--stage", "-v", *self._sparse(programs))
+            self.ask(programs, "ls-files", "-z", "--stage", "-v", *self._sparse(programs))
         )
 
     def paths(self, programs: Programs, *, tracked: bool) -> list[bytes]:
@@ -98,12 +99,16 @@ class Git:
         which = ["--others", "--exclude-standard", *["--cached"] * tracked]
         excluded = (f"--exclude={pattern}" for pattern in caches.PATTERNS)
         return _split(
-            self._ask(programs, "ls-files", "-z", *which, *excluded, *self._sparse(programs))
+            self.ask(programs, "ls-files", "-z", *which, *excluded, *self._sparse(programs))
         )
 
     def converts_line_ends(self, programs: Programs) -> bool:
         words = ("config", "--type=bool-or-str", "--get", "core.autocrlf")
-        return self._ask(programs, *words, ok=1).strip() in (b"true", b"input")
+        return self.ask(programs, *words, ok=1).strip() in (b"true", b"input")
+
+    def heeds_modes(self, programs: Programs) -> bool:
+        words = ("config", "--type=bool", "--get", "core.fileMode")
+        return self.ask(programs, *words, ok=1).strip() != b"false"
 
     def attributes(
         self, programs: Programs, paths: Collection[bytes]
@@ -114,21 +119,21 @@ class Git:
         asked = ("check-attr", "-z", "--stdin", *_ATTRIBUTES)
         # The attributes in the work tree are enough, and it would expand a sparse index.
         no_index = f"{self.folder}/no-index"
-        words = self._ask(programs, *asked, fed=fed, GIT_INDEX_FILE=no_index).split(b"\0")
+        words = self.ask(programs, *asked, fed=fed, GIT_INDEX_FILE=no_index).split(b"\0")
         for path, name, value in zip(words[:-1:3], words[1::3], words[2::3], strict=True):
             if value != b"unspecified":
                 found[path][name.decode()] = os.fsdecode(value)
         return found
 
     def sizes(self, programs: Programs, blobs: Collection[str]) -> dict[str, int]:
-        answer = self._ask(programs, "cat-file", "--batch-check", fed="\n".join(blobs).encode())
+        answer = self.ask(programs, "cat-file", "--batch-check", fed="\n".join(blobs).encode())
         lines = [line.split() for line in answer.decode().splitlines()]
         if any(len(line) != 3 for line in lines):
             raise LookFailed("git no longer has a file as it was when the recording began")
         return {blob: int(size) for blob, _, size in lines}
 
     def contents(self, programs: Programs, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        answer = self._ask(programs, "cat-file", "--batch", fed="\n".join(blobs).encode())
+        answer = self.ask(programs, "cat-file", "--batch", fed="\n".join(blobs).encode())
         end = -1
         for blob in blobs:
             start = answer.index(b"\n", end + 1) + 1
@@ -139,10 +144,10 @@ class Git:
         """To expand a sparse index, git would write trees to the repository."""
         if not Path(self.folder, "info", "sparse-checkout").exists():
             return []
-        is_sparse = self._ask(programs, "config", "--type=bool", "--get", "index.sparse", ok=1)
+        is_sparse = self.ask(programs, "config", "--type=bool", "--get", "index.sparse", ok=1)
         return ["--sparse"] * (is_sparse.strip() == b"true")
 
-    def _ask(
+    def ask(
         self, programs: Programs, *words: str, fed: bytes = b"", ok: int = 0, **variables: str
     ) -> bytes:
         place = ["-C", self.root, f"--git-dir={self.folder}", f"--work-tree={self.root}"]

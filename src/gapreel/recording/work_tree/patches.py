@@ -23,6 +23,23 @@ _MOST_RENAME_PAIRS = 10_000
 _NO_NEWLINE = "\\ No newline at end of file"
 
 
+def difference(
+    old: Content | None, new: Content | None, scrubber: Scrubber, provenance: Provenance,
+    limit: int, *, is_denied: bool, is_encrypted: bool,
+) -> Difference:  # fmt: skip
+    """As `compare`, but a file that must not be shown is only named."""
+    is_store = provenance >= Provenance.STORE
+    if not (is_denied or is_store or is_encrypted):
+        return compare(old, new, scrubber, provenance, limit)
+    for data in (each.data for each in (old, new) if each and is_store):
+        # Its values may have been copied to a place where nothing says what they are.
+        scrubber.spans((data or b"").decode(errors="replace"), provenance, learn=True)
+    return Difference(
+        status="added" if not old else "modified" if new else "deleted",
+        withheld="denied" if is_denied else "secrets",
+    )
+
+
 def compare(
     old: Content | None,
     new: Content | None,

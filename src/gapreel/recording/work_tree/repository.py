@@ -116,6 +116,11 @@ class Repository:
                 self._stamps[path] = _UNSEEN
         return status
 
+    def dirty(self, status: Status) -> list[bytes]:
+        """The files that may not have been as in HEAD, as the recording began."""
+        skipped = {p for p, held in self._held.items() if not held and p not in status.modified}
+        return sorted((self._held.keys() - skipped) | status.staged)
+
     def adopt(self, programs: Programs) -> None:
         self._read_index(self.git.index(programs))
         self._stamps, self.is_adopted = dict.fromkeys(self._index, _UNSEEN), True
@@ -194,9 +199,9 @@ class Repository:
             if path in self._index and path not in self._held and path not in self._submodules:
                 blob = self._index[path].split()[2]
                 wanted.setdefault(blob.decode(), []).append(path)
-                found[path] = Content(self._first_mode(path), blob)
+                found[path] = Content(self._first_mode(path), blob, is_read=False)
         sizes = self.git.sizes(programs, wanted) if wanted and self.git.exists else {}
-        for batch in _batches(sizes):
+        for batch in batches(sizes):
             for name, data in self.git.contents(programs, batch):
                 for path in wanted[name]:
                     storage, mode = self._storages[path], self._first_mode(path)
@@ -300,7 +305,7 @@ def _folders(path: bytes) -> Iterable[bytes]:
         yield path[: end + 1]
 
 
-def _batches(sizes: dict[str, int]) -> Iterable[list[str]]:
+def batches(sizes: dict[str, int]) -> Iterable[list[str]]:
     """The blobs that are not too large to read, so many at a time as are not either."""
     batch, total = list[str](), 0
     for blob, size in sizes.items():

@@ -20,7 +20,7 @@ from gapreel.timeline.model import Timeline
 from gapreel_sdk import results as r
 from gapreel_sdk.review_wording import count_of
 
-_ORDER = ("ask", "turns", "failed", "changes", "check", "film", "rest", "answer", "verdict")
+_ORDER = ("head", "ask", "turns", "failed", "changes", "check", "film", "rest", "answer", "verdict")
 _MOST_DIFFS = 8
 _TALLY_MS = 2600
 _UNHURRIED_MS = 2000
@@ -74,6 +74,7 @@ class Story:
 
     def _essential(self) -> Iterator[Offer]:
         last = self._checks.last
+        yield "head", [self._head(0)]
         yield "ask", [self._poster(20, with_facts=False)]
         yield "verdict", [self._verdicts.in_numbers()]
         failure = "check" if last and last.result == "failed" else "failed"
@@ -87,7 +88,9 @@ class Story:
 
     def _more(self) -> Iterator[Offer]:
         verdicts, film = self._verdicts, self._shots.card
+        yield "head", [self._head(130)]
         yield "verdict", [verdicts.by_kind(70)]
+        yield "turns", self._turns(3 * bool(self._timeline.is_joined))
         yield "changes", self._changes([2])
         yield "ask", [self._poster(90)]
         yield "film", [film(2000) or film(3500) or film(5000)]
@@ -98,7 +101,7 @@ class Story:
         yield "verdict", verdicts.in_full(120)
         yield self._check("check", 2)
         yield "ask", [self._poster(140)]
-        yield "turns", self._turns(1)
+        yield "turns", self._turns(1 * (not self._timeline.is_joined))
         yield "film", [film(3600)]
         yield "changes", self._changes([3])
         yield "changes", self._changes([3, 2] if self._review.flags else [5])
@@ -118,6 +121,23 @@ class Story:
             yield "changes", self._changes([8] + [6] * (count - 1), 5)
             yield "answer", [self._claim(min(100 * count, 400))]
             yield "film", [film(min(4000 * count, shots.LONGEST_MS))]
+
+    def _head(self, columns: int) -> Poster | None:
+        """That a pull request's head is not what was checked comes before all else."""
+        flag = next((each for each in self._review.flags if each.kind == "head_differs"), None)
+        if not flag:
+            return None
+        reason, _, how = words.prose(flag.message).replace("`", "").partition(". ")
+        text = f"{reason}. {words.cut(how, columns)}" if columns else f"{reason}."
+        return Poster(
+            part="Head",
+            heading="This pull request",
+            caption=text,
+            sayings=(f"{reason}.",),
+            text=text,
+            verdict=self._badge,
+            facts="",
+        )
 
     def _poster(self, columns: int, *, with_facts: bool = True) -> Poster:
         review, header = self._review, self._timeline.header
@@ -142,7 +162,7 @@ class Story:
         )
 
     def _turns(self, most: int) -> list[Card]:
-        if not (later := self._review.turns[1:]):
+        if not (most and (later := self._review.turns[1:])):
             return []
         items = tuple(
             Item(words.cut(words.prose(turn.asked or ""), 48), f"turn {turn.turn:,}")

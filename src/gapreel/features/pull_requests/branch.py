@@ -1,0 +1,101 @@
+"""The commits that a pull request proposes, as this repository has them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gapreel.recording.work_tree.commits import Commit, Commits, Entry
+from gapreel.recording.work_tree.content_ids import ContentIds
+from gapreel.recording.work_tree.git import Git
+from gapreel.recording.work_tree.programs import Programs
+from gapreel_sdk.arguments import PrDraft
+from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.home import Home
+
+_USUAL = ("main", "master", "trunk", "develop")
+
+
+@dataclass
+class Branch:
+    repository: Commits
+    name: str | None
+    base: str | None
+    head: str
+    """It may be missing here."""
+    tip: str
+    """The head, or what this branch has become here since."""
+    trial_merge: str | None
+    """The merge of the head into the base, if that is checked out, as it is in GitHub Actions."""
+    commits: list[Commit]
+    unpushed: list[Commit]
+
+    @property
+    def root(self) -> str:
+        return Path(self.repository.git.root).as_posix()
+
+    def fork_of(self, commit: str | None) -> str | None:
+        """Where it left the base."""
+        if self.base and commit and self.repository.find(commit):
+            return self.repository.fork(self.base, commit)
+        return None
+
+    def files_at_fork(self, commit: str | None) -> Mapping[str, Entry]:
+        return self.repository.tree(self.fork_of(commit) or self.fork_of(self.tip))
+
+
+def branch_in(cwd: Path, asked: PrDraft, home: Home) -> Branch:
+    if not (git := Git.around(str(cwd), Programs())):
+        raise GapreelError(
+            "invalid_request", f"{cwd} is in no git repository.", "Run this in the repository."
+        )
+    repository = Commits(git, ContentIds.of(home))
+    if not (local := repository.find("HEAD")):
+        raise GapreelError("not_found", "This branch has no commit.", "Commit the work first.")
+    branches = repository.branches()
+    name = next((name for mark, name, _ in branches if mark), None)
+    base = _base(repository, asked.base)
+    head, trial_merge = asked.head or local, None
+    parents = [] if name else repository.parents(local)
+    if len(parents) == 2 and (parents[1] == asked.head or (parents[0] == base and not asked.head)):
+        head, trial_merge = parents[1], local
+        base = repository.find(parents[0]) or base
+    is_here = repository.find(head)
+    tip = head if is_here else local
+    others = [(each, commit) for mark, each, commit in branches if not mark]
+    if own := next((each for each, commit in others if commit == head != local), None):
+        name = own
+    elif is_here and not trial_merge and _has_become(repository, head, local, name):
+        tip = local
+    ids = asked.commits or (repository.between(base, head) if base and is_here else [])
+    later = repository.between(base, tip) if base and tip not in (head, trial_merge) else []
+    proposed = set(ids)
+    unpushed = repository.read(each for each in later if each not in proposed)
+    return Branch(repository, name, base, head, tip, trial_merge, repository.read(ids), unpushed)
+
+
+def _has_become(repository: Commits, head: str, local: str, name: str | None) -> bool:
+    """Whether HEAD is the pull request's branch, with commits added or rewritten since its push."""
+    if head == local or repository.fork(head, local) == local:
+        return False
+    if not name:
+        return repository.fork(head, local) == head
+    pushed = (f"refs/remotes/{remote}/{name}" for remote in repository.remotes())
+    return repository.fork(head, local) == head or head in map(repository.find, pushed)
+
+
+def _base(repository: Commits, named: str | None) -> str | None:
+    """A remote's branch comes before the local one, which may be far behind."""
+    remotes = sorted(repository.remotes(), key=lambda name: (name != "upstream", name != "origin"))
+    names = [named] if named else ["HEAD", *_USUAL]
+    remote = [f"refs/remotes/{each}/{name}" for name in names for each in remotes]
+    candidates = [named] if named and named.startswith("HEAD") else remote
+    candidates += [named] if named else [f"refs/heads/{name}" for name in _USUAL]
+    found = next(filter(None, map(repository.find, candidates)), None)
+    # GitHub's own id for the base need not have been fetched.
+    return found or (_base(repository, None) if named and _is_id(named) else None)
+
+
+def _is_id(revision: str) -> bool:
+    return len(revision) in (40, 64) and not revision.strip("0123456789abcdef")

@@ -1,0 +1,93 @@
+"""How a pull request's head differs from what was checked."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from gapreel.features.pull_requests.branch import Branch
+from gapreel.features.pull_requests.choosing import Choice, leftovers_of
+from gapreel.features.pull_requests.snapshots import differing
+from gapreel.review import Snapshot, TurnWork, is_prose
+from gapreel.timeline.events import HeadDifference
+from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.review_wording import count_of
+
+_DIFFERS = "The head differs from what was checked"
+_MOST_NAMED = 3
+
+
+def difference_of(branch: Branch, choice: Choice, *, is_named: bool) -> HeadDifference | None:
+    """`is_named` says that the user named the recording."""
+    checked = next((turn for turn in choice.turns[::-1] if turn.checks), choice.turns[-1])
+    reason, ways = _of_files(branch, choice, checked)
+    unmade = [
+        f"`{commit.id[:7]}`"
+        for commit in branch.commits
+        if commit.id not in choice.made and not all(map(is_prose, commit.files))
+    ]
+    # A recording that only ran the checks lays no claim to the commits.
+    if unmade and (choice.made or any(turn.changes.files for turn in choice.turns)):
+        maker = "this recording did not make" if is_named else "no recording made"
+        ways.append(f"It has {count_of(len(unmade), 'commit')} that {maker}: {_some(unmade)}.")
+    if not ways:
+        return None
+    return HeadDifference(
+        reason=reason or "The head holds work that was not recorded",
+        details=Scrubber().text(" ".join(ways)),
+        best="unchecked" if reason else "doubtful",
+    )
+
+
+def _of_files(branch: Branch, choice: Choice, checked: TurnWork) -> tuple[str | None, list[str]]:
+    repository, leftovers = branch.repository, leftovers_of(choice.turns)
+
+    def against(commit: str | None) -> list[str] | None:
+        return differing(repository, checked.after, Snapshot(commit), leftovers) if commit else None
+
+    paths = against(branch.head)
+    if paths == [] or against(branch.trial_merge) == []:
+        return None, []
+    if not repository.find(branch.head):
+        return _DIFFERS, [f"Its commit `{branch.head[:7]}` was never fetched to where checks ran."]
+    if paths is None:
+        why = "The recording does not say exactly which files were checked."
+        if checked.after:
+            why = "The work began on a commit that this repository does not have."
+        return "The head may differ from what was checked", [why]
+    if branch.unpushed and len(rest := against(branch.tip) or []) < len(paths):
+        count, names = count_of(len(branch.unpushed), "commit"), _named(paths)
+        ways = _ways(branch, choice, checked, rest, branch.tip)
+        return _DIFFERS, [f"It lacks {count} not yet pushed, with {names}.", *ways]
+    return _DIFFERS, list(_ways(branch, choice, checked, paths, branch.head))
+
+
+def _ways(
+    branch: Branch, choice: Choice, checked: TurnWork, paths: Sequence[str], head: str
+) -> Iterator[str]:
+    assert checked.after
+    repository, loose = branch.repository, checked.after.files
+    now = repository.tree(head)
+    commit = checked.head_after.commit or checked.after.commit
+    then = repository.tree(commit if commit and repository.find(commit) else checked.after.commit)
+    ids = repository.ids_of([then.get(path) for path in paths if path in loose])
+    dirty = {path for path in paths if path in loose and loose[path] != ids[then.get(path)]}
+    uncommitted = {path for path in dirty if now.get(path) == then.get(path)}
+    own = {path for turn in choice.turns for path in turn.contents}
+    old_base, new_base = branch.files_at_fork(commit), branch.files_at_fork(head)
+    merged = {path for path in paths if old_base.get(path) != new_base.get(path)} - uncommitted
+    kinds = {
+        "Changed since the checks": set(paths) - uncommitted - merged,
+        "Checked, but not committed": uncommitted & own,
+        "Already changed or untracked when the checks ran, and not committed": uncommitted - own,
+        "Rebased or merged since the checks, which brought in": merged,
+    }
+    return (f"{kind}: {_named(found)}." for kind, found in kinds.items() if found)
+
+
+def _named(paths: Collection[str]) -> str:
+    return _some([f"`{path[-80:]}`" for path in sorted(paths)])
+
+
+def _some(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {rest:,} more" * (rest > 0)
