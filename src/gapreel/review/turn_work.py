@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from gapreel.review.facts import Look, Turn
@@ -14,6 +15,9 @@ from gapreel.timeline.activity import Span
 from gapreel.timeline.events import Baseline, HeadSeen
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import results as r
+
+_TICK_MS = 20
+"""How far a file's time may lag the clock."""
 
 
 class Snapshot(NamedTuple):
@@ -59,11 +63,17 @@ class TurnWork:
 
     @cached_property
     def brought(self) -> set[str]:
-        """The paths that changed only with a checkout, a merge or the like."""
+        """The paths that changed only with a checkout or the like, or while no step could write."""
         moved, own = set[str](), {path.removeprefix(f"{self.root}/") for path in self.written}
+        # Only a hook is sure to be heard before its step runs.
+        work = (deed for deed in self.turn.deeds if not deed.is_aside)
+        since_ms = min(
+            (d.start_ms - _TICK_MS if d.source == "hook" else 0 for d in work), default=inf
+        )
         for look in self.looks:
             has_moved = look.seen.head and look.seen.head.has_moved
-            (moved if has_moved else own).update(touch.path for touch in look.touched)
+            for touch in look.touched:
+                (moved if has_moved or touch.changed_ms < since_ms else own).add(touch.path)
         return moved - own
 
     @property

@@ -23,6 +23,7 @@ _TEXTS = frozenset(
     {"label", "project", "cwd", "input", "output", "note", "text", "details", "act"}
     | {"message", "url", "reason", "element", "title"}
     | {"findings", "command", "commands", "path", "root", "patch", "since_start", "in_turn"}
+    | {"head", "baseline"}
 )
 """The rest of a line is Gapreel's own: its kind, ids, times and status."""
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from gapreel.recording import work_tree
+from gapreel.recording.work_tree.content_ids import ContentIds
 from gapreel.timeline import events as e
 from tests.support.components import require_program
 
@@ -59,6 +60,7 @@ def test_nothing_is_written_to_the_repository_or_to_the_data_folder(shop, setup)
     shop.commit({"a.py": "1\n", "b.py": "2\n", "c.py": "3\n", "far/d.py": "4\n"})
     shop.sh(f"{setup}; echo 4 >> b.py; echo 5 > new.py")
     os.utime(shop.root / "c.py", (1, 1))  # A plain status would refresh the index.
+    ContentIds.of(shop.home)
     before = stamps()
     shop.start()
     assert stamps() == before

@@ -60,7 +60,7 @@ def play(scenario, install, scratch):
     options = run_options(scenario)
     if scenario.client:
         command = client_argv(scenario.client, scenario.asked)
-        environment |= _stand_in(scenario, scratch, environment["PATH"])
+        environment |= stand_in(scenario, scratch, environment["PATH"])
     else:
         [line] = scenario.steps
         command = shlex.split(line)
@@ -74,7 +74,7 @@ def play(scenario, install, scratch):
     return install.client().rec_review(recorded[-1])
 
 
-def _stand_in(scenario, scratch, path):
+def stand_in(scenario, scratch, path):
     """The environment in which the client's name leads to the stand-in."""
 
     def as_data(step):

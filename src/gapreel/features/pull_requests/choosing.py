@@ -69,9 +69,10 @@ class Chooser:
                 made.add(commit.id)
         unexplained = []
         for commit, path, content in self._wanted:
-            if not self._trace(path, content, commit.committed_s + 1):
+            is_found, is_whole = self._trace(path, content, commit.committed_s + 1)
+            if not is_whole:
                 unexplained.append((commit, path))
-            elif not is_prose(path):
+            if is_found and not is_prose(path):
                 made.add(commit.id)
         self._learn({path for _, path in unexplained}, is_near=True)
         made |= self._by_lines(unexplained)
@@ -90,8 +91,11 @@ class Chooser:
             for path, (_, content) in own.items():
                 self._makers[path, content].append(turn)
 
-    def _trace(self, path: str, content: str, before_s: float) -> bool:
-        """Choose the turn that left this content, and those whose uncommitted work it built on."""
+    def _trace(self, path: str, content: str, before_s: float) -> tuple[bool, bool]:
+        """Choose the turn that left this content, and those whose work it built on.
+
+        Gives whether there is one, and whether they lead all the way back to the base.
+        """
         chain: list[tuple[str, TurnWork]] = []
         is_found = False
         while turn := self._maker(path, content, before_s):
@@ -104,7 +108,7 @@ class Chooser:
                 break
             self._learn([f"{content} {path}"], is_near=False)
         self._chosen.update(turn for _, turn in chain)
-        return is_found
+        return is_found, bool(turn)
 
     def _maker(self, path: str, content: str, before_s: float) -> TurnWork | None:
         turns = [each for each in self._makers[path, content] if each.began_s < before_s]

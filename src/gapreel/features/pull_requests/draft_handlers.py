@@ -78,7 +78,7 @@ async def _reel(
     folders: list[Folder], joined: Timeline, caller: s.Caller, exports: Exports
 ) -> r.DraftReel:
     """It is an export of the first recording, and is deleted with those of any."""
-    order = reels.order_for(joined, a.RecExport(profile="highlights", package=True))
+    order = reels.order_for(joined, a.RecExport(max_seconds=a.HIGHLIGHTS_SECONDS, package=True))
     order = replace(order, joined=hashlib.sha256(joined.journal.read_bytes()).hexdigest())
     host = replace(folders[0], other_journal=joined.journal)
     joined = replace(joined, video_checked=not joined.keys)

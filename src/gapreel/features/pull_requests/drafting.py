@@ -76,7 +76,9 @@ def _found(branch: Branch, asked: PrDraft, library: Library) -> tuple[Choice, Di
             f"Not pushed, and not told here: {count_of(len(branch.unpushed), 'commit')}."
         )
     notices += [f"{left_out:,} more files changed, and are not listed."] * bool(left_out)
-    hide_as_recorded(diff, (pair for turn in choice.turns for pair in files_of(turn, branch)))
+    recorded = (pair for turn in choice.turns for pair in files_of(turn, branch))
+    was_redacted = any(turn.timeline.redactions for turn in choice.turns)
+    hide_as_recorded(diff, recorded, was_redacted=was_redacted)
     return choice, diff, Proposed(at_ms=0, has_diff=True, notices=notices)
 
 

@@ -52,7 +52,9 @@ def diff_of(branch: Branch, tip: str, home: Home) -> tuple[Diff, int]:
     return found, len(changed) - len(paths)
 
 
-def hide_as_recorded(diff: Diff, recorded: Iterable[tuple[str, r.ChangedFile]]) -> None:
+def hide_as_recorded(
+    diff: Diff, recorded: Iterable[tuple[str, r.ChangedFile]], *, was_redacted: bool
+) -> None:
     """A recording knows secrets that no rule finds, such as a variable's value.
 
     Of a file in which it hid something, only the lines that it showed are kept.
@@ -63,7 +65,7 @@ def hide_as_recorded(diff: Diff, recorded: Iterable[tuple[str, r.ChangedFile]]) 
         if file.withheld in ("secrets", "denied"):
             diff[path] = diff[path].model_copy(update={"patch": None, "withheld": file.withheld})
         shown.setdefault(path, set()).update(line[1:] for line in (file.patch or "").split("\n"))
-        if REDACTED in (file.patch or ""):
+        if was_redacted or any(each in (file.patch or "") for each in (REDACTED, "***")):
             hidden.add(path)
     for path in hidden:
         lines = (diff[path].patch or "").split("\n")

@@ -246,7 +246,8 @@ class WorkTree:
         self._write([first])
 
     def _head(self) -> e.HeadSeen | None:
-        if (head := self._head_log and self._head_log.since_last()) and head.branch:
+        head = self._head_log.since_last() if self._head_log else None
+        if head and head.branch:
             head.branch = self._scrubber.excerpt(head.branch, 200)
         return head
 

@@ -103,7 +103,8 @@ class Commits:
             for line in self._ask("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
                 facts, _, name = line.partition(b"\t")
                 mode, _, blob = facts.decode().split()
-                tree[path] = Entry(path := _spelt(name), int(mode, 8), blob)
+                entry = Entry(_spelt(name), int(mode, 8), blob)
+                tree[entry.path] = entry
         return self._trees[commit]
 
     def ids_of(self, entries: Collection[Entry | None]) -> Mapping[Entry | None, str]:

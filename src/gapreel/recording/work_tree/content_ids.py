@@ -9,6 +9,7 @@ from __future__ import annotations
 import hmac
 import secrets
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gapreel.recording.work_tree.contents import EXECUTABLE, PLAIN, Content
@@ -35,7 +36,9 @@ class ContentIds:
         with _making:
             if not (stored := _Key.read_if_sound(path)):
                 stored = _Key(key=secrets.token_hex(32))
-                stored.write(path)
+                # A key that is lost costs only the comparing, which is no reason not to record.
+                with suppress(OSError):
+                    stored.write(path)
         return cls(stored.key.encode())
 
     @property
