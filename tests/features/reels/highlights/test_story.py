@@ -222,3 +222,22 @@ def test_a_character_that_would_reorder_code_is_spelt_out(timeline):
 )
 def test_a_failure_gets_its_own_message_or_none(output, message):
     assert why_failed(output, ["tests/cart.py::test_a", "tests/cart.py::test_b"]) == message
+
+
+def test_a_plain_command_that_failed_shows_its_last_output(tmp_path):
+    run, ids = Written(tmp_path), {"trace_id": "0", "span_id": "0"}
+    note = {"note": "sh exited with code 1", "severity": "critical", "source": "stream"}
+    run.add(e.Marked, id="evt-001", **note, **ids)
+    said = {"command": "sh deploy.sh", "output": "copying\n" * 40 + "boom\n"}
+    run.add(e.CommandEnded, start_ms=0, mark_id="evt-001", exit_code=1, **said).close()
+    (card,) = cards_of(plan_highlights(read_timeline(run.path), 10), cards.Checked)
+    assert (card.command, card.result.word) == ("sh deploy.sh", "Failed")
+    assert card.message.endswith("copying · boom")
+
+
+@pytest.mark.parametrize("command", ["./deploy.sh", "npm test"])
+def test_a_step_that_failed_with_no_named_test_shows_its_last_output(tmp_path, command):
+    run = Written(tmp_path).shell(command, "no such bucket\n", 1)
+    run.close()
+    (card,) = cards_of(plan_highlights(read_timeline(run.path), 30), cards.Checked)
+    assert card.message == "no such bucket"

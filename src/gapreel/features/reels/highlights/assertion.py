@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from gapreel.features.reels.highlights.words import prose
+from gapreel.features.reels.highlights.words import cut, prose, width
 
 _MOST_LINES = 30
 _MOST_MENTIONS = 6
@@ -50,3 +50,12 @@ def why_failed(output: str, failing: Sequence[str]) -> str:
 def _mention(names: Sequence[str]) -> re.Pattern[str]:
     either = "|".join(re.escape(name) for name in names if name) or "(?!)"
     return re.compile(rf"(?<![^\W_])(?:{either})(?!_?[^\W_])")
+
+
+def last_words(output: str, columns: int) -> str:
+    """As many of its last lines as fit, and at least one. A program says why as it gives up."""
+    lines = [line for line in map(prose, output.split("\n")) if line][-_MOST_LINES:]
+    endings = (" · ".join(lines[at:]) for at in range(len(lines)))
+    return cut(
+        next((each for each in endings if width(each) <= columns), "".join(lines[-1:])), columns
+    )

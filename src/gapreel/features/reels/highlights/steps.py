@@ -70,6 +70,13 @@ class Steps:
                 return line.output or ""
         return ""
 
+    def command(self, step: Step) -> str:
+        """A plain command's stands beside the mark of its exit."""
+        for line in () if isinstance(step, Action) else self.lines_from(step.begin_offset):
+            if isinstance(line, e.CommandEnded) and line.mark_id == step.id:
+                return line.command
+        return (call.command if (call := self._call(step)) else "") or step.label
+
     def lines_from(self, offset: int) -> Iterator[e.Line]:
         """The next few."""
         for _ in range(_MOST_LINES_ON):

@@ -9,14 +9,23 @@ from dataclasses import replace
 from functools import cache
 
 from gapreel.features.reels.highlights import changes, shots, words
-from gapreel.features.reels.highlights.assertion import why_failed
-from gapreel.features.reels.highlights.cards import Card, Claim, Diff, Item, Listing, Poster
+from gapreel.features.reels.highlights.assertion import last_words, why_failed
+from gapreel.features.reels.highlights.cards import (
+    Badge,
+    Card,
+    Checked,
+    Claim,
+    Diff,
+    Item,
+    Listing,
+    Poster,
+)
 from gapreel.features.reels.highlights.checks import Checks
 from gapreel.features.reels.highlights.steps import Steps
 from gapreel.features.reels.highlights.verdict import Verdicts, badge_of, counted
 from gapreel.timeline.activity import Span
 from gapreel.timeline.excerpt import holes_within
-from gapreel.timeline.model import Timeline
+from gapreel.timeline.model import Timeline, has_failed
 from gapreel_sdk import results as r
 from gapreel_sdk.review_wording import count_of
 
@@ -46,6 +55,7 @@ class Story:
         patched = [file for file in self._files if file.patch][:_MOST_DIFFS]
         self._patches = list(filter(None, (changes.Patch(file, review) for file in patched)))
         self._diff = cache(self._make_diff)
+        self._hide = hide
         self._why = {
             id(check): words.prose(hide(why_failed(steps.output(check.action_id), check.failing)))
             for check in (self._checks.earlier, self._checks.last)
@@ -181,9 +191,37 @@ class Story:
 
     def _check(self, part: str, size: int) -> Offer:
         if not (check := self._checks.last if part == "check" else self._checks.earlier):
-            return part, []
-        where = self._steps.where(check.action_id)
-        return part, [self._checks.card(check, size, self._why.get(id(check), ""), where)]
+            return part, [self._failed_step(size)] if part == "failed" else []
+        where, why = self._steps.where(check.action_id), self._why.get(id(check), "")
+        if check.result == "failed" and not (check.failing or check.failed):
+            why = self._last_words(check.action_id, size)
+        return part, [self._checks.card(check, size, why, where)]
+
+    def _failed_step(self, size: int) -> Checked | None:
+        """What a run failed on, if that was no check."""
+        review = self._review
+        if review.verdict != "failed" or any(each.result == "failed" for each in review.checks):
+            return None
+        failed = [step for step in self._steps.all if has_failed(step)][-2:]
+        # An agent's own exit may follow the step that it failed on.
+        if not (step := next((each for each in failed[::-1] if self._steps.output(each.id)), None)):
+            return None
+        command = words.cut(words.prose(self._hide(self._steps.command(step))), 20 + 12 * size)
+        said = self._last_words(step.id, size)
+        return Checked(
+            part="Failed",
+            heading="Failed",
+            note=self._steps.where(step.id),
+            caption=f"{command} failed: {said}",
+            sayings=(f"It failed: {said}", "It failed."),
+            step_ids=(step.id,),
+            command=command,
+            result=Badge("Failed", "bad"),
+            message=said,
+        )
+
+    def _last_words(self, step_id: str, size: int) -> str:
+        return last_words(self._hide(self._steps.output(step_id)), 30 + 27 * size)
 
     def _changes(self, lines: Sequence[int], listed: int = 0) -> list[Card]:
         """A diff for each number of `lines`, and a list of so many other files."""
