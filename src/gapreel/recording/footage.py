@@ -21,7 +21,7 @@ from gapreel.media.video import Video
 from gapreel.media.yuv import Yuv
 from gapreel.recording.damage import has_lost_picture
 from gapreel.recording.folder import Folder
-from gapreel.timeline.activity import after
+from gapreel.timeline.activity import after, view_at
 from gapreel.timeline.model import Moment, Timeline
 from gapreel_sdk.errors import GapreelError
 
@@ -115,7 +115,7 @@ class Footage:
                 yield at_ms, picture
 
     def _is_filmed(self, moment: Moment) -> bool:
-        return self._timeline.stretch_at(moment.at_ms).view == "video"
+        return view_at(self._timeline, moment) == "video"
 
     @cached_property
     def _playback(self) -> Playback:

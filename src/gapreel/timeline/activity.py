@@ -16,6 +16,7 @@ SETTLE_LIMIT_MS = 5000
 _PAINT_MS = 200
 _NEXT_PICTURE_MS = 50
 _NEW_PAGE_MS = 1000
+_AGENTS = ("hook", "stream")
 _NAVIGATIONS = ("browser_navigate", "Page.navigate")
 
 Span = tuple[int, int]
@@ -85,8 +86,34 @@ def before(step: Step) -> Moment:
 def after(timeline: Timeline, position: int) -> Moment:
     """When a step's result is in view."""
     step, at_ms = timeline.steps[position], result_ms(timeline, position)
+    if isinstance(step, Action) and step.end_offset and _is_behind_tab(timeline, step):
+        return Moment(step.end_ms, step.end_offset)
     offset = step.end_offset if isinstance(step, Action) else step.begin_offset
     return Moment(at_ms, offset) if offset and at_ms == step.end_ms else Moment(at_ms)
+
+
+def view_at(timeline: Timeline, moment: Moment) -> str:
+    """What is on air, but for the very end of a step that was over before a tab made way for it."""
+    stretch = timeline.stretch_at(moment.at_ms)
+    if stretch.target == "browser_tab" and moment != Moment(moment.at_ms):
+        ended = (each for each in timeline.actions if each.end_offset == moment.offset)
+        if any(_is_behind_tab(timeline, each) for each in ended):
+            return "transcript"
+    return stretch.view
+
+
+def _is_behind_tab(timeline: Timeline, step: Action) -> bool:
+    """Whether an agent's step that had nothing to do with a tab ended while one was on air."""
+    return (
+        step.source in _AGENTS
+        and timeline.stretch_at(step.end_ms).target == "browser_tab"
+        and any(line.stored == "text" for line in timeline.aired)
+        and bool(step.tool and "browser" not in step.tool)
+        and not any(
+            each.source not in _AGENTS and step.start_ms <= each.start_ms < step.end_ms
+            for each in timeline.actions
+        )
+    )
 
 
 def _following(timeline: Timeline, position: int) -> Iterator[Step]:

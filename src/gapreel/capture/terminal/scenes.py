@@ -29,6 +29,7 @@ from gapreel.capture.terminal.results import result_rows
 from gapreel.capture.terminal.rows import QuietLine, RowsReader
 from gapreel.capture.terminal.transcript import Transcript, tally
 from gapreel.timeline import events as e
+from gapreel.timeline.activity import view_at
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Entry, Mark, Moment, Step, Timeline, Words
 from gapreel.timeline.scrub import Scrubber
@@ -60,7 +61,7 @@ class Scenes:
 
     def at(self, moment: Moment) -> Scene:
         count = bisect_right(self._entries, moment, key=lambda entry: entry.moment)
-        view = self._timeline.stretch_at(moment.at_ms).view
+        view = view_at(self._timeline, moment)
         title, agent = self._names(view, moment.at_ms)
         names = Strip(
             self._type.line(title, Style(theme.QUIET)),

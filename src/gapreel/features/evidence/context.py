@@ -14,7 +14,7 @@ from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.review import review_of
 from gapreel.timeline import events as e
-from gapreel.timeline.activity import result_ms
+from gapreel.timeline.activity import after
 from gapreel.timeline.model import Action, Step, Timeline, has_failed, witness
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Context, Frame, Review
@@ -139,15 +139,17 @@ def _key_frames(
     """What each failure left in view, the last picture, and the contact sheet."""
     if not timeline.has_pictures:
         return [], None, []
-    moments = {result_ms(timeline, at): f"After {timeline.steps[at].id}" for at in failures}
+    results = [(after(timeline, at), timeline.steps[at].id) for at in failures]
+    moments = {moment.at_ms: f"After {step_id}" for moment, step_id in results}
+    exact = {moment.at_ms: moment for moment, _ in results}
     # It has one name, or every call on an open recording would add a file.
     last_ms = timeline.last_change_ms
     if max(moments, default=-1) < last_ms:
         moments[last_ms] = "The last picture"
     try:
         frames = [
-            frame_at(folder, timeline, at_ms, name="last" if at_ms == last_ms else None)[0]
-            for at_ms in sorted(moments)
+            frame_at(folder, timeline, exact.get(ms, ms), "last" if ms == last_ms else None)[0]
+            for ms in sorted(moments)
         ]
         sheet = str(contact_sheet(folder, timeline, review))
     except (GapreelError, OSError) as error:

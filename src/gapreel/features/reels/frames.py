@@ -30,15 +30,17 @@ def frames_of_step(folder: Folder, timeline: Timeline, step_id: str) -> list[Fra
 
 
 def frame_at(
-    folder: Folder, timeline: Timeline, at_ms: int, name: str | None = None
+    folder: Folder, timeline: Timeline, when: int | Moment, name: str | None = None
 ) -> list[Frame]:
+    moment = when if isinstance(when, Moment) else Moment(when)
+    at_ms = moment.at_ms
     if at_ms > timeline.duration_ms:
         raise GapreelError(
             "invalid_request",
             f"{folder.id} lasts {timeline.duration_ms} ms, so it has no picture at {at_ms} ms.",
             "Ask for an earlier time.",
         )
-    return _save(folder, timeline, {name or f"at-{at_ms}": Moment(at_ms)})
+    return _save(folder, timeline, {name or f"at-{at_ms}": moment})
 
 
 def first_frame(reel: Path, still: Path) -> None:
