@@ -6,11 +6,13 @@ import logging
 import shutil
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
 
 from gapreel.capture.terminal import TerminalSource
-from gapreel.capture.terminal.rows.rescrub import Pause, rescrub_rows
+from gapreel.capture.terminal.beginnings import Beginning
+from gapreel.capture.terminal.rows.rescrub import Pause, bar_beginnings, rescrub_rows
 from gapreel.media.stills import save_still
 from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
@@ -61,7 +63,13 @@ def redraw(folder: Folder) -> list[Mark]:
 class LateSecrets:
     """Learnt values live in memory alone, so the files are mended while the daemon has them."""
 
-    def __init__(self, folder: Folder, scrubber: Scrubber) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        scrubber: Scrubber,
+        beginnings: Callable[[], list[tuple[int, Beginning]]],
+    ) -> None:
+        self._beginnings = beginnings
         self._folder = folder
         self._scrubber = scrubber
         self._removed = len(scrubber.values)
@@ -71,7 +79,7 @@ class LateSecrets:
 
     @property
     def are_pending(self) -> bool:
-        return self._removed < len(self._scrubber.values)
+        return self._removed < len(self._scrubber.values) or bool(self._beginnings())
 
     @property
     def are_due(self) -> bool:
@@ -84,17 +92,21 @@ class LateSecrets:
             if terminal and values:
                 # Rows that were masked without these values must be in the file by then.
                 terminal.catch_up().result()
+            beginnings = self._beginnings().copy()
+            pause: Pause = track.paused if track else nullcontext
             try:
-                changed = remove_secrets(
-                    self._folder, values, track.paused if track else nullcontext
-                )
-                if self._has_failed and not changed:
+                changed = remove_secrets(self._folder, values, pause)
+                if beginnings:
+                    once = partial(track.paused, lasts=False) if track else pause
+                    bar_beginnings(self._folder.rows, beginnings, once)
+                if beginnings or (self._has_failed and not changed):
                     redraw(self._folder)
             except OSError as error:
                 log.error("%s could not be scrubbed again: %s", self._folder.id, error.strerror)
                 self._has_failed = True
                 return True
             self._removed += len(values)
+            del self._beginnings()[: len(beginnings)]
             self._has_failed = False
             self._rested_at = began + _REST * (time.monotonic() - began)
-            return changed
+            return changed or bool(beginnings)

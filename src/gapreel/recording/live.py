@@ -84,7 +84,9 @@ class Recording:
         self.header = header
         self.clock = clock
         self.scrubber = scrubber
-        self.late_secrets = LateSecrets(folder, scrubber)
+        self.late_secrets = LateSecrets(
+            folder, scrubber, lambda: self.track.beginnings if self.track else []
+        )
         self.sessions = {header.session}
         self.open_actions = self.earlier.open_actions
         self.film: Film | None = None

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
 
+from gapreel.capture.terminal.beginnings import Beginning
 from gapreel.capture.terminal.flicker import ScreenFlicker
 from gapreel.capture.terminal.rows import Record, RowsReader, RowsWriter, Screen, ScrolledAway
 from gapreel.capture.terminal.rows.replayed import Replayed
@@ -39,6 +40,8 @@ class TerminalTrack:
         self.shown_at = 0.0
         """The `time.monotonic()` reading of its latest change."""
         self.is_on_air = False
+        self.beginnings: list[tuple[int, Beginning]] = []
+        """Of secrets, in the rows from before each time. `LateSecrets` removes them."""
         self._path, self._clock, self._note, self._start_ms = path, clock, note, start_ms
         self._lock = threading.RLock()
         self._runs = MotionRuns(self._note_run, _FLICKER_RUNS)
@@ -75,6 +78,9 @@ class TerminalTrack:
             self._is_unsaved, self._has_gap = True, False
         self._move(at_ms, flicker=flicker)
         return not flicker
+
+    def take_back(self, beginnings: list[Beginning], at_ms: int) -> None:
+        self.beginnings += [(at_ms, each) for each in beginnings]
 
     def save(self) -> bool:
         with self._file_lock:
@@ -126,13 +132,14 @@ class TerminalTrack:
             return at_ms
 
     @contextmanager
-    def paused(self, change: Change) -> Iterator[None]:
+    def paused(self, change: Change, *, lasts: bool = True) -> Iterator[None]:
         """Meanwhile the file may be replaced, and what is added waits.
 
-        Later records get the `change` too: a piece of a secret may still be on the screen.
+        If it `lasts`, later records get the `change` too: a piece of a secret may still be in view.
         """
         with self._file_lock:
-            self._changes.append(change)
+            if lasts:
+                self._changes.append(change)
             self._writer.change_waiting(change)
             try:
                 yield

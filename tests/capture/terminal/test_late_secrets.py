@@ -6,7 +6,7 @@ from PIL import Image
 
 from gapreel.recording.late_secrets import remove_secrets
 from gapreel.recording.live import Origin
-from tests.capture.terminal.test_masking import SECRET, WAYS, leaks
+from tests.capture.terminal.test_masking import SECRET, TOKEN, WAYS, leaks
 from tests.support import ffmpeg
 from tests.support.texts import stored_text
 
@@ -97,3 +97,47 @@ def test_stills_and_frames_lose_it_as_well(fresh):
     )
     read = [ffmpeg.read_text(pixels, fresh.root) for pixels in (before, after)]
     assert [("got" in text, "walrus" in text) for text in read] == [(True, True), (True, False)]
+
+
+SLOW_WAYS = {
+    "typed": lambda token: [*f"> {token} ok\n"],
+    "typed over a row's end": lambda token: ["." * 17 + " ", *token],
+    "redrawn in a box": lambda token: [
+        "\x1b[?25l",
+        *(f"\r\x1b[2K│ {token[:n]:16} │" for n in range(17)),
+    ],
+    "scrolled away at once": lambda token: [f"> {token[:3]}", token[3:] + "\nline" * 9],
+}
+
+
+@pytest.mark.parametrize("way", SLOW_WAYS)
+@pytest.mark.parametrize("token", [TOKEN, "Zq7Xw3Kv9Jm5Tb2Rx8Ld4Yp6"])
+def test_the_first_characters_of_a_slow_token_go_once_it_is_recognised(on_air, way, token):
+    viewer = printed(on_air, ["we talk\n", *SLOW_WAYS[way](token)])
+    recording = viewer.recording
+    assert token[:2] in stored_text(viewer.folder.rows)
+    assert recording.late_secrets.are_pending
+    viewer.end()
+    assert recording.late_secrets.remove(recording.terminal, recording.track)
+    stored = stored_text(viewer.folder.rows)
+    assert not set(token[:3]) & set(stored) and "we talk" in stored
+    assert not recording.late_secrets.are_pending
+
+
+CUT_WAYS = {
+    "by the right edge": [f"{'.' * 14}{SECRET[:6]}\n"],
+    "with wrapping off": [f"\x1b[?7l{'.' * 12}{SECRET} and on\n"],
+    "with a sign": [f"{'.' * 13}{SECRET[:6]}>\n"],
+    "by a box": [f"│ {'.' * 11}{SECRET[:5]} │\n"],
+    "by the left edge": [f"{SECRET[-10:]} ok\n"],
+    "wrapped, with its start painted over": [f"{'.' * 18}{SECRET[:2]}\r{'.' * 20}{SECRET[-6:]}\n"],
+}
+
+
+@pytest.mark.parametrize("way", CUT_WAYS)
+def test_a_short_piece_that_an_edge_left_goes_too(on_air, way):
+    viewer = printed(on_air, ["a walrus\nmarmot too\n", *CUT_WAYS[way]])
+    assert learn(viewer)
+    assert viewer.text[1:3] == ["a walrus", "marmot too"]
+    rest = stored_text(viewer.folder.rows).replace("a walrus", "").replace("marmot too", "")
+    assert "walr" not in rest and "rmot" not in rest

@@ -10,9 +10,10 @@ from functools import lru_cache, partial
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.backlog import CUT
+from gapreel.capture.terminal.beginnings import Beginning, beginnings
 from gapreel.capture.terminal.cells import Line, Style
 from gapreel.capture.terminal.masking import LineMask, ScreenMask, Search
-from gapreel.capture.terminal.row import Row
+from gapreel.capture.terminal.row import SECRET, Row
 from gapreel.capture.terminal.screen import ROWS_KEPT_ABOVE, Screen
 from gapreel.capture.terminal.sequences import Splitter, stretches_and_commands
 from gapreel.timeline.scrub import Provenance, Scrubber
@@ -104,6 +105,10 @@ class Emulator:
         self._suspects: dict[Row, list[int]] = {}
         self._last_taken: list[Row] = []
         self._caret_line = Line()
+        self._shown: list[Line] = []
+        self._barred_away: list[Row] = []
+        self.beginnings: list[Beginning] = []
+        """What earlier lines showed of the secrets in later ones. Its reader empties it."""
         self._clock = clock
         self._update = ""
         self.update_due_at: float | None = None
@@ -166,7 +171,24 @@ class Emulator:
             if line != self._caret_line:
                 self._caret_line = line
             lines[screen.y - top] = self._caret_line
+        self._note_beginnings(window, lines)
         return lines
+
+    def _note_beginnings(self, rows: list[Row], lines: list[Line]) -> None:
+        before, self._shown = self._shown, lines
+        away, self._barred_away = self._barred_away, []
+        if barred := [*away, *filter(self._has_bars, rows)]:
+            earlier, now = set(before), set(lines)
+            kept = {row for row, line in zip(rows, lines, strict=True) if line in earlier}
+            if changed := [(row, self._bars(row)) for row in barred if row not in kept]:
+                self.beginnings += beginnings(earlier - now, changed)
+
+    def _has_bars(self, row: Row) -> bool:
+        return row in self._suspects or SECRET in row.serials
+
+    def _bars(self, row: Row) -> set[int]:
+        sure = (x for x, serial in enumerate(row.serials) if serial == SECRET)
+        return {*sure, *self._suspects.get(row, ())}
 
     def scrolled_away(self) -> list[Line]:
         """The rows that scrolled off the top or were cleared since the last call, oldest first."""
@@ -176,6 +198,8 @@ class Emulator:
         self.scan()
         gone, self._screen.scrolled_away = self._screen.scrolled_away, []
         self._last_taken = (self._last_taken + gone)[-ROWS_KEPT_ABOVE:]
+        # Only the first to go can have been in view.
+        self._barred_away = list(filter(self._has_bars, gone[: len(self._shown)]))
         return list(map(self._line, gone))
 
     def scan(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gapreel.capture.terminal import theme
+from gapreel.capture.terminal.beginnings import Beginning
 from gapreel.capture.terminal.cells import BAR, Line, Style, shortened
 from gapreel.capture.terminal.emulator import Emulator
 from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid
@@ -68,6 +69,11 @@ class Sampler:
             self._screen = screen
             records.append(screen)
         return records
+
+    def take_beginnings(self) -> list[Beginning]:
+        """What earlier samples showed of the secrets that have been recognised since."""
+        taken, self._emulator.beginnings = self._emulator.beginnings, []
+        return taken
 
     def _quiet_lines(self, at_ms: int, top: int, lines: list[Line]) -> Iterator[QuietLine]:
         before, self._quiet = self._quiet, {}

@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from gapreel.capture.source import MaskingMode
 from gapreel.capture.terminal.backlog import Backlog
+from gapreel.capture.terminal.beginnings import Beginning
 from gapreel.capture.terminal.layout import DEFAULT_GRID, SIZE, tty_grid
 from gapreel.capture.terminal.prose import Typesetter, head_of
 from gapreel.capture.terminal.rows import Record, ScrolledAway
@@ -43,6 +44,9 @@ class Track(Protocol):
 
     def add(self, records: list[Record]) -> bool:
         """True if they are more than a spinner's or a clock's change."""
+
+    def take_back(self, beginnings: list[Beginning], at_ms: int) -> None:
+        """These are to be barred in the records from before this time."""
 
     def save(self) -> bool:
         """Write what was added. False if that failed."""
@@ -265,6 +269,8 @@ class TerminalSource:
             self._sampler.print(self._batch.take(_SLICE_BYTES))
         at_ms = track.time_of(self._batch_at)
         records = self._sampler.sample(at_ms, is_early=self._batch_is_early)
+        if beginnings := self._sampler.take_beginnings():
+            track.take_back(beginnings, at_ms)
         if self._batch.has_untold_gap:
             self._batch.has_untold_gap = False
             records.insert(0, ScrolledAway(at_ms, [], after_gap=True))

@@ -12,16 +12,17 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import groupby
+from itertools import filterfalse, groupby, pairwise, product
 from pathlib import Path
 
 from gapreel.capture.terminal import theme
+from gapreel.capture.terminal.beginnings import Beginning
 from gapreel.capture.terminal.cells import BAR, Line, Run, cells_of
 from gapreel.capture.terminal.rows.reader import RowsReader
 from gapreel.capture.terminal.rows.records import QuietLine, Record, Screen, ScrolledAway
 from gapreel.capture.terminal.rows.writer import rewrite
 from gapreel.timeline.secrets import Span
-from gapreel.timeline.secrets.known import Batch, forms
+from gapreel.timeline.secrets.known import SHORTEST, Batch, forms
 from gapreel.timeline.secrets.literals import is_stock_password
 from gapreel.timeline.secrets.unwanted import Unwanted
 
@@ -33,9 +34,12 @@ Pause = Callable[[Change], AbstractContextManager[object]]
 _TELLING = 8
 # So much of a value is barred even if the rest was written over before it could be stored.
 _PIECE = 12
+_PLAIN = re.compile(r"(?:[A-Z]?[a-z]++|[\W_])++|[A-Z\W_]++|[\d\W_]++")
+"""Words or numbers, which other text may well have too."""
 _FRAME = " │┃║|"
 _FILLER = re.compile(r"[\s│┃║|]+")
 _LEAST_ROWS_IN_REACH = 8
+_EDGE_SLACK = 4
 
 
 def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) -> bool:
@@ -49,6 +53,21 @@ def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) 
 def redact_rows(path: Path, unwanted: Unwanted, pause: Pause = nullcontext) -> bool:
     """The same for a value that the owner has named. What cannot be read may hold it, and goes."""
     return _bar(path, _Finder(unwanted.parts, unwanted.spans), pause, wipes_damage=True)
+
+
+def bar_beginnings(path: Path, beginnings: Sequence[tuple[int, Beginning]], pause: Pause) -> None:
+    """In the screens until their times. What has scrolled away was finished, and grew no more."""
+    found: dict[str, set[int]] = {}
+    for _, (text, offsets) in beginnings:
+        found.setdefault(text, set()).update(offsets)
+    barring, until_ms = _Barring(found), max(at_ms for at_ms, _ in beginnings)
+
+    def change(record: Record) -> Record:
+        is_meant = record.at_ms < until_ms and not isinstance(record, ScrolledAway)
+        return barring.barred(record) if is_meant else record
+
+    with pause(change):
+        rewrite(path, change)
 
 
 def _bar(path: Path, finder: _Finder, pause: Pause, *, wipes_damage: bool = False) -> bool:
@@ -72,6 +91,11 @@ class _Finder:
         squeezed = [_FILLER.sub("", form) for form in wanted]
         for value in (_FILLER.sub("", value) for value in values):
             squeezed += (value[at : at + _PIECE] for at in range(len(value) - _PIECE + 1))
+            pieces = (value[at : at + _TELLING] for at in range(len(value) - _TELLING + 1))
+            squeezed += filterfalse(_PLAIN.fullmatch, pieces)
+        lengths = range(SHORTEST, _PIECE)
+        self._heads = {value[:length] for value in values for length in lengths}
+        self._tails = {value[-length:] for value in values for length in lengths}
         self._squeezed = Batch(form for form in squeezed if len(form) >= _TELLING)
 
     def read(self, records: Iterable[Record]) -> None:
@@ -79,7 +103,9 @@ class _Finder:
         quiet: dict[int, Line] = {}
         seen: set[Line] = set()
         reach = _LEAST_ROWS_IN_REACH + self._whole.longest // 16
+        columns = 0
         for record in records:
+            columns = record.columns if isinstance(record, Screen) else columns
             if isinstance(record, QuietLine):
                 quiet[record.number] = record.line
                 near = range(record.number - reach, record.number + reach)
@@ -87,8 +113,12 @@ class _Finder:
             else:
                 lines, fresh = [*above, *record.lines], set(record.lines)
             self._search(lines)
-            for line in fresh - seen:
+            new = fresh - seen
+            for line in new:
                 self._search_ends(line)
+            for over, line in pairwise([Line(), *lines]):
+                if line in new:
+                    self._search_edges(over, line, columns)
             seen = fresh
             if isinstance(record, ScrolledAway):
                 above = deque(lines, maxlen=reach)
@@ -121,6 +151,23 @@ class _Finder:
                 if is_at_caret or end - start >= _TELLING:
                     self._note(line.text, range(start, end))
 
+    def _search_edges(self, over: Line, line: Line, columns: int) -> None:
+        """For what the screen's edge has left of a value. `over` is the row above."""
+        text = line.text.rstrip(_FRAME)
+        start = len(text) - len(text.lstrip(_FRAME))
+        # The last cell of a row that was cut may hold a sign of that, or the line's last letter.
+        for length, end in product(range(SHORTEST, _PIECE), (len(text), len(text) - 1)):
+            is_head = length <= end and (piece := text[end - length : end]) in self._heads
+            if is_head and (_reaches_edge(line, columns) or not _PLAIN.fullmatch(piece)):
+                self._note(line.text, range(end - length, len(text)))
+        for end in range(start + SHORTEST, min(start + _PIECE, len(text) + 1)):
+            is_tail = (piece := text[start:end]) in self._tails and not text[
+                end : end + 1
+            ].isalnum()
+            is_telling = len(piece) >= _TELLING or not _PLAIN.fullmatch(piece)
+            if is_tail and (is_telling or _reaches_edge(over, columns)):
+                self._note(line.text, range(start, end))
+
     def _note(self, text: str, offsets: Iterable[int]) -> None:
         text = text.rstrip()
         if inside := {at for at in offsets if at < len(text)}:
@@ -151,6 +198,11 @@ class _Barring:
                     break
                 hidden.update(at for at in self._found[text] if at < len(begun))
         return Line(tuple(_barred_runs(line, hidden)), line.wraps) if hidden else line
+
+
+def _reaches_edge(line: Line, columns: int) -> bool:
+    text = line.text.rstrip(_FRAME)
+    return line.wraps or bool(text and len(cells_of(text, BAR[1])) > columns - _EDGE_SLACK)
 
 
 def _typed_parts(line: Line) -> Iterator[tuple[str, bool]]:
