@@ -67,7 +67,10 @@ def test_an_ended_recording_is_let_go_while_another_stays_open(monkeypatch):
 
 
 def test_the_daemon_starts_without_the_libraries_that_few_runs_need():
-    script = "import sys, gapreel.daemon.server; print(*sys.modules)"
+    script = (
+        "import sys, gapreel.daemon.server, gapreel.features.handlers as handlers; "
+        "handlers.load_handlers(); print(*sys.modules)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     rare = {"google.protobuf", "opentelemetry.sdk", "httpx", "playwright", "botocore", "xcffib"}
     assert loaded & {"av", *rare} == {"av"}

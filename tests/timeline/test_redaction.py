@@ -109,3 +109,31 @@ def test_a_trace_id_that_is_the_value_stays_a_valid_id():
     line = e.Marked(at_ms=0, id="evt-001", note="x", severity="info", source="sdk", trace_id=value)
     after = Redaction(Unwanted(value)).of_line(seal(line.model_dump_json().encode(), 0))
     assert e.Marked.model_validate_json(after).trace_id == "f" * 32
+
+
+@pytest.mark.parametrize("lead", [b"", b"k", b"the key is: "])
+@pytest.mark.parametrize(
+    "dump",
+    [
+        bytes.hex,
+        lambda data: data.hex().upper(),
+        lambda data: data.hex(":"),
+        lambda data: "\n".join(
+            f"{at:08x}: {part.hex(' ', -2):39}  {part.decode().replace(chr(10), '.')}"
+            for at in range(0, len(data), 16)
+            for part in [data[at : at + 16]]
+        ),
+        lambda data: "".join(f"\\x{byte:02x}" for byte in data),
+        lambda data: "\n".join(data[at : at + 30].hex() for at in range(0, 60, 30)),
+        lambda data: "\n".join(f"{at:07o} {data[at : at + 16].hex(' ')}" for at in (0, 16, 32)),
+        lambda data: "\n".join(
+            f"{at:08x}: {data[at : at + 16].hex(' ', -2)}" for at in (0, 16, 32)
+        ),
+    ],
+)
+def test_a_value_is_found_in_hex(dump, lead):
+    value = "walrus-pickle-thunder-marmot"
+    cleaned = Redaction(Unwanted(value)).text(dump(lead + value.encode() + b"\n"))
+    left = cleaned.lower().replace("\\x", "").replace(":", "").replace(" ", "")
+    assert not [at for at in range(len(value) - 3) if value[at : at + 4].encode().hex() in left]
+    assert "walr" not in cleaned and "rmot" not in cleaned

@@ -29,7 +29,7 @@ class Remaining(Result):
     """A place that may still hold the value."""
 
     kind: str
-    """share, trace, speech, skill, recording, file or transcript."""
+    """share, trace, speech, skill, tape, spec, recording, file or transcript."""
     name: str
     next: str
     """What to do about it."""
@@ -41,7 +41,7 @@ class Redacted(Result):
     """Whether its text held the value."""
     deleted_exports: list[str]
     cleaned_files: list[str]
-    """Other files of the data folder that held the value, such as the log."""
+    """Other files that held the value, such as the log or a skill."""
     uncleaned_video: list[UncleanedVideo]
     """Stretches that are stored as video. They show the value if it was in view."""
     uncleaned_stills: list[UncleanedStill]

@@ -195,17 +195,29 @@ def test_a_short_value_and_an_argument_are_refused_and_not_repeated(shared, clie
     assert client.rec_get(recording_id).label == VALUE
 
 
-def test_a_running_export_is_cancelled_and_a_skill_is_named(fresh, tmp_path):
+def test_a_running_export_is_cancelled_and_what_was_made_of_it_is_cleaned_or_named(fresh, tmp_path):
     lines = [m.prompt(0, "Build")]
     for at in range(1, 200, 2):
-        lines += [m.call(at, f"c{at}", f"make part{at}"), m.result(at + 1, f"c{at}", VALUE)]
+        lines += [
+            m.call(at, f"c{at}", f"make part{at} {VALUE * (at == 1)}"),
+            m.result(at + 1, f"c{at}", VALUE),
+        ]
     client = fresh.start().client()
     recording_id = client.rec_import(str(m.write(tmp_path / "s.jsonl", lines))).recording_id
     fresh.data("skill", "distill", recording_id, "--name", "build-parts")
+    tape = fresh.data("tape", "save", recording_id)["path"]
+    (spec := fresh.cwd / "pay.yaml").write_text(f"steps:\n  - fill: {VALUE}\n")
+    (fresh.cwd / "other.yaml").write_text("steps: []\n")
+    (fresh.cwd / "tests/gapreel/old.tape").write_text(f'{{"note": "{VALUE}"}}')
     running = client.rec_export(recording_id, "padded", purpose="demo", wait_ms=0)
     assert running.status == "rendering"
-    done = client.rec_redact(recording_id, VALUE)
-    assert (done.remaining[0].kind, Path(done.remaining[0].name).name) == ("skill", "build-parts")
+    done = json.loads(fresh.cli("rec", "redact", recording_id, "--json", input=VALUE.encode()).out)
+    named = {each["name"]: each["kind"] for each in done["data"]["remaining"]}
+    assert (named[str(spec)], named[str(Path(tape).with_name("old.tape"))]) == ("spec", "tape")
+    assert (tape in named) == (VALUE in Path(tape).read_text())
+    assert "skill" not in named.values() and str(fresh.cwd / "other.yaml") not in named
+    (skill,) = (Path(each) for each in done["data"]["cleaned_files"] if each.endswith("SKILL.md"))
+    assert "make part1 redacted" in skill.read_text() and VALUE not in skill.read_text()
     refused("not_found", client.export_get, running.export_id)
     assert not client.rec_get(recording_id).exports and holders(fresh) == set()
 

@@ -6,14 +6,16 @@ import asyncio
 import logging
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
-from gapreel.features.redaction import data_folder
+from gapreel.features.redaction import data_folder, project_files
 from gapreel.features.sharing import Shares
 from gapreel.features.skills import InstalledSkills
-from gapreel.features.traces import collectors_of
 from gapreel.recording.folder import Folder
 from gapreel.recording.late_secrets import redraw
 from gapreel.recording.redacting import redact_text
@@ -29,7 +31,8 @@ from gapreel_sdk.files import names_in, remove
 log = logging.getLogger(__name__)
 
 _COPIES = (
-    "Copies made with -o, tapes, specs and what an agent has read are out of Gapreel's reach. "
+    "Copies made with -o, tapes and specs outside the project, and what an agent has read are out "
+    "of Gapreel's reach. "
     "If the value is a secret and any of it has left this machine, rotate it."
 )
 
@@ -62,6 +65,11 @@ async def rec_redact(
     await exports.abandon(folder)
     await asyncio.to_thread(_delete_drawn, folder)
     cleaned = await asyncio.to_thread(data_folder.clean, home, folder, redaction)
+    # A bracket or a star would change what a skill's YAML means.
+    in_skills = partial(redaction.text, marker="redacted")
+    rewritten, skills_left = await asyncio.to_thread(
+        skills.rewrite_those_from, folder.id, in_skills
+    )
     await asyncio.to_thread(library.index_anew, folder)
     _forget_caches()
     log.info("%s was redacted", folder.id)
@@ -70,7 +78,9 @@ async def rec_redact(
     shared = await shares.listing(caller, folder.id)
     remaining = [
         *(_share(each.share_id) for each in shared.items),
-        *await asyncio.to_thread(list, _elsewhere(home, folder, timeline, skills, unwanted)),
+        *map(_skill, skills_left),
+        *await asyncio.to_thread(list, _in_projects(caller, timeline, unwanted)),
+        *await asyncio.to_thread(list, _elsewhere(home, folder, timeline, unwanted)),
     ]
     if "speech" in made:
         step = "Its narration was sent there. If that may have said the value, rotate it."
@@ -79,7 +89,7 @@ async def rec_redact(
         recording_id=folder.id,
         found=found,
         deleted_exports=[name for name in made if name.startswith("exp_")],
-        cleaned_files=list(map(str, cleaned)),
+        cleaned_files=list(map(str, cleaned + rewritten)),
         uncleaned_video=[
             r.UncleanedVideo(
                 start_ms=each.start_ms,
@@ -124,15 +134,27 @@ def _share(share_id: str) -> r.Remaining:
     return r.Remaining(kind="share", name=share_id, next=step)
 
 
+def _skill(folder: Path) -> r.Remaining:
+    step = "Its name holds the value, or a file of it could not be cleaned. Delete it."
+    return r.Remaining(kind="skill", name=str(folder), next=step)
+
+
+def _in_projects(caller: s.Caller, timeline: Timeline, unwanted: Unwanted) -> Iterator[r.Remaining]:
+    roots = (replace(caller, cwd=timeline.header.cwd).root, caller.root)
+    projects = dict.fromkeys(root for root in roots if root and root.is_absolute())
+    for kind, path in project_files.holding(projects, unwanted):
+        step = "It holds the value. Save it again or edit it, and see whether it was committed."
+        yield r.Remaining(kind=kind, name=str(path), next=step)
+
+
 def _elsewhere(
-    home: s.Home, folder: Folder, timeline: Timeline, skills: InstalledSkills, unwanted: Unwanted
+    home: s.Home, folder: Folder, timeline: Timeline, unwanted: Unwanted
 ) -> Iterator[r.Remaining]:
+    from gapreel.features.traces import collectors_of  # It loads httpx and protobuf.
+
     for endpoint in collectors_of(home, folder.id):
         step = "Its steps were sent there. Delete the trace in that service."
         yield r.Remaining(kind="trace", name=endpoint, next=step)
-    for path in skills.made_from(folder.id):
-        step = "It was made from this recording. Edit it, or distil it again."
-        yield r.Remaining(kind="skill", name=str(path), next=step)
     for other in data_folder.other_recordings(home, folder, unwanted):
         step = f"It holds the value too. Run `gapreel rec redact {other}`."
         yield r.Remaining(kind="recording", name=other, next=step)

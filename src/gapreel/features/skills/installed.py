@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,15 +35,20 @@ class InstalledSkills:
     ledger: SkillLedger
     consent: s.Gate
 
-    def made_from(self, recording_id: str) -> list[Path]:
-        """The folders of those that were made from this recording. It blocks."""
+    def rewrite_those_from(
+        self, recording_id: str, change: Callable[[str], str]
+    ) -> tuple[list[Path], list[Path]]:
+        """Gives the files that changed, and the skills that could not in full. It blocks."""
         from gapreel.features.skills import store
 
-        return [
-            skill.folder
-            for skill in store.installed(self.user)
-            if skill.provenance and recording_id in skill.provenance.recordings
-        ]
+        changed, left = list[Path](), list[Path]()
+        for skill in store.installed(self.user):
+            if skill.provenance and recording_id in skill.provenance.recordings:
+                files, is_whole = store.rewrite(skill, change)
+                changed += files
+                if not is_whole or change(skill.name) != skill.name:
+                    left.append(skill.folder)
+        return changed, left
 
     async def install(
         self,

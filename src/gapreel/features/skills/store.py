@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -101,6 +101,24 @@ def install(
                 if ASSET.fullmatch(path) and path not in files:
                     earlier.unlink()
         return folder, change
+
+
+def rewrite(skill: Installed, change: Callable[[str], str]) -> tuple[list[Path], bool]:
+    """Change the text of its files. Gives those that changed, and whether all could. Blocks."""
+    changed, is_whole = [], True
+    with _INSTALLING:
+        for path in sorted(skill.folder.rglob("*")):
+            try:
+                if path.name == own.STAMP or not path.is_file():
+                    continue
+                if (new := change(text := disk.read(path))) != text:
+                    disk.write(path, new)
+                    changed.append(path)
+                    if path == skill.folder / SKILL_FILE and not skill.edited:
+                        disk.replace(skill.folder / own.STAMP, own.stamp(new))
+            except (GapreelError, OSError):
+                is_whole = False
+    return changed, is_whole
 
 
 def _is_empty(folder: Path) -> bool:

@@ -29,6 +29,10 @@ _BREAKS = (
         rf"(?: *+\d++[\t→:]| *+\d++ [│|]|[-+>#]| *+[|\"])?|{_FILLING})++"
     ),
 )
+# Between two lines of a hex dump stand the bytes as letters, and the next offset.
+_DUMP_LINE = re.compile(r"\n[0-9a-f]{6,8}:? ")
+_DUMP_BREAKS = re.compile(rf"(?:(?:  [^\n]{{1,19}})?\r?{_DUMP_LINE.pattern}|\s)++")
+_REST_OF_LINE = re.compile(r"[^\r\n]{0,80}")
 _BREAKING = re.compile(r"[\r\n\x1b\\*`\x08\xad\u200b-\u200f\u2060\ufeff]")
 
 
@@ -56,6 +60,7 @@ class Unwanted:
         """What a scrubber has to learn, to hide the value from now on."""
         self.has_short_lines = len(lines) > 1 and self.parts != lines
         written = {form for each in (given, value, *self.parts) for form in forms(each)}
+        written |= {form for each in (value, *self.parts) for form in _in_hex(each)}
         written -= {line for line in lines if line not in self.parts}
         self.whole = Batch(written)
         squeezed = (_BREAKS[0].sub("", form) for form in written)
@@ -76,6 +81,10 @@ class Unwanted:
         found = [*self.whole.occurrences(text), *self._beside_cuts(text), *self._pieces(text)]
         if _BREAKING.search(text):
             found += (span for breaks in _BREAKS for span in self._wrapped(text, breaks))
+        if _DUMP_LINE.search(text):
+            for start, end in self._wrapped(text, _DUMP_BREAKS):
+                rest = _REST_OF_LINE.match(text, end)
+                found.append((start, rest.end() if rest else end))
         return [
             (start + line.start(), start + line.end())
             for start, end in merged(found)
@@ -121,6 +130,15 @@ class Unwanted:
                 if _is_telling(text, (start, end), form, shift):
                     covered = max(covered, end)
                     yield start, end
+
+
+def _in_hex(value: str) -> Iterator[str]:
+    """In one run, byte by byte as `od` and `openssl` print it, and in pairs as `xxd` does."""
+    data = value.encode(errors="replace")
+    pairs = data.hex(" ", -2), f"{data[:1].hex()} {data[1:].hex(' ', -2)}"
+    for form in (data.hex(), data.hex(" "), data.hex(":"), *pairs):
+        yield from (form, form.upper())
+    yield "".join(f"\\x{byte:02x}" for byte in data)
 
 
 def _is_telling(text: str, span: Span, form: str, shift: int) -> bool:
