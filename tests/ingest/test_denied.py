@@ -2,16 +2,18 @@
 
 import pytest
 
+from gapreel.cli import tee
 from gapreel.harnesses.base.events import StepBegan
 from gapreel.ingest.policy import Policy
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS
+from gapreel_sdk.wire import Wire
 from tests.harnesses.reading import THREAD, codex_item, jsonl, tool_result, tool_use
 from tests.ingest.importing import making as m
 from tests.support import ffmpeg
-from tests.support.install import Install
-from tests.support.texts import all_pictures
+from tests.support.install import Install, eventually
+from tests.support.texts import all_pictures, stored_text
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +195,16 @@ def test_a_call_is_denied_by_any_folder_that_it_enters(command, cwd, denied):
     step = StepBegan("a", "Shell", "Bash", {"command": command}, cwd=cwd)
     policy = Policy(folders=["/my files", r"c:\users\me\private"])
     assert bool(policy.setting_against(step)) == denied
+
+
+@pytest.mark.filterwarnings("ignore:connect.. must be used")
+def test_a_spinners_frames_are_not_held_back_while_a_folder_is_denied(user, monkeypatch):
+    monkeypatch.setattr(tee, "_REDRAW_WAIT_S", 3600)
+    feed = tee.Tee(Wire(Home(user.home)))
+    feed.open({"command": ["spin"], "environment": {}, "target": {"kind": "terminal"}})
+    rows = user.home / "recordings" / feed.started["recording_id"] / "terminal.rows"
+    for frame in ("turning 1", "turning 2", "turning 3"):
+        feed.output("stdout", f"\r{frame}".encode())
+        eventually(lambda frame=frame: frame in stored_text(rows))
+    feed.exited(0)
+    feed.finish()

@@ -172,6 +172,8 @@ class Tee:
             return self._socket is not socket or self._exit is not None
 
         message: bytes | str = b""
+        # A hook that tells of a change of folder would overtake the frames that wait.
+        wait_s = 0 if self.started.get("has_denied_folders") else _REDRAW_WAIT_S
         with suppress(*_SOCKET_FAULTS):
             while True:
                 with self._changed:
@@ -180,7 +182,7 @@ class Tee:
                         self._changed.wait_for(lambda: is_closing() or self._is_urgent(), rest_s)
                     self._changed.wait_for(lambda: is_closing() or self._outbox)
                     self._changed.wait_for(
-                        lambda: is_closing() or not self._outbox.has_only_redraws, _REDRAW_WAIT_S
+                        lambda: is_closing() or not self._outbox.has_only_redraws, wait_s
                     )
                     if self._socket is not socket or not self._outbox:
                         break

@@ -100,6 +100,10 @@ class Run:
     def is_agent(self) -> bool:
         return self._is_agents_program or self._omissions.hooked or self.stream != "plain"
 
+    @property
+    def has_denied_folders(self) -> bool:
+        return bool(self._omissions.policy.folders)
+
     def take_title_from_prompt(self) -> None:
         """What was asked says more than a command line."""
 

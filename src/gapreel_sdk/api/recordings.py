@@ -292,6 +292,8 @@ class RunStarted(Started):
     joined_trace: bool
     hears_input: bool = False
     """The command is an agent, whose standard input may be its prompt."""
+    has_denied_folders: bool = False
+    """Output is kept or left out by when it arrives, so none of it may be held back."""
 
 
 class RunEnded(Stopped):

@@ -182,6 +182,7 @@ def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
         traceparent=str(own._replace(flags=given.flags) if given else own),
         joined_trace=given is not None,
         hears_input=run.is_agent and not opening.prompt,
+        has_denied_folders=run.has_denied_folders,
     )
     if not given and opening.environment.get("TRACEPARENT", "").strip():
         result.notices.append(
