@@ -122,6 +122,8 @@ class _Methods:
         share_list = _Method(o.SHARE_LIST)
         share_revoke = _Method(o.SHARE_REVOKE)
         pr_draft = _Method(o.PR_DRAFT)
+        pr_comment = _Method(o.PR_COMMENT)
+        pr_preflight = _Method(o.PR_PREFLIGHT)
         browser_tab_new = _Method(o.BROWSER_TAB_NEW)
         browser_tab_list = _Method(o.BROWSER_TAB_LIST)
         browser_tab_claim = _Method(o.BROWSER_TAB_CLAIM)

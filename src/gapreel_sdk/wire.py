@@ -88,7 +88,7 @@ class Wire:
             self._in_flight.add(connection)
             try:
                 # Each of a replay's steps has a limit of its own, and the others have an end.
-                is_long = is_replay or is_import or name == "rec_redact"
+                is_long = is_replay or is_import or name in ("rec_redact", "pr_draft", "pr_comment")
                 connection.sock.settimeout(None if is_long else min(patience_s, 3600))
                 connection.request("POST", f"/tools/{quote(name, safe='')}", body, headers)
                 envelope = json.load(connection.getresponse())

@@ -34,7 +34,7 @@ NEEDS = {
         rec_attach export_cancel""",
     "rec:delete": "rec_delete",
     "rec:send": "rec_otlp_send",
-    "share:create": "share_create share_list share_revoke",
+    "share:create": "share_create share_list share_revoke pr_comment pr_preflight",
     "shot:take": "shot_take shot_text",
     "clip:read": "clip_get clip_history",
     "clip:write": "clip_set",

@@ -11,7 +11,7 @@ LEFT_OUT = {
         *("browser_launch", "spec_replay"),
     ),
     "send, share or download": ("rec_otlp_send", "share_create", "share_revoke", "voice_download"),
-    "run a program": ("agent_run", "setup_status", "setup_change"),
+    "run a program": ("agent_run", "setup_status", "setup_change", "pr_comment"),
     "read any path": (
         "pr_draft",
         "rec_import",
@@ -19,6 +19,7 @@ LEFT_OUT = {
     "would end the test": ("daemon_stop",),
 }
 SENT = (
+    "pr_preflight",
     *("gapreel_status", "capture_targets", "events_poll", "library_overview", "catalog_reindex"),
     *("rec_start", "rec_action_begin", "rec_action_end", "rec_mark", "rec_screenshot"),
     *("rec_status", "rec_stop", "rec_attach", "rec_list", "rec_get", "rec_frames", "rec_context"),

@@ -40,6 +40,7 @@ IN_NO_PROFILE = {
     "clip_history",
     "agent_run",
     "share_list",
+    "pr_comment",
 }
 LISTS = {
     "evidence": EVERYWHERE | FILMING | EVIDENCE,
@@ -111,7 +112,7 @@ def test_annotations_say_what_a_tool_can_do():
     }
     local = {"browser_tab_list", "browser_tab_claim", "browser_tab_close", "browser_clear_cookies"}
     reaching = {name for name in hints if hints[name]["openWorldHint"]}
-    sending = {"rec_otlp_send", "narrate_timeline", "share_create", "share_revoke"}
+    sending = {"pr_comment", "rec_otlp_send", "narrate_timeline", "share_create", "share_revoke"}
     assert reaching == {"agent_run", "spec_replay"} | sending | BROWSER - local
 
 

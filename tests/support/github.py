@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -69,6 +69,7 @@ class Pull:
     """The id of its last commit."""
     commits: list
     base: str = "main"
+    base_id: str = "f" * 40
     fork_owner: str | None = None
     state: str = "OPEN"
     comments: list = field(default_factory=list)
@@ -88,6 +89,10 @@ class GitHub:
         self.bin = Path(folder) / "bin"
         """Holds `gh` and nothing else."""
         self.config = Path(folder) / "config"
+        self._ids = itertools.count(4_000_000_001)
+        self.reset()
+
+    def reset(self):
         self.logins = dict(LOGINS)
         """Any other token is refused."""
         self.visibility = "PUBLIC"
@@ -95,15 +100,12 @@ class GitHub:
         self.may_comment = True
         """False is the read-only token that Actions gives to a fork's pull request."""
         self.upload_status = 201
-        self.answering = threading.Event()
-        """Clear it, and requests hang."""
-        self.answering.set()
+        self.hangs = False
         self.before = lambda request: None
         """Called with each entry of `requests`, before it is answered."""
         self.pulls, self.uploads, self.requests = [], [], []
         self.notifications = 0
         """GitHub sends one for a new comment, and none for an edit."""
-        self._ids = itertools.count(4_000_000_001)
 
     def env(self, path="/usr/bin:/bin", token=TOKEN):
         """What a process needs to use this GitHub. With no token, gh is not signed in."""
@@ -207,13 +209,14 @@ class GitHub:
             "url": pull.url,
             "state": pull.state,
             "baseRefName": pull.base,
+            "baseRefOid": pull.base_id,
             "headRefName": pull.branch,
             "headRefOid": pull.head,
             "isCrossRepository": pull.fork_owner is not None,
             "headRepositoryOwner": {"login": pull.fork_owner or pull.repo.split("/")[0]},
             "commits": {
                 "totalCount": len(pull.commits),
-                "nodes": [{"commit": {"oid": oid}} for oid in pull.commits[:_PAGE]],
+                "nodes": [{"commit": {"oid": oid}} for oid in pull.commits[-_PAGE:]],
             },
             "comments": {
                 "nodes": comments,
@@ -244,14 +247,21 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         github = self.server.github
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        github.answering.wait()
+        while self.headers["Transfer-Encoding"] and (size := int(self.rfile.readline(), 16)):
+            data += self.rfile.read(size + 2)[:size]
+        if self.headers["Transfer-Encoding"]:
+            self.rfile.readline()
+        if github.hangs:
+            self.rfile.read()  # Until gh has gone.
+            return
         status, answer = github.answer(self.path, self.headers, data)
         body = json.dumps(answer).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json; charset=utf-8")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
 
     do_GET = do_PATCH = do_DELETE = do_CONNECT = do_POST
 
@@ -280,7 +290,6 @@ def github(folder, program=None):
         try:
             yield hub
         finally:
-            hub.answering.set()
             server.shutdown()
 
 

@@ -32,6 +32,7 @@ _GROUPS = {
     "launcher": "Keep a `gapreel` script at a stable path.",
     "skill": "Make skills from recordings, and install Gapreel's own.",
     "share": "Give out expiring links from your own bucket. Default: create.",
+    "pr": "Put the review and the reel on a pull request.",
     "narrate": "Make a reel in which each step is spoken.",
     "otlp": "Print a recording's spans, or send them to your trace collector.",
     "daemon": "Start, stop or run the daemon.",

@@ -31,7 +31,7 @@ _TERMS = (
     ("narrate:spend", True, "Spend money on narration.", "To the speech service you have set."),
     ("share:create", True,
      "Publish recordings, with your prompts, the diff of your code and the checks' output.",
-     "To your bucket, and anyone with the link."),
+     "To your bucket and anyone with the link, or to a pull request under your name."),
     ("agent:run", True, "Start a coding agent. This amounts to a shell, as you.",
      "To that agent's model provider, and wherever its commands send it."),
     ("files:write", True, "Make new files inside its project.", _HERE),

@@ -40,6 +40,8 @@ def purpose_of(arguments: object, title: str | None = None) -> str | None:
             return f"Read the text in {_subject(target, title)}."
         case a.BrowserNavigate(url=str(url)) | a.BrowserTabNew(url=str(url)) if site_of(url):
             return f"Open {site_of(url)} in a browser."
+        case a.PrComment() | a.PrPreflight():
+            return "Post the review and the reel on a pull request, as you."
         case a.AgentRun(client=client, cwd=cwd):
             return f"Start {client} in {cwd[:200]}."
     return None

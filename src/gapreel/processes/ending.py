@@ -9,11 +9,12 @@ import time
 from asyncio.subprocess import Process
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from subprocess import Popen
 
 import psutil
 
 
-def kill_group(leader: Process) -> None:
+def kill_group(leader: Process | Popen[bytes]) -> None:
     """It must have been started in a session of its own."""
     with suppress(OSError):
         if sys.platform == "win32":

@@ -20,6 +20,7 @@ from gapreel_sdk.api.traces import *
 from gapreel_sdk.api.narration import *
 from gapreel_sdk.api.sharing import *
 from gapreel_sdk.api.pull_requests import *
+from gapreel_sdk.api.pull_request_comments import *
 from gapreel_sdk.api.browsing import *
 from gapreel_sdk.api.desktop_tools import *
 from gapreel_sdk.api.agent_runs import *

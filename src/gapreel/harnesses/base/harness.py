@@ -43,6 +43,8 @@ class Harness:
     reads_shared_skills: bool = False
     """Whether it looks in `~/.agents/skills` itself."""
     session_variable: str = ""
+    shell_variable: str = ""
+    """Set for the commands that it runs, if `session_variable` may not be."""
     names_session_in_calls: bool = False
     """One process serves many sessions, so each MCP call says whose it is."""
     session_prefixes: tuple[str, ...] = ()

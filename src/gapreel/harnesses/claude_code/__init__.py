@@ -22,6 +22,7 @@ HARNESS = Harness(
     folder=".claude",
     folder_variable="CLAUDE_CONFIG_DIR",
     session_variable="CLAUDE_CODE_SESSION_ID",
+    shell_variable="CLAUDECODE",
     session_prefixes=(
         "CLAUDECODE",
         "CLAUDE_CODE_CHILD_",

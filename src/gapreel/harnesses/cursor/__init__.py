@@ -2,4 +2,10 @@
 
 from gapreel.harnesses.base.harness import Harness
 
-HARNESS = Harness("cursor", "Cursor", programs=("cursor", "cursor-agent"), folder=".cursor")
+HARNESS = Harness(
+    "cursor",
+    "Cursor",
+    programs=("cursor", "cursor-agent"),
+    folder=".cursor",
+    shell_variable="CURSOR_AGENT",
+)

@@ -1,0 +1,79 @@
+"""`gapreel pr comment`, through the caller's own gh."""
+
+from __future__ import annotations
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
+
+import typer
+
+from gapreel.cli.door import Data, Door, printable, tell, verb
+from gapreel_sdk.errors import GapreelError
+
+if TYPE_CHECKING:
+    from gapreel.features.pull_requests.commenting import Plan
+
+
+@verb("pr comment")
+def comment(
+    door: Door,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    **given: Any,
+) -> None:
+    """Post the review and the reel on this branch's pull request, or update that comment."""
+    from pydantic import ValidationError
+
+    from gapreel.features.pull_requests.commenting import Commenting
+    from gapreel.features.pull_requests.gh import Gh
+    from gapreel.features.pull_requests.publisher import Publisher
+    from gapreel_sdk.arguments import PrComment, refusal
+
+    try:
+        # A workflow makes an empty word of an output that it does not have.
+        asked = PrComment(**{name: value for name, value in given.items() if value != ""})
+    except ValidationError as error:
+        raise refusal("pr_comment", error) from None
+    gh = Gh(str(Path.cwd()), os.environ)
+    commenting = Commenting(asked, gh, partial(door.call, start=True), Publisher(door.wire).call)
+    screen = next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
+    if not yes and screen and sys.stdin and sys.stdin.isatty():
+        done = commenting.run(partial(_ask, screen))
+    else:
+        done = commenting.run()
+    door.answer(done.model_dump(), _show)
+
+
+def _ask(screen: TextIO, plan: Plan) -> None:
+    pull, reel = plan.pull, plan.draft.reel
+    lines = [*plan.preview.split("\n"), "", f"pull request: {pull.url}"]
+    lines.append(f"repository:   {pull.repo}, which is {pull.visibility}")
+    if plan.earlier:
+        lines.append(f"replaces:     {plan.earlier.url}")
+    question = "Update the comment" if plan.earlier else "Post this comment"
+    if reel:
+        lines.append(f"reel:         {reel.path}")
+    if plan.reel == "attached":
+        question += " and upload the reel, which GitHub keeps for good"
+    elif reel:
+        lines.append(f"It cannot be attached, because {plan.why_not_attached}.")
+    if plan.reel == "shared":
+        question += " and share the reel, its steps and the diff with anyone who has the link"
+    print(*map(printable, lines), sep="\n", file=screen)
+    print(f"{question}? [y/N] ", end="", file=screen, flush=True)
+    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+        raise GapreelError(
+            "approval_denied", "Nothing was posted.", "To post it, answer y or add --yes.", "safe"
+        )
+
+
+def _show(done: Data) -> None:
+    if not done["url"]:
+        print(*map(printable, done["body"].split("\n")), sep="\n")
+        return
+    print(printable(done["url"]), flush=True)
+    tell(f"{done['status']} the comment. {done['verdict']}: {done['reason']}")
+    if done["head_differs"]:
+        tell(done["head_differs"])
