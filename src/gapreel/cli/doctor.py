@@ -48,6 +48,7 @@ def doctor(door: Door) -> None:
             error = GapreelError.from_exception(failure)
             findings.append(Finding(name, "broken", error.message, error.next))
     findings += _capture()
+    findings.append(_agents())
     findings += _harnesses()
     healthy = all(finding.state != "broken" for finding in findings)
     data = {"healthy": healthy, "checks": [finding._asdict() for finding in findings]}
@@ -124,6 +125,26 @@ def _capture() -> list[Finding]:
         mend = "Install Gapreel again, in a fresh virtual environment."
         findings.append(Finding("capture", "broken", detail, mend))
     return findings
+
+
+def _agents() -> Finding:
+    from gapreel.setup.init import plan
+
+    try:
+        made = plan(own_user())
+    except (GapreelError, OSError) as failure:
+        error = GapreelError.from_exception(failure)
+        return Finding("agents", "unavailable", error.message, error.next)
+    told, steps = [], []
+    for client in made.clients:
+        lacking = [c for c in made.changes if c.client == client.name and c.state != "current"]
+        pieces = f" (to write: {', '.join(change.piece for change in lacking)})"
+        told.append(f"{client.label} is {f'not connected{pieces}' if lacking else 'connected'}.")
+        steps += [f"{change.problem} {change.next}" for change in lacking if change.problem]
+    if any(change.state == "pending" for change in made.changes):
+        steps.append("Run `gapreel init`.")
+    mend = " ".join(dict.fromkeys(steps)) or None
+    return Finding("agents", "unavailable" if mend else "ok", " ".join(told), mend)
 
 
 def _harnesses() -> list[Finding]:

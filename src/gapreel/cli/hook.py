@@ -98,17 +98,18 @@ class _Hook:
             from gapreel.cli.hook_trim import trimmed
 
             payload = trimmed(payload, MOST_BODY_BYTES - len(environment))
-        ending = _field(self._payload, b"hook_event_name") == b"SessionEnd"
+        event = _field(self._payload, b"hook_event_name")
+        ending = event == b"SessionEnd"
         try:
             connection, host = self._greet()
         except OSError:
             if ending or not self._always:
                 raise
             self._allow(_READING_S)
-            from gapreel.cli.hook_start import WAIT_S, start_daemon
+            from gapreel.cli.hook_start import LONG_WAIT_S, start_daemon
 
-            self._allow(WAIT_S + _PATIENCE_S)
-            start_daemon(self._home)
+            self._allow(LONG_WAIT_S + _PATIENCE_S)
+            start_daemon(self._home, event)
             connection, host = self._greet()
         if not ending:  # A daemon that has just answered is at worst busy.
             self._allow(_READING_S)

@@ -10,20 +10,27 @@ from contextlib import suppress
 from pathlib import Path
 
 WAIT_S = 4.0
+LONG_WAIT_S = 8.0
+"""For a session's start and its prompt, which no later event repeats. A hook is given 10 s."""
 _RETRY_S = 60.0
+_UNDER_WAY = b"slow"
+_OPENING = b"SessionStart"
 _STARTER = "from gapreel_sdk import home, wire; wire.Wire(home.Home()).connect(start=True)"
 
 
-def start_daemon(home: str) -> None:
-    """However many hooks come, a start that is slow or fails costs `WAIT_S` a minute at most."""
+def start_daemon(home: str, event: bytes) -> None:
+    """However many hooks come, a start that is slow or fails costs two waits a minute at most."""
+    is_prompt = event == b"UserPromptSubmit"
     attempt = Path(home, "hook-start")
     try:
         age_s = abs(time.time() - attempt.stat().st_mtime)
+        is_under_way = attempt.read_bytes() == _UNDER_WAY
     except OSError:
-        age_s = _RETRY_S
+        age_s, is_under_way = _RETRY_S, False
     if age_s >= _RETRY_S:
         age_s = 0
-    elif age_s >= WAIT_S:
+    waits_long = (is_prompt and is_under_way) or (not age_s and (is_prompt or event == _OPENING))
+    if (wait_s := LONG_WAIT_S if waits_long else WAIT_S - age_s) <= 0:
         return
     detached = 0
     if sys.platform == "win32":
@@ -39,10 +46,12 @@ def start_daemon(home: str) -> None:
     )
     began = time.time()
     with suppress(subprocess.TimeoutExpired):
-        starter.wait(WAIT_S - age_s)
+        starter.wait(wait_s)
     with suppress(OSError):
         if starter.returncode == 0:
             attempt.unlink()
-        elif not age_s:
+        elif waits_long or not age_s:
             attempt.touch(0o600)
+            is_under_way = starter.returncode is None and not is_prompt
+            attempt.write_bytes(_UNDER_WAY if is_under_way else b"")
             os.utime(attempt, (began, began))

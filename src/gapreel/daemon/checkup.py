@@ -69,6 +69,12 @@ def _windows() -> str:
     return f"{len(windows)} open"
 
 
+def _browser() -> str:
+    from gapreel.browser.launch import find_browser
+
+    return find_browser(Home())
+
+
 def _ocr() -> str:
     from difflib import SequenceMatcher
 
@@ -111,6 +117,7 @@ if __name__ == "__main__":
         "terminal": _terminal,
         "screen": _screen,
         "windows": _windows,
+        "browser": _browser,
         "ocr": _ocr,
         "clipboard": _clipboard,
     }

@@ -41,13 +41,15 @@ class Caller:
     @property
     def root(self) -> Path | None:
         """The repository that the caller stands in, else its folder."""
-        if not self.cwd:
-            return None
-        here = Path(self.cwd)
-        for folder in (here, *here.parents):
-            try:
-                if (folder / ".git").exists():
-                    return folder
-            except OSError:
-                break
-        return here
+        return project_root(self.cwd) if self.cwd else None
+
+
+def project_root(cwd: str) -> Path:
+    here = Path(cwd)
+    for folder in (here, *here.parents):
+        try:
+            if (folder / ".git").exists():
+                return folder
+        except OSError:
+            break
+    return here

@@ -8,11 +8,12 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from gapreel.recording.caller import Caller
+from gapreel.recording.caller import Caller, project_root
 from gapreel.recording.folder import Folder
 from gapreel.storage import Versioned
 from gapreel.timeline.events import Header
 from gapreel.timeline.journal import read_header
+from gapreel.timeline.model import Timeline
 from gapreel_sdk.errors import GapreelError
 
 log = logging.getLogger(__name__)
@@ -32,8 +33,31 @@ class _Imports(Versioned):
     imports: list[Maker]
 
 
-def makers(folder: Folder, header: Header, sessions: list[str]) -> list[Maker]:
-    at = header.started_at.timestamp()
+class AlwaysOn(NamedTuple):
+    """Such sessions run side by side in many projects, so their age alone does not decide."""
+
+    root: str | None
+    """Of its project."""
+    is_idle: bool
+    """Nothing has been asked or done in it."""
+
+    @classmethod
+    def of(cls, timeline: Timeline) -> AlwaysOn | None:
+        if not (header := timeline.header).always_on:
+            return None
+        is_idle = not (timeline.actions or timeline.words)
+        return cls(header.cwd and str(project_root(header.cwd)), is_idle)
+
+
+def makers(folder: Folder, timeline: Timeline) -> list[Maker]:
+    """A session that is always on counts from its latest prompt."""
+    prompts = (each.at_ms for each in timeline.words if each.kind == "prompt")
+    asked_ms = max(prompts, default=0) if timeline.header.always_on else 0
+    return _makers(folder, timeline.header, timeline.sessions, asked_ms)
+
+
+def _makers(folder: Folder, header: Header, sessions: list[str], at_ms: int = 0) -> list[Maker]:
+    at = header.started_at.timestamp() + at_ms / 1000
     keys = filter(None, [*sessions, header.given_session])
     return [*(Maker(header.creator, key, at) for key in keys), *_imports(folder)]
 
@@ -42,7 +66,7 @@ def makers_of_unreadable(folder: Folder) -> list[Maker]:
     """If `last` passed over a damaged recording, it would show an earlier run in its place."""
     with suppress(GapreelError, OSError), folder.journal.open("rb") as file:
         header = read_header(file)
-        return makers(folder, header, [header.session])
+        return _makers(folder, header, [header.session])
     # The id holds the second in which it began, so it is counted from that second's end.
     return [Maker("owner", "", folder.created_s + 1), *_imports(folder)]
 

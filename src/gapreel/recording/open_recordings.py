@@ -187,6 +187,7 @@ class OpenRecordings:
                 open_source,
                 has_span,
                 under,
+                aside,
             )
         recording.fed_by = "hooks" if aside else None
         self._open(recording, "started")

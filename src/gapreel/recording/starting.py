@@ -31,6 +31,7 @@ def begin(
     open_source: Callable[[], Source | TerminalSource | None],
     has_span: bool,
     under: Traceparent | None,
+    always_on: bool,
 ) -> Recording:
     profile = named_profile(asked.profile, asked.max_seconds)
     scrubber.add(*caller.project_secrets())
@@ -51,6 +52,7 @@ def begin(
             max_seconds=asked.max_seconds,
             session=caller.session,
             given_session=None if given == caller.session else given,
+            always_on=always_on or None,
             creator=caller.name,
             cwd=caller.cwd and scrubber.text(caller.cwd),
             trace_id=under.trace_id if under else derived_id(folder.id, 32),

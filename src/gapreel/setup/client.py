@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 
 from gapreel.harnesses.base.harness import Harness
 from gapreel.setup import launcher
+from gapreel.setup.hook_layouts import HookLayout
 from gapreel.setup.json_file import JsonFile
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
@@ -82,6 +83,10 @@ class Client(ABC):
 
     @abstractmethod
     def hooks_file(self, scope: Scope) -> Path: ...
+
+    @abstractmethod
+    def hooks(self, scope: Scope) -> HookLayout:
+        """How they are kept in `hooks_file`."""
 
     @abstractmethod
     def has_plugin(self) -> bool:

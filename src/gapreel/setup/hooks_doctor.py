@@ -33,7 +33,8 @@ def examine(user: User, name: str, scope: Scope = "project") -> HooksReport:
     found = _installed(client, scope)
     install = f"Run `gapreel hooks install {name}{' --user' * (scope == 'user')}`."
     if not found:
-        absent = Problem(f"{client.label} has no Gapreel hooks here.", install)
+        step = f"Run `gapreel init` to record every session. {install[:-1]} for the hooks alone."
+        absent = Problem(f"{client.label} has no Gapreel hooks here.", step)
         return HooksReport(name, [], [absent], [])
 
     problems, notices = [], []

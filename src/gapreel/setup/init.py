@@ -104,7 +104,8 @@ def undo(user: User, names: Sequence[str] = (), *, dry_run: bool = False) -> lis
     if names and any(entry.client not in (None, *names) for entry in chosen):
         chosen = [entry for entry in chosen if entry.client in names]
     # The launcher goes last, since the rest run it.
-    for entry in sorted(chosen[::-1], key=lambda entry: entry.kind == LauncherPiece.kind):
+    newest_first = chosen[::-1]
+    for entry in sorted(newest_first, key=lambda entry: entry.kind == LauncherPiece.kind):
         change = changes.setdefault(entry.path, Change(entry.kind, entry.client, entry.path, ""))
         if dry_run or change.state == "failed":
             continue
@@ -149,7 +150,7 @@ def _installed(user: User, names: Sequence[str]) -> list[Client]:
         raise GapreelError(
             "not_installed",
             f"{'An agent was not' if names else 'No agent was'} found. {said}",
-            "Install one and run this again. `gapreel run -- COMMAND` records with no set-up.",
+            "Install one, then run `gapreel init`. `gapreel run -- COMMAND` needs no set-up.",
         )
     return [client for client in chosen if client not in absent]
 

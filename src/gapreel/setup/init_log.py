@@ -95,6 +95,10 @@ class InitLog:
             # One that has gone was closed by an `uninstall`, and has nothing left to tell of.
             if receipt.is_kept:
                 receipt.put_back_text(entry.receipts[str(receipt.path)])
+        for folder in (piece.path, *piece.path.parents):
+            if str(folder) not in entry.folders:
+                with suppress(OSError):
+                    folder.rmdir()
         # An earlier installer's receipt can call a folder Gapreel's to remove.
         for folder in map(Path, sorted(folders, key=len)):
             if not folder.exists():

@@ -32,7 +32,7 @@ def install(user: User, folder: Path | None = None) -> Launcher:
         raise GapreelError(
             "setup_refused",
             "The launcher is a shell script, which Windows cannot run.",
-            "Use `gapreel connect install` and `gapreel hooks install`, which need none.",
+            "Use `gapreel init`, which needs none there.",
         )
     path = user.project / folder / "gapreel" if folder else _default_place(user)
     core, old, written = target(), _beginning(path), written_at(path)

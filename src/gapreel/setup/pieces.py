@@ -5,7 +5,6 @@ The installers' own `uninstall` would not do for an undo: it also removes what w
 
 from __future__ import annotations
 
-import os
 import stat
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -148,18 +147,17 @@ class HooksPiece(Piece):
     kind = "hooks"
 
     def __init__(self, client: Client) -> None:
-        super().__init__(client.user, client.hooks_file("user"))
-        self.client = client
+        self.client, self._layout = client, client.hooks("user")
+        super().__init__(client.user, self._layout.path)
 
     def content(self, command: str) -> str:
         return f"{len(self.client.events)} hooks, which run {self._line(command)}"
 
     def is_current(self, command: str) -> bool:
-        wanted = {(event, self._line(command)) for event in self.client.events}
-        return set(hooks.installed(self.client, "user")) == wanted
+        return self._layout.is_current(self._line(command))
 
     def note(self) -> Notes:
-        return {"hooks": hooks.spellings(self.client), "trust": self.client.trust_notes()}
+        return {"hooks": self._layout.spellings(), "trust": self.client.trust_notes()}
 
     def install(self) -> None:
         # The plugin's hooks keep no timeline, and an event that comes twice is recorded once.
@@ -167,15 +165,15 @@ class HooksPiece(Piece):
 
     def undo(self, before: Notes, after: Notes) -> None:
         # The trust goes first, while the hooks still show which of it is theirs.
-        now = hooks.spellings(self.client)
+        now = self._layout.spellings()
         events = [
             event
             for event, lines in now.items()
             if lines != before["hooks"].get(event)
             and (event not in before["hooks"] or lines == after["hooks"].get(event))
         ]
-        self.client.restore_trust(before["trust"], hooks.positions(self.client, events))
-        hooks.restore(self.client, {event: before["hooks"].get(event, []) for event in events})
+        self.client.restore_trust(before["trust"], self._layout.positions(events))
+        self._layout.restore({event: before["hooks"].get(event, []) for event in events})
 
     def _line(self, command: str) -> str:
         return hooks.line(command, self.client.name, always=True)
@@ -200,4 +198,4 @@ def _put_back(path: Path, whole: Notes | None) -> None:
         return
     path.unlink(missing_ok=True)
     if whole:
-        os.symlink(whole["link"], path)  # noqa: PTH211
+        path.symlink_to(whole["link"])

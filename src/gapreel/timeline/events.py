@@ -38,6 +38,8 @@ class Header(BaseModel):
     session: str
     given_session: str | None = None
     """The caller's own session, if it named one and the recording has another."""
+    always_on: bool | None = None
+    """True for what `--always` hooks keep of a session, which nobody started by hand."""
     creator: str
     cwd: str | None = None
     trace_id: str

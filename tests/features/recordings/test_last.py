@@ -1,5 +1,6 @@
 """What `last` means at each door, and the question that `rec delete` asks."""
 
+import json
 import os
 import pty
 import shutil
@@ -155,3 +156,27 @@ def test_on_a_terminal_delete_asks_and_takes_only_the_recording_that_it_named(us
     with deleting(user, "last", "--yes") as (shown, _):
         assert shown.startswith("deleted")
     assert not is_there(user, newer)
+
+
+def test_last_is_the_always_on_session_that_was_last_asked_in_this_project(user):
+    shop, blog = user.root / "shop", user.root / "blog"
+    for folder in (shop / ".git", shop / "src", blog):
+        folder.mkdir(parents=True)
+
+    def hear(session, cwd, name, **fields):
+        payload = {"session_id": session, "cwd": str(cwd), "hook_event_name": name, **fields}
+        user.cli("hook", "claude-code", "--always", input=json.dumps(payload).encode())
+
+    def asked(cwd):
+        return user.data("review", "--turn", "last", cwd=cwd)["asked"]
+
+    hear("a", shop, "UserPromptSubmit", prompt="First")
+    hear("b", shop, "UserPromptSubmit", prompt="In a newer session")
+    hear("b", shop, "SessionEnd")
+    assert asked(shop) == "In a newer session"
+    hear("a", shop, "UserPromptSubmit", prompt="Back in the older one")
+    hear("c", blog, "UserPromptSubmit", prompt="In another project")
+    hear("d", shop, "SessionStart")
+    assert (asked(shop / "src"), asked(blog)) == ("Back in the older one", "In another project")
+    by_hand = record(user.client())
+    assert last(user, cwd=shop) == by_hand

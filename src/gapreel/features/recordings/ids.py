@@ -99,7 +99,7 @@ def _described(library: Library, whole_id: str) -> str:
 
 def _last(library: Library, caller: Caller) -> str:
     session = caller.given_session
-    found = library.last(caller.name, session)
+    found = library.last(caller.name, session, caller.root)
     if not found and session and caller.is_owner:
         found = library.last(None, session)  # The owner has named one of an agent's sessions.
     if found:
@@ -108,5 +108,6 @@ def _last(library: Library, caller: Caller) -> str:
     raise GapreelError(
         "not_found",
         f"You have made or imported no recording{within}, so there is no `last`.",
-        "Take an id from `gapreel rec list`, which has everyone's, or make one with `gapreel run`.",
+        "Take an id from `gapreel rec list`, which has everyone's, or make one with `gapreel run`. "
+        "`gapreel init` has every session of your agents recorded.",
     )

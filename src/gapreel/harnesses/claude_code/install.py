@@ -20,6 +20,7 @@ from gapreel.setup.client import (
     dig,
     is_our_plugin,
 )
+from gapreel.setup.hook_groups import HookGroups
 from gapreel.setup.json_file import JsonFile
 
 _LOCK_LAPSES_S = 10
@@ -42,6 +43,9 @@ class ClaudeCode(Client):
         if scope == "user":
             return self.folder / "settings.json"
         return self.user.project / ".claude" / "settings.local.json"
+
+    def hooks(self, scope: Scope) -> HookGroups:
+        return HookGroups(self, self.hooks_file(scope))
 
     def has_plugin(self) -> bool:
         plugins: dict[str, Any] = {}

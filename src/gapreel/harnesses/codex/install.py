@@ -19,6 +19,7 @@ from gapreel.setup.client import (
     dig,
     is_our_plugin,
 )
+from gapreel.setup.hook_groups import HookGroups
 from gapreel.setup.toml_file import TomlFile
 
 # Codex gives a server only the variables that its entry names. Names, not values: the server
@@ -52,6 +53,9 @@ class Codex(Client):
 
     def hooks_file(self, scope: Scope) -> Path:
         return (self.folder if scope == "user" else self.user.project / ".codex") / "hooks.json"
+
+    def hooks(self, scope: Scope) -> HookGroups:
+        return HookGroups(self, self.hooks_file(scope))
 
     def has_plugin(self) -> bool:
         plugins = self._config().data.get("plugins")
