@@ -11,7 +11,7 @@ import pytest
 
 from gapreel.harnesses.claude_code.install import ClaudeCode
 from gapreel.setup import clients, connect, files, hooks, init, launcher, skill
-from gapreel.setup.hook_layouts import OwnFile
+from gapreel.setup.hook_file import OwnFile
 from gapreel_sdk.errors import GapreelError
 from tests.setup.scratch import everything_in, having, put
 from tests.support.install import BIN

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from gapreel.harnesses.base.harness import Harness
 from gapreel.setup import launcher
-from gapreel.setup.hook_layouts import HookLayout
 from gapreel.setup.json_file import JsonFile
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
@@ -54,6 +53,40 @@ class Hook:
     trust: Literal["trusted", "untrusted", "unknown"] | None = None
     """None in a client that does not review hooks."""
     detail: str | None = None
+
+
+class HookLayout(ABC):
+    """How a client keeps our hooks: `HookGroups` among its settings, or an `OwnFile`."""
+
+    def __init__(self, client: Client, path: Path) -> None:
+        self.client, self.path = client, path
+
+    @abstractmethod
+    def installed(self) -> Iterator[tuple[str, str]]:
+        """The event and the command of each of our hooks."""
+
+    @abstractmethod
+    def install(self, command: str) -> bool:
+        """Whether there was anything to write."""
+
+    @abstractmethod
+    def uninstall(self) -> tuple[list[str], list[str]]:
+        """The events that had our hooks, and notices."""
+
+    @abstractmethod
+    def spellings(self) -> dict[str, list[str]]:
+        """Our text that `install` may replace, for each part of the file that has any."""
+
+    @abstractmethod
+    def restore(self, earlier: dict[str, list[str]]) -> None:
+        """Give these parts their earlier `spellings`. One that had none is removed."""
+
+    def is_current(self, command: str) -> bool:
+        return set(self.installed()) == {(event, command) for event in self.client.events}
+
+    def positions(self, parts: list[str]) -> list[Position]:
+        """Of our hooks in these parts, for a client that trusts a hook by its position."""
+        return []
 
 
 class Client(ABC):

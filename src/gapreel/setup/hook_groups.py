@@ -10,8 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from gapreel.setup import launcher
-from gapreel.setup.client import Client, Position, dig
-from gapreel.setup.hook_layouts import HookLayout
+from gapreel.setup.client import Client, HookLayout, Position, dig
 from gapreel.setup.json_file import JsonFile, Value
 
 _OF_TOOLS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest")

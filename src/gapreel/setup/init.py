@@ -49,7 +49,8 @@ class Plan:
         return [change for _, change in self.steps]
 
     def add(self, piece: Piece, client: Client | None, command: str) -> Change:
-        change = Change(piece.kind, client and client.name, str(piece.path), piece.content(command))
+        name = client.name if client else None
+        change = Change(piece.kind, name, str(piece.path), piece.content(command))
         try:
             if piece.is_current(command):
                 change.state = "current"

@@ -93,7 +93,7 @@ class ClaudeCode(Client):
     def server_spellings(self) -> Spellings:
         entry = self.settings(self.server_file).find("mcpServers", SERVER)
         line = entry and entry.get("command")
-        return {"command": line and line.render()}
+        return {"command": line.render() if line else None}
 
     def respell_server(self, spellings: Spellings) -> None:
         with self._editing() as file:

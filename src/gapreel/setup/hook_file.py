@@ -1,52 +1,13 @@
-"""Where a client keeps Gapreel's hooks: among its other settings, or in a file of their own.
-
-A client's `install.py` chooses one in `Client.hooks`, or writes a third.
-"""
+"""Gapreel's hooks in a file of their own, for a client that loads each file of a folder."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gapreel.setup import files
+from gapreel.setup.client import Client, HookLayout
 from gapreel.setup.receipts import Receipt
-
-if TYPE_CHECKING:
-    from gapreel.setup.client import Client, Position
-
-
-class HookLayout(ABC):
-    def __init__(self, client: Client, path: Path) -> None:
-        self.client, self.path = client, path
-
-    @abstractmethod
-    def installed(self) -> Iterator[tuple[str, str]]:
-        """The event and the command of each of our hooks."""
-
-    @abstractmethod
-    def install(self, command: str) -> bool:
-        """Whether there was anything to write."""
-
-    @abstractmethod
-    def uninstall(self) -> tuple[list[str], list[str]]:
-        """The events that had our hooks, and notices."""
-
-    @abstractmethod
-    def spellings(self) -> dict[str, list[str]]:
-        """Our text that `install` may replace, for each part of the file that has any."""
-
-    @abstractmethod
-    def restore(self, earlier: dict[str, list[str]]) -> None:
-        """Give these parts their earlier `spellings`. One that had none is removed."""
-
-    def is_current(self, command: str) -> bool:
-        return set(self.installed()) == {(event, command) for event in self.client.events}
-
-    def positions(self, parts: list[str]) -> list[Position]:
-        """Of our hooks in these parts, for a client that trusts a hook by its position."""
-        return []
 
 
 class OwnFile(HookLayout):
