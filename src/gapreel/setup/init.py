@@ -123,9 +123,9 @@ def left_to_the_user(made: Plan) -> Iterator[str]:
     written = [change for change in made.changes if change.state == "written"]
     for client in made.clients:
         own = {change.piece for change in written if change.client == client.name}
-        if client.review and HooksPiece.kind in own:
-            yield client.review
         with suppress(GapreelError, OSError):  # Its changes have told of that.
+            if client.review and (HooksPiece.kind in own or not any(client.trust_notes().values())):
+                yield client.review
             if setting := client.hooks_switched_off():
                 yield f"{client.label} records nothing until you remove {setting}."
     touched = {change.client for change in written}
