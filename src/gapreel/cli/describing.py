@@ -57,6 +57,7 @@ _USUAL = {
 def describe_verbs() -> dict[str, Data]:
     features = sorted(Path(__file__).parents[1].glob("features/*/verbs.py"))
     own = [f"gapreel.cli.{name}" for name in _OWN_MODULES]
+    own.append("gapreel.tui.verbs")
     modules = [*own, *(f"gapreel.features.{path.parent.name}.verbs" for path in features)]
     for module in modules:
         import_module(module)

@@ -14,10 +14,10 @@ _STYLES = {"failed": "red", "critical": "red", "unfinished": "yellow", "warning"
 
 
 def show_details(step: Data) -> None:
-    show_lines(_lines(step))
+    show_lines(step_lines(step))
 
 
-def _lines(step: Data) -> Iterator[Line]:
+def step_lines(step: Data) -> Iterator[Line]:
     state = step.get("status") or step.get("severity") or ""
     yield Line(f"{step['id']}  {step.get('label') or step.get('note') or ''}", "bold")
     facts = [state if step["kind"] == "action" else f"a mark ({state})"]
