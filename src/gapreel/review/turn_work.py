@@ -9,6 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from gapreel.review.facts import Look, Turn
+from gapreel.review.flow import is_inside
 from gapreel.review.turns import Cases
 from gapreel.review.writes import Write
 from gapreel.timeline.activity import Span
@@ -49,6 +50,8 @@ class TurnWork:
     gap: str | None
     best: str
     is_under_way: bool
+    checked_elsewhere: bool
+    """Its last check ran in another work tree, of which its looks tell nothing."""
     before: Snapshot | None = None
     after: Snapshot | None = None
     """Neither is known without content ids, or if too many files were dirty or changed."""
@@ -114,7 +117,13 @@ def _work(cases: Cases, timeline: Timeline, number: int) -> TurnWork:
         case.gap,
         case.best,
         case.is_open and not case.answer,
+        any(_is_elsewhere(run.ran.folder, case.history.root) for run in case.history.runs[-1:]),
     )
+
+
+def _is_elsewhere(folder: str, root: str) -> bool:
+    inner = folder.removeprefix(root)
+    return bool(folder) and (not is_inside(folder, root) or "worktrees/" in inner)
 
 
 def _follow(turns: list[TurnWork], looks: list[Look], baseline: Baseline) -> None:

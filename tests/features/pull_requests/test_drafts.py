@@ -234,6 +234,26 @@ def test_one_file_that_is_the_same_on_another_branch_does_not_bring_its_turn(sho
     assert_green(shop.draft(), ASK)
 
 
+def test_neither_another_project_nor_merged_work_is_taken_for_this_work(shop, tmp_path):
+    same = "echo 'SETTING = 1' > shop/settings.py"
+    Shop(shop.install, tmp_path / "elsewhere").work("PRIVATE project", same, COMMIT)
+    shop.work("PRIVATE merged work", COUPON, COMMIT)
+    undone = "git revert --no-edit HEAD"
+    shop.by_hand("git switch -q main", "git merge -q fix", undone, "git switch -qC fix")
+    shop.by_hand(same, COUPON)
+    shop.work(ASK, FIX, TEST, COMMIT)
+    assert_green(shop.draft(), ASK)
+
+
+def test_checks_in_a_work_tree_that_was_not_watched_are_never_green(shop):
+    other = shop.beside("git worktree add -q -b side {}")
+    write = "cat > shop/rounding.py <<'E'\nROUNDING = 2\nE"
+    steps = [write, FIX, TEST, COMMIT]
+    shop.work(ASK, *(f"cd {other.folder} && {step}" for step in steps))
+    assert_differs(draft := other.draft(), "outside the work tree that was recorded")
+    assert prompts(draft) == [ASK]
+
+
 def test_with_nothing_found_the_next_step_is_named(shop, tmp_path):
     shop.work("PRIVATE question", TEST)
     shop.by_hand(FIX, COMMIT)

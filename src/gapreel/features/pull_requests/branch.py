@@ -35,6 +35,11 @@ class Branch:
     def root(self) -> str:
         return Path(self.repository.git.root).as_posix()
 
+    @property
+    def roots(self) -> set[str]:
+        """Of all the repository's work trees."""
+        return {self.root, *self.repository.roots()}
+
     def fork_of(self, commit: str | None) -> str | None:
         """Where it left the base."""
         if self.base and commit and self.repository.find(commit):

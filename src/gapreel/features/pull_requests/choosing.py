@@ -51,6 +51,7 @@ class Chooser:
         self._makers: dict[tuple[str, str], list[TurnWork]] = defaultdict(list)
         self._chosen: set[TurnWork] = set()
         self._own: dict[TurnWork, dict[str, tuple[str, str]]] = {}
+        self._belonging: dict[TurnWork, bool] = {}
         self._commits = [*branch.commits, *branch.unpushed]
         sides = [(c, path, new) for c in self._commits for path, (_, new) in c.files.items()]
         ids = self._repository.ids_of([new for _, _, new in sides])
@@ -129,8 +130,25 @@ class Chooser:
 
     def _may_belong(self, turn: TurnWork) -> bool:
         """On another branch, one file that happens to be the same is not enough."""
-        if turn in self._chosen or not self._was_elsewhere(turn):
+        if turn in self._chosen:
             return True
+        if turn not in self._belonging:
+            self._belonging[turn] = self._is_open_work(turn) and (
+                not self._was_elsewhere(turn) or self._was_brought_over(turn)
+            )
+        return self._belonging[turn]
+
+    def _is_open_work(self, turn: TurnWork) -> bool:
+        """It was in this project, and what it committed is not in the base already."""
+        commits = {turn.head_before.commit, *turn.commits}
+        places = (f"{root}/" for root in self._branch.roots)
+        is_here = f"{turn.root}/".startswith(tuple(places)) or any(
+            map(self._repository.find, filter(None, commits))
+        )
+        merged = [self._branch.fork_of(commit) == commit for commit in turn.commits]
+        return is_here and not (merged and all(merged))
+
+    def _was_brought_over(self, turn: TurnWork) -> bool:
         files = self._work_in(turn)
         same = [
             path
@@ -138,7 +156,11 @@ class Chooser:
             if (path, turn.contents.get(path, ("", ""))[1]) in self._contents
             or self._has_lines_of(path, file)
         ]
-        weight = {path: max(1, file.added + file.removed) for path, file in files.items()}
+        # A file of which only the name is known says nothing either way.
+        weight = {
+            path: max(path in turn.contents, file.added + file.removed)
+            for path, file in files.items()
+        }
         has_committed = bool(turn.commits)
         share = sum(weight[path] for path in same) / max(1, sum(weight.values()))
         return share > 0.5 or (not has_committed and self._was_on_base(turn))

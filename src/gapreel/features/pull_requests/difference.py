@@ -13,6 +13,7 @@ from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.review_wording import count_of
 
 _DIFFERS = "The head differs from what was checked"
+_MAY_DIFFER = "The head may differ from what was checked"
 _MOST_NAMED = 3
 
 
@@ -44,6 +45,8 @@ def _of_files(branch: Branch, choice: Choice, checked: TurnWork) -> tuple[str | 
     def against(commit: str | None) -> list[str] | None:
         return differing(repository, checked.after, Snapshot(commit), leftovers) if commit else None
 
+    if checked.checked_elsewhere:
+        return _MAY_DIFFER, ["The checks ran outside the work tree that was recorded."]
     paths = against(branch.head)
     if paths == [] or against(branch.trial_merge) == []:
         return None, []
@@ -53,7 +56,7 @@ def _of_files(branch: Branch, choice: Choice, checked: TurnWork) -> tuple[str | 
         why = "The recording does not say exactly which files were checked."
         if checked.after:
             why = "The work began on a commit that this repository does not have."
-        return "The head may differ from what was checked", [why]
+        return _MAY_DIFFER, [why]
     if branch.unpushed and len(rest := against(branch.tip) or []) < len(paths):
         count, names = count_of(len(branch.unpushed), "commit"), _named(paths)
         ways = _ways(branch, choice, checked, rest, branch.tip)

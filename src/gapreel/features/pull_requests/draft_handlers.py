@@ -5,8 +5,6 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gapreel.features import evidence, reels, review
 from gapreel.features import services as s
@@ -21,6 +19,7 @@ from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.files import partial_in
 
 _LONGEST_RENDER_MS = 600_000
 
@@ -45,8 +44,7 @@ async def draft(
         ids = [id for id, each in recordings.open.items() if each.work_tree]
         looks = (recordings.read(caller, id, look=True) for id in ids)
         await asyncio.gather(*looks, return_exceptions=True)
-    with TemporaryDirectory(prefix=".draft", dir=library.home.path) as scratch:
-        journal = Path(scratch, "journal.jsonl")
+    with partial_in(library.home.path) as journal:
         choice = await asyncio.to_thread(join_work, cwd, asked, library, named, journal)
         parts = _parts(choice.turns)
         folders = [library.folder(part.recording_id) for part in parts]

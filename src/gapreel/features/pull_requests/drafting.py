@@ -20,7 +20,9 @@ from gapreel_sdk.arguments import PrDraft
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import count_of
 
-_MOST_FOR_A_KEY = 20
+_MOST_FOR_A_KEY = 100
+_MOST_NEARBY = 20
+"""For a key that many unrelated recordings have, such as a path."""
 _MOST_READ = 200
 """Recordings, for one branch."""
 _NAME_IT = "name a recording from `gapreel rec list`, as in `gapreel pr comment ID`"
@@ -99,12 +101,13 @@ def _named(
 class _Finder:
     def __init__(self, branch: Branch, library: Library) -> None:
         self._library, self._key_name = library, branch.repository.ids.name
-        self._roots = {branch.root, *branch.repository.roots()}
+        self._roots = branch.roots
         self._read: set[str] = set()
 
     def turns(self, keys: Collection[str], is_near: bool) -> Iterator[TurnWork]:
+        most = _MOST_NEARBY if is_near else _MOST_FOR_A_KEY
         for root in sorted(self._roots) if is_near else [""]:
-            for folder in self._library.with_work(keys, root, _MOST_FOR_A_KEY)[::-1]:
+            for folder in self._library.with_work(keys, root, most)[::-1]:
                 if folder.id not in self._read and len(self._read) < _MOST_READ:
                     self._read.add(folder.id)
                     # Its commits are then named as not recorded.

@@ -61,7 +61,7 @@ class _Joiner:
 
     def lines(self, diff: Diff, end: e.Proposed) -> Iterator[e.Line]:
         turns, answer = self._choice.turns, None
-        if agent := self._host.agent:
+        if (agent := self._host.agent) and all(turn.timeline.agent == agent for turn in turns):
             yield e.AgentRecognised(at_ms=0, name=agent)
         yield from self._footage()
         for earlier, turn in zip([None, *turns], turns, strict=False):

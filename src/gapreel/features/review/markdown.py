@@ -131,7 +131,9 @@ def _runs(runs: words.Runs, tests: int, room: Room, may_be_green: bool) -> str:
     # A pass that is outdated says nothing of the code as it is now.
     is_pale = result == "passed" and not (check["current"] and may_be_green)
     sign = "⚪" if is_pale else _SIGNS.get(result, "⚠️")
-    head = f"{sign} {code(check['command'], room.line)} {result}: {words.check_facts(runs)}"
+    facts = words.check_facts(runs)
+    facts = facts.replace("current; ", "") if is_pale else facts
+    head = f"{sign} {code(check['command'], room.line)} {result}: {facts}"
     named = [code(name, room.line) for name in failing[:tests]]
     if not named and result != "passed" and check["summary"]:
         named = [code(check["summary"], room.line)]

@@ -28,7 +28,7 @@ _GENERATED = re.compile(
 
 def by_importance(review: r.Review) -> list[r.ChangedFile]:
     """What a flag names, then code, then tests and settings, then prose and generated files."""
-    flagged = " ".join(flag.message for flag in review.flags)
+    flagged = " ".join(flag.message for flag in review.flags if flag.kind != "head_differs")
     told = f"{review.asked or ''} {review.answer or ''}"[:5000]
 
     def rank(file: r.ChangedFile) -> tuple[object, ...]:
