@@ -176,9 +176,9 @@ def _environment() -> bytes:
 
 
 def _signature(key: bytes, message: bytes) -> bytes:
-    import hmac
+    from _hashlib import hmac_digest  # What `hmac` calls, without the modules that it loads.
 
-    return hmac.digest(key, message, "sha256").hex().encode()
+    return hmac_digest(key, message, "sha256").hex().encode()
 
 
 def _content(path: str) -> bytes:
