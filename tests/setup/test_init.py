@@ -193,6 +193,18 @@ def test_a_launcher_that_later_hooks_run_stays_until_they_go(user, tmp_path):
     assert everything_in(tmp_path) == before
 
 
+def test_an_undo_that_meets_a_broken_file_keeps_the_launcher_and_can_be_repeated(user, tmp_path):
+    before = everything_in(tmp_path)
+    run(user)
+    config = (user.home / CONFIG).read_bytes()
+    put(user.home / CONFIG, b"= broken\n" + config)
+    assert "failed" in states(init.undo(user))
+    assert (user.home / LAUNCHER).exists()
+    put(user.home / CONFIG, config)
+    assert states(init.undo(user)) == {"undone"}
+    assert everything_in(tmp_path) == before
+
+
 def test_with_the_plugin_only_the_hooks_and_the_launcher_are_added(user):
     put(user.home / SETTINGS, '{"enabledPlugins": {"gapreel@gapreel": true}}')
     made = run(user, "claude-code")

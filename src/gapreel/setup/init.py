@@ -110,6 +110,8 @@ def undo(user: User, names: Sequence[str] = (), *, dry_run: bool = False) -> lis
         change = changes.setdefault(entry.path, Change(entry.kind, entry.client, entry.path, ""))
         if dry_run or change.state == "failed":
             continue
+        if entry.kind == LauncherPiece.kind and any(c.problem for c in changes.values()):
+            continue  # What could not be undone may still run it.
         try:
             log.undo(entry)
         except (GapreelError, OSError) as error:
