@@ -55,6 +55,20 @@ async def test_a_live_run_is_followed_through_a_restart_and_a_deletion(fresh, mo
 
 
 @in_a_loop
+async def test_a_redacted_value_leaves_the_screen(user):
+    done = user.cli("run", "--label", "Brief", "--prompt", "Greet Ozymandias", "--", "true")
+    assert done.returncode == 0, done.err
+    recording_id = user.client().rec_list().items[0].recording_id
+    try:
+        async with opened(user) as tui:
+            await tui.sees("Greet Ozymandias")
+            await asyncio.to_thread(user.client().rec_redact, recording_id, "Ozymandias")
+            await tui.sees("Greet ", without=["Ozymandias"])
+    finally:
+        user.client().rec_delete(recording_id)
+
+
+@in_a_loop
 async def test_every_row_of_a_library_is_reached_and_an_idle_one_makes_no_call(fresh):
     for n in range(300):
         folder = fresh.home / "recordings" / f"rec_{n:016x}"

@@ -34,6 +34,12 @@ def test_it_is_driven_in_tmux_without_colour_and_leaves_the_terminal_as_it_was(u
         codes = {code for each in re.findall(r"\x1b\[([\d;]*)m", drawn) for code in each.split(";")}
         assert "7" in codes
         assert codes <= {"", "0", "1", "2", "7", "39", "49"}
+        after("/ cheated Enter", "1 of 1", "DOUBTFUL")
+        after("Enter 3", "3 Steps", "evt-001")
+        after("Escape", "1 Recordings")
+        after("Escape", "1 of 3")
+        after("v G Enter", "passed · 1 of 1")
+        after("v g Enter", "1 of 3")
         after("G", "3 of 3", "UNCHECKED", "[bold red]a[/]")
         after("Enter", "1 Review", "[/nothing]")
         assert tmux("display-message", "-p", "#{pane_title}").strip() != "c"

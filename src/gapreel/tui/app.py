@@ -12,12 +12,13 @@ from typing import ClassVar
 from textual import events
 from textual.app import App
 from textual.binding import Binding
+from textual.widget import AwaitMount
+from textual.widgets import Input
 
 from gapreel.tui.daemon import OFFLINE, ONLINE, Daemon, aside
 from gapreel.tui.dialogs import Keys
 from gapreel.tui.frame import Frame, begin, host
 from gapreel.tui.library import Library
-from gapreel.tui.pager import Pager
 from gapreel.tui.recording import Recording
 from gapreel.tui.skills import Skills
 from gapreel.tui.tapes import Tapes
@@ -42,15 +43,17 @@ class Start(Frame):
         return (
             action != "back"
             or is_narrowed
-            or (self.tab.pager.has_focus and not self.tab.has_class("empty"))
+            or (self.focused is self.tab.pager and not self.tab.has_class("empty"))
         )
 
     def action_back(self) -> None:
         self.tab.back()
 
-    def on_pager_followed(self, event: Pager.Followed) -> None:
-        if event.kind == "recording":
-            host(self).open_recording(event.target)
+    def follow(self, kind: str, target: str) -> None:
+        if kind == "recording":
+            host(self).open_recording(target)
+        else:
+            host(self).open_recording(str(self.library.pager.subject), (kind, target))
 
 
 class Browser(App[None]):
@@ -83,9 +86,21 @@ class Browser(App[None]):
         self.daemon.close()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded and self._said:
+        if not (
+            isinstance(event, events.Key) and not event.is_forwarded and await self._obey(event)
+        ):
+            await super().on_event(event)
+
+    async def _obey(self, key: events.Key) -> bool:
+        """At once, since Textual would send a burst of keys to whatever had the focus first."""
+        if self._said:
             self.say("")
-        await super().on_event(event)
+        if not self.screen.is_mounted:
+            await AwaitMount(self.screen, [self.screen])
+        active = self.screen.active_bindings.get(key.key)
+        if not active or isinstance(self.focused, Input):
+            return False
+        return await self.run_action(active.binding.action, active.node)
 
     @property
     def notice(self) -> str:

@@ -46,7 +46,10 @@ class Choice(ModalScreen[int]):
 
     def __init__(self, title: str, choices: Sequence[Span], current: int) -> None:
         super().__init__()
-        self._rows = Rows(lambda row, width: [(fit(choices[row][0], width), choices[row][1])])
+        self._rows: Rows = Rows(
+            lambda row, width: [(fit(choices[row][0], width), choices[row][1])],
+            lambda: self.dismiss(self._rows.cursor),
+        )
         self._rows.border_title, self._rows.border_subtitle = title, "enter choose · esc cancel"
         self._rows.styles.height = len(choices) + 2
         self._count, self._current = len(choices), current
@@ -57,9 +60,7 @@ class Choice(ModalScreen[int]):
     def on_mount(self) -> None:
         self._rows.fill(self._count)
         self._rows.go(self._current)
-
-    def on_rows_chosen(self) -> None:
-        self.dismiss(self._rows.cursor)
+        self.set_focus(self._rows)
 
 
 class Keys(ModalScreen[None]):

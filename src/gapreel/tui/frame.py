@@ -118,7 +118,8 @@ class Tab(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pager, self.loader = Pager(), Loader(self, self.load)
+        self.pager = Pager(lambda kind, target: self.frame.follow(kind, target))
+        self.loader = Loader(self, self.load)
         self.is_stale = True
         self.display = False
 
@@ -156,7 +157,8 @@ class ListTab(Tab):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = Rows(self.draw_row)
+        self.rows = Rows(self.draw_row, self.choose, self.moved)
+        self._wants_details = self._is_describing = False
 
     def compose(self) -> ComposeResult:
         yield self.rows
@@ -174,23 +176,31 @@ class ListTab(Tab):
 
     def describe(self) -> None:
         subject, lines = self.outline()
-        if subject != self.pager.subject or not self.rows.count:
+        is_new = subject != self.pager.subject or not self.rows.count
+        if is_new:
             self.pager.show(lines, subject)
         if self.has_class("empty") == bool(self.rows.count):
             self.toggle_class("empty")
             if self.display and not isinstance(self.screen.focused, Input):
                 self._focus_list_or_text()
         self.frame.redraw()
-        begin(self, self._describe_in_full, "details")
+        self._wants_details = True
+        # A busy run must not keep cancelling the call for the row that is being read.
+        if is_new or not self._is_describing:
+            self._is_describing = True
+            begin(self, self._describe_in_full, "details")
 
     async def _describe_in_full(self) -> None:
-        await asyncio.sleep(_SETTLING_S)  # A key that is held down makes no call for each row.
-        subject, lines = self.outline()
-        try:
-            lines = await self.details() if self.rows.count else lines
-        except GapreelError as error:
-            lines = [*lines, Line(""), *refusal_lines(error)]
-        self.pager.show(lines, subject)
+        while self._wants_details:
+            await asyncio.sleep(_SETTLING_S)  # A key that is held down makes no call for each row.
+            self._wants_details = False
+            subject, lines = self.outline()
+            try:
+                lines = await self.details() if self.rows.count else lines
+            except GapreelError as error:
+                lines = [*lines, Line(""), *refusal_lines(error)]
+            self.pager.show(lines, subject)
+        self._is_describing = False
 
     def enter(self) -> None:
         self._focus_list_or_text()
@@ -200,7 +210,7 @@ class ListTab(Tab):
         self.screen.set_focus(self.pager if has_no_list else self.rows)
 
     def back(self) -> bool:
-        was_reading = self.pager.has_focus and bool(self.rows.count)
+        was_reading = self.screen.focused is self.pager and bool(self.rows.count)
         self.remove_class("reading")
         self._focus_list_or_text()
         return was_reading
@@ -209,11 +219,9 @@ class ListTab(Tab):
         self.add_class("reading")
         self.enter()
 
-    def on_rows_moved(self) -> None:
+    def moved(self) -> None:
+        """The user has put the cursor on another row."""
         self.describe()
-
-    def on_rows_chosen(self) -> None:
-        self.choose()
 
 
 class Frame(Screen[None]):
@@ -250,6 +258,9 @@ class Frame(Screen[None]):
         """The lines above the tabs."""
         return []
 
+    def follow(self, kind: str, target: str) -> None:
+        """Go where a line's link leads."""
+
     def show(self, tab: Tab) -> None:
         self.tab.display, tab.display, self.tab = False, True, tab
         tab.enter()
@@ -263,7 +274,8 @@ class Frame(Screen[None]):
 
     def hear(self, news: Sequence[Data]) -> None:
         for tab in self.tabs:
-            if any(each["type"] == ONLINE or tab.matters(each) for each in news):
+            # Every one is offered, since a tab may take note of it.
+            if [each for each in news if tab.matters(each) or each["type"] == ONLINE]:
                 if tab is self.tab and self.is_current:
                     tab.loader.soon()
                 else:

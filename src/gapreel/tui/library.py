@@ -13,10 +13,10 @@ from textual.widgets import Input
 from gapreel.cli.door import Data
 from gapreel.cli.review import Line, verdict_style
 from gapreel.tui import looks
+from gapreel.tui.daemon import ONLINE
 from gapreel.tui.dialogs import Choice
 from gapreel.tui.drawing import Span, fit, spread
 from gapreel.tui.frame import ListTab, begin, host
-from gapreel.tui.pager import Pager
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import count_of
 
@@ -41,7 +41,7 @@ class Library(ListTab):
     title = "Recordings"
     BINDINGS: ClassVar = [
         Binding("slash", "search", "search"),
-        Binding("down", "leave_search", show=False),
+        Binding("enter,down", "leave_search", show=False, priority=True),
         Binding("v", "verdict", "verdict"),
         Binding("P", "project", "project"),
         Binding("p", "app.play", "play"),
@@ -54,6 +54,7 @@ class Library(ListTab):
         self._listed_for: dict[str, str] | None = None
         self._items: dict[int, Data] = {}
         self._project_width = 0
+        self._is_review_stale = False
         self._search = Input(placeholder="Words, or a phrase in quotes", max_length=_LONGEST_QUERY)
         self._search.border_title, self._search.display = "Search", False
 
@@ -70,6 +71,8 @@ class Library(ListTab):
         return bool(self._filters) or self._search.display
 
     def matters(self, news: Data) -> bool:
+        is_shown = news.get("recording_id", "") == self.pager.subject
+        self._is_review_stale |= is_shown or news["type"] == ONLINE
         return str(news["type"]).startswith(("recording.", "action.", "mark"))
 
     def facts(self) -> str:
@@ -98,7 +101,8 @@ class Library(ListTab):
         if is_new:
             rows.go(0)
         self.on_rows_scrolled()
-        if is_new or self.current != was or not total:
+        if is_new or self._is_review_stale or self.current != was or not total:
+            self._is_review_stale = False
             self.describe()
         self.frame.redraw()
 
@@ -142,14 +146,11 @@ class Library(ListTab):
         return [looks.standing(item, review), Line(""), *lines]
 
     def choose(self) -> None:
-        if item := self.current:
+        if (item := self.current) and self._listed_for == self._filters:
             host(self).open_recording(item["recording_id"])
 
-    def on_pager_followed(self, event: Pager.Followed) -> None:
-        host(self).open_recording(str(self.pager.subject), (event.kind, event.target))
-
     def back(self) -> bool:
-        was_typing = self._search.has_focus
+        was_typing = self.screen.focused is self._search
         if not super().back() or was_typing:
             self._search.value, self._search.display = "", False
             self._narrow(query="", **{} if was_typing else {"verdict": "", "project": ""})
@@ -160,10 +161,11 @@ class Library(ListTab):
         self.screen.set_focus(self._search)
 
     def on_input_changed(self, event: Input.Changed) -> None:
+        self._search.display = self._search.display or bool(event.value)
         self._narrow(query=event.value.strip())
 
-    def on_input_submitted(self) -> None:
-        self.action_leave_search()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "leave_search" or self.screen.focused is self._search
 
     def action_leave_search(self) -> None:
         self._search.display = bool(self._search.value)

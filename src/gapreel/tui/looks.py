@@ -11,6 +11,7 @@ from gapreel.tui.drawing import Span
 from gapreel_sdk.review_wording import is_neutral
 
 VERDICTS = {"failed": "✗", "incomplete": "…", "unchecked": "?", "doubtful": "!", "passed": "✓"}
+_MOST_FILES = 10
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})")
 
 
@@ -47,10 +48,15 @@ def findings(summary: Data, review: Data) -> Iterator[Line]:
     is_borne_out = review["verdict"] == "passed" and summary["state"] != "recording"
     if summary.get("damaged"):
         yield Line("Its journal or video is no longer as it was written.", "yellow", "Damaged  ")
-    is_first = True
+    is_first, listed = True, 0
     for line in lines:
-        if not (line.text or line.heading):
+        is_file = bool(line.link and line.link[0] == "file")
+        listed += is_file
+        # A long list of files would push the checks out of sight.
+        if not (line.text or line.heading) or (is_file and listed > _MOST_FILES):
             continue
+        if is_file and listed == _MOST_FILES < len(without_patches):
+            line = line._replace(text=f"and {len(without_patches) - listed + 1:,} more")
         if line.heading.strip() and not is_first:
             yield Line("")
         is_first = False

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar
 
 from rich.cells import cell_len, chop_cells
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Size
-from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -47,13 +46,9 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
 
     BINDINGS: ClassVar = [*MOVES, Binding("enter", "follow", "go there")]
 
-    class Followed(Message):
-        def __init__(self, kind: str, target: str) -> None:
-            super().__init__()
-            self.kind, self.target = kind, target
-
-    def __init__(self) -> None:
+    def __init__(self, follow: Callable[[str, str], None] = lambda *_: None) -> None:
         super().__init__()
+        self._follow = follow
         self.lines: list[Line] = []
         self.subject: object = None
         self._chosen: int | None = None
@@ -117,7 +112,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         if not self._is_in_view(self._chosen):
             self._scroll(self._starts[self._chosen])
         elif link := self.lines[self._chosen].link:
-            self.post_message(self.Followed(*link))
+            self._follow(*link)
 
     def on_click(self, event: events.Click) -> None:
         place = event.get_content_offset(self)
@@ -125,7 +120,7 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
             at = bisect_right(self._starts, row) - 1
             if link := self.lines[at].link:
                 self._chosen = at
-                self.post_message(self.Followed(*link))
+                self._follow(*link)
 
     def on_resize(self) -> None:
         if self._width != self.size.width:

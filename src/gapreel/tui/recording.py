@@ -16,7 +16,7 @@ from gapreel.tui.daemon import ONLINE
 from gapreel.tui.dialogs import Choice
 from gapreel.tui.drawing import Span, inert, spread
 from gapreel.tui.frame import Frame, ListTab, Loader, Tab, host, refusal_lines
-from gapreel.tui.pager import Pager, wrapped
+from gapreel.tui.pager import wrapped
 from gapreel.tui.steps import Steps
 from gapreel.tui.tapes import tape_lines
 from gapreel_sdk import review_wording as words
@@ -149,6 +149,8 @@ class Recording(Frame):
         self._turn: int | None = None
         self._came_from: Tab | None = None
         self._has_jumped = False
+        self._instead = f"Reading {recording_id}…"
+        """The heading, for as long as there is no summary."""
         self._loader = Loader(self, self._load)
 
     def on_mount(self) -> None:
@@ -179,8 +181,12 @@ class Recording(Frame):
                 )
         except GapreelError as error:
             if error.code != "not_found":
-                self._overview.pager.show(self._overview.pager.lines or refusal_lines(error))
-                raise
+                self._instead = f"{self.recording_id} cannot be read."
+                if self._review:
+                    raise
+                self._overview.pager.show(refusal_lines(error))
+                self.redraw()
+                return
             host(self).say(f"{self.recording_id} has been deleted.")
             host(self).close_recording(self)
             return
@@ -197,7 +203,7 @@ class Recording(Frame):
 
     def heading(self, width: int) -> list[list[Span]]:
         if not (summary := self._summary):
-            return [[(f" Reading {self.recording_id}…", "dim")], [], []]
+            return [[(f" {self._instead}", "bold")], [], []]
         line = looks.standing(summary, self._review)
         reason = islice(wrapped(inert(line.text), max(width - 2, 8)), 3)
         facts = [summary["project"], summary.get("agent"), show.length(summary["duration_ms"])]
@@ -216,9 +222,9 @@ class Recording(Frame):
             return bool(self._summary and self._summary["state"] == "recording")
         return True
 
-    def on_pager_followed(self, event: Pager.Followed) -> None:
+    def follow(self, kind: str, target: str) -> None:
         came_from = self.tab
-        self._go(event.kind, event.target)
+        self._go(kind, target)
         self._came_from = came_from if came_from is not self.tab else None
 
     def _go(self, kind: str, target: str) -> None:
@@ -256,7 +262,7 @@ class Recording(Frame):
 
     def action_follow(self) -> None:
         self.show(self._steps)
-        self._steps.follow()
+        self._steps.toggle_following()
 
     def action_neighbour(self, direction: int) -> None:
         if isinstance(self.tab, ListTab):

@@ -27,20 +27,19 @@ MOVES: list[BindingType] = [
 class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     BINDINGS: ClassVar = [*MOVES, Binding("enter", "choose", "open")]
 
-    class Moved(Message):
-        """The user put the cursor on another row."""
-
-    class Chosen(Message):
-        pass
-
     class Scrolled(Message):
         """Other rows are in view."""
 
-    def __init__(self, draw: Callable[[int, int], list[Span]]) -> None:
+    def __init__(
+        self,
+        draw: Callable[[int, int], list[Span]],
+        choose: Callable[[], object],
+        moved: Callable[[], None] = lambda: None,
+    ) -> None:
         """`draw` is given a row's number and the width that it has."""
         super().__init__()
         self.count = self.cursor = 0
-        self._draw_row = draw
+        self._draw_row, self._choose, self._moved = draw, choose, moved
 
     @property
     def in_view(self) -> range:
@@ -75,7 +74,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def action_move(self, rows: int) -> None:
         self.go(self.cursor + rows)
-        self.post_message(self.Moved())
+        self._moved()
 
     def action_page(self, direction: int) -> None:
         self._scroll(self.scroll_offset.y + direction * self.size.height)
@@ -86,7 +85,7 @@ class Rows(ScrollView, can_focus=True, inherit_bindings=False):
 
     def action_choose(self) -> None:
         if self.count:
-            self.post_message(self.Chosen())
+            self._choose()
 
     def on_click(self, event: events.Click) -> None:
         if (at := event.get_content_offset(self)) and self.scroll_offset.y + at.y < self.count:

@@ -32,7 +32,7 @@ class Skills(ListTab):
         self.is_stale = True  # Nothing announces that a skill was edited by hand.
 
     def matters(self, news: Data) -> bool:
-        return news["type"] in ("skill.changed", "recording.deleted")
+        return news["type"] in ("skill.changed", "recording.deleted", "recording.redacted")
 
     def facts(self) -> str:
         return count_of(len(self._skills), "skill")

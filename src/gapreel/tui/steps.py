@@ -10,6 +10,7 @@ from gapreel.cli.door import Data
 from gapreel.cli.review import Line
 from gapreel.cli.step import step_lines
 from gapreel.tui import looks
+from gapreel.tui.daemon import ONLINE
 from gapreel.tui.drawing import Span, spread
 from gapreel.tui.frame import ListTab, host
 
@@ -71,6 +72,7 @@ class Steps(ListTab):
         self.is_following = False
 
     def matters(self, news: Data) -> bool:
+        self._must_start_over |= news["type"] == ONLINE
         if news.get("recording_id") != self._recording_id or news["type"].startswith("export."):
             return False
         # A redaction, or a secret that was learnt late, changes steps that had already ended.
@@ -166,14 +168,15 @@ class Steps(ListTab):
         elif self._is_whole:
             host(self).say(otherwise)
 
-    def follow(self) -> None:
+    def toggle_following(self) -> None:
         self.is_following = not self.is_following
         if self.is_following:
             self.rows.go(self.rows.count)
         self.describe()
 
-    def on_rows_moved(self) -> None:
+    def moved(self) -> None:
         self.is_following, self._wanted = False, None
+        super().moved()
 
     def draw_row(self, row: int, width: int) -> list[Span]:
         step = self._steps[row]

@@ -99,7 +99,7 @@ class Tapes(ListTab):
         self.is_stale = True  # Nothing announces that a file was saved or edited.
 
     def matters(self, news: Data) -> bool:
-        return bool(news["type"] == "recording.deleted")
+        return news["type"] in ("recording.deleted", "recording.redacted")
 
     def facts(self) -> str:
         return count_of(len(self._saved), "tape") + " in this project"
