@@ -86,7 +86,7 @@ def _many_steps(steps):
 def _large_texts(files=2000):
     """A journal's line holds at most 1 MiB."""
     yield e.ActionBegan(at_ms=0, id="evt-001", label="Shell: build", **_IDS)
-    output = "".join(f"compiled unit {n:06} in a moment\n" for n in range(31_000)) + "all built"
+    output = "".join(f"compiled unit {n:06} in a moment\n" for n in range(30_400)) + "all built"
     yield e.ActionEnded(at_ms=5, id="evt-001", status="ok", output=output)
     for n in range(files):
         lines = 40_000 if n == 0 else 50

@@ -68,6 +68,21 @@ async def test_a_turn_has_its_own_verdict_and_diff(user):
 
 
 @in_a_loop
+async def test_the_mouse_chooses_rows_links_and_tabs(user):
+    async def click(text):
+        await tui.sees(text)
+        y, row = next((y, row) for y, row in enumerate(tui.text.split("\n")) if text in row)
+        await tui.pilot.click(offset=(row.index(text), y))
+
+    async with opened(user) as tui:
+        await click("Run cheated")
+        await click("test_cart.py  +0 -3")
+        await tui.is_on("2 Diff")
+        await click("3 Steps")
+        await tui.is_on("Read: test_cart.py")
+
+
+@in_a_loop
 async def test_recorded_text_stays_text_in_every_view(user):
     async with opened(user, user.ids["tricky"]) as tui:
         for tab in "123":

@@ -56,6 +56,7 @@ class Library(ListTab):
         self._project_width = 0
         self._is_review_stale = False
         self._search = Input(placeholder="Words, or a phrase in quotes", max_length=_LONGEST_QUERY)
+        self._search.cursor_blink = False
         self._search.border_title, self._search.display = "Search", False
 
     def compose(self) -> ComposeResult:

@@ -117,6 +117,8 @@ class Steps(ListTab):
             if offset is None or len(steps) >= len(old):
                 self._is_whole = offset is None
                 self._take(steps.copy())
+        self.is_following &= page["state"] == "recording"
+        self.frame.redraw()
 
     def _settled(self) -> int:
         """How many steps of a long run need not be fetched again."""
