@@ -7,6 +7,7 @@ from pathlib import Path
 import typer
 
 from gapreel.cli.describing import index_text
+from gapreel.cli.help import value_name
 from gapreel.cli.main import INDEX, app
 from gapreel.consent.scopes import SCOPES
 from gapreel_sdk.errors import ERRORS
@@ -38,7 +39,7 @@ def verb_entry(path, verb):
         if parameter.name in ("as_json", "session"):
             continue
         if parameter.param_type_name == "argument":
-            names = [parameter.name.upper() + "…" * (parameter.nargs == -1)]
+            names = [value_name(parameter) + "…" * (parameter.nargs == -1)]
         else:
             names = [*parameter.opts, *parameter.secondary_opts]
         words.append(names[0] if parameter.required else f"[{'|'.join(names)}]")

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from gapreel.cli import show
 from gapreel.cli.door import PRESENTERS, PROGRAMS, Data, Door, JsonOption, SessionOption
@@ -20,6 +21,17 @@ _SHARED = (
     _keyword("as_json", annotation=JsonOption, default=False),
     _keyword("session", annotation=SessionOption, default=None),
 )
+
+
+class OwnHelp:
+    def get_help(self, ctx: Any) -> str:
+        from gapreel.cli.help import page
+
+        return page(self, ctx.command_path.partition(" ")[2])
+
+
+class _Command(OwnHelp, TyperCommand):
+    pass
 
 
 def build_command(words: str, described: Data) -> Any:
@@ -50,7 +62,7 @@ def build_command(words: str, described: Data) -> Any:
     command.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
     command.__doc__ = (program and program.__doc__) or described["about"]
     single = typer.Typer(add_completion=False)
-    single.command(words.split()[-1], context_settings=settings)(command)
+    single.command(words.split()[-1], cls=_Command, context_settings=settings)(command)
     return typer.main.get_command(single)
 
 

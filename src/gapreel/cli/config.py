@@ -25,7 +25,9 @@ def get(door: Door, name: NameArgument) -> None:
 
 
 @verb("config set")
-def store(door: Door, name: NameArgument, value: str) -> None:
+def store(
+    door: Door, name: NameArgument, value: Annotated[str, typer.Argument(help="Its new value.")]
+) -> None:
     """Store a setting."""
     setting = find_setting(name)
     stored = setting.write(door.home, value)

@@ -18,6 +18,8 @@ from gapreel_sdk.operations import OPERATIONS, Operation, Verb
 
 _OWN_MODULES = (
     "init",
+    "play",
+    "completion",
     "run",
     "demo",
     "daemon",
@@ -39,9 +41,9 @@ _USUAL = {
     "profile": PROFILE_HELP,
     "max_seconds": f"N  {MAX_SECONDS_HELP}",
     "purpose": "evidence keeps the stored pixels; demo draws captions and a pointer.",
-    "from_action": "Begin at this action.",
-    "to_action": "End with this action.",
-    "turn": "N|LAST",
+    "from_action": "Begin at this step, such as evt-003.",
+    "to_action": "End with this step.",
+    "turn": "N",
     "narrate": "Speak the steps.",
     "trace_id": "Your trace: 32 hex digits.",
     "span_id": "Your span: 16 hex digits.",
@@ -49,8 +51,24 @@ _USUAL = {
     "offset": "How many to pass over.",
     "tab": "REF  Default: the current tab.",
     "intent": "TEXT  The step's label.",
-    "timeout_ms": "MS",
-    "scopes": "--scope S  A scope, or a family such as 'rec:*'.",
+    "timeout_ms": "MS  How long to wait, in milliseconds.",
+    "verdict": "Only those with this verdict.",
+    "severity": "A critical mark fails the recording.",
+    "errors_only": "Leave out what went well.",
+    "URL": "The page's address.",
+    "TAB": "A tab's ref, from `gapreel browser tab-list`.",
+    "KEY": "Such as Enter or Control+a.",
+    "VALUE": "The text to put there, unless --secret names it.",
+    "PATHS": "FILE  The files to give.",
+    "URL_PATTERN": "Only those whose URL or path matches this glob.",
+    "double": "Click twice.",
+    "dy": "PIXELS  How far down. Below zero, it goes up.",
+    "dx": "PIXELS  How far to the right.",
+    "method": "Such as POST.",
+    "EXPRESSION": "The JavaScript to run.",
+    "APPROVAL_ID": "ID  From `gapreel approvals list`.",
+    "ISSUE_ID": "ID  From `gapreel issues list`.",
+    "scopes": "--scope SCOPE  A scope, or a family such as 'rec:*'.",
 }
 
 
@@ -72,7 +90,7 @@ def describe_verbs() -> dict[str, Data]:
         for operation in OPERATIONS.values()
         for verb in operation.verbs
     }
-    # Help lists them in this order, so that `run` comes first.
+    # Help keeps this order within a group that has no headings.
     first = {words: each for words, each in written.items() if each["module"] in own}
     return first | declared | {w: each for w, each in written.items() if w not in declared}
 

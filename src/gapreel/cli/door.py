@@ -59,7 +59,12 @@ class Door:
     def call(self, operation: str, /, *, start: bool = False, **arguments: Any) -> Any:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        return self.wire.call(operation, given, start=start)
+        try:
+            return self.wire.call(operation, given, start=start)
+        except GapreelError as error:
+            if error.code == "daemon_unreachable" and not (start or self.home.recordings.exists()):
+                error.next = f"Nothing has been recorded yet: try `gapreel demo`. {error.next}"
+            raise
 
     def answer(self, data: Any, show: Callable[[Any], object]) -> None:
         if self.as_json:

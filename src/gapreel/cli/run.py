@@ -38,7 +38,7 @@ def run(
         typer.Option(metavar="TAPE", help="Exit non-zero unless the run keeps its assertions."),
     ] = None,
 ) -> None:
-    """Record a command. Its output, input, signals and exit code pass through."""
+    """Record an agent or any command. Its output, input, signals and exit code pass through."""
     # Help loads this module too, and needs none of these.
     from gapreel.cli.running.leaving import dying_of_ctrl_c, leave
     from gapreel.cli.running.recording import conclude, record

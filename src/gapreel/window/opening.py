@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 
+_TIME_TO_FAIL_S = 3
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(input()))"
 
 
@@ -13,6 +14,16 @@ def has_desktop(environment: Mapping[str, str]) -> bool:
     if sys.platform in ("darwin", "win32"):
         return not environment.get("SSH_CONNECTION")
     return bool(environment.get("DISPLAY") or environment.get("WAYLAND_DISPLAY"))
+
+
+def was_shown(url: str, environment: Mapping[str, str]) -> bool:
+    """Open it, and wait just long enough to learn if that fails."""
+    if not (has_desktop(environment) or environment.get("BROWSER")):
+        return False
+    try:
+        return not open_in_browser(url, environment).wait(_TIME_TO_FAIL_S)
+    except subprocess.TimeoutExpired:
+        return True
 
 
 def open_in_browser(url: str, environment: Mapping[str, str]) -> subprocess.Popen[bytes]:

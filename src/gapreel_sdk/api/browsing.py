@@ -381,7 +381,7 @@ BROWSER_HOVER = _tool(
 BROWSER_SCROLL = _tool(
     "browser_scroll", BrowserScroll, Acted, "browser:act", "writes",
     "Scroll the page or an element, or bring an element into view.",
-    Verb("browser scroll [ELEMENT]", prints=_TAB, dy="PIXELS", dx="PIXELS"),
+    Verb("browser scroll [ELEMENT]", prints=_TAB),
 )
 BROWSER_UPLOAD = _tool(
     "browser_upload", BrowserUpload, Acted, "browser:act", "writes",
@@ -394,7 +394,7 @@ BROWSER_UPLOAD = _tool(
 BROWSER_DIALOG = _tool(
     "browser_dialog", BrowserDialog, Acted, "browser:act", "writes",
     "Answer the open alert, confirm or prompt.",
-    Verb("browser dialog [TEXT]", prints=_TAB, accept="--accept/--dismiss"),
+    Verb("browser dialog [TEXT]", prints=_TAB, accept="--accept/--dismiss  Press OK, or Cancel."),
 )
 BROWSER_EVALUATE = _tool(
     "browser_evaluate", BrowserEvaluate, Evaluated, "browser:act", "destroys",
@@ -411,25 +411,25 @@ BROWSER_CLEAR_COOKIES = _tool(
 BROWSER_WAIT_FOR_REQUEST = _tool(
     "browser_wait_for_request", BrowserWaitForRequest, RequestSeen, "browser:observe", "reads",
     "Wait for a request, which may have been made already.",
-    Verb("browser wait-for-request URL_PATTERN"),
+    Verb("browser wait-for-request URL_PATTERN", status="CODE  Such as 200."),
 )
 BROWSER_EXPECT = _tool(
     "browser_expect", BrowserExpect, Expected, "browser:observe", "reads",
     "Wait for text or a URL, and mark the recording with the outcome.",
     Verb(
         "browser expect [TEXT]", "Wait for text or a URL, and exit 1 if it does not come.",
-        prints="met", url_pattern="GLOB",
+        prints="met", url_pattern="GLOB", text="What the page must show.",
     ),
 )
 BROWSER_CONSOLE = _tool(
     "browser_console", BrowserConsole, ConsoleLines, "browser:observe", "reads",
     "The tab's latest console messages and errors.",
-    Verb("browser console", limit="N"),
+    Verb("browser console"),
 )
 BROWSER_REQUESTS = _tool(
     "browser_requests", BrowserRequests, RequestList, "browser:observe", "reads",
     "The tab's latest requests.",
-    Verb("browser requests [URL_PATTERN]", limit="N"),
+    Verb("browser requests [URL_PATTERN]", limit="How many to give."),
 )
 BROWSER_LAUNCH = Operation(
     "browser_launch", BrowserLaunch, BrowserInfo, OWNER, "writes",
@@ -464,7 +464,7 @@ SECRET_DELETE = Operation(
     "secret_delete", SecretDelete, Result, OWNER, "destroys",
     "Forget a stored secret.",
     begins_work=True,
-    verbs=[Verb("secrets delete NAME", prints="deleted")],
+    verbs=[Verb("secrets delete NAME", prints="deleted", name="From `gapreel secrets list`.")],
 )
 PAIRING_BEGIN = Operation(
     "pairing_begin", Nothing, PairingCode, OWNER, "writes",

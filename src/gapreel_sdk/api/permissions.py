@@ -236,7 +236,7 @@ TOKEN_LIST = Operation(
 TOKEN_REVOKE = Operation(
     "token_revoke", TokenRevoke, Halted, OWNER, "destroys",
     "End a script token, and stop its recordings.", begins_work=True,
-    verbs=[Verb("tokens revoke NAME")],
+    verbs=[Verb("tokens revoke NAME", name="From `gapreel tokens list`.")],
 )
 APPROVAL_LIST = Operation(
     "approval_list", Nothing, Approvals, OWNER, "reads",

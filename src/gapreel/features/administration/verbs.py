@@ -9,8 +9,6 @@ import typer
 
 from gapreel.cli.door import Data, Door, presents, tell, verb
 
-_TIME_TO_FAIL_S = 3
-
 
 @verb("open")
 def open_window(
@@ -20,25 +18,14 @@ def open_window(
     recording_id: str | None,
 ) -> None:
     """Open the window in your browser, signed in."""
+    from gapreel.window.opening import was_shown
+
     data = door.call("window_link", start=True, recording_id=recording_id)
-    opened = not link and _shown(data["url"])
+    opened = not link and was_shown(data["url"], os.environ)
     address = data["url"].partition("#")[0]
     door.answer({**data, "opened": opened}, lambda _: print(address if opened else data["url"]))
     if not (opened or link or door.as_json):
         tell("No browser could be opened here. The link works once, within five minutes.")
-
-
-def _shown(url: str) -> bool:
-    import subprocess
-
-    from gapreel.window.opening import has_desktop, open_in_browser
-
-    if not (has_desktop(os.environ) or os.environ.get("BROWSER")):
-        return False
-    try:
-        return not open_in_browser(url, os.environ).wait(_TIME_TO_FAIL_S)
-    except subprocess.TimeoutExpired:
-        return True
 
 
 @presents("catalog_reindex")

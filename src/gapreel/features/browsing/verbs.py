@@ -28,7 +28,10 @@ DataDir = Annotated[
 @verb("browser screenshot")
 def screenshot(
     door: Door,
-    output: Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False)] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Also write the picture here."),
+    ] = None,
     *,
     tab: str | None,
 ) -> None:
@@ -41,7 +44,9 @@ def screenshot(
 
 @verb("browser click")
 def click(
-    door: Door, right: Annotated[bool, typer.Option("--right")] = False, **asked: Any
+    door: Door,
+    right: Annotated[bool, typer.Option("--right", help="Use the right button.")] = False,
+    **asked: Any,
 ) -> None:
     """Click an element, and wait for what that causes."""
     data = door.call("browser_click", button="right" if right else None, **asked)

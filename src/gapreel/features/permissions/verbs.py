@@ -57,7 +57,7 @@ def mint(
     more: MoreScopes = None,
     scopes: Annotated[
         list[str] | None,
-        typer.Option("--scope", metavar="S", help="A scope, or a family such as 'rec:*'."),
+        typer.Option("--scope", metavar="SCOPE", help="A scope, or a family such as 'rec:*'."),
     ] = None,
     expires_in: ExpiryOption = None,
     *,
