@@ -32,6 +32,8 @@ _HARMLESS_IN_VERSION_1 = (
     "the session is",
 )
 LEFT_OUT = "left out by the setting"
+AGENTS_OWN = ("stream", "hook", "import", "verify")
+"""The sources of steps that do nothing to a page or a screen."""
 _STATUSES, _SEVERITIES = get_args(Status), get_args(Severity)
 
 

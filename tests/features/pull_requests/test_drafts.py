@@ -6,15 +6,21 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import av
+import numpy as np
 import pytest
+from PIL import Image
 
+from gapreel.timeline import events as e
 from gapreel_sdk import GapreelError
 from tests.features.evidence.test_hostile import PARSERS
 from tests.features.pull_requests.shop import BREAK, COMMIT, COUPON, FIX, TAX, TEST, Shop
 from tests.review.scenarios import edits
 from tests.support.install import Install
+from tests.support.staged import Staged
 
 ASK = "Fix the total"
+MAGENTA = np.array([255, 0, 255, 255])
 
 
 @pytest.fixture(scope="module")
@@ -285,6 +291,31 @@ def test_a_recording_of_version_1_can_be_named(shop):
     assert draft.verdict != "passed"
     assert "may differ" in draft.head_differs
     assert 0 < draft.reel.size_bytes < 10_000_000
+
+
+@pytest.mark.parametrize("acts", [True, False])
+def test_no_picture_of_another_turn_is_shown(shop, acts):
+    recordings = shop.install.home / "recordings"
+    staged = Staged(recordings, f"rec_{acts:016x}", cwd=str(shop.folder))
+    for start_ms in (0, 2000, 4000):
+        staged.journal.append(e.Asked(at_ms=start_ms, text="Look"))
+        step = staged.begin(start_ms + 100) if acts or start_ms != 2000 else None
+        if step:
+            staged.show(
+                start_ms + 200, np.full((192, 320, 4), 0 if start_ms == 2000 else MAGENTA, "u1")
+            )
+            staged.end(start_ms + 900, step)
+    staged.stop(6000)
+    shop.by_hand(FIX, COMMIT)
+    reel = Path(shop.draft(recording_id=staged.folder.id, turn=2, reel=True).reel.path)
+    told = json.loads((reel.parent / "package/timeline.json").read_text())
+    assert ("Screen" in [scene["title"] for scene in told["reel"]["scenes"]]) == acts
+    with av.open(reel) as video:
+        pictures = [frame.to_image() for frame in video.decode(video=0)]
+    pictures += [Image.open(p) for p in reel.parent.rglob("*") if p.suffix in (".png", ".jpg")]
+    for picture in pictures:
+        pixels = np.asarray(picture.convert("RGB").reduce(8), int)
+        assert not (np.abs(pixels - MAGENTA[:3]).max(axis=2) < 20).any()
 
 
 def test_a_redacted_value_does_not_come_back_from_git(shop):

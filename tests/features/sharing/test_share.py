@@ -18,6 +18,7 @@ from gapreel.features.sharing import bucket
 from gapreel.features.sharing.place import Place
 from gapreel.features.sharing.upload import PUBLIC
 from gapreel.recording.account import UNMASKED
+from gapreel_sdk import GapreelError
 from gapreel_sdk.hashes import compare
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import find_setting
@@ -111,6 +112,18 @@ def holding_the_video(front, then=None):
         yield arrived
     finally:
         released.set()
+
+
+def test_a_finished_package_is_shared_as_it_is(user):
+    client = user.client()
+    made = client.rec_export(RECORDING, package=True, details=True)
+    share = client.share_create(export_id=made.export_id)
+    assert (share.status, share.package_digest) == ("ready", made.package_digest)
+    client.share_revoke(share.share_id)
+    with pytest.raises(GapreelError, match="has no package"):
+        client.share_create(export_id=client.rec_export(RECORDING).export_id)
+    with pytest.raises(GapreelError, match="shared as it is"):
+        client.share_create(export_id=made.export_id, narrate=True)
 
 
 def test_a_link_plays_in_chromium_until_it_is_revoked_or_expires(user, store):

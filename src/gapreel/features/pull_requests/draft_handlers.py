@@ -22,6 +22,8 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import partial_in
 
 _LONGEST_RENDER_MS = 600_000
+_MOST_BYTES = 9_900_000
+"""GitHub attaches up to 10 MB on its free plans."""
 
 
 @handles(o.PR_DRAFT)
@@ -76,7 +78,8 @@ async def _reel(
     folders: list[Folder], joined: Timeline, caller: s.Caller, exports: Exports
 ) -> r.DraftReel:
     """It is an export of the first recording, and is deleted with those of any."""
-    order = reels.order_for(joined, a.RecExport(max_seconds=a.HIGHLIGHTS_SECONDS, package=True))
+    wanted = a.RecExport(max_seconds=a.HIGHLIGHTS_SECONDS, max_bytes=_MOST_BYTES, package=True)
+    order = reels.order_for(joined, wanted)
     order = replace(order, joined=hashlib.sha256(joined.journal.read_bytes()).hexdigest())
     host = replace(folders[0], other_journal=joined.journal)
     joined = replace(joined, video_checked=not joined.keys)

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from datetime import UTC, datetime
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from gapreel.features.pull_requests.branch import Branch
@@ -20,6 +21,7 @@ from gapreel.features.pull_requests.snapshots import differing
 from gapreel.review import TurnWork, worst
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, Journal, read_lines
+from gapreel.timeline.model import AGENTS_OWN
 
 _PAUSE_MS = 10
 _TIMES = ("at_ms", "start_ms", "end_ms", "changed_ms")
@@ -57,6 +59,9 @@ class _Joiner:
         self._next_step = _last_step(choice.turns[0])
         self._states: dict[str, dict[object, int]] = {}
         self._unlike = count()
+        self._leftovers = leftovers_of(choice.turns)
+        self._in_place = set(takewhile(lambda turn: turn.timeline is self._host, choice.turns))
+        """No turn of another recording comes before these, so they keep their times."""
         self._own = _lines_by_turn(choice)
 
     def lines(self, diff: Diff, end: e.Proposed) -> Iterator[e.Line]:
@@ -93,24 +98,19 @@ class _Joiner:
         start_ms = self._now_ms + _PAUSE_MS * (not is_first)
         self._shift_ms = start_ms - turn.span[0]
         if turn.timeline.journal == self._host.journal:
-            self._shift_ms = 0 if self._is_in_place(turn) else max(0, self._shift_ms)
+            self._shift_ms = 0 if turn in self._in_place else max(0, self._shift_ms)
         elif turn.timeline.journal not in self._step_shifts:
             self._step_shifts[turn.timeline.journal] = self._next_step
             self._next_step += _last_step(turn)
         self._now_ms = turn.span[0] + self._shift_ms
 
-    def _is_in_place(self, turn: TurnWork) -> bool:
-        """No turn of another recording comes before it."""
-        until = self._choice.turns[: self._choice.turns.index(turn) + 1]
-        return all(each.timeline.journal == self._host.journal for each in until)
-
     def _footage(self) -> Iterator[e.Line]:
         """Outside these turns, and in place of a terminal, the transcript is on air."""
         host = self._host
         spans = [
-            (turn.span[0], max((line.at_ms for line in self._own[turn]), default=0))
+            (_own_picture_ms(turn), max((line.at_ms for line in self._own[turn]), default=0))
             for turn in self._choice.turns
-            if self._is_in_place(turn) and turn not in self._choice.only_checks
+            if turn in self._in_place and turn not in self._choice.only_checks
         ]
         filmed = [
             (max(start_ms, each.start_ms), min(end_ms + 1, each.end_ms), each.target)
@@ -136,8 +136,7 @@ class _Joiner:
 
     def _between(self, earlier: TurnWork, turn: TurnWork) -> Iterator[e.Line]:
         """Whatever changed between two turns outdates the checks before it."""
-        leftovers = leftovers_of(self._choice.turns)
-        paths = differing(self._branch.repository, earlier.after, turn.before, leftovers)
+        paths = differing(self._branch.repository, earlier.after, turn.before, self._leftovers)
         at_ms = self._now_ms
         for path in list(earlier.contents) if paths is None else paths:
             state = self._state(path, e.UNKNOWN_CONTENT, e.UNKNOWN_CONTENT)
@@ -206,6 +205,18 @@ class _Joiner:
         return re.sub(rf"(?<![\w.-]){own}(?![\w-]|\.\w)", lambda _: self._root, text)
 
 
+def _own_picture_ms(turn: TurnWork) -> int:
+    """Until a turn has done something to a page or a screen, that shows an earlier turn's work."""
+    if turn.number == 1:
+        return 0
+    acts = (
+        step.end_ms
+        for step in turn.timeline.steps
+        if step.source not in AGENTS_OWN and turn.span[0] <= step.start_ms <= turn.span[1]
+    )
+    return min(acts, default=turn.timeline.duration_ms + 1)
+
+
 def _last_step(turn: TurnWork) -> int:
     return max((e.step_number(step.id) for step in turn.timeline.steps), default=0)
 
@@ -225,12 +236,14 @@ def _lines_by_turn(choice: Choice) -> Mapping[TurnWork, list[e.Line]]:
             for offset, line in read_lines(journal):
                 if offset >= timeline.journal_bytes or isinstance(line, Damage):
                     continue
-                turn = next((t for t in own if t.turn.offset <= offset < t.turn.end_offset), None)
+                nearest = own[bisect_right(own, offset, key=lambda each: each.turn.offset) - 1]
+                turn = nearest if nearest.turn.offset <= offset < nearest.turn.end_offset else None
                 if isinstance(line, e.ChecksNamed):
                     found[own[0]].append(line.model_copy(update={"at_ms": own[0].span[0]}))
                 elif isinstance(line, e.ActionEnded | e.EditSeen):
                     step = line.id if isinstance(line, e.ActionEnded) else line.action_id
-                    found.get(owners.get(step), []).append(line)  # type: ignore[arg-type]
+                    if step in owners:
+                        found[owners[step]].append(line)
                 elif turn and _is_kept(line, turn, choice):
                     if isinstance(line, e.ActionBegan):
                         owners[line.id] = turn

@@ -22,12 +22,10 @@ def differing(
     repository: Commits, one: Snapshot | None, other: Snapshot | None, leftovers: Collection[str]
 ) -> list[str] | None:
     """The paths whose difference could change a check's result. None if it cannot be told."""
-    if not (one and other) or not all(map(repository.find, {one[0], other[0]} - {None})):  # type: ignore[arg-type]
+    if not (one and other) or not all(map(repository.find, filter(None, [one[0], other[0]]))):
         return None
     first, second = repository.tree(one.commit), repository.tree(other.commit)
-    paths = {*one.files, *other.files}
-    if first is not second:
-        paths |= {path for path, _ in first.items() ^ second.items()}
+    paths = {*one.files, *other.files, *repository.changed(one.commit, other.commit)}
     paths = {path for path in paths if not is_prose(path)}
     loose = paths & (one.files.keys() | other.files.keys())
     ids = repository.ids_of([tree.get(path) for tree in (first, second) for path in loose])

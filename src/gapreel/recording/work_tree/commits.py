@@ -45,6 +45,7 @@ class Commits:
         self._converts_line_ends = git.converts_line_ends(Programs())
         self._trees: dict[str | None, dict[str, Entry]] = {None: {}}
         self._known: dict[Entry | None, str] = {None: ids(None, heeds_modes=False)}
+        self._changed: dict[tuple[str | None, str | None], set[str]] = {}
         self._answers: dict[tuple[str, ...], list[str]] = {}
 
     def find(self, revision: str) -> str | None:
@@ -63,7 +64,8 @@ class Commits:
         """Each local one: `*` if it is checked out, its name, and its commit."""
         shape = "--format=%(HEAD) %(objectname) %(refname:lstrip=2)"
         lines = self._lines("for-each-ref", shape, "refs/heads")
-        return [(line[0].strip(), *line[2:].split(" ", 1)[::-1]) for line in lines]  # type: ignore[misc]
+        split = ((line[0].strip(), line[2:].partition(" ")) for line in lines)
+        return [(mark, name, commit) for mark, (commit, _, name) in split]
 
     def remotes(self) -> list[str]:
         return self._lines("remote")
@@ -106,6 +108,13 @@ class Commits:
                 entry = Entry(_spelt(name), int(mode, 8), blob)
                 tree[entry.path] = entry
         return self._trees[commit]
+
+    def changed(self, one: str | None, other: str | None) -> set[str]:
+        """The paths in which two commits differ."""
+        if (one, other) not in self._changed:
+            unlike = self.tree(one).items() ^ self.tree(other).items() if one != other else ()
+            self._changed[one, other] = {path for path, _ in unlike}
+        return self._changed[one, other]
 
     def ids_of(self, entries: Collection[Entry | None]) -> Mapping[Entry | None, str]:
         """As a look at the work tree gives them. It may hold others too."""

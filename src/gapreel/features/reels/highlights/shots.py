@@ -12,7 +12,7 @@ from gapreel.features.reels.highlights.steps import Steps
 from gapreel.timeline import events as e
 from gapreel.timeline.activity import Activity, Span, after, touching
 from gapreel.timeline.cut import Clip, ReelMs
-from gapreel.timeline.model import LEFT_OUT, Action, Step, Stretch, Timeline, has_failed
+from gapreel.timeline.model import AGENTS_OWN, LEFT_OUT, Action, Step, Stretch, Timeline, has_failed
 
 LONGEST_MS = 12_000
 
@@ -22,7 +22,6 @@ _LEAD_MS = 700
 _PLAY_MS = 700
 _FREE_PLAY_MS = 3000
 _HOLD_MS, _LAST_HOLD_MS = 500, 1700
-_AGENTS_OWN = ("stream", "hook", "import", "verify")
 
 
 class Shots:
@@ -39,7 +38,7 @@ class Shots:
         acts = [
             (step, stretch)
             for step in steps.all
-            if step.source not in _AGENTS_OWN and (stretch := self._stretch_of(step))
+            if step.source not in AGENTS_OWN and (stretch := self._stretch_of(step))
         ]
         failed = [act for act in acts if has_failed(act[0])][-1:]
         chosen = [*failed, *(act for act in acts[::-1][:_MOST_SHOTS] if act not in failed)]
