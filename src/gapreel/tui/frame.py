@@ -307,9 +307,9 @@ class Frame(Screen[None]):
             self.hear([{"type": ONLINE}])
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self._head and event.y == self._heights[0]:
+        if event.screen_y == self._heights[0]:
             for number in range(len(self.tabs)):
-                if event.x < width_of(self._tab_names()[: number + 1]):
+                if event.screen_x < width_of(self._tab_names()[: number + 1]):
                     return self.action_tab(number)
         return None
 
