@@ -119,5 +119,6 @@ class Session:
                 self.tell(
                     "PostToolUse", **call, tool_response={"stdout": done.stdout, "stderr": ""}
                 )
-        self.tell("Stop", last_assistant_message=says)
+        if says:
+            self.tell("Stop", last_assistant_message=says)
         return self

@@ -229,6 +229,34 @@ def test_a_branch_that_is_stacked_on_the_pull_request_stays_private(shop):
     session.turn("PRIVATE next thing", "git switch -qc next", TAX, TEST, COMMIT)
     assert_green(shop.draft(head=head, commits=[head]), ASK)
     assert prompts(shop.draft(base="fix")) == ["PRIVATE next thing"]
+    shop.by_hand("git switch -q fix", COUPON, COMMIT, "git switch -q next")
+    assert_green(shop.draft(head=head, commits=[head]), ASK)
+
+
+def test_an_amended_branch_differs_until_it_is_pushed(shop):
+    session = shop.session().turn(ASK, FIX, TEST, COMMIT)
+    shop.by_hand("git init -q --bare ../remote", "git remote add origin ../remote")
+    pushed = shop.by_hand("git push -q origin main fix", "git rev-parse HEAD")
+    session.turn("Raise the tax", TAX, TEST, "git commit -qa --amend --no-edit")
+    assert_differs(shop.draft(head=pushed, commits=[pushed]), "not yet pushed")
+    assert_green(shop.draft(), ASK, "Raise the tax")
+
+
+def test_an_agent_may_ask_in_the_middle_of_its_turn(shop):
+    session = shop.session().turn(ASK, FIX, TEST, COMMIT, says=None)
+    asking = {"tool_name": "Bash", "tool_input": {"command": "gapreel pr comment"}}
+    session.tell("PreToolUse", **asking, tool_use_id="toolu_asking")
+    assert_green(shop.draft(), ASK)
+
+
+def test_a_plain_run_of_the_checks_vouches_for_the_head_that_it_ran_on(shop):
+    shop.by_hand(FIX, COMMIT)
+    line = ["run", "--verify", TEST, "--", "sh", "-c", f"{TEST} && touch junit.xml"]
+    shop.install.cli(*line, cwd=shop.folder, env=shop.environment)
+    ran = shop.install.client().rec_list().items[0].recording_id
+    assert_green(shop.draft(recording_id=ran, reel=True), None)
+    shop.by_hand(BREAK, "git commit -qam Later")
+    assert_differs(shop.draft(recording_id=ran), "Changed since the checks")
 
 
 def test_one_file_that_is_the_same_on_another_branch_does_not_bring_its_turn(shop):

@@ -84,10 +84,12 @@ def _has_become(repository: Commits, head: str, local: str, name: str | None) ->
     """Whether HEAD is the pull request's branch, with commits added or rewritten since its push."""
     if head == local or repository.fork(head, local) == local:
         return False
-    if not name:
-        return repository.fork(head, local) == head
-    pushed = (f"refs/remotes/{remote}/{name}" for remote in repository.remotes())
-    return repository.fork(head, local) == head or head in map(repository.find, pushed)
+    pushed = [f"refs/remotes/{remote}/{name}" for remote in repository.remotes() if name]
+    if head in map(repository.find, pushed):
+        return True
+    # If another branch has the head too, HEAD may be other work that is stacked on it.
+    others = repository.holding(head) - {*pushed, f"refs/heads/{name}"}
+    return repository.fork(head, local) == head and not others
 
 
 def _base(repository: Commits, named: str | None) -> str | None:

@@ -43,6 +43,16 @@ def leftovers_of(turns: Iterable[TurnWork]) -> set[str]:
     return {path.removeprefix(f"{turn.root}/") for turn in turns for path in turn.leftovers}
 
 
+def work_in(turn: TurnWork, branch: Branch) -> dict[str, r.ChangedFile]:
+    """The files that it changed itself, and not by running checks."""
+    left = leftovers_of([turn])
+    return {
+        path: file
+        for path, file in files_of(turn, branch)
+        if path not in turn.brought and path not in left and not is_litter(path)
+    }
+
+
 class Chooser:
     def __init__(self, branch: Branch, diff: Diff, lookup: Lookup) -> None:
         self._branch, self._diff, self._lookup = branch, diff, lookup
@@ -149,7 +159,7 @@ class Chooser:
         return is_here and not (merged and all(merged))
 
     def _was_brought_over(self, turn: TurnWork) -> bool:
-        files = self._work_in(turn)
+        files = work_in(turn, self._branch)
         same = [
             path
             for path, file in files.items()
@@ -171,14 +181,6 @@ class Chooser:
         is_usual = turn.head_after.branch in (None, "main", "master", "trunk", "develop")
         return is_usual and bool(commit) and self._branch.fork_of(commit) == commit
 
-    def _work_in(self, turn: TurnWork) -> dict[str, r.ChangedFile]:
-        left = leftovers_of([turn])
-        return {
-            path: file
-            for path, file in files_of(turn, self._branch)
-            if path not in turn.brought and path not in left and not is_litter(path)
-        }
-
     def _by_lines(self, unexplained: Iterable[tuple[Commit, str]]) -> set[str]:
         """For a file that was rebased or touched up since, and for recordings without ids."""
         commits: dict[str, list[Commit]] = defaultdict(list)
@@ -186,7 +188,7 @@ class Chooser:
             commits[path].append(commit)
         made = set()
         for turn in sorted(self._known, key=lambda turn: -turn.began_s) if commits else ():
-            for path, file in self._work_in(turn).items():
+            for path, file in work_in(turn, self._branch).items():
                 later = [c for c in commits.get(path, ()) if turn.began_s < c.committed_s + 1]
                 if not (later and self._has_lines_of(path, file) and self._may_belong(turn)):
                     continue

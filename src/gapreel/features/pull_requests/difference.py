@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from gapreel.features.pull_requests.branch import Branch
-from gapreel.features.pull_requests.choosing import Choice, leftovers_of
+from gapreel.features.pull_requests.choosing import Choice, leftovers_of, work_in
 from gapreel.features.pull_requests.snapshots import differing
 from gapreel.review import Snapshot, TurnWork, is_prose
 from gapreel.timeline.events import HeadDifference
@@ -27,7 +27,7 @@ def difference_of(branch: Branch, choice: Choice, *, is_named: bool) -> HeadDiff
         if commit.id not in choice.made and not all(map(is_prose, commit.files))
     ]
     # A recording that only ran the checks lays no claim to the commits.
-    if unmade and (choice.made or any(turn.changes.files for turn in choice.turns)):
+    if unmade and (choice.made or any(work_in(turn, branch) for turn in choice.turns)):
         maker = "this recording did not make" if is_named else "no recording made"
         ways.append(f"It has {count_of(len(unmade), 'commit')} that {maker}: {_some(unmade)}.")
     if not ways:

@@ -25,6 +25,9 @@ _MOST_PARTS = 20
 
 
 def comment_md(review: Review, parts: Sequence[DraftPart]) -> str:
+    if parts[1:]:  # Their steps were numbered anew, so an id would lead to the wrong one.
+        flags = [flag.model_copy(update={"action_id": None}) for flag in review.flags]
+        review = review.model_copy(update={"flags": flags})
     texts = (_without_host("\n\n".join(_blocks(review, parts, room))) for room in _FOLDED)
     return next(text for text in texts if len(text.encode()) <= LONGEST)
 

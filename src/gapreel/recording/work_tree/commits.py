@@ -67,6 +67,11 @@ class Commits:
         split = ((line[0].strip(), line[2:].partition(" ")) for line in lines)
         return [(mark, name, commit) for mark, (commit, _, name) in split]
 
+    def holding(self, commit: str) -> set[str]:
+        """The full names of the branches that contain it, a remote's too."""
+        words = ("--format=%(refname)", f"--contains={commit}", "refs/heads", "refs/remotes")
+        return set(self._lines("for-each-ref", *words))
+
     def remotes(self) -> list[str]:
         return self._lines("remote")
 
