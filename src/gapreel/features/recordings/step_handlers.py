@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+from itertools import islice
 from typing import BinaryIO
 
 from gapreel.features import services as s
@@ -11,7 +12,7 @@ from gapreel.features.handlers import handles
 from gapreel.recording import account
 from gapreel.review import checks_of
 from gapreel.timeline import events as e
-from gapreel.timeline.journal import read_line_at
+from gapreel.timeline.journal import read_line_at, read_lines
 from gapreel.timeline.model import Action, Step, Timeline
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import arguments as a
@@ -38,6 +39,7 @@ def _details(timeline: Timeline, name: str) -> r.StepDetails:
         ended = None if end_offset is None else read_line_at(journal, end_offset)
         if isinstance(began, e.Marked) and began.source == "stream":
             ended = _command_told_by(found, journal)
+        only_looked = event.aside and found.source != "verify" and not _names_own_checks(journal)
     details = r.StepDetails(
         **event.model_dump(exclude_unset=True),
         recording_id=timeline.header.recording_id,
@@ -52,11 +54,18 @@ def _details(timeline: Timeline, name: str) -> r.StepDetails:
         details.output, details.findings = ended.output, ended.findings
     call = ToolCall.of_action(began) if isinstance(began, e.ActionBegan) else None
     # The review reads the whole journal, so a step that can be no check is spared it.
-    if not call or call.command or call.kind in ("browser", "mcp", "other"):
+    may_check = not call or call.command or call.kind in ("browser", "mcp", "other")
+    if may_check and not only_looked:
         details.checks = [c for c in checks_of(timeline) if c.action_id == found.id]
     if details.status == "ok" and timeline.header.version == 1:
         details.status = "failed" if any(c.result == "failed" for c in details.checks) else "ok"
     return details
+
+
+def _names_own_checks(journal: BinaryIO) -> bool:
+    """The settings can call any command a check, even one that only looks."""
+    first = islice(read_lines(journal), _NEARBY_LINES)
+    return any(isinstance(line, e.ChecksNamed) and line.commands for _, line in first)
 
 
 def _command_told_by(mark: Step, journal: BinaryIO) -> e.CommandEnded | None:
