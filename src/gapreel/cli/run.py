@@ -32,6 +32,9 @@ def run(
         list[str] | None,
         typer.Option(metavar="CMD", help="Run this check afterwards. If it fails, so does run."),
     ] = None,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="On a terminal, show an agent's JSON as it is.")
+    ] = False,
     output: OutputOption = None,
     expect: Annotated[
         list[Path] | None,
@@ -59,6 +62,7 @@ def run(
             output,
             verification,
             with_reel=with_reel,
+            readable=not raw,
             target=parse_target(target),
             **options,
         )

@@ -5,20 +5,26 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 from gapreel.harnesses.base.command_line import CommandLine
-from gapreel.harnesses.base.harness import load_parts
+from gapreel.harnesses.base.harness import Harness, load_parts
 from gapreel.shell import UNKNOWN, Command, parse
+from gapreel_sdk.api.recordings import RunAttachment
 
 _LONGEST_PARSED = 15_000
 _LONG_WORD = 2000
 _MOST_PRINTED = 4 << 20
 _SILENT = ("", "cd", "export", "set")
 _VERSION_OR_SUFFIX = re.compile(r"@.*|\.(?:exe|cmd)$")
+_PASSES_WORDS_ON = ("env", "timeout", "nice", "nohup", "time", "stdbuf", "npx", "bunx", "pnpx")
+_OUT_OF_REACH = {"sudo", "doas", "npm"}
+"""Another user cannot read a private folder, and npm takes options for its own."""
 
 
 class _Started(NamedTuple):
+    harness: Harness
     line: CommandLine
     document: str | None
     """What it reads on standard input, or None if that is the run's own."""
@@ -38,8 +44,11 @@ class AgentCommand:
         self._answers = False
         """Whether all that the command prints is one agent's."""
         self._printed = bytearray()
+        self._arguments_at = 0
+        """Where in the command the agent's arguments begin, if more can be put there."""
+        self._is_attached = False
         parts = load_parts("command_line", CommandLine)
-        self._kinds = {name: kind for each, kind in parts for name in (each.name, *each.programs)}
+        self._kinds = {name: (h, kind) for h, kind in parts for name in (h.name, *h.programs)}
         # Most commands name no agent, and need not wait for the shell's parser to be loaded.
         if any(name in word for word in command for name in self._kinds):
             self._read(command)
@@ -54,6 +63,26 @@ class AgentCommand:
         inputs = [self.stdin, *[""] * len(self._started)]
         pairs = zip(self._started, inputs, strict=False)
         return [text for each, stdin in pairs for text in each.prompts(stdin)]
+
+    @property
+    def streams_steps(self) -> bool:
+        return any(each.line.streams_steps for each in self._started)
+
+    def attach(self, hook: Sequence[str]) -> RunAttachment | None:
+        """How the command must change to run `hook`, followed by the name of its harness."""
+        if not self._arguments_at:
+            return None
+        harness, line, _ = self._started[0]
+        if not (found := line.attachment(shlex.join([*hook, harness.name]))):
+            return None
+        self._is_attached = True
+        return RunAttachment(at=self._arguments_at, words=found.words, files=found.files)
+
+    def how_to_get_steps(self) -> Iterator[str]:
+        for harness, line, _ in self._started:
+            advice = line.how_to_get_steps(was_attached=self._is_attached)
+            if advice and line.prompts("") and not line.streams_steps:
+                yield f"{harness.label}'s steps were not recorded. {advice}"
 
     def printed(self, data: bytes) -> None:
         if self._answers:
@@ -81,15 +110,28 @@ class AgentCommand:
         piped = {each for pipeline in line.pipelines() for each in pipeline.commands[1:]}
         commands = [each for each in line.commands() if not (each.script or each.body)]
         for each in commands:
-            if kind := self._kinds.get(_VERSION_OR_SUFFIX.sub("", each.program)):
+            if known := self._kinds.get(_VERSION_OR_SUFFIX.sub("", each.program)):
+                harness, kind = known
                 words = [aside.get(word.known, word.known) for word in each.call.words[1:]]
                 document = next(_inputs(each), "" if each in piped else None)
-                self._started.append(_Started(kind(words), document))
+                self._started.append(_Started(harness, kind(words), document))
+                if not any(other.script for other in line.commands()):
+                    self._arguments_at = _place_of(words, command)
         speakers = [each for each in commands if each.program not in _SILENT]
         if len(speakers) == len(self._started) == 1 and line.is_whole:
             self.is_alone = True
             is_diverted = any(each.operator in (">", ">>") for each in speakers[0].redirects)
             self._answers = self._started[0].line.prints_answer and not is_diverted
+
+
+def _place_of(arguments: list[str], command: Sequence[str]) -> int:
+    """0 unless they end the command, and whatever starts the agent passes them on as they are."""
+    at = len(command) - len(arguments)
+    if at < 1 or list(command[at:]) != arguments:
+        return 0
+    leading = [PurePath(word).name for word in command[: at - 1]]
+    is_reached = not leading or leading[0] in _PASSES_WORDS_ON
+    return at if is_reached and _OUT_OF_REACH.isdisjoint(leading) else 0
 
 
 def _inputs(command: Command) -> Iterator[str]:

@@ -23,6 +23,7 @@ from gapreel.ingest.verify import Checks
 from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentRecognised, ExitScreenShown, Missed
 from gapreel.timeline.model import LEFT_OUT
+from gapreel_sdk.api.recordings import RunAttachment
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_TOOLS
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 
 OBSERVED = Origin("stream")
 _LONGEST_SESSION_KEY = 200
+_NOT_STARTED = (126, 127)
 _STREAM_OPTIONS = {"--json", "json", "stream-json"}
 
 
@@ -79,7 +81,7 @@ class Run:
         self.checks = Checks(calls, cwd)
         self._plain = PlainCommand(self.recording, self._omissions, command, cwd)
         self._exit_screen = ExitScreen()
-        self._has_ended = False
+        self._has_ended = self._never_began = False
         self._link = link
         self._starts = 0
         calls.turns.expect("".join(self._agents.prompts[:1]))
@@ -103,6 +105,23 @@ class Run:
     @property
     def has_denied_folders(self) -> bool:
         return bool(self._omissions.policy.folders)
+
+    @property
+    def stream_clues(self) -> list[str]:
+        """None for an agent that draws its own display, in which JSON is only quoted."""
+        if self._agents.starts_agent and not self._asks_for_stream:
+            return []
+        return [clue.decode() for clue in self._reader.clues]
+
+    def attach(self, hook: Sequence[str]) -> RunAttachment | None:
+        """A stream tells the steps already, and would gain lines about the hooks."""
+        return self._agents.attach(hook) if hook and not self._agents.streams_steps else None
+
+    @property
+    def advice(self) -> list[str]:
+        """How to get steps, once an agent has ended without a way to tell of any."""
+        is_heard = self._omissions.hooked or self.stream != "plain"
+        return [] if is_heard or self._never_began else [*self._agents.how_to_get_steps()][:1]
 
     def take_title_from_prompt(self) -> None:
         """What was asked says more than a command line."""
@@ -178,7 +197,7 @@ class Run:
         """`code` is None if the end of the command was not seen. Only the first call counts."""
         if self._has_ended:
             return
-        self._has_ended = True
+        self._has_ended, self._never_began = True, code in _NOT_STARTED
         self._hear(age_ms)
         self._apply(self._reader.finish())
         self._apply(self._plain_answer(code))

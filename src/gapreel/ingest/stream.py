@@ -10,6 +10,8 @@ from gapreel.harnesses.base.steps import StepKeys
 from gapreel.harnesses.base.stream import Stream
 from gapreel.ingest.output_splitter import Candidate, OutputSplitter
 
+_TOO_LONG = b"[A line of over 1 MiB is not shown. --raw shows it.]\r\n"
+
 
 def streams(cwd: str) -> list[Stream]:
     """A new one of each harness."""
@@ -18,11 +20,14 @@ def streams(cwd: str) -> list[Stream]:
 
 
 class StreamReader:
-    def __init__(self, cwd: str) -> None:
+    def __init__(self, cwd: str, *, keeps_other_json: bool = False) -> None:
+        """A recording leaves out JSON that no agent claims, since a denied call may be in it."""
+        self._keeps_other_json = keeps_other_json
         self.harness: Harness | None = None
         """The first that a line has shown."""
         self._streams = streams(cwd)
-        self._splitter = OutputSplitter([clue for each in self._streams for clue in each.clues])
+        self.clues = [clue for each in self._streams for clue in each.clues]
+        self._splitter = OutputSplitter(self.clues)
 
     @property
     def kind(self) -> str:
@@ -73,6 +78,8 @@ class StreamReader:
         if stream := next((each for each in self._streams if each.claims(line.json)), None):
             self._recognise(stream)
             yield from stream.read(line.json)
+        elif self._keeps_other_json:
+            yield line.raw or _TOO_LONG
         elif not (self._splitter.agent_seen and line.starts_line):
             yield line.raw
 

@@ -21,7 +21,8 @@ _VACANT: dict[str, Any] = {"hooks": []}
 class HookGroups(HookLayout):
     """Its parts are the events."""
 
-    def group_for(self, event: str, command: str) -> dict[str, Any]:
+    @classmethod
+    def group_for(cls, event: str, command: str) -> dict[str, Any]:
         """A client with other events, or other units of time, overrides this."""
         # A client may warn of a longer timeout where the user is waiting to get away.
         timeout = 3 if event in ("SessionEnd", "Interrupt") else 10

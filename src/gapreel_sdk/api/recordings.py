@@ -286,6 +286,16 @@ class TabStarted(Started):
     joined: bool
 
 
+class RunAttachment(Result):
+    """What gives the command's agent Gapreel's hooks for this run alone."""
+
+    at: int
+    """Where in the command the `words` go."""
+    words: list[str]
+    files: dict[str, str]
+    """By their paths in a private folder, which `{folder}` in a word stands for."""
+
+
 class RunStarted(Started):
     traceparent: str
     """For the command: the recording's own span."""
@@ -294,6 +304,9 @@ class RunStarted(Started):
     """The command is an agent, whose standard input may be its prompt."""
     has_denied_folders: bool = False
     """Output is kept or left out by when it arrives, so none of it may be held back."""
+    attachment: RunAttachment | None = None
+    stream_clues: list[str] = []
+    """The first line of an agent's stream holds one of these."""
 
 
 class RunEnded(Stopped):

@@ -22,6 +22,7 @@ _OUTCOMES = {
     "failed": cells_of("✗ ", Style(theme.RED, bold=True)),
 }
 _SEVERITIES = {"warning": theme.YELLOW, "critical": theme.RED}
+SAID = cells_of("• ", Style(theme.MAGENTA))
 _GUTTER = cells_of("  │ ", _FAINT)
 
 
@@ -49,6 +50,10 @@ class Transcript:
         self._open: dict[str, _Step] = {}
         self.latest: Cells = []
 
+    def resize(self, columns: int) -> None:
+        """Only what follows is set to the new width."""
+        self._columns = columns
+
     def ask(self, text: str) -> None:
         rows = self._type.markdown(text, self._columns - 2, _PROMPT_ROWS)
         rows = [[c if c == BAR else (c[0], _PROMPT) for c in row] for row in rows]
@@ -57,7 +62,7 @@ class Transcript:
     def say(self, text: str, parent: str | None) -> None:
         within = self._within(parent)
         rows = self._type.markdown(text, self._columns - 2 * len(within) - 2, self._rows * 2 // 3)
-        self._add_prose(cells_of("• ", Style(theme.MAGENTA)), rows, within)
+        self._add_prose(SAID, rows, within)
 
     def begin_step(self, key: str, label: str, parent: str | None) -> None:
         cells = self._type.line(label, Style())[: self._columns]
@@ -87,13 +92,13 @@ class Transcript:
         elif rows:
             self._add(_Entry(rows, step.entry.within))
 
-    def note(self, text: str, severity: str) -> None:
+    def note(self, text: str, severity: str, *, whole: bool = False) -> None:
         colour = _SEVERITIES.get(severity)
         marker = cells_of("◆ ", Style(colour or theme.BLUE))
         cells = self._type.line(text, Style(colour or theme.TEXT))
         self.latest = marker + cells[: self._columns]
         room = self._columns - len(marker)
-        first, *rest = wrapped(shortened(cells, room * _NOTE_ROWS), room)
+        first, *rest = wrapped(cells if whole else shortened(cells, room * _NOTE_ROWS), room)
         self._add(_Entry([marker + first, *([BLANK] * 2 + row for row in rest)], spaced=True))
 
     def add_quiet(self, cells: Cells) -> None:

@@ -12,17 +12,21 @@ from contextlib import suppress
 from gapreel.cli.child.descriptors import is_pipe, is_readable
 from gapreel.cli.child.launch import leave_relay
 from gapreel.cli.child.terminal import Terminal
-from gapreel.cli.child.watcher import Stream, Watcher, complain
+from gapreel.cli.child.watcher import Display, Stream, Watcher, complain
 
 _CHUNK_BYTES = 1 << 16
 _PTY_HOLDS_BYTES = 1 << 17  # an upper bound: a pty does not tell how much is on its way
 _LINE_FEED_WAIT_S = 0.05
+_PAUSE_S = 0.5
 
 
 class Output:
     """Copies on a thread of its own, so that a stalled reader holds up nothing but its stream."""
 
-    def __init__(self, destination: int, watcher: Watcher, terminal: Terminal | None) -> None:
+    def __init__(
+        self, destination: int, watcher: Watcher, terminal: Terminal | None, display: Display | None
+    ) -> None:
+        self._display = display
         self.terminal = terminal
         self.failed = False
         """Some of what the command wrote could not be passed on."""
@@ -81,9 +85,16 @@ class Output:
         if is_pipe(self._destination) and access == os.O_WRONLY:
             watched.append(self._destination)  # It turns readable when its reader has gone.
         try:
+            ready: list[int] = []
+            if self._display:
+                self._write(self._display.shown(b""))
             while not self._ended:
-                ready = select.select(watched, [], [])[0]
-                if self._destination in ready:
+                ready = select.select(
+                    watched, [], [], _PAUSE_S if self._display and ready else None
+                )[0]
+                if self._display and not ready:
+                    self._write(self._display.shown(b""))
+                elif self._destination in ready:
                     self._ended = True
                     self._show(self._read())
                 elif self._finish_asked in ready:
@@ -91,6 +102,8 @@ class Output:
                     break
                 else:
                     self._copy_chunk()
+            if self._display:
+                self._write(self._display.rest())
         except OSError as error:
             self._ended = True
             self._report(error)
@@ -112,14 +125,17 @@ class Output:
         self._chunks_begun += 1
         data = self._read()
         self._show(data)
+        self._write(self._display.shown(data) if self._display and data else data)
+        self._chunks_finished += 1
+        return len(data)
+
+    def _write(self, data: bytes) -> None:
         rest = memoryview(self._for_display(data, self.terminal) if self.terminal else data)
         while rest:
             try:
                 rest = rest[os.write(self._destination, rest) :]
             except BlockingIOError:
                 select.select([], [self._destination], [])
-        self._chunks_finished += 1
-        return len(data)
 
     def _for_display(self, data: bytes, terminal: Terminal) -> bytes:
         """Hold a last CR back if more follows, since the terminal needs a CR LF in one piece."""

@@ -13,7 +13,7 @@ from gapreel.cli.child.ending import Ending
 from gapreel.cli.child.output import Output
 from gapreel.cli.child.signals import Signals
 from gapreel.cli.child.terminal import Terminal, size_of
-from gapreel.cli.child.watcher import Watcher, complain
+from gapreel.cli.child.watcher import Display, Watcher, complain
 
 # No signal tells of a change in a pty's modes, nor of `fg` on a job that is running.
 _POLL_S = 0.1
@@ -27,23 +27,31 @@ def terminal_size() -> tuple[int, int] | None:
 
 
 def run_child(
-    argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, stdin: int = 0
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    watcher: Watcher,
+    stdin: int = 0,
+    display: Display | None = None,
 ) -> Ending:
     """Run the command to its end. For the main thread only."""
-    return _run(argv, env, watcher, stdin)
+    return _run(argv, env, watcher, stdin, display)
 
 
 def run_aside(line: str, env: Mapping[str, str], watcher: Watcher) -> Ending:
     """Run a shell line that has no input, and whose output goes only to the watcher."""
-    return _run(["/bin/sh", "-c", "--", line], env, watcher, None)
+    return _run(["/bin/sh", "-c", "--", line], env, watcher, None, None)
 
 
 def _run(
-    argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, stdin: int | None
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    watcher: Watcher,
+    stdin: int | None,
+    display: Display | None,
 ) -> Ending:
     with ExitStack() as cleanup:
         try:
-            job = _Job(argv, env, watcher, stdin, cleanup)
+            job = _Job(argv, env, watcher, stdin, display, cleanup)
         except OSError as error:
             complain(watcher, f"{argv[0]}: {error.strerror}")
             return Ending(launch.CANNOT_EXECUTE)
@@ -57,10 +65,11 @@ class _Job:
         env: Mapping[str, str],
         watcher: Watcher,
         stdin: int | None,
+        display: Display | None,
         cleanup: ExitStack,
     ) -> None:
         """With no `stdin`, the command has none of our streams."""
-        self._watcher = watcher
+        self._watcher, self._display = watcher, display
         # A closed standard stream must not lend its number to one of our pipes.
         while (filler := os.open(os.devnull, os.O_RDONLY)) <= 2:
             cleanup.callback(os.close, filler)
@@ -104,7 +113,7 @@ class _Job:
         if is_terminal(fd):
             with suppress(OSError):  # With no pty to be had, a pipe still lets the command run.
                 terminal = Terminal(fd)
-        output = Output(fd, self._watcher, terminal)
+        output = Output(fd, self._watcher, terminal, self._display if fd == 1 else None)
         cleanup.callback(output.close)
         if terminal:
             cleanup.callback(terminal.close)

@@ -15,6 +15,16 @@ class Watcher(Protocol):
         """The command's pty has a new size."""
 
 
+class Display(Protocol):
+    """Changes what a terminal on standard output shows. The watcher still gets every byte."""
+
+    def shown(self, data: bytes) -> bytes:
+        """What to show now. No `data` means that the output has paused, or is yet to begin."""
+
+    def rest(self) -> bytes:
+        """What is left to show once the output has ended."""
+
+
 def complain(watcher: Watcher, message: str) -> None:
     """To the recording, and to standard error unless something of ours has taken its number."""
     line = os.fsencode(f"gapreel: {message}\n")

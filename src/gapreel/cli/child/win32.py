@@ -12,7 +12,7 @@ from subprocess import DEVNULL, PIPE, STDOUT, Popen
 from typing import IO, Any
 
 from gapreel.cli.child.ending import Ending
-from gapreel.cli.child.watcher import Stream, Watcher, complain
+from gapreel.cli.child.watcher import Display, Stream, Watcher, complain
 
 # A background process may hold a pipe open for good, and Windows cannot poll one.
 _DRAIN_S = 2.0
@@ -23,7 +23,11 @@ def terminal_size() -> tuple[int, int] | None:
 
 
 def run_child(
-    argv: Sequence[str], env: Mapping[str, str], watcher: Watcher, stdin: int = 0
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    watcher: Watcher,
+    stdin: int = 0,
+    display: Display | None = None,
 ) -> Ending:
     # Popen alone would miss the .cmd files that npm installs.
     program = shutil.which(argv[0], path=env.get("PATH")) or argv[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from gapreel.cli.child.input import overheard_input
 from gapreel.cli.child.watcher import Stream
 from gapreel.cli.door import Door, tell, to_stderr
 from gapreel.cli.reel import fetch_reel, prepare_destination
+from gapreel.cli.running.attaching import attached, hook_words
+from gapreel.cli.running.readable import readable_stream
 from gapreel.cli.running.verifying import Verification
 from gapreel.cli.tee import Tee
 from gapreel_sdk.errors import GapreelError
@@ -49,6 +51,7 @@ def record(
     verification: Verification,
     /,
     with_reel: bool = True,
+    readable: bool = False,
     **options: Any,
 ) -> Outcome:
     """`options` go into the feed's opening; a `command` there is shown in place of the real one."""
@@ -56,6 +59,7 @@ def record(
     destination = output and prepare_destination(output)
     session = door.wire.session = door.session or f"run-{os.getpid()}"
     opening = {"command": command, "environment": environment, "terminal": terminal_size()}
+    opening["hook"] = hook_words(session, door.wire.home.path)
     opening |= {name: value for name, value in options.items() if value is not None}
     tee = None
     try:
@@ -74,8 +78,14 @@ def record(
     for notice in tee.started["notices"]:
         tell(notice)
     onlooker = _Onlooker(tee)
-    with overheard_input(tee.heard) if tee.started.get("hears_input") else nullcontext(0) as stdin:
-        ending = run_child(command, _with_ours(environment, session, tee.started), onlooker, stdin)
+    display = readable_stream(tee.started, environment) if readable else None
+    with ExitStack() as during:
+        hears_input = tee.started.get("hears_input")
+        stdin = during.enter_context(overheard_input(tee.heard)) if hears_input else 0
+        if attachment := tee.started.get("attachment"):
+            command = attached(command, attachment, during)
+        ours = _with_ours(environment, session, tee.started)
+        ending = run_child(command, ours, onlooker, stdin, display)
     tee.exited(ending.code)
     if onlooker.mid_line:
         to_stderr("\n")

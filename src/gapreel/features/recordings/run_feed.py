@@ -46,6 +46,8 @@ class RunOpening(BaseModel):
     max_seconds: a.MaxSeconds | None = None
     project: a.Name | None = None
     prompt: str | None = None
+    hook: list[str] = Field([], fail_fast=True)
+    """The caller's words for `gapreel hook`, if it can attach that to an agent."""
 
     @field_validator("environment", mode="before")
     @classmethod
@@ -132,6 +134,8 @@ class RunFeeds:
         result = await self.outcomes.end(caller, recording, why, export=False)
         if stopped_early:
             result.notices = ["The recording was stopped before the command ended."]
+        else:
+            result.notices = [*result.notices, *run.advice]
         timeline = await self.recordings.timeline(recording.folder)
         ended = r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
         ended.verify_ids = run.checks.action_ids
@@ -183,6 +187,8 @@ def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
         joined_trace=given is not None,
         hears_input=run.is_agent and not opening.prompt,
         has_denied_folders=run.has_denied_folders,
+        attachment=run.attach(opening.hook),
+        stream_clues=run.stream_clues,
     )
     if not given and opening.environment.get("TRACEPARENT", "").strip():
         result.notices.append(

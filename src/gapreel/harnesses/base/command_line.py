@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
+
+FOLDER = "{folder}"
+
+
+class Attachment(NamedTuple):
+    """What gives one session of an agent a hook, and changes none of the user's settings."""
+
+    words: list[str]
+    """They go first among its arguments. `FOLDER` stands for the private folder of the files."""
+    files: dict[str, str]
 
 
 class CommandLine(ABC):
@@ -62,6 +72,19 @@ class CommandLine(ABC):
     def answer_in(self, printed: str) -> str:
         """The closing words in that output, with which its standard error may be mixed."""
         return printed
+
+    @property
+    def streams_steps(self) -> bool:
+        """Whether its arguments ask for a stream that tells each step."""
+        return False
+
+    def attachment(self, hook: str) -> Attachment | None:
+        """How to make it run this shell line on every event, if it allows that."""
+        return None
+
+    def how_to_get_steps(self, *, was_attached: bool) -> str:
+        """For a session that told of none, by neither a stream nor a hook."""
+        return ""
 
 
 def likeliest_prompt(operands: Sequence[str]) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 
-from gapreel.harnesses.base.command_line import CommandLine, likeliest_prompt
+from gapreel.harnesses.base.command_line import FOLDER, Attachment, CommandLine, likeliest_prompt
 from gapreel.harnesses.claude_code.prompts import prompt_in
 from gapreel.timeline.json_node import Node
 
@@ -12,6 +13,9 @@ _COMMANDS = re.compile(
     "accept-program|agents|attach|auth|auto-mode|config|doctor|gateway|import|install|kill|logs|mcp"
     "|plugins?|purge|remote-control|respawn|rm|setup-token|stop|ultrareview|update|upgrade"
 )
+_WITHOUT_HOOKS = "--bare --safe-mode"
+_OUTLIVING = "--bg --background"
+"""The session goes on after the command, when the attached files are gone."""
 _WARNING = re.compile(r"\AWarning: no stdin data received.*\n")
 
 
@@ -37,8 +41,36 @@ class ClaudeCommandLine(CommandLine):
 
     @property
     def prints_answer(self) -> bool:
-        is_stream = self.options.get("--output-format") == "stream-json"
-        return self._starts_session and self.has("-p --print") and not is_stream
+        return self._starts_session and self.has("-p --print") and not self.streams_steps
+
+    @property
+    def streams_steps(self) -> bool:
+        return self.options.get("--output-format") == "stream-json"
+
+    def attachment(self, hook: str) -> Attachment | None:
+        """A plugin, since `--plugin-dir` may be repeated and a second `--settings` replaces one."""
+        if not self._starts_session or self.has(f"{_WITHOUT_HOOKS} {_OUTLIVING}"):
+            return None
+        # Every run loads this module, and few need the installer's.
+        from gapreel.harnesses.claude_code.install import ClaudeCode
+        from gapreel.setup.hook_groups import HookGroups
+
+        # Under the name of the installed plugin it would take that one's place.
+        manifest = {"name": "gapreel-run", "description": "Records this session's steps."}
+        hooks = {event: [HookGroups.group_for(event, hook)] for event in ClaudeCode.events}
+        files = {".claude-plugin/plugin.json": manifest, "hooks/hooks.json": {"hooks": hooks}}
+        texts = {name: json.dumps(content) for name, content in files.items()}
+        return Attachment([f"--plugin-dir={FOLDER}"], texts)
+
+    def how_to_get_steps(self, *, was_attached: bool) -> str:
+        stream = "use `-p --output-format stream-json --verbose`"
+        if option := next(filter(self.has, _WITHOUT_HOOKS.split()), None):
+            return f"{option} switches hooks off. Leave it out, or {stream}."
+        if self.has(_OUTLIVING):
+            return "A session in the background needs the hooks of `gapreel init`."
+        if was_attached:
+            return f"It ran no hooks. If a setting such as disableAllHooks forbids them, {stream}."
+        return f"Put `claude` straight after `--`, run `gapreel init` once, or {stream}."
 
     def answer_in(self, printed: str) -> str:
         printed = _WARNING.sub("", printed)

@@ -46,6 +46,15 @@ class CodexCommandLine(CommandLine):
     def prints_answer(self) -> bool:
         return self._is_exec and bool(self.prompts("")) and not self.has("--json")
 
+    @property
+    def streams_steps(self) -> bool:
+        return self.has("--json")
+
+    def how_to_get_steps(self, *, was_attached: bool) -> str:
+        """It runs only the hooks that the user has trusted, so none can be attached."""
+        hooks = "`gapreel init` once and trust its hooks when Codex asks"
+        return f"Add `--json` after `exec`, or run {hooks}." if self._is_exec else f"Run {hooks}."
+
     def answer_in(self, printed: str) -> str:
         if not _BANNER.search(printed):
             return printed

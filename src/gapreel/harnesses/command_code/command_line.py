@@ -6,8 +6,16 @@ from gapreel.harnesses.base.command_line import CommandLine
 
 
 class CommandCodeCommandLine(CommandLine):
+    valued = "--output-format"
     optional = "-p --print"
 
     def prompts(self, stdin: str) -> list[str]:
         given = self.options.get("-p") or self.options.get("--print")
         return [given or stdin] * self.has("-p --print")
+
+    @property
+    def streams_steps(self) -> bool:
+        return self.options.get("--output-format") == "json"
+
+    def how_to_get_steps(self, *, was_attached: bool) -> str:
+        return "Add `--output-format json`."

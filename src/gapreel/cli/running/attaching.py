@@ -1,0 +1,36 @@
+"""Giving one session of an agent Gapreel's hooks. The agent's harness says how."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from gapreel.cli.door import Data, tell
+
+
+def hook_words(session: str, home: Path) -> list[str]:
+    """They name the recording themselves, since the agent may be given another environment."""
+    variables = [f"GAPREEL_SESSION={session}", f"GAPREEL_HOME={home.absolute()}"]
+    return ["/usr/bin/env", *variables, sys.executable, "-P", "-m", "gapreel", "hook"]
+
+
+def attached(command: Sequence[str], attachment: Data, during: ExitStack) -> Sequence[str]:
+    """The command to run in its place. Its files are private, and go when `during` ends."""
+    from tempfile import TemporaryDirectory
+
+    from gapreel.harnesses.base.command_line import FOLDER
+
+    try:
+        temporary = TemporaryDirectory(prefix="gapreel-run-", ignore_cleanup_errors=True)
+        folder = during.enter_context(temporary)
+        for name, text in attachment["files"].items():
+            path = Path(folder, name)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        tell(f"No hooks were attached, since a temporary file could not be written: {error}")
+        return command
+    words, at = (word.replace(FOLDER, folder) for word in attachment["words"]), attachment["at"]
+    return [*command[:at], *words, *command[at:]]
