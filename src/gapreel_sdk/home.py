@@ -26,6 +26,7 @@ class Home:
         self.catalog = self.path / "catalog.sqlite"
         self.grants = self.path / "grants.json"
         self.secrets = self.path / "secrets.json"
+        self.content_key = self.path / "content-key.json"
         self.pairings = self.path / "pairings.json"
         self.browser_profile = self.path / "browser-profile"
         self.windows = self.path / "windows.json"

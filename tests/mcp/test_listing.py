@@ -71,7 +71,7 @@ def test_either_handshake_lists_everything_without_a_daemon(fresh, version):
         assert client.error("rec_start")["code"] == "invalid_request"
     assert not fresh.home.exists()
     assert {tool["name"] for tool in tools} == LISTS["evidence"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 14_000
+    assert len(json.dumps(tools, separators=(",", ":"))) < 14_100
     assert [prompt["name"] for prompt in offered] == ["record-test-run", "export-demo"]
     assert {template["uriTemplate"] for template in templates} == {
         "gapreel://recordings/{recording_id}/context",

@@ -31,7 +31,7 @@ class ShareCreate(Arguments):
     max_seconds: MaxSeconds | None = None
     """The longest that highlights may last. Default: 30."""
     export_id: Name | None = None
-    """Share this finished package as it is, such as pr_draft's."""
+    """A finished package, to share as it is."""
 
 
 class ShareRevoke(Arguments):

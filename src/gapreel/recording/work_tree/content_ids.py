@@ -32,7 +32,7 @@ class ContentIds:
 
     @classmethod
     def of(cls, home: Home) -> ContentIds:
-        path = home.path / "content-key.json"
+        path = home.content_key
         with _making:
             if not (stored := _Key.read_if_sound(path)):
                 stored = _Key(key=secrets.token_hex(32))

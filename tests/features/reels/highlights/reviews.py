@@ -45,7 +45,9 @@ _checks = st.builds(
     summary=st.none() | texts,
     failing=st.lists(_names, max_size=5),
 )
-_flags = st.builds(r.Flag, kind=st.sampled_from(list(FLAG_NAMES)), message=_names)
+KINDS = [kind for kind in FLAG_NAMES if kind != "head_differs"]
+"""Those of any reel. Only a pull request's has the other, and it may always last 30 s."""
+_flags = st.builds(r.Flag, kind=st.sampled_from(KINDS), message=_names)
 _turns = st.builds(r.Turn, turn=st.integers(1, 999), asked=texts, verdict=st.just("passed"))
 reviews = st.builds(
     r.Review,

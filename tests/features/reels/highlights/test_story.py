@@ -20,7 +20,7 @@ from gapreel.review import review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.model import Hole, read_timeline
 from gapreel_sdk import results as r
-from tests.features.reels.highlights.reviews import holes, reviews, seconds, small_run
+from tests.features.reels.highlights.reviews import KINDS, holes, reviews, seconds, small_run
 from tests.review.journals import FAIL, PASS, Written
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=120)
@@ -71,12 +71,17 @@ def test_any_run_fits_and_keeps_its_flags_holes_and_failure(timeline, review, lo
 def test_the_shortest_reel_has_room_for_the_worst_run(timeline):
     review = review_of(timeline, patch=True)
     review.verdict, review.asked = "failed", "Mend all of it " * 50
-    review.flags = [r.Flag(kind=kind, message="Why " * 50) for kind in [*FLAG_NAMES] * 3][:20]
+    review.flags = [r.Flag(kind=kind, message="Why " * 50) for kind in KINDS * 3][:20]
     review.checks = [review.checks[0].model_copy(update={"failing": ["test_" * 50]})]
     lost = [Hole(at, at, f"reason {at}") for at in range(100)]
     assert_whole(
         plan_highlights(replace(timeline, holes=lost), 10, review=review), review, lost, 10
     )
+    review.flags[0] = r.Flag(kind="head_differs", message="The head differs. " + "How " * 200)
+    plan = plan_highlights(replace(timeline, holes=lost), 30, review=review)
+    assert plan.scenes[0].caption.startswith("The head differs. How")
+    assert plan.scenes[-1].card.part == "Verdict"
+    assert plan.reel_length <= 30_000
 
 
 def test_every_kind_of_flag_has_a_short_name():

@@ -12,6 +12,7 @@ from gapreel_sdk import results as r
 from gapreel_sdk.review_wording import count_of, is_neutral
 
 FLAG_NAMES = {
+    "head_differs": "Head differs",
     "tests_removed": "Tests removed",
     "tests_skipped": "Tests skipped",
     "check_config_changed": "Check altered",
