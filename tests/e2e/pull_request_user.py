@@ -85,8 +85,8 @@ def main(client, hub):
         skip_claudes_welcome()
     tmux("new-session", "-d", "-x", "120", "-y", "50", COMMANDS[client])
     if client == "codex":
-        until_shown("Use existing model")
-        until_shown("gpt-5.5 ", nudge=("2",))
+        until_shown("2. Use existing model")
+        until_shown("permissions:", nudge=("2",))
     ask("Fix the total")
     ask("Test and commit")
 

@@ -33,7 +33,7 @@ def installed(tmp_path_factory):
     shutil.rmtree(venv)
 
 
-def script(client, project):
+def script(client, project, installed):
     def shell(command):
         return shell_call(client, command)
 
@@ -50,7 +50,8 @@ def script(client, project):
         [shell(CHECK), *fix],
         [shell(CHECK), shell("git commit -qam 'Fix the total'")],
         [fee, shell(CHECK), shell("git add . && git commit -qm 'Add a fee'")],
-        [shell("gapreel pr comment --yes 2> ../told")],
+        # Codex starts a login shell, which in an empty HOME has only the system's PATH.
+        [shell(f"{installed}/gapreel pr comment --yes 2> ../told")],
     ]
     conversations = [
         {"match": prompt, "turns": [*({"calls": [call]} for call in calls), {"text": answer}]}
@@ -64,7 +65,8 @@ def script(client, project):
 @pytest.mark.parametrize("client", ["claude", "codex"])
 def test_init_and_pr_comment_keep_one_comment_up_to_date(installed, client, tmp_path):
     require_program("tmux")
-    agent = OfflineAgent(client, script(client, tmp_path.resolve() / "project"), tmp_path)
+    conversations = script(client, tmp_path.resolve() / "project", installed)
+    agent = OfflineAgent(client, conversations, tmp_path)
     if client == "claude":
         shutil.rmtree(agent.home / ".codex")
         assert list(agent.home.iterdir()) == []

@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
 from tests.pull_requests.checkout import CHECK, FIX, begin_branch, git, push
 from tests.support.github import ACTIONS_TOKEN, OTHER_TOKEN, REPO, TOKEN, github, remote
-from tests.support.install import Install, eventually
+from tests.support.install import PATIENCE_S, Install, eventually
 from tests.support.mcp import McpClient
 from tests.support.seaweed import seaweed
 
@@ -127,6 +128,15 @@ def test_a_comment_is_found_again_if_naming_it_failed(hub, pull, post):
     url = post().url
     hub.before, hub.may_comment = lambda _: None, True
     assert (post().url, len(pull.comments)) == (url, 1)
+
+
+def test_two_runs_at_once_leave_one_comment(hub, pull, post):
+    both = threading.Barrier(2, timeout=PATIENCE_S)
+    hub.before = lambda request: request == "add" and both.wait()
+    with ThreadPoolExecutor() as pool:
+        urls = set(pool.map(lambda _: post().url, range(2)))
+    [comment] = pull.comments
+    assert (urls, len(hub.videos(comment))) == ({comment.url}, 1)
 
 
 def test_a_comment_deleted_during_the_question_is_posted_anew(hub, pull, post):

@@ -165,6 +165,13 @@ class GitHub:
 
     def _graphql(self, token, query, variables):
         if query.lstrip().startswith("mutation"):
+            if "deleteIssueComment" in query:
+                self._note("delete")
+                for pull in self.pulls:
+                    pull.comments[:] = [
+                        c for c in pull.comments if c.id != variables["input"]["id"]
+                    ]
+                return {"deleteIssueComment": {"clientMutationId": None}}
             self._note("add" if "addComment" in query else "edit")
             return self._write(self.logins[token], variables["input"], "node{url}" not in query)
         self._note("read")

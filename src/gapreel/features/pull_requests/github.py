@@ -41,6 +41,9 @@ _ADD = """mutation($input: AddCommentInput!) {
 _EDIT = """mutation($input: UpdateIssueCommentInput!) {
   updateIssueComment(input: $input) { issueComment { url } }
 }"""
+_DELETE = """mutation($input: DeleteIssueCommentInput!) {
+  deleteIssueComment(input: $input) { clientMutationId }
+}"""
 
 
 @dataclass(frozen=True)
@@ -138,9 +141,14 @@ class PullRequest:
             added = self._ask(_ADD, input={"subjectId": self._id, "body": f"{_marker()}\n{body}"})
             node = added["addComment"]["commentEdge"]["node"]
             comment = Comment(node["id"], node["url"])
-        # An edit notifies nobody. If it fails, the comment is still found as a new one.
-        with suppress(GapreelError):
-            self.edit(comment, body)
+        # If any of this fails, the comment is there, and is still found as a new one.
+        with suppress(GapreelError), _understanding():
+            first = self.our_comment() or comment
+            self.edit(first, body)
+            if first != comment:
+                # Another run posted at the same moment. A second comment would never be updated.
+                self._ask(_DELETE, input={"id": comment.id})
+            return first
         return comment
 
     def edit(self, comment: Comment, body: str) -> None:
