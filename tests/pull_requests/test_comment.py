@@ -262,7 +262,9 @@ def test_a_dry_run_needs_no_gh_and_no_grant(user, hub, pull, post):
 
 @pytest.mark.parametrize("words", [["--link", "javascript:x"], ["--repo", "evil.example/a/b"]])
 def test_a_link_must_be_a_web_address_and_a_repository_names_no_host(user, hub, words):
-    assert (user.cli("pr", "comment", *words).returncode, hub.requests) == (2, [])
+    done = user.cli("pr", "comment", *words)
+    assert (done.returncode, hub.requests) == (2, [])
+    assert f"{words[0]} cannot take that value" in done.err
 
 
 def on_a_terminal(user, answer):

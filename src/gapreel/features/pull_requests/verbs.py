@@ -16,6 +16,12 @@ from gapreel_sdk.errors import GapreelError
 if TYPE_CHECKING:
     from gapreel.features.pull_requests.commenting import Plan
 
+_FORMS = {
+    "pr": "the pull request's number",
+    "repo": "OWNER/NAME alone; another host goes in GH_HOST",
+    "link": "an http or https address of at most 1,000 characters, with no space or password",
+}
+
 
 @verb("pr comment")
 def comment(
@@ -35,7 +41,12 @@ def comment(
         # A workflow makes an empty word of an output that it does not have.
         asked = PrComment(**{name: value for name, value in given.items() if value != ""})
     except ValidationError as error:
-        raise refusal("pr_comment", error) from None
+        name = str(error.errors()[0]["loc"][0])
+        if name not in _FORMS:
+            raise refusal("pr_comment", error) from None
+        # The value is not repeated, since an address can hold a password.
+        message = f"--{name} cannot take that value."
+        raise GapreelError("invalid_request", message, f"Give {_FORMS[name]}.") from None
     gh = Gh(str(Path.cwd()), os.environ)
     commenting = Commenting(asked, gh, partial(door.call, start=True), Publisher(door.wire).call)
     screen = next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
@@ -56,7 +67,7 @@ def _ask(screen: TextIO, plan: Plan) -> None:
     if reel:
         lines.append(f"reel:         {reel.path}")
     if plan.reel == "attached":
-        question += " and upload the reel, which GitHub keeps for good"
+        question += " and upload the reel, which cannot be taken back"
     elif reel:
         lines.append(f"It cannot be attached, because {plan.why_not_attached}.")
     if plan.reel == "shared":
