@@ -10,7 +10,7 @@ from gapreel.timeline.json_node import Node
 _CALL_TYPE = re.compile(r"(?:tool.?use|tool.?result|call|call.output)\Z", re.IGNORECASE)
 _NAMES = frozenset({"name", "tool", "tool_name", "toolName"})
 _INPUTS = frozenset({"input", "arguments", "tool_input", "toolInput"})
-_IDS = ("tool_use_id", "toolUseID", "call_id", "id")
+_IDS = ("tool_use_id", "toolUseID", "toolUseId", "call_id", "id")
 
 
 def call_ids_in(value: Node) -> Iterator[str]:
