@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.every_agent import Tasks
 from tests.support.install import RULE_CACHE, Install
 
 _FLOOR = ExitStack()
@@ -77,6 +78,13 @@ def shared(tmp_path_factory):
     """One running daemon, for the tests that leave it running."""
     with Install(tmp_path_factory.mktemp("shared")) as install:
         yield install.start()
+
+
+@pytest.fixture(scope="session")
+def tasks(tmp_path_factory):
+    """Each real client's recordings of one task."""
+    own = tmp_path_factory.getbasetemp()
+    return Tasks((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "tasks")
 
 
 @pytest.fixture
