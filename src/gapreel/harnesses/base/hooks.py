@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
@@ -47,6 +47,14 @@ class HookDialect:
 
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
+
+    def is_own(self, fields: Node, environment: Mapping[str, str]) -> bool:
+        """Whether this agent sent a payload. Some agents run the hooks of others."""
+        return True
+
+    def translate(self, fields: Node, environment: Mapping[str, str]) -> Node:
+        """A payload in the shared layout."""
+        return fields
 
     def call(self, name: str, given: Node, cwd: str) -> tuple[str, Node]:
         """A call's tool and arguments, as the agent's stream has them."""

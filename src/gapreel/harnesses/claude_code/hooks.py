@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import PurePath
 
 from gapreel.harnesses.base.content import content_text
@@ -18,6 +19,14 @@ class ClaudeHooks(HookDialect):
     pid_variable = "CLAUDE_PID"
     server_keeps_session = True  # After `/clear`.
     meter = ClaudeMeter
+
+    def is_own(self, fields: Node, environment: Mapping[str, str]) -> bool:
+        """Copilot CLI and VS Code add a time to each payload, and Cursor its version.
+
+        The environment tells nothing, since one agent may be started from another's shell.
+        """
+        is_timed = fields["timestamp"] and not fields["permission_mode"]
+        return not (is_timed or fields["cursor_version"])
 
     def answered(self, fields: Node) -> StepEnded:
         response = fields["tool_response"]

@@ -57,6 +57,8 @@ class Hooks:
 
     async def hear(self, caller: Caller, client: str, query: dict[str, str], body: bytes) -> None:
         payload, due = Payload(client, query, body), time.monotonic() + _LOOK_S
+        if payload.is_foreign:  # A refusal would count as a missed hook of its real sender's.
+            return
         if self._start_tending():
             await self.tend()
         session = self._sessions.heard(payload)

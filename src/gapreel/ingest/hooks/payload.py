@@ -41,7 +41,9 @@ class Payload:
         self.named_session = self.environment.get("GAPREEL_SESSION", "").strip()
 
         self.digest = hashlib.sha256(body[at:]).digest()
-        self.fields = fields = Node.parse(body[at:].decode(errors="replace").lstrip())
+        sent = Node.parse(body[at:].decode(errors="replace").lstrip())
+        self.is_foreign = not self.dialect.is_own(sent, self.environment)
+        self.fields = fields = self.dialect.translate(sent, self.environment)
         event = fields["hook_event_name"].text
         self.event = dict(self.dialect.event_names).get(event, event)
         self.session = fields["session_id"].text
@@ -50,7 +52,7 @@ class Payload:
         self.cwd = fields["cwd"].text
         self.transcript = fields["transcript_path"].text
         self.answered_call = fields["tool_use_id"].text if self.event == "PostToolUse" else ""
-        if not self.event or not 0 < len(self.key) <= _LONGEST_KEY:
+        if not (self.is_foreign or (self.event and 0 < len(self.key) <= _LONGEST_KEY)):
             raise _refusal()
 
     @property
