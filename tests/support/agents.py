@@ -97,7 +97,8 @@ set -e
 ip=$1 python=$2 model=$3 script=$4 port=$5 listening=$6
 shift 6
 "$ip" link set lo up
-"$python" "$model" "$script" --port "$port" --port-file "$listening" >"$listening.log" 2>&1 &
+"$python" "$model" "$script" --port "$port" --port-file "$listening" \\
+    ${MODEL_LOG:+--log "$MODEL_LOG"} >"$listening.log" 2>&1 &
 until [ -s "$listening" ]; do kill -0 $!; sleep 0.05; done
 set +e
 "$@"

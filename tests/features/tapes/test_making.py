@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapreel.features.tapes.programs import programs
 from gapreel.timeline import events as e
+from gapreel.timeline.programs import programs
 from gapreel_sdk.tapes.file import tape_text
 from gapreel_sdk.tapes.tools import Selector
 from tests.features.tapes.runs import sh, tape_of, use

@@ -1,16 +1,12 @@
-"""An action as a tape has it: the kind of tool, its names, and the kind of failure."""
+"""The kind of failure that a tape gives a call."""
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
-from gapreel.features.tapes.programs import programs
 from gapreel.timeline import events as e
-from gapreel.timeline.tool_call import ToolCall
-from gapreel_sdk.tapes.tools import NAME, Failure, Tool, server_name
+from gapreel_sdk.tapes.tools import Failure
 
-_CUT = re.compile(r" … \[[0-9,]+ characters left out\] … |\n\[\.\.\.\]\n|…$")
 _TIMEOUT_CODE = 124
 # A test's report may quote anything, so only the two ends of an output are read.
 _TELLING = 300
@@ -25,31 +21,6 @@ _SIGNS: dict[Failure, str] = {
 }
 
 
-class Naming(NamedTuple):
-    tool: Tool
-    names: list[str]
-    is_cut: bool = False
-    """The journal has only part of the command."""
-
-
-def naming(began: e.ActionBegan) -> Naming:
-    call = ToolCall.of_action(began)
-    if call.kind == "browser":
-        return Naming("browser", _named(call.tool.removeprefix("browser_")))
-    if not call.tool:
-        return Naming("action", [])
-    if call.kind == "mcp":
-        server, name = call.server_and_tool
-        return Naming("mcp", _named(server_name(server), name))
-    if call.kind != "shell":
-        return Naming(call.kind, _named(call.tool) if call.kind == "other" else [])
-    # What follows a cut may begin inside a quotation, where any word would pass for a program.
-    head, *tail = _CUT.split(call.command, maxsplit=1)
-    return Naming(
-        "shell", programs(re.sub(r"(?<!\S)\S*\Z", "", head) if tail else head), bool(tail)
-    )
-
-
 def failure(ended: e.ActionEnded) -> Failure:
     """No agent reports the kind, so it is told from the exit code and the message."""
     if ended.exit_code == _TIMEOUT_CODE:
@@ -59,7 +30,3 @@ def failure(ended: e.ActionEnded) -> Failure:
     output = ended.output or ""
     ends = f"{output[:_TELLING]}\n{output[-_TELLING:]}".lower()
     return next((kind for kind, signs in _SIGNS.items() if re.search(signs, ends)), "error")
-
-
-def _named(*words: str) -> list[str]:
-    return [" ".join(words)] if all(map(NAME.fullmatch, words)) else []

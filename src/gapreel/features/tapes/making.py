@@ -11,13 +11,15 @@ from typing import Any, NamedTuple, cast
 
 from pydantic import JsonValue
 
-from gapreel.features.tapes.calls import failure, naming
+from gapreel.features.tapes.calls import failure
 from gapreel.features.tapes.coverage import Coverage
 from gapreel.recording.account import outcome
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
 from gapreel.timeline.model import Timeline
+from gapreel.timeline.naming import naming
 from gapreel.timeline.scrub import REDACTED
+from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.tapes import model as m
 from gapreel_sdk.tapes.assertions import RunStatus
 from gapreel_sdk.tapes.tools import NAME
@@ -172,7 +174,7 @@ class _Fold:
         return Made(tape, {each.event.seq: each.origin for each in self._entries if each.origin})
 
     def _begin(self, line: e.ActionBegan) -> None:
-        tool, names, is_cut = naming(line)
+        tool, names, is_cut = naming(ToolCall.of_action(line))
         self._coverage.cut_commands += is_cut
         event = m.Event(seq=0, type="tool", tool=tool, names=names, status="unfinished")
         event.source = self._source(line.source)
