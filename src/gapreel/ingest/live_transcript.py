@@ -37,7 +37,7 @@ class LiveTranscript:
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         catalogue.compile_soon()
-        self._reader = StreamReader(str(Path.cwd()), keeps_other_json=True)
+        self._reader = StreamReader(str(Path.cwd()), environment, keeps_other_json=True)
         self._scrubber = Scrubber(secret_values(environment))
         self._type = Typesetter(self._scrubber)
         self._transcript = Transcript(self._type, _columns(), _ROWS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
@@ -63,6 +63,7 @@ class Run:
         cwd: str,
         link: Callable[[str], None],
         policy: Policy,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         """`link` lets another session key write to the recording."""
         self.recording = calls.recording
@@ -85,7 +86,7 @@ class Run:
         self._link = link
         self._starts = 0
         calls.turns.expect("".join(self._agents.prompts[:1]))
-        self._reader = StreamReader(cwd)
+        self._reader = StreamReader(cwd, environment)
         self._shown_kind = self._reader.kind
         self._open: dict[str, Call] = {}
         self._heard_ms = 0
@@ -269,6 +270,8 @@ class Run:
 
     def _record(self, event: h.HarnessEvent) -> None:
         recording, at_ms = self.recording, self._heard_ms
+        if isinstance(event, h.StepBegan | h.StepEnded) and event.epoch_ms:
+            at_ms = min(at_ms, max(0, recording.clock.stamp_ms(event.epoch_ms / 1000)))
         match event:
             case h.Printed(data):
                 if not (self.is_agent or self._withholds_replay):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from gapreel.harnesses.base.events import HarnessEvent, Printed
 from gapreel.harnesses.base.harness import Harness, load_parts
@@ -20,12 +20,20 @@ def streams(cwd: str) -> list[Stream]:
 
 
 class StreamReader:
-    def __init__(self, cwd: str, *, keeps_other_json: bool = False) -> None:
+    def __init__(
+        self,
+        cwd: str,
+        environment: Mapping[str, str] | None = None,
+        *,
+        keeps_other_json: bool = False,
+    ) -> None:
         """A recording leaves out JSON that no agent claims, since a denied call may be in it."""
         self._keeps_other_json = keeps_other_json
         self.harness: Harness | None = None
         """The first that a line has shown."""
         self._streams = streams(cwd)
+        for stream in self._streams:
+            stream.environment = environment or {}
         self.clues = [clue for each in self._streams for clue in each.clues]
         self._splitter = OutputSplitter(self.clues)
 

@@ -101,6 +101,8 @@ class Client(ABC):
     """How to trust a hook, if one runs only once it is trusted at its position in the file."""
     reads_any_text: ClassVar[bool] = False
     """Whether it takes settings that are not UTF-8."""
+    reads_comments: ClassVar[bool] = False
+    """Whether its JSON may hold comments. A comma after the last member is then taken too."""
     caution: ClassVar[str | None] = None
     """What a user should know once the client is connected."""
 
@@ -112,7 +114,7 @@ class Client(ABC):
     @property
     def folder(self) -> Path:
         """Of the user's own settings."""
-        return self.user.folder(self.harness.folder_variable, self.harness.folder)
+        return self.user.folder_of(self.harness)
 
     @abstractmethod
     def hooks_file(self, scope: Scope) -> Path: ...
@@ -180,7 +182,7 @@ class Client(ABC):
         return f"`{self.program}` is not on PATH, and {self.binary_variable} is not set."
 
     def settings(self, path: Path) -> JsonFile:
-        return JsonFile(self.user, path, any_text=self.reads_any_text)
+        return JsonFile(self.user, path, any_text=self.reads_any_text, comments=self.reads_comments)
 
     def failure(self, words: tuple[str, ...], why: str) -> GapreelError:
         return GapreelError(

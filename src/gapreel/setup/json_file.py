@@ -20,6 +20,10 @@ from gapreel.setup.user import User
 _SPACE = " \t\r\n"
 _GAP = re.compile(r"[ \t\r\n]*")
 _COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LAST_COMMA = re.compile(rf"({_STRING}|[\[{{,][ \t\r\n]*+,)|,(?=[ \t\r\n]*+[\]}}])", re.DOTALL)
+_REMARK = re.compile(r"[ \t]*//[^\r\n]*")
 _DECODER = json.JSONDecoder()
 
 
@@ -27,10 +31,14 @@ class JsonFile:
     """Its top level is an object. A missing or blank file counts as an empty one.
 
     It is UTF-8, unless its client reads `any_text`: also stray bytes, and PowerShell's UTF-16.
+    With `comments`, those and a comma after a last member are passed over, and kept.
     """
 
-    def __init__(self, user: User, path: Path, *, any_text: bool = False) -> None:
+    def __init__(
+        self, user: User, path: Path, *, any_text: bool = False, comments: bool = False
+    ) -> None:
         self.path = path
+        self._has_comments = comments
         self._user = user
         content = files.read_bytes(path) if any_text else b""
         self._encoding = "utf-16-le" if content.startswith(BOM_UTF16_LE) else "utf-8"
@@ -41,20 +49,27 @@ class JsonFile:
         self._was_blank = not text.removeprefix(files.BOM).strip(_SPACE)
         if self._was_blank:
             text += "{}\r\n" if "\r\n" in text else "{}\n"
-        body = text.removeprefix(files.BOM)
+        plain = self.plain(text)
+        body = plain.removeprefix(files.BOM)
         try:
             self.data = json.loads(body, parse_constant=_no_constant)
         except (ValueError, RecursionError) as error:
             raise files.unusable(path, f"is not valid JSON ({error})") from None
         if not isinstance(self.data, dict):
             raise files.unusable(path, "does not hold a JSON object")
-        start, end = text.index("{"), text.rindex("}") + 1
+        start, end = plain.index("{"), plain.rindex("}") + 1
         self._margins = text[:start], text[end:]
         self._saved = text[start:end]
-        line = re.search(r"(\r\n|\r|\n)([ \t]*)\"", self._saved)
+        line = re.search(r"(\r\n|\r|\n)([ \t]*)\"", plain[start:end])
         self.newline = line[1] if line else "\r\n" if "\r\n" in text else "\n"
         self.step = line[2] if line else "  "
         self.root = Value(self, self._saved, "")
+
+    def plain(self, text: str) -> str:
+        """As strict JSON, with every value at the same offset."""
+        for pattern in (_COMMENT, _LAST_COMMA) if self._has_comments else ():
+            text = pattern.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
+        return text
 
     @cached_property
     def receipt(self) -> Receipt:
@@ -88,7 +103,10 @@ class JsonFile:
             chain.append(inner)
         if chain[-1].children():
             return
-        if (spelling := self.receipt.found.empties.get(".".join(keys))) is not None:
+        spelling = self.receipt.found.empties.get(".".join(keys))
+        if chain[-1].render()[1:-1].split() not in ([], (spelling or "")[1:-1].split()):
+            return  # The user has written a comment in it.
+        if spelling is not None:
             chain[-1].respell(spelling)
         elif keys:
             chain[-2].remove(chain[-1])
@@ -141,7 +159,7 @@ class Value:
 
     @property
     def data(self) -> Any:
-        return json.loads(self.render())
+        return json.loads(self._file.plain(self.render()))
 
     def names(self) -> list[str]:
         return [member.key for member in self._members if member.key is not None]
@@ -166,28 +184,48 @@ class Value:
 
     def add(self, data: object, key: str | None = None) -> Value:
         """Append to a list or, with a key, to an object, laid out like its neighbours."""
+        remark = ""
         if self._members:
-            before = self._members[-1].before or " "
+            before = _layout_of(self._members[-1].before) or " "
+            # A comment on the last member's line stays there.
+            remark = _match(_REMARK, self._closing, 0)
+            self._closing = self._closing.removeprefix(remark)
         elif self._indent is None:
             before = ""
         else:
+            remark = self._closing.rstrip(_SPACE)
             self._closing = self._file.newline + self._indent
             before = self._closing + self._file.step
+        if remark and _indent_after(before) is None:
+            before = self._file.newline + before
         value = Value(self._file, "", _indent_after(before))
         value.assign(data)
         label = "" if key is None else f"{json.dumps(key)}: "
-        self._members.append(_Member(before, key, label, value))
+        self._members.append(_Member(remark + before, key, label, value))
         return value
 
     def remove(self, *values: Value) -> None:
         if not values:
             return
-        opening, gone = self._members[0].before, set(values)
-        self._members[:] = [member for member in self._members if member.value not in gone]
-        if self._members:
-            self._members[0].before = opening
+        opening, gone = _layout_of(self._members[0].before), set(values)
+        kept, remarks = list[_Member](), ""
+        for member in self._members:
+            if member.value in gone:  # The comments around it stay.
+                for gap in (member.before, member.after):
+                    if remark := gap.rstrip(_SPACE):
+                        remarks = _joined(remarks, remark)
+                continue
+            is_bare = not (kept or remarks or member.before.strip(_SPACE))
+            member.before = opening if is_bare else _joined(remarks, member.before)
+            kept.append(member)
+            remarks = ""
+        self._members[:] = kept
+        has_comma = self._closing.startswith(",")
+        closing = _joined(remarks, self._closing[has_comma:])
+        if kept:
+            self._closing = "," * has_comma + closing
         else:
-            self._closing = ""
+            self._closing = closing if closing.strip(_SPACE) else ""
 
     def render(self) -> str:
         if "_members" not in vars(self) or not (self.is_object or self.is_list):
@@ -200,20 +238,20 @@ class Value:
         text, members = self._text, list[_Member]()
         if not (self.is_object or self.is_list):
             return members
-        inner = text[:-1].rstrip(_SPACE)
+        inner = self._file.plain(text)[:-1].rstrip(_SPACE)
         self._closing = text[len(inner) : -1]
         at = 1
         while at < len(inner):
-            before = _match(_GAP, inner, at)
+            before = text[at : at + len(_match(_GAP, inner, at))]
             at = begins = at + len(before)
             key = None
             if self.is_object:
                 key, at = _DECODER.raw_decode(inner, at)
                 at += len(_match(_COLON, inner, at))
             _, end = _DECODER.raw_decode(inner, at)
-            value = Value(self._file, inner[at:end], _indent_after(before))
-            after = _match(_GAP, inner, end)
-            members.append(_Member(before, key, inner[begins:at], value, after))
+            value = Value(self._file, text[at:end], _indent_after(before))
+            after = text[end : end + len(_match(_GAP, inner, end))]
+            members.append(_Member(before, key, text[begins:at], value, after))
             at = end + len(after) + 1
         return members
 
@@ -223,8 +261,22 @@ def _match(pattern: re.Pattern[str], text: str, at: int) -> str:
     return found[0] if found else ""
 
 
+def _layout_of(gap: str) -> str:
+    """The space between members, without any comment."""
+    if not gap.strip(_SPACE):
+        return gap
+    breaks = re.findall(r"(?:\r\n|\r|\n)[ \t]*", gap)
+    return breaks[-1] if breaks else " "
+
+
+def _joined(remarks: str, gap: str) -> str:
+    """What follows a `//` comment must begin on another line."""
+    is_open = "//" in re.split(r"[\r\n]", remarks)[-1]
+    return remarks + "\n" * (is_open and gap.lstrip(" \t")[:1] not in ("\r", "\n")) + gap
+
+
 def _indent_after(space: str) -> str | None:
-    lines = re.split(r"[\r\n]", space)
+    lines = re.split(r"[\r\n]", _layout_of(space))
     return lines[-1] if len(lines) > 1 else None
 
 

@@ -41,7 +41,7 @@ def harnesses(user: User) -> list[SkillsFolder]:
     """One is installed if its program is, or if its folder holds more than skills."""
     found = []
     for each in (each for each in every_harness().values() if each.folder):
-        folder = user.folder(each.folder_variable, each.folder)
+        folder = user.folder_of(each)
         kind = clients.CLIENTS.get(each.name)
         has_program = kind(user).binary if kind else any(map(user.program, each.programs))
         # `skill install` makes the folder whether or not the harness is there.

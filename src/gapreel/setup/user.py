@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gapreel.harnesses.base.harness import Harness
 from gapreel_sdk.errors import GapreelError
 
 
@@ -51,3 +52,8 @@ class User:
     def folder(self, variable: str, in_home: str) -> Path:
         chosen = self.environment.get(variable)
         return self.project / chosen if chosen else self.home / in_home
+
+    def folder_of(self, harness: Harness) -> Path:
+        folder = self.folder(harness.folder_variable, harness.folder)
+        is_moved = self.environment.get(harness.folder_variable)
+        return folder / harness.below_variable if is_moved else folder

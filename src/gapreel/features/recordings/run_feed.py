@@ -161,7 +161,8 @@ class RunFeeds:
                 self.recordings.attach(session, recording)
 
         recording.fed_by = "run"
-        run = Run(self.hooks.calls(recording), opening.command, caller.cwd or "", link, policy)
+        calls, cwd = self.hooks.calls(recording), caller.cwd or ""
+        run = Run(calls, opening.command, cwd, link, policy, opening.environment)
         if opening.type == "run" and not opening.label:
             run.take_title_from_prompt()
         if opening.prompt:

@@ -103,6 +103,8 @@ class StepBegan:
     shape: ToolShape = field(default_factory=lambda: ToolShape(kind="other"), compare=False)
     is_own: bool = field(default=False, compare=False)
     """Gapreel's own tools write their own events."""
+    epoch_ms: int | None = field(default=None, compare=False)
+    """When it began, if a stream tells of it only later."""
 
     @property
     def may_be_step(self) -> bool:
@@ -124,6 +126,8 @@ class StepEnded:
     """The hunks by which it changed a file, if its arguments do not tell what was there before."""
     versions: tuple[str, ...] = ()
     """An edited file before and after. What gives a secret away may lie outside the hunks."""
+    epoch_ms: int | None = field(default=None, compare=False)
+    """When it ended, if a stream tells of it only later."""
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class Harness:
     folder: str = ""
     """Where in the user's home it keeps settings, skills and transcripts."""
     folder_variable: str = ""
+    below_variable: str = ""
+    """Where the folder is within the one that the variable names, if it is not that one."""
     reads_shared_skills: bool = False
     """Whether it looks in `~/.agents/skills` itself."""
     session_variable: str = ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from gapreel.harnesses.base.events import HarnessEvent, SessionNamed
@@ -21,6 +21,8 @@ class Stream(ABC):
     def __init__(self, harness: Harness, cwd: str, keys: StepKeys) -> None:
         self.harness = harness
         self.seen = False
+        self.environment: Mapping[str, str] = {}
+        """The agent's, which says where its transcripts are."""
         self.steps = Steps(harness, cwd, keys)
         self._cwd = cwd
         self._keys = keys

@@ -165,13 +165,14 @@ class Hooks:
 
     async def _of_its_server(self, session: Session) -> Recording | None:
         """An agent may take a new id, as for `/clear`, while its MCP server keeps the old one."""
-        if not (session.process and session.process.server_variable):
+        process = session.process
+        if not (process and (process.server_variable or process.tells_no_session)):
             return None
         unfed = (each for each in self._open_recordings.open.values() if not each.fed_by)
         keys = {key for each in unfed for key in each.sessions}
         if keys - session.strangers:
             session.strangers = keys
-            session.server_keys = await asyncio.to_thread(session.process.server_keys)
+            session.server_keys = await asyncio.to_thread(process.server_keys)
         return next(filter(None, (self._own(session, key) for key in session.server_keys)), None)
 
     async def _write(

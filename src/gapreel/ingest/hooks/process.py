@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import psutil
 
@@ -18,6 +19,8 @@ class Process:
     """It tells the agent from a later process with the same id."""
     server_variable: str
     """Holds its MCP server's session, if that may be older than the agent's."""
+    tells_no_session: bool = False
+    """Its MCP server then names the session after the agent's process."""
 
     @classmethod
     def of_agent(cls, payload: Payload) -> Process | None:
@@ -30,9 +33,9 @@ class Process:
                 if dialect.pid_variable:
                     is_agent = str(pid) == payload.environment.get(dialect.pid_variable)
                 else:
-                    is_agent = found.name().startswith(harness.program)
+                    is_agent = _name_of(found).startswith(harness.program)
                 if is_agent:
-                    return cls(found, variable)
+                    return cls(found, variable, not harness.session_variable)
                 pid = found.ppid()
         return None
 
@@ -44,10 +47,18 @@ class Process:
 
     def server_keys(self) -> set[str]:
         """The session ids that the agent's MCP servers were started with. Blocks."""
-        keys = set()
+        keys = {f"mcp-{self.found.pid}"} if self.tells_no_session else set()
         with suppress(psutil.Error):
             for child in self.found.children():
                 with suppress(psutil.Error, KeyError):
                     if "mcp" in child.cmdline():
                         keys.add(child.environ()[self.server_variable])
         return keys
+
+
+def _name_of(process: psutil.Process) -> str:
+    """That of the script, if the process is Node."""
+    program, *words = process.cmdline() or [""]
+    if PurePath(program).stem != "node":
+        return process.name()
+    return next((PurePath(word).stem for word in words if not word.startswith("-")), "")

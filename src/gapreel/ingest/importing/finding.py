@@ -44,7 +44,7 @@ def latest_transcript(user: User, client: str | None) -> tuple[Transcript, bool]
     """The project's newest or, failing that, anyone's; and whether it is the project's."""
     known = load_parts("transcript", Transcript)
     readers = [(harness, reader) for harness, reader in known if client in (None, harness.name)]
-    folders = {user.folder(h.folder_variable, h.folder): reader.pattern for h, reader in readers}
+    folders = {user.folder_of(h): reader.pattern for h, reader in readers}
     variables = " or ".join(filter(None, (harness.folder_variable for harness, _ in known)))
     elsewhere = None
     for _, path in sorted(_candidates(folders), reverse=True):
