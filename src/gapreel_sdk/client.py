@@ -163,6 +163,7 @@ class _Methods:
         issue_resolve = _Method(o.ISSUE_RESOLVE)
         issue_reopen = _Method(o.ISSUE_REOPEN)
         report_issue = _Method(o.REPORT_ISSUE)
+        rec_pack = _Method(o.REC_PACK)
         agent_token = _Method(o.AGENT_TOKEN)
         grant_list = _Method(o.GRANT_LIST)
         grant_add = _Method(o.GRANT_ADD)

@@ -82,6 +82,11 @@ def by_command(checks: Sequence[Part]) -> list[Runs]:
     )
 
 
+def run_by(who: str) -> str:
+    words = {"gapreel": "run by Gapreel", "file": "the file says Gapreel ran it"}
+    return words.get(who, "run by the agent")
+
+
 def check_facts(runs: Runs) -> str:
     """Such as `7 passed, 1 skipped; current; run by the agent; 2 earlier runs, 1 failed`."""
     check = runs.latest
@@ -90,7 +95,7 @@ def check_facts(runs: Runs) -> str:
     facts = [
         ", ".join(counts),
         "current" if check["current"] else "outdated by a later change",
-        "run by Gapreel" if check["run_by"] == "gapreel" else "run by the agent",
+        run_by(check["run_by"]),
         runs.earlier
         and count_of(len(runs.earlier), "earlier run") + f", {failures:,} failed" * bool(failures),
     ]

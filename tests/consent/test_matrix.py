@@ -29,7 +29,7 @@ NEEDS = {
         capture_targets rec_status rec_list rec_get rec_frames rec_context rec_export
         rec_output rec_step
         export_get events_poll rec_evidence sess_otlp narrate_preflight narrate_timeline
-        rec_review pr_draft""",
+        rec_pack rec_review pr_draft""",
     "rec:write": """rec_start rec_action_begin rec_action_end rec_mark rec_screenshot rec_stop
         rec_attach export_cancel""",
     "rec:delete": "rec_delete",

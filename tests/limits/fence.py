@@ -23,7 +23,7 @@ SENT = (
     *("gapreel_status", "capture_targets", "events_poll", "library_overview", "catalog_reindex"),
     *("rec_start", "rec_action_begin", "rec_action_end", "rec_mark", "rec_screenshot"),
     *("rec_status", "rec_stop", "rec_attach", "rec_list", "rec_get", "rec_frames", "rec_context"),
-    *("rec_evidence", "rec_export", "rec_delete", "rec_playback", "rec_transpile"),
+    *("rec_evidence", "rec_export", "rec_pack", "rec_delete", "rec_playback", "rec_transpile"),
     *("export_get", "export_cancel", "sess_otlp", "share_list", "rec_redact"),
     *("rec_review", "rec_output", "rec_step"),
     *("narrate_preflight", "narrate_timeline"),

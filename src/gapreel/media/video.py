@@ -16,6 +16,9 @@ from gapreel.media import flv
 from gapreel.timeline.model import VIDEO_CUT_SHORT, VIDEO_DAMAGED, Key
 from gapreel_sdk.errors import GapreelError
 
+_MOST_PIXELS = 4096 * 4096
+"""More than any canvas has. A video that came in a pack may claim any size."""
+
 
 class Loss(NamedTuple):
     """What lies between two whole pictures, or after the last. With none before, it is from -1."""
@@ -111,6 +114,7 @@ class Video:
         decoder = av.CodecContext.create("h264", "r")
         decoder.extradata = self._opening.configuration
         decoder.thread_count = 1
+        decoder.options = {"max_pixels": str(_MOST_PIXELS)}
         return decoder
 
     def damaged(self, at_ms: int) -> GapreelError:

@@ -15,7 +15,7 @@ from gapreel.timeline import events as e
 from gapreel.timeline.cut import plan_cut
 from gapreel.timeline.gaps import Gap, with_gaps
 from gapreel.timeline.journal import read_line_at
-from gapreel.timeline.model import Action, Step, Timeline
+from gapreel.timeline.model import Action, Step, Timeline, source_shown
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 from gapreel_sdk.arguments import HIGHLIGHTS_SECONDS
@@ -25,6 +25,7 @@ UNMASKED = (
     "Watch it before you share it."
 )
 IMPORTED = "Imported: read afterwards from the agent's own transcript; Gapreel did not see it."
+FROM_FILE = "It came from a file. Gapreel here did not see it run, and cannot vouch for it."
 
 
 def rfc3339(moment: datetime) -> str:
@@ -128,13 +129,13 @@ def _event(item: Step | Gap | e.Diagnosed) -> r.Event:
     if isinstance(item, Gap):
         return r.Event(kind="gap", start_ms=item.start_ms, end_ms=item.end_ms)
     if isinstance(item, Action):
-        event = r.Event(kind="action", id=item.id, label=item.label, source=item.source)
+        event = r.Event(kind="action", id=item.id, label=item.label, source=source_shown(item))
         event.start_ms, event.end_ms, event.status = item.start_ms, item.end_ms, item.status
         event.tool = item.tool
         _set_present(event, parent_id=item.parent_id)
         return event
     event = r.Event(kind="mark", id=item.id, at_ms=item.start_ms, note=item.label)
-    event.severity, event.source = item.severity, item.source
+    event.severity, event.source = item.severity, source_shown(item)
     _set_present(event, still=item.still)
     return event
 

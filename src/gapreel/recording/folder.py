@@ -78,9 +78,15 @@ class Folder:
     def exports(self) -> Path:
         return self.path / "exports"
 
+    @property
+    def pack(self) -> Path:
+        return self.exports / f"{self.id}.gapreel"
+
     def drop_exports(self) -> None:
         """The finished ones, each of which can be made again."""
         self.drop_lent()
+        with suppress(OSError):
+            self.pack.unlink()
         for record in self.exports.glob("*/export.json"):
             shutil.rmtree(record.parent, ignore_errors=True)
 

@@ -57,6 +57,8 @@ def makers(folder: Folder, timeline: Timeline) -> list[Maker]:
 
 
 def _makers(folder: Folder, header: Header, sessions: list[str], at_ms: int = 0) -> list[Maker]:
+    if header.from_file:  # Whom it names, and when, is no fact about this machine.
+        return _imports(folder)
     at = header.started_at.timestamp() + at_ms / 1000
     keys = filter(None, [*sessions, header.given_session])
     return [*(Maker(header.creator, key, at) for key in keys), *_imports(folder)]

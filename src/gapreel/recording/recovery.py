@@ -19,14 +19,14 @@ from gapreel_sdk.errors import GapreelError
 NEVER_CLOSED = "the daemon died or the disk was full; anything after this was not recorded"
 
 
-def recover(folder: Folder, timeline: Timeline) -> None:
+def recover(folder: Folder, timeline: Timeline, reason: str = NEVER_CLOSED) -> None:
     """Journal the pictures that reached their file but not the journal, then the interruption."""
     with closing(Journal(folder.journal)) as journal:
         found = [*_of_video(folder, timeline), *_of_rows(folder, timeline)]
         for line in sorted(found, key=lambda line: line.at_ms):
             journal.append(line)
         end_ms = max([timeline.duration_ms, *(line.at_ms for line in found)])
-        journal.append(e.Closed(at_ms=end_ms, interrupted=NEVER_CLOSED))
+        journal.append(e.Closed(at_ms=end_ms, interrupted=reason))
 
 
 def _of_video(folder: Folder, timeline: Timeline) -> Iterator[e.Line]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gapreel.review import checks, writes
@@ -78,6 +78,7 @@ class Facts:
     looks: list[Look] = field(default_factory=list)
     edits: dict[tuple[str, str], int] = field(default_factory=dict)
     """The offset of an `EditSeen`, by its action and its path."""
+    is_from_file: bool = False
     proposed: e.Proposed | None = None
     proposed_diff: list[tuple[str, int]] = field(default_factory=list)
 
@@ -85,7 +86,8 @@ class Facts:
 def read_facts(journal: Path, size: int, span: Span | None = None) -> Facts:
     """Of the first `size` bytes. With a `span`, only of the lines from that time."""
     with journal.open("rb") as file:
-        reader = _Reader(joined("", read_header(file).cwd or ""))
+        header = read_header(file)
+        reader = _Reader(joined("", header.cwd or ""))
         for offset, line in read_lines(file):
             if offset >= size:
                 break
@@ -93,7 +95,7 @@ def read_facts(journal: Path, size: int, span: Span | None = None) -> Facts:
                 continue
             if not span or span[0] <= line.at_ms < span[1] or isinstance(line, e.ChecksNamed):
                 reader.add(offset, line)
-    return reader.finish()
+    return replace(reader.finish(), is_from_file=bool(header.from_file))
 
 
 class _Reader:

@@ -24,6 +24,7 @@ from gapreel_sdk import results as r
 _MOST_FLAGS = 20
 _MOST_CHECKS_READ = 2000
 """Changes and claims are held against this many of the latest checks, and as many failed ones."""
+FROM_FILE = "From a file; Gapreel here did not see it run. "
 _NOUNS = {"lint": "lint", "types": "the type check", "build": "the build", "test": "the tests"}
 
 
@@ -111,8 +112,10 @@ class Case:
         if difference and worst([verdict, difference.best]) == difference.best:
             verdict, reason = difference.best, difference.reason
         if worst([verdict, self.best]) != verdict:
-            return self.best, "Text that the verdict rested on was removed with `rec redact`"
-        return verdict, reason
+            verdict = self.best
+            reason = "Text that the verdict rested on was removed with `rec redact`"
+        # Every view shows the reason, and one that cuts it short keeps its beginning.
+        return verdict, FROM_FILE * self.facts.is_from_file + reason
 
     def _by_evidence(self) -> tuple[str, str]:
         if reason := self._failure():

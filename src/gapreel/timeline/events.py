@@ -24,6 +24,14 @@ def step_number(id: str) -> int:
     return int(id.removeprefix("evt-"))
 
 
+class FromFile(BaseModel):
+    """The recording was imported from a pack, so all that its journal says is the pack's claim."""
+
+    digest: str
+    recording_id: str
+    """The one that it says it had."""
+
+
 class Header(BaseModel):
     format: str = JOURNAL_FORMAT
     version: int = JOURNAL_VERSION
@@ -47,6 +55,7 @@ class Header(BaseModel):
     """The recording's own span, if it was passed on to a command."""
     parent_span_id: str | None = None
     gapreel_version: str
+    from_file: FromFile | None = None
 
 
 class Line(BaseModel):

@@ -51,6 +51,7 @@ class Action:
     status: str = "unfinished"
     begin_offset: int = 0
     end_offset: int | None = None
+    is_from_file: bool = False
 
 
 @dataclass(slots=True)
@@ -62,6 +63,7 @@ class Mark:
     source: str
     still: str | None = None
     begin_offset: int = 0
+    is_from_file: bool = False
 
     @property
     def end_ms(self) -> int:
@@ -75,11 +77,16 @@ def has_failed(step: Step) -> bool:
     return step.status == "failed" if isinstance(step, Action) else step.severity == "critical"
 
 
+def source_shown(step: Step | Event) -> str:
+    """That a step was observed elsewhere is only the word of the pack that it came in."""
+    return "file" if isinstance(step, Step) and step.is_from_file else step.source or ""
+
+
 def witness(step: Step | Event) -> str:
     """Whether Gapreel saw the step, read it in a transcript, or was only told of it."""
-    if step.source in ("stream", "hook", "browser", "verify"):
+    if (source := source_shown(step)) in ("stream", "hook", "browser", "verify"):
         return "observed"
-    return "imported" if step.source == "import" else "claimed"
+    return "imported" if source == "import" else "claimed"
 
 
 class Motion(NamedTuple):
@@ -432,6 +439,8 @@ class _Fold:
         self._end_loss(timeline.duration_ms)
         for action in self._open.values():
             action.end_ms = timeline.duration_ms
+        for step in timeline.steps if timeline.header.from_file else ():
+            step.is_from_file = True
         timeline.steps.sort(key=lambda step: step.start_ms)
         timeline.diagnostics.sort(key=lambda line: line.at_ms)
         timeline.holes += [Hole(start, end, why) for (start, why), end in self._missed.items()]

@@ -19,7 +19,7 @@ _OWN = frozenset(
     {"format", "recording_id", "started_at", "target", "profile", "gapreel_version", "kind"}
     | {"id", "parent_id", "action_id", "mark_id", "source", "status", "severity", "still"}
     | {"shape", "operation", "withheld", "error", "problem", "action", "masking", "moment"}
-    | {"stored", "view", "when", "judged"}
+    | {"stored", "view", "when", "judged", "from_file"}
 )
 """Gapreel chose these words and reads them back. Every other field is taken for the user's."""
 _HEX_IDS = frozenset({"trace_id", "span_id", "parent_span_id"})

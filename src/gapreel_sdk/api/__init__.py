@@ -25,4 +25,5 @@ from gapreel_sdk.api.browsing import *
 from gapreel_sdk.api.desktop_tools import *
 from gapreel_sdk.api.agent_runs import *
 from gapreel_sdk.api.issues import *
+from gapreel_sdk.api.packs import *
 from gapreel_sdk.api.permissions import *

@@ -9,7 +9,7 @@ from gapreel_sdk.api.table import OWNER, Operation, Verb
 
 class RecImport(Arguments):
     path: Text | None = None
-    """A transcript of Claude Code or Codex."""
+    """A transcript of Claude Code or Codex, a packed recording, or a zip around one."""
     last: bool = False
     """In place of a path: the project's newest transcript, or else the newest of all."""
     client: Literal["claude-code", "codex"] | None = None
@@ -36,7 +36,7 @@ class Imported(Summary):
 # fmt: off
 REC_IMPORT = Operation(
     "rec_import", RecImport, Imported, OWNER, "writes",
-    "Make a recording of a past Claude Code or Codex session, from its transcript.",
+    "Make a recording of a past Claude Code or Codex session, from its transcript, or of a pack.",
     begins_work=True, attended=True,
     verbs=[Verb(
         "rec import [PATH]", without="environment", last="Take this project's newest transcript.",

@@ -209,7 +209,10 @@ class Event(Result):
     end_ms: int | None = None
     status: str | None = None
     source: str | None = None
-    """stream, hook, browser and verify were observed, agent and sdk claimed, import imported."""
+    """stream, hook, browser and verify were observed, agent and sdk claimed, import imported.
+
+    Every step of a packed recording has the source file, and counts as claimed.
+    """
     tool: str | None = None
     parent_id: str | None = None
     at_ms: int | None = None

@@ -66,7 +66,7 @@ class Check(Result):
     current: bool
     """Nothing has changed since it began."""
     run_by: str
-    """agent or gapreel."""
+    """agent or gapreel; or file, if only a packed recording says that Gapreel ran it."""
     runner: str | None = None
     summary: str | None = None
     """The runner's own last word or, if the result is unknown, why."""

@@ -1,4 +1,4 @@
-"""Importing a past transcript."""
+"""Importing a past transcript, or a packed recording."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from gapreel.features import packs
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
@@ -16,6 +17,7 @@ from gapreel.ingest.importing.finding import latest_transcript, open_transcript
 from gapreel.ingest.importing.importer import Import
 from gapreel.ingest.policy import Policy
 from gapreel.recording import account
+from gapreel.recording.folder import Folder
 from gapreel.recording.makers import note_import
 from gapreel.recording.project import place
 from gapreel.review import review_of
@@ -79,6 +81,11 @@ def _import(
 ) -> r.Imported:
     environment = os.environ if asked.environment is None else asked.environment
     notices = []
+    if asked.path and (pack := packs.pack_at(place(caller, asked.path))):
+        scrubber = Scrubber(secret_values(environment))
+        folder, is_new = packs.unpack(pack, asked, library, scrubber, check)
+        change = "created" if is_new else "unchanged"
+        return _imported(library, caller, asked, folder, change, pack, [])
     if asked.path:
         transcript = open_transcript(place(caller, asked.path))
     else:
@@ -89,7 +96,23 @@ def _import(
     scrubber = Scrubber(set(secret_values(environment)) - {transcript.session.key})
     job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(home))
     change = job.into(library, check, lambda: end_exports(job.recording_id))
+    if transcript.is_torn:
+        notices.append("The transcript's last line is incomplete, and was left out.")
+    if change == "outdated":
+        notices.append("A fuller copy of this session was imported before, and is kept.")
     folder = library.folder(job.recording_id)
+    return _imported(library, caller, asked, folder, change, transcript.path, notices)
+
+
+def _imported(
+    library: s.Library,
+    caller: s.Caller,
+    asked: a.RecImport,
+    folder: Folder,
+    change: str,
+    source: Path,
+    notices: list[str],
+) -> r.Imported:
     note_import(folder, caller)
     try:
         timeline = library.timeline(folder)
@@ -97,10 +120,8 @@ def _import(
         review = review_of(timeline) if len(timeline.actions) <= MOST_REVIEWED else None
     finally:
         library.index(folder)
-    if transcript.is_torn:
-        notices.append("The transcript's last line is incomplete, and was left out.")
-    if change == "outdated":
-        notices.append("A fuller copy of this session was imported before, and is kept.")
+    if origin := timeline.header.from_file:
+        notices.append(f"{account.FROM_FILE} It says that it was {origin.recording_id}.")
     if change in ("unchanged", "outdated"):
         change, header = "unchanged", timeline.header
         if asked.label not in (None, header.label) or asked.project not in (None, header.project):
@@ -108,7 +129,7 @@ def _import(
     return r.Imported(
         **dict(account.summary(folder, timeline)),
         change=change,
-        transcript_path=str(transcript.path),
+        transcript_path=str(source),
         health=account.health(folder, timeline),
         review=review,
         notices=notices,

@@ -49,12 +49,15 @@ def search(door: Door, *, query: str | None, **asked: Any) -> None:
 def import_transcript(
     door: Door,
     path: Annotated[
-        Path | None, typer.Argument(help="The .jsonl file of an agent's session.", readable=False)
+        Path | None,
+        typer.Argument(
+            help="A session's .jsonl file, or a .gapreel file or its zip.", readable=False
+        ),
     ] = None,
     output: OutputOption = None,
     **asked: Any,
 ) -> None:
-    """Make a recording of a past session, review it, and print the recording's id."""
+    """Make a recording of a past session or a pack, review it, and print the recording's id."""
     destination = output and prepare_destination(output)
     show_progress("importing (Ctrl-C cancels)")
     try:

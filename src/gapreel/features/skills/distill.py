@@ -11,6 +11,7 @@ from gapreel.features.skills.document import ASSET, SKILL_FILE, Document, Proven
 from gapreel.features.skills.draft import SPEC_FILE, Draft, drafted
 from gapreel.features.skills.folders import HOME
 from gapreel.features.skills.runs import Run
+from gapreel.recording.account import FROM_FILE
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.errors import GapreelError
 
@@ -21,6 +22,8 @@ def distilled(run: Run, journal: Path, name: str | None) -> tuple[Draft, list[st
     """And what its user should know of it. Blocks."""
     draft = drafted(run, name=name)
     notices = draft.notices
+    if run.header.from_file:
+        notices.append(f"{FROM_FILE} Read each command before an agent does.")
     if run.failure:
         notices.append(f"This may not be a good run: {run.failure}.")
     if any(step.kind == "browser" for step in run.steps):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from gapreel.features.replay import Mistake, Node, parse
 from gapreel.features.skills.runs import Run
+from gapreel.recording.account import FROM_FILE
 from gapreel_sdk.errors import GapreelError
 
 SKILL_FILE = "SKILL.md"
@@ -32,11 +33,15 @@ class Provenance:
     recorded: str = ""
     """The day of the latest of them. A clock's time would make each distilling differ."""
     agent: str | None = None
+    witness: str | None = None
+    """Set if any of them came from a file."""
 
     @classmethod
     def of(cls, origin: str, *runs: Run) -> Provenance:
         day = max(run.header.started_at for run in runs).date().isoformat()
-        return cls(origin, tuple(run.header.recording_id for run in runs), day, runs[0].agent)
+        ids = tuple(run.header.recording_id for run in runs)
+        witness = FROM_FILE if any(run.header.from_file for run in runs) else None
+        return cls(origin, ids, day, runs[0].agent, witness)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,7 @@ class Document:
                 "recordings": " ".join(made.recordings),
                 "recorded": made.recorded,
                 "agent": made.agent,
+                "witness": made.witness,
             }
             metadata |= {_OURS + key: value for key, value in ours.items() if value}
         lines = [f"{key}: {_scalar(value)}" for key, value in fields.items()]
@@ -150,7 +156,11 @@ def _provenance(metadata: Mapping[str, str]) -> Provenance | None:
         )
     recordings = tuple(ours.get("recordings", "").split())
     return Provenance(
-        ours.get("origin", ""), recordings, ours.get("recorded", ""), ours.get("agent")
+        ours.get("origin", ""),
+        recordings,
+        ours.get("recorded", ""),
+        ours.get("agent"),
+        ours.get("witness"),
     )
 
 

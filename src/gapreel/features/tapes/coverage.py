@@ -15,6 +15,7 @@ from gapreel_sdk.tapes.model import Confidence, Event, Source
 SEEING = frozenset({"stream", "hook", "import", "browser"})
 """The sources that show tool calls."""
 _LIMITS = {
+    "file": "It came from a file, on whose word the rest is. Gapreel here did not see it run.",
     "run": "The command's exit code, and nothing of what it did.",
     "stream": "The tool calls that the agent prints. No session or permission events.",
     "hook": "Tool calls, session and permission events, but for those that settings keep out.",
@@ -65,6 +66,8 @@ class Coverage:
             yield "low", "No tool call could be seen: there was no agent's stream, and no hooks."
         elif self.seen_by & SEEING == {"browser"}:
             yield "medium", "Only steps in the browser were seen."
+        if "file" in self.seen_by:
+            yield "medium", "It came from a file, and Gapreel here did not see it run."
         if "import" in self.seen_by:
             yield "medium", "It was read from a transcript afterwards."
         if any(map(_OF_A_RESULT.search, misses)):

@@ -102,7 +102,8 @@ async def save(
         )
     timeline, made = await _made(library, recordings, caller, asked.recording_id)
     tape, notices = await asyncio.to_thread(_to_save, caller, made.tape, asked)
-    recorded_in = timeline.header.cwd
+    # A pack could name any folder of this machine.
+    recorded_in = None if timeline.header.from_file else timeline.header.cwd
     path = await asyncio.to_thread(saving.destination, caller, recorded_in, tape, asked.name)
     consent.require(caller, o.SAVE_REGRESSION, "files:write")
     await asyncio.to_thread(saving.save, caller, tape, path, overwrite=asked.overwrite)

@@ -106,6 +106,8 @@ class _Fold:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self._coverage = Coverage({"run"} if timeline.header.span_id else set())
+        if timeline.header.from_file:
+            self._coverage.seen_by.add("file")
         self._entries: list[_Entry] = []
         self._calls: dict[str, _Entry] = {}
         self._exit_code: int | None = None

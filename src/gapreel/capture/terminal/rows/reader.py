@@ -103,6 +103,18 @@ class RowsReader:
         for stretch in self._stretches:
             yield from self._unpack_blocks(stretch)
 
+    def stored_stretches(self, most_bytes: int) -> Iterator[list[bytes]]:
+        """Each one's lines, not yet decoded. ValueError if one unpacks to more than that."""
+        for stretch in self._stretches:
+            inflate, room, lines = zlib.decompressobj(-zlib.MAX_WBITS), most_bytes, list[bytes]()
+            for block in stretch:
+                packed = block.payload(self._content) + blocks.SYNC_TAIL
+                text = inflate.decompress(packed, room + 1)
+                if (room := room - len(text)) < 0:
+                    raise ValueError("A stretch of rows is too large.")
+                lines += text.splitlines()
+            yield lines
+
     def _index(self) -> None:
         lead = blocks.first_line()
         end = len(lead) if self._content.startswith(lead) else -1

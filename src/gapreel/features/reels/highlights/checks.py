@@ -5,7 +5,7 @@ from __future__ import annotations
 from gapreel.features.reels.highlights import words
 from gapreel.features.reels.highlights.cards import Badge, Checked, Item, Tone
 from gapreel_sdk import results as r
-from gapreel_sdk.review_wording import count_of
+from gapreel_sdk.review_wording import count_of, run_by
 
 _SIZES = [(0, 24, 0, 0), (20, 60, 0, 0), (40, 90, 70, 0), (56, 110, 110, 3)]
 """Columns for the command, a test's name and its message, and how many more lines there may be."""
@@ -56,7 +56,7 @@ class Checks:
         counts = self._counts(check, badge.tone)
         said = ", ".join(f"{each.text} {each.detail}" for each in counts) or badge.word.lower()
         is_last = check is self.last
-        by = "run by Gapreel" if check.run_by == "gapreel" else "run by the agent"
+        by = run_by(check.run_by)
         return Checked(
             part="Checked" if is_last else "Failed",
             heading="Checked" if is_last else self._heading_of_earlier,

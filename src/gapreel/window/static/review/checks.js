@@ -8,6 +8,11 @@ const FIRST_COMMANDS = 4;
 const FIRST_NAMES = 3;
 const FIRST_RUNS = 5;
 
+const RUN_BY = new Map([
+  ["gapreel", "run by Gapreel"],
+  ["file", "the file says Gapreel ran it"],
+]);
+
 /**
  * @param {Check[]} checks
  * @param {string} verdict
@@ -63,7 +68,7 @@ export function checkList(checks, verdict, showStep) {
         "p",
         { class: "facts" },
         counts(latest) && h("b", {}, counts(latest)),
-        h("span", {}, latest.run_by === "gapreel" ? "run by Gapreel" : "run by the agent"),
+        h("span", {}, RUN_BY.get(latest.run_by) ?? "run by the agent"),
         h(
           "span",
           { class: !current && "outdated" },
