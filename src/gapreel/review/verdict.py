@@ -62,7 +62,10 @@ class Case:
 
     @property
     def checks(self) -> list[r.Check]:
-        return [_check(run) for run in self.history.runs]
+        checks = [_check(run) for run in self.history.runs]
+        for check in checks if self.facts.is_from_file else ():
+            check.run_by = "file" if check.run_by == "gapreel" else check.run_by
+        return checks
 
     @cached_property
     def last_failure(self) -> Deed | None:

@@ -14,7 +14,7 @@ from gapreel.recording import account
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.review import review_of
-from gapreel.timeline.model import Action, Mark, Step, Timeline, has_failed
+from gapreel.timeline.model import Action, Mark, Step, Timeline, has_failed, source_shown
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
@@ -90,13 +90,15 @@ def evidence_of(folder: Folder, timeline: Timeline) -> r.Evidence:
 
 def _event(step: Step, journal: BinaryIO) -> r.Event:
     if isinstance(step, Action):
-        event = r.Event(kind="action", id=step.id, label=_short(step.label), source=step.source)
+        event = r.Event(
+            kind="action", id=step.id, label=_short(step.label), source=source_shown(step)
+        )
         event.start_ms, event.end_ms, event.status = step.start_ms, step.end_ms, step.status
         if lines := output_tail(journal, step):
             event.output = "\n".join(lines)
         return event
     event = r.Event(kind="mark", id=step.id, at_ms=step.start_ms, note=_short(step.label))
-    event.severity, event.source = step.severity, step.source
+    event.severity, event.source = step.severity, source_shown(step)
     return event
 
 

@@ -29,7 +29,7 @@ _CLOCKS_DIFFER_BY = timedelta(days=1)
 _NO_LIMIT = 1 << 24
 _FREE = frozenset({"input", "details", "arguments"})
 _PLACES = frozenset({"point", "box", "viewport"})
-_RANDOM = frozenset({"call_id", "session", "subagent"})
+_RANDOM = frozenset({"call_id", "session", "subagent", "key", "content", "was", "made"})
 _STEP = re.compile(r"evt-[0-9]{1,9}")
 _SHAPES = {
     **dict.fromkeys(("id", "mark_id"), _STEP),
@@ -57,7 +57,8 @@ class ForeignLines:
         began = header.started_at
         if not (began.tzinfo and _EARLIEST <= began <= datetime.now(UTC) + _CLOCKS_DIFFER_BY):
             raise Refused("by this machine's clock it began in the future, or before 2020")
-        RecExport.model_validate(header.model_dump(include={"profile", "max_seconds"}))
+        # They are its exports' defaults, so they must be what an export may be asked for.
+        RecExport(**header.model_dump(include={"profile", "max_seconds"}))
         return self._cleaned(header, Provenance.UNKNOWN)
 
     def line(self, line: e.Line | Damage) -> e.Line | Damage:

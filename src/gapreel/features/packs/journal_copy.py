@@ -21,7 +21,7 @@ def copy_journal(
     Damage stays to be found, or a pack could have a better verdict than its recording. Its bytes
     do not: a secret that was learnt late is not taken out of a line that cannot be read.
     """
-    unclaimed = {"version": e.JOURNAL_VERSION, "given_session": None}
+    unclaimed = {"version": e.JOURNAL_VERSION, "given_session": None, "always_on": None}
     with destination.open("wb") as file:
         file.write(seal(_stored(header.model_copy(update=unclaimed)), 0))
         for line in map(change, _shown(source, size)):
@@ -36,7 +36,7 @@ def _shown(source: Path, size: int) -> Iterator[e.Line | Damage]:
         for offset, line in read_lines(file):
             if offset >= size:
                 return
-            if isinstance(line, e.SessionJoined | e.Unknown):
+            if isinstance(line, e.SessionJoined | e.Proposed | e.Unknown):
                 line = e.Alive(at_ms=line.at_ms)  # It may be what the recording's length rests on.
             yield line
 

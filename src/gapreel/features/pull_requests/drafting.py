@@ -112,4 +112,7 @@ class _Finder:
                     self._read.add(folder.id)
                     # Its commits are then named as not recorded.
                     with suppress(GapreelError, FileNotFoundError):
-                        yield from work_of(self._library.timeline(folder), self._key_name)
+                        timeline = self._library.timeline(folder)
+                        # A pack can claim any work, so it is taken only when it is named.
+                        if not timeline.header.from_file:
+                            yield from work_of(timeline, self._key_name)

@@ -28,7 +28,7 @@ from gapreel.review import review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.journal import read_line_at
-from gapreel.timeline.model import Action, Mark, Step, Timeline, witness
+from gapreel.timeline.model import Action, Mark, Step, Timeline, source_shown, witness
 from gapreel_sdk.results import Export, Review
 
 Attributes = dict[str, str | int | bool | None]
@@ -158,7 +158,7 @@ class Spans:
     def _of_step(self, step: Step) -> Attributes:
         found: Attributes = {
             "gapreel.event_id": step.id,
-            "gapreel.source": step.source,
+            "gapreel.source": source_shown(step),
             "gapreel.observed": witness(step) == "observed",
         }
         for side, path in frame_paths(step.id).items():
