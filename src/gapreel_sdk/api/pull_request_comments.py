@@ -28,6 +28,8 @@ class PrComment(Arguments):
     """Whether to attach the highlights or, failing that, share them."""
     dry_run: bool = False
     """Give the comment, and post nothing."""
+    key: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")] | None = None
+    """Keeps a comment of its own under this name, as each job of a workflow needs."""
 
 
 class PrPreflight(Arguments):

@@ -78,7 +78,7 @@ class Commenting:
             raise
 
     def _find(self) -> PullRequest:
-        pull = PullRequest(self.gh, self.asked.pr, self.asked.repo)
+        pull = PullRequest(self.gh, self.asked.pr, self.asked.repo, self.asked.key)
         if pull.state != "open":
             raise GapreelError(
                 "not_found",

@@ -52,18 +52,21 @@ class Comment:
     url: str
 
 
-def _marker(comment_id: str = "new") -> str:
+def _marker(key: str | None, comment_id: str = "new") -> str:
     """A comment's first line, where no recorded text can stand.
 
     It names the comment itself, so a copy that the user pastes elsewhere names another.
     """
-    return f"<!-- gapreel:review {comment_id} -->"
+    owner = f" for {key}" if key else ""
+    return f"<!-- gapreel:review {comment_id}{owner} -->"
 
 
 class PullRequest:
-    def __init__(self, gh: Gh, number: int | None, repo: str | None) -> None:
+    def __init__(
+        self, gh: Gh, number: int | None, repo: str | None, key: str | None = None
+    ) -> None:
         """Finds it: by default, that of the workflow's event or of the branch."""
-        self._gh = gh
+        self._gh, self._comment_key = gh, key
         if repo:
             # With --repo, gh would no longer look for the branch's.
             gh.environment["GH_REPO"] = repo
@@ -130,15 +133,16 @@ class PullRequest:
         with _understanding():
             for each in self._comments():
                 first_line = each["body"].partition("\n")[0].strip()
-                if each["viewerDidAuthor"] and first_line == _marker(each["id"]):
+                if each["viewerDidAuthor"] and first_line == _marker(self._comment_key, each["id"]):
                     return Comment(each["id"], each["url"])
-                if each["viewerDidAuthor"] and first_line == _marker():
+                if each["viewerDidAuthor"] and first_line == _marker(self._comment_key):
                     unnamed = unnamed or Comment(each["id"], each["url"])
         return unnamed
 
     def add(self, body: str) -> Comment:
         with _understanding():
-            added = self._ask(_ADD, input={"subjectId": self._id, "body": f"{_marker()}\n{body}"})
+            marked = f"{_marker(self._comment_key)}\n{body}"
+            added = self._ask(_ADD, input={"subjectId": self._id, "body": marked})
             node = added["addComment"]["commentEdge"]["node"]
             comment = Comment(node["id"], node["url"])
         # If any of this fails, the comment is there, and is still found as a new one.
@@ -153,7 +157,8 @@ class PullRequest:
 
     def edit(self, comment: Comment, body: str) -> None:
         with _understanding():
-            self._ask(_EDIT, input={"id": comment.id, "body": f"{_marker(comment.id)}\n{body}"})
+            marker = _marker(self._comment_key, comment.id)
+            self._ask(_EDIT, input={"id": comment.id, "body": f"{marker}\n{body}"})
 
     def _comments(self) -> Iterator[dict[str, Any]]:
         page = {"hasNextPage": True, "endCursor": None}
