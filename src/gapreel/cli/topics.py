@@ -39,7 +39,7 @@ HEADINGS = {
     },
     "rec": {
         "Find and read": "list show get output frames context evidence",
-        "Take out and bring in": "export pack unpack import",
+        "Take out and bring in": "export pack import",
         "Remove": "redact delete",
         "Record by hand": "start begin end mark screenshot stop status attach targets",
     },
