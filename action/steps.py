@@ -118,6 +118,7 @@ def run() -> None:
 
 
 def keep() -> None:
+    ask("daemon", "start")  # The agent may have ended it, or a timeout the whole step.
     # The command may have made recordings of its own, but none before this one.
     if not (recordings := ask("rec", "list", "--limit", "10000")["items"]):
         raise StepError("Nothing was recorded. The step before this one says why.")

@@ -35,5 +35,5 @@ def packed(path, files, version=1, links=()):
         for name, data in {"pack.json": json.dumps(listed), **files}.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = (0o120777 if name in links else 0o100644) << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED, 1)
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return str(path)

@@ -126,7 +126,7 @@ def test_a_pack_is_one_recording_however_it_arrives_and_takes_no_others_place(la
         laptop.client("theirs").rec_get(recording_id="last")
     # The window stands in no folder, and must not write into the one that the pack names.
     with laptop.http() as window:
-        answer = window.post("/v1/save_regression", json={"recording_id": id})
+        answer = window.post("/tools/save_regression", json={"recording_id": id})
     assert "no project" in answer.text
 
 
@@ -147,7 +147,7 @@ def test_a_video_of_either_version_travels_but_an_unmasked_one_only_when_asked(l
 
 
 def test_an_open_recording_packs_as_incomplete_without_a_secret_learnt_late(client, laptop):
-    client.rec_start(label="Open", target="none")
+    client.rec_start({"kind": "none"})
     client.rec_mark(note="typed kV93hs0Qm2xLp7Zr")
     client.rec_mark(note="export DB_PASSWORD=kV93hs0Qm2xLp7Zr")
     pack = client.rec_pack()
@@ -186,7 +186,7 @@ REFUSED = {
     "absolute": (lambda: FILES | {"/tmp/stills/evt-1.png": b"x"}, "no part of a recording"),
     "export": (lambda: FILES | {"imports.json": b"{}"}, "no part of a recording"),
     "no journal": (dict, "no journal"),
-    "bomb": (lambda: FILES | {"video.flv": bytes(60_000_000)}, "would unpack to over"),
+    "bomb": (lambda: FILES | {"video.flv": bytes(20_000_000)}, "would unpack to over"),
     "many": (lambda: FILES | {f"stills/evt-{n}.png": b"" for n in range(5001)}, "5,000 files"),
     "future": (lambda: changed(None, started_at="2999-01-01T00:00:00Z"), "in the future"),
     "past": (lambda: changed(None, started_at="0001-01-01T00:00:00+05:00"), "before 2020"),

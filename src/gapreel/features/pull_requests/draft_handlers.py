@@ -52,7 +52,8 @@ async def draft(
         folders = [library.folder(part.recording_id) for part in parts]
         joined = await asyncio.to_thread(read_timeline, journal)
         found = await asyncio.to_thread(review_of, joined, patch=True)
-        reel = await _reel(folders, joined, caller, exports) if asked.reel else None
+        has_reel = asked.reel and joined.has_pictures
+        reel = await _reel(folders, joined, caller, exports) if has_reel else None
     found = evidence.Places(folders[0], joined.header).out_of_review(found)
     return r.Draft(
         verdict=found.verdict,
