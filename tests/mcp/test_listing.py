@@ -15,7 +15,7 @@ EVIDENCE = {
     *("capture_targets", "rec_action_begin", "rec_action_end", "rec_screenshot", "rec_frames"),
     *("rec_delete", "export_get", "export_cancel", "events_poll", "shot_take"),
     *("rec_evidence", "sess_otlp", "rec_otlp_send", "narrate_preflight", "narrate_timeline"),
-    *("share_create", "share_revoke", "rec_pack", "rec_review"),
+    *("share_create", "share_revoke", "rec_review"),
 }
 REUSE = {
     *("rec_transpile", "spec_replay", "list_tapes", "inspect_tape", "fork_run", "save_regression"),
@@ -34,6 +34,7 @@ BROWSER = LOOKING | {
 IN_NO_PROFILE = {
     "rec_output",
     "rec_step",
+    "rec_pack",
     "shot_text",
     "clip_get",
     "clip_set",

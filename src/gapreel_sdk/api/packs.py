@@ -1,7 +1,7 @@
 """A recording as one file, which `rec_import` opens on another machine."""
 
 from gapreel_sdk.api.common import Arguments, Name, Result
-from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
+from gapreel_sdk.api.table import Operation, Verb
 
 
 class RecPack(Arguments):
@@ -23,7 +23,6 @@ class Packed(Result):
 REC_PACK = Operation(
     "rec_pack", RecPack, Packed, "rec:read", "writes",
     "Put a recording in one file, at path, to be imported on another machine.",
-    profiles=EVIDENCE,
     verbs=[Verb("rec pack [RECORDING_ID]")],
 )
 # fmt: on
