@@ -71,4 +71,5 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], stretch: Span) -> Timelin
         reel_ms=None,
         stretch=timeline.stretch if start_ms <= 0 and end_ms > timeline.duration_ms else stretch,
         standing=None,
+        is_part_of_pictures=timeline.has_pictures,
     )

@@ -172,6 +172,8 @@ class Timeline:
     journal_inode: int | None = field(default=None, compare=False)
     stretch: tuple[int, int] | None = None
     """The time that an excerpt is limited to."""
+    is_part_of_pictures: bool = False
+    """It is an excerpt of a timeline that has some."""
     harmless: set[str] = field(default_factory=lambda: set(_PICTURES_LOST))
     """The reasons of those holes in which no step can be missing."""
     standing: tuple[str, str, int, bool] | None = field(default=None, compare=False)
@@ -214,7 +216,8 @@ class Timeline:
     @property
     def has_pictures(self) -> bool:
         """Steps or words are enough to draw a transcript of, and an excerpt's may be empty."""
-        return bool(self.aired or self.steps or self.words or self.stretch or self._lost_its_airing)
+        shown = self.aired or self.steps or self.words
+        return bool(shown or self.is_part_of_pictures or self._lost_its_airing)
 
     @property
     def _lost_its_airing(self) -> bool:
