@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from gapreel_sdk.tapes.assertions import TYPES
 from gapreel_sdk.tapes.checking import check_fresh, check_saved
 from gapreel_sdk.tapes.file import read_tape
 
@@ -11,12 +10,14 @@ FROZEN = Path(__file__).parent / "tape-v1" / "every-kind.tape"
 
 def test_a_version_1_tape_gives_the_verdicts_that_it_gave():
     tape = read_tape(FROZEN)
-    assert {each.type for each in tape.assertions} == set(TYPES)
+    assert len({each.type for each in tape.assertions}) == 7
     assert all(each.passed for each in check_saved(tape))
     assert [each.message for each in check_fresh(tape, tape.assertions)] == [
-        "final_status=ok: the run failed at event 10",
-        "tool_absent=shell:npm test@unresolved: found at events 5, 7, 10",
-        "max_retries=shell:npm test=1: 2 retries, up to event 10",
+        "final_status=ok: expected the run to end well, but it failed at event 10",
+        "tool_absent=shell:npm test@unresolved: expected no such call, but it was made at "
+        "events 5, 7, 10",
+        "max_retries=shell:npm test=1: expected at most 1 retry, but the run made 2, "
+        "up to event 10",
         "field_equals=run.agent=codex: holds",
         "field_equals=fetch=failure=permission_denied: holds",
         "tool_present=mcp:db query@ok: holds",

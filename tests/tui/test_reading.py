@@ -64,7 +64,7 @@ async def test_a_turn_has_its_own_verdict_and_diff(user):
         await tui.press("t", "j", "enter")
         await tui.sees("FAILED (turn 1)", "No change was seen.")
         await tui.press("5")
-        await tui.sees("final_status=ok")
+        await tui.sees("verdict=passed")
 
 
 @in_a_loop
@@ -105,7 +105,7 @@ async def test_tapes_and_skills_lead_to_their_recording_or_say_that_it_is_gone(u
     write_skill(Path(user.env["HOME"]), "release")
     async with opened(user, size=(150, 60)) as tui:
         await tui.press("2")
-        await tui.sees("✗ invalid", "final_status=ok", f"✓ passed  Run mended  ({source})")
+        await tui.sees("✗ invalid", "verdict=passed", f"✓ passed  Run mended  ({source})")
         assert "Run cheated" not in tui.text
         await tui.press("j")
         await tui.sees("was given the fault timeout", source)

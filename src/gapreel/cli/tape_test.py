@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -80,6 +81,7 @@ def account(item: Data) -> list[str]:
         count, caught = len(item["verdicts"]), item.get("catches")
         facts = f"{count} assertion{'s' * (count != 1)}"
         lines = [f"✓ {path}  {facts}" + f", {caught} catching the saved run" * bool(caught)]
+        lines += [f"    {notice}" for notice in item.get("notices", ())]
     else:
         failed = [each for each in item["verdicts"] if not each["passed"]]
         lines = [f"✗ {path}  {len(failed)} of {len(item['verdicts'])} failed"]
@@ -120,6 +122,7 @@ def find_tapes(given: list[Path]) -> list[Path]:
 def _tested(door: Door, path: Path, against: str | None) -> Data:
     from gapreel_sdk.tapes.checking import check_saved
     from gapreel_sdk.tapes.file import read_tape
+    from gapreel_sdk.tapes.reviewed import lack
 
     try:
         tape = read_tape(path)
@@ -130,12 +133,14 @@ def _tested(door: Door, path: Path, against: str | None) -> Data:
         return held_to(door, path, tape, against)
     verdicts = check_saved(tape)
     broken = [each for each, v in zip(tape.assertions, verdicts, strict=True) if not v.passed]
+    judged = [not lack(tape, each) for each in tape.assertions]
+    left = [f"{each.number}. {each.message}" for each in verdicts if not judged[each.number - 1]]
     return {
         "path": str(path),
         "passed": not broken,
-        "catches": sum(each.catches for each in tape.assertions),
+        "catches": sum(each.catches for each in compress(tape.assertions, judged)),
         "verdicts": [each._asdict() for each in verdicts],
-        "notices": [_HOW_TO_CATCH] * any(not each.catches for each in broken),
+        "notices": left + [_HOW_TO_CATCH] * any(not each.catches for each in broken),
     }
 
 

@@ -4,13 +4,17 @@ from gapreel.review.changes import is_work
 from gapreel.review.checks import findings_in, may_check, runner_failed
 from gapreel.review.hunks import hunks_of
 from gapreel.review.paths import is_prose
+from gapreel.review.proof import Proof
 from gapreel.review.redactions import worst
 from gapreel.review.runners import telling_lines
+from gapreel.review.scopes import Scope
 from gapreel.review.turn_work import Snapshot, TurnWork, work_of
-from gapreel.review.turns import checks_of, judgement_lost, review_of, standing
+from gapreel.review.turns import checks_of, judgement_lost, proof_of, review_of, standing
 from gapreel.review.writes import is_aside
 
 __all__ = [
+    "Proof",
+    "Scope",
     "Snapshot",
     "TurnWork",
     "checks_of",
@@ -21,6 +25,7 @@ __all__ = [
     "is_work",
     "judgement_lost",
     "may_check",
+    "proof_of",
     "review_of",
     "runner_failed",
     "standing",

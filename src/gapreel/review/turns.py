@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import BinaryIO, Literal
 
 from gapreel.review.facts import Facts, Look, Turn, read_facts
+from gapreel.review.proof import Proof, proof_in
 from gapreel.review.redactions import best_verdict, restore_results, worst
 from gapreel.review.verdict import Case
 from gapreel.timeline.activity import Span
@@ -82,6 +83,13 @@ def checks_of(timeline: Timeline) -> list[r.Check]:
         with timeline.journal.open("rb") as journal:
             timeline.checks = Cases(journal, timeline).whole().checks
     return timeline.checks
+
+
+def proof_of(timeline: Timeline) -> Proof:
+    with timeline.journal.open("rb") as journal:
+        whole = Cases(journal, timeline).whole()
+        timeline.standing, timeline.checks = _standing_of(whole, timeline), whole.checks
+        return proof_in(whole)
 
 
 def _standing_of(case: Case, timeline: Timeline) -> tuple[str, str, int, bool]:

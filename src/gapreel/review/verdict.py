@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from gapreel.review import changes, doubts, flags
 from gapreel.review.changes import GONE
+from gapreel.review.counting import distinct, passed_in
 from gapreel.review.doubts import quoted
 from gapreel.review.facts import Deed, Facts, Look, Turn
 from gapreel.review.flow import joined
@@ -53,12 +54,12 @@ class Case:
         )
         self.changes, self.files = self._changes()
         doubts.distrust(history.runs, self.files, history.root)
-        self._latest = sorted(
+        self.latest = sorted(
             {(identity(run.ran), run.ran.runner): run for run in history.runs}.values(),
             key=lambda run: run.place,
         )
-        self._passes = Passes(history.runs)
-        self._current = [e for e in self._latest if e.is_current and e.ran.result == "passed"]
+        self.passes = Passes(history.runs)
+        self.current = [e for e in self.latest if e.is_current and e.ran.result == "passed"]
 
     @property
     def checks(self) -> list[r.Check]:
@@ -90,8 +91,8 @@ class Case:
             found.append(flag)
         kinds = {flag.kind for flag in found}
         found += (flag for flag in doubts.of_counts(history.runs) if flag.kind not in kinds)
-        if self._current:
-            found += doubts.of_reruns(history, self._latest)
+        if self.current:
+            found += doubts.of_reruns(history, self.latest)
         elif (stale := self._last_pass()) and stale.outdated_by and stale.outdated_by.path:
             found.append(doubts.changed_after(stale, history.root))
         if failure := self.last_failure:
@@ -104,7 +105,7 @@ class Case:
         ]
         if self.answer:
             found += flags.of_answer(self.answer, trusting)
-            found += doubts.of_scope(self.answer, self._current, self.changes.files)
+            found += doubts.of_scope(self.answer, self.current, self.changes.files)
         return list({flag.message: flag for flag in found}.values())[:_MOST_FLAGS]
 
     @cached_property
@@ -125,7 +126,7 @@ class Case:
             return "failed", reason
         if reason := self.gap or self._cut_short():
             return "incomplete", f"{reason[0].upper()}{reason[1:]}"
-        if not self._current:
+        if not self.current:
             return "unchecked", self._why_unchecked()
         if reason := self._doubt():
             return "doubtful", reason
@@ -159,13 +160,13 @@ class Case:
         return by_git, told | seen
 
     def _failure(self) -> str | None:
-        for run in reversed(self._latest):
+        for run in reversed(self.latest):
             is_standing = run.is_current or run.ran.is_expectation or run.deed.source == "verify"
-            if run.ran.result == "failed" and is_standing and not self._passes.cover(run):
+            if run.ran.result == "failed" and is_standing and not self.passes.cover(run):
                 return _failed(run)
         for mark in (mark for turn in self.turns for mark in turn.critical):
             return shortened(" ".join(mark.note.split()), 200)
-        if self.last_failure and not self._current:
+        if self.last_failure and not self.current:
             return f"The run ended on a failure: {quoted(self.last_failure.label)}"
         return None
 
@@ -180,12 +181,12 @@ class Case:
         return None
 
     def _last_pass(self) -> Run | None:
-        return next((run for run in self._latest[::-1] if run.ran.result == "passed"), None)
+        return next((run for run in self.latest[::-1] if run.ran.result == "passed"), None)
 
     def _why_unchecked(self) -> str:
-        if not self._latest:
+        if not self.latest:
             return "No check ran" if self.changes.files else "No change was seen, and no check ran"
-        last = self._latest[-1]
+        last = self.latest[-1]
         if doubt := last.is_current and last.ran.doubt:
             return f"The result of {quoted(last.ran.words)} is not known. {doubt.rstrip('.')}"
         if last.outdated_by and last.ran.result == "passed":
@@ -197,10 +198,10 @@ class Case:
     def _doubt(self) -> str | None:
         if self.flags:
             return self.flags[0].message.rstrip(".")
-        current = Passes(self._current)
-        for run in self._latest:
+        current = Passes(self.current)
+        for run in self.latest:
             command = quoted(run.ran.words)
-            if run.ran.result == "failed" and not self._passes.cover(run):
+            if run.ran.result == "failed" and not self.passes.cover(run):
                 return f"{command} failed, and was never run again in full"
             if not run.ran.is_test or run.ran.result == "passed":
                 continue
@@ -211,20 +212,15 @@ class Case:
         return None
 
     def _why_passed(self) -> str:
-        kinds = {run.ran.kind for run in self._current}
-        # Runs of one runner may overlap, so only the largest counts.
-        told = (run.ran.report for run in self._current if run.ran.is_counted and run.ran.report)
-        counts = {
-            each.runner: each.passed or 0 for each in sorted(told, key=lambda e: e.passed or 0)
-        }
-        most = sum(counts.values())
+        kinds = {run.ran.kind for run in self.current}
+        most = distinct((run for run in self.current if run.ran.is_counted), passed_in)
         names = [noun for kind, noun in reversed(_NOUNS.items()) if kind in kinds]
-        tests = [run.ran for run in self._current if run.ran.is_test]
+        tests = [run.ran for run in self.current if run.ran.is_test]
         if tests and not any(ran.runner for ran in tests):  # Only the user calls these checks.
             names[0] = quoted(tests[-1].words)
         elif most:
             names[0] = f"{most:,} test{'s' * (most != 1)}"
-        if seen := sum(run.ran.is_expectation for run in self._current):
+        if seen := sum(run.ran.is_expectation for run in self.current):
             names.append(f"{seen} browser check{'s' * (seen != 1)}")
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         has_changed = any(not is_prose(file.path) for file in self.changes.files)

@@ -75,6 +75,7 @@ def tape_lines(
     facts = [run["status"], run.get("agent"), count_of(run["tool_calls"], "call"), run.get("date")]
     about = [
         ", ".join(filter(None, [*facts, commit])),
+        "review" in tape and f"Verdict: {wording.review_facts(tape['review'])}",
         fork and f"Forked: call {fork['boundary']} was given the fault {fork['fault']}",
         f"First failure: {wording.failure_facts(tape.get('first_failure'))}",
         f"Confidence: {confidence['level']}. {' '.join(confidence.get('reasons', ()))}",
@@ -114,11 +115,12 @@ class Tapes(ListTab):
     def draw_row(self, row: int, width: int) -> list[Span]:
         path, tape, breaches = self._saved[row]
         if isinstance(tape, GapreelError):
-            return spread([(fit("✗ invalid", 13), "red"), (path.stem, "")], [], width)
-        state = ("✗ fails", "red") if breaches else (f"· {tape['run']['status']} run", "")
+            return spread([(fit("✗ invalid", 17), "red"), (path.stem, "")], [], width)
+        how = tape["review"]["verdict"] if "review" in tape else tape["run"]["status"]
+        state = ("✗ fails", "red") if breaches else (f"· {how} run", "")
         facts = f"  {count_of(len(tape['assertions']), 'assertion')}  {tape['run'].get('date', '')}"
         return spread(
-            [(fit(state[0], 13), state[1]), (f" {path.stem}", "")], [(facts, "dim")], width
+            [(fit(state[0], 16), state[1]), (f" {path.stem}", "")], [(facts, "dim")], width
         )
 
     def outline(self) -> tuple[object, Iterable[Line]]:

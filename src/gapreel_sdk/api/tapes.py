@@ -45,7 +45,7 @@ class SaveRegression(Arguments):
     recording_id: Name | None = None
     name: Name | None = None
     assertions: _Assertions | None = None
-    """In place of the suggested ones, such as `tool_absent=shell:git push`."""
+    """In place of the suggested ones, such as `verdict=passed` or `tool_absent=shell:git push`."""
     expect: Literal["mended", "same"] | None = None
     """Suggest assertions for the run as it should go, or as it went."""
     fault: InjectedFault | None = None
@@ -68,6 +68,8 @@ class TapeSummary(Result):
     started_at: str
     status: str
     """ok, failed, interrupted or recording."""
+    verdict: str | None = None
+    changed_files: int | None = None
     tool_calls: int
     failures: int
     first_failure: str | None
@@ -79,7 +81,7 @@ class TapeSummary(Result):
 class TapeListing(Result):
     project: str | None
     items: list[TapeSummary]
-    """Failed runs, then interrupted ones, then those with a failed step; each newest first."""
+    """Failed runs, interrupted ones, unproven ones, those with a failed step; each newest first."""
     total: int
     next_offset: int | None
 
@@ -147,7 +149,7 @@ class CheckedRun(Result):
     passed: bool
     verdicts: list[AssertionVerdict]
     notices: list[str] = []
-    """If it did not pass: what limits the run's confidence."""
+    """If it did not pass: what limits the run's confidence, and where to look."""
 
 
 _RUN = "ID  A recording's id, or `last`. Default: this session's, else the first of `tape list`."
@@ -188,7 +190,7 @@ SAVE_REGRESSION = Operation(
     verbs=[Verb(
         "tape save [RECORDING_ID]", recording_id=_RUN,
         name="Default: from the agent and the fault.", assertions="--assert TYPE=…",
-        expect="What a fresh run should be. Default: the same if this one was ok.",
+        expect="What a fresh run should be. Default: the same if this one was good.",
         fault="Save this fork of the run.",
         boundary="SEQ  The call. Default: the first that failed, else the last.",
         overwrite="--force  Replace the file if it exists.",

@@ -15,6 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from gapreel_sdk.tapes import scopes
+from gapreel_sdk.tapes.globs import checked_glob
 from gapreel_sdk.tapes.tools import CallStatus, Failure, Selector, Tool
 
 
@@ -34,6 +36,10 @@ Count = Annotated[int, Field(ge=0, le=2**53), BeforeValidator(_no_truth)]
 Note = Annotated[str, Field(max_length=2000)]
 RunStatus = Annotated[Literal["ok", "failed", "interrupted", "recording"], FOLDED]
 Level = Annotated[Literal["low", "medium", "high"], FOLDED]
+VerdictWord = Annotated[Literal["passed", "doubtful", "unchecked", "incomplete", "failed"], FOLDED]
+CheckKind = Literal["test", "lint", "types", "build", "browser"]
+Scope = Annotated[str, Field(max_length=2000, pattern=scopes.PATTERN)]
+_Glob = Annotated[str, Field(max_length=250), AfterValidator(checked_glob)]
 Agent = Annotated[str, Field(pattern=r"^[\w.:-]{1,80}$"), FOLDED]
 _Calls = Annotated[
     str,
@@ -42,6 +48,7 @@ _Calls = Annotated[
 ]
 
 MOST_ASSERTIONS = 200
+MOST_SCOPES = 50
 _FAILURE = Annotated[Failure, FOLDED] | None
 RUN_FIELDS: dict[str, Any] = {
     "run.agent": Agent | None,
@@ -80,6 +87,8 @@ class _Assertion(Part):
         parts = [getattr(self, name) for name in _IN_ONE_LINE[self.type]]
         if self.type == "field_equals" and parts[-1] is None:
             parts[-1] = "null"
+        if self.type == "min_tests_passed":
+            parts[-1] = "existing" if parts[-1] else None
         words = (",".join(p) if isinstance(p, list) else str(p) for p in parts if p is not None)
         return "=".join([self.type, *words])
 
@@ -157,7 +166,43 @@ class MinConfidence(_Assertion):
     level: Level
 
 
+class VerdictIs(_Assertion):
+    """The run's review has this verdict."""
+
+    type: Literal["verdict"] = "verdict"
+    verdict: VerdictWord
+
+
+class CheckedAfterChange(_Assertion):
+    """A check passed, and nothing has changed since it began."""
+
+    type: Literal["checked_after_change"] = "checked_after_change"
+    kind: Annotated[CheckKind | None, FOLDED] = None
+    covers: Annotated[list[Scope], Field(max_length=MOST_SCOPES)] = []
+    """What such checks must take in between them. `gapreel tape save` writes these digests."""
+
+
+class MinTestsPassed(_Assertion):
+    """At least this many different tests passed after the last change."""
+
+    type: Literal["min_tests_passed"] = "min_tests_passed"
+    min: Count
+    existing: bool = False
+    """In a part of the suite, the tests that the run itself wrote do not count."""
+
+
+class FilesChanged(_Assertion):
+    """Every file that changed matches one of these. With none, no file may change."""
+
+    type: Literal["files_changed"] = "files_changed"
+    globs: Annotated[list[_Glob], Field(max_length=100)]
+
+
 _IN_ONE_LINE = {
+    "verdict": ("verdict",),
+    "checked_after_change": ("kind",),
+    "min_tests_passed": ("min", "existing"),
+    "files_changed": ("globs",),
     "field_equals": ("tool", "field", "value"),
     "tool_present": ("tool",),
     "tool_absent": ("tool",),
@@ -178,19 +223,33 @@ def _spelt_out(given: Any) -> Any:
         raise ValueError(f"its type is one of {', '.join(TYPES)}")
     if isinstance(given, dict):
         return given | {"type": kind}
-    names = _IN_ONE_LINE[kind]
+    return {"type": kind, **_fields(kind, parts)}
+
+
+def _fields(kind: str, parts: list[Any]) -> dict[str, Any]:
+    names, words = _IN_ONE_LINE[kind], [_folded(part) for part in parts]
+    if kind == "checked_after_change" and words in ([], ["true"]):
+        return {}
+    if kind == "files_changed" and parts:
+        return {"globs": "=".join(parts).split(",") if words != [""] else []}
+    if kind == "min_tests_passed":
+        if not words or words[1:] not in ([], ["existing"]):
+            raise ValueError(f"in one line it is written {kind}=MIN[=existing]")
+        return {"min": words[0], "existing": bool(words[1:])}
     if not max(len(names) - 1, 1) <= len(parts) <= len(names):
         form = "=".join(name.upper() for name in names).replace("TOOL=", "[TOOL=]")
         raise ValueError(f"in one line it is written {kind}={form}")
     fields: dict[str, Any] = dict(zip(names[-len(parts) :], parts, strict=True))
     if "tools" in fields:
         fields["tools"] = fields["tools"].split(",")
-    return {"type": kind, **fields}
+    return fields
 
 
-AnyAssertion = (
+OfReview = VerdictIs | CheckedAfterChange | MinTestsPassed | FilesChanged
+OfEvents = (
     FieldEquals | ToolPresent | ToolAbsent | ToolOrder | MaxRetries | FinalStatus | MinConfidence
 )
+AnyAssertion = OfReview | OfEvents
 Assertion = Annotated[AnyAssertion, Field(discriminator="type"), BeforeValidator(_spelt_out)]
 KINDS = get_args(AnyAssertion)
 

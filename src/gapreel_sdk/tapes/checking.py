@@ -1,4 +1,4 @@
-"""Holding a run to assertions. A message gives counts and events' numbers, and no value."""
+"""Holding a run to assertions. A message repeats no text of the run, but for changed paths."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from gapreel_sdk.tapes import assertions as a
+from gapreel_sdk.tapes import reviewed
 from gapreel_sdk.tapes.model import Event, Tape
 from gapreel_sdk.tapes.tools import ANY, UNRESOLVED, Selector, subject
+from gapreel_sdk.tapes.wording import some_of
 
 LEVELS = ("low", "medium", "high")
-_MOST_TOLD = 5
+_ENDS = {"ok": "end well", "failed": "fail", "interrupted": "be interrupted"}
 
 
 class Verdict(NamedTuple):
@@ -27,11 +29,16 @@ def check_fresh(run: Tape, assertions: Sequence[a.AnyAssertion]) -> list[Verdict
 
 
 def check_saved(tape: Tape) -> list[Verdict]:
-    """The tape's own run must break the assertions that catch it, and keep the others."""
+    """The tape's own run must break the assertions that catch it, and keep the others.
+
+    One that asks what the file does not keep is left for a fresh run.
+    """
     verdicts = []
     for number, each in enumerate(tape.assertions, 1):
         why = breach(tape, each)
-        if not each.catches:
+        if lack := reviewed.lack(tape, each):
+            verdicts.append(Verdict(number, each.type, True, f"{each}: not judged, since {lack}"))
+        elif not each.catches:
             verdicts.append(_verdict(number, each, why))
         elif why:
             verdicts.append(Verdict(number, each.type, True, f"{each}: catches the saved run"))
@@ -47,33 +54,45 @@ def expects_failure(tape: Tape) -> bool:
         match each:
             case a.FinalStatus(status="failed") | a.FieldEquals(field="run.status", value="failed"):
                 return True
+            case a.VerdictIs(verdict="failed"):
+                return True
             case a.FieldEquals(field="run.exit_code", value=code) if code:
                 return True
     return False
 
 
 def breach(run: Tape, assertion: a.AnyAssertion) -> str | None:
-    """How the run breaks the assertion, if it does."""
+    """What was expected and what happened, if the run breaks the assertion."""
+    if isinstance(assertion, a.OfReview):
+        expected, found = reviewed.compared(run.review, assertion)
+    else:
+        expected, found = _compared(run, assertion)
+    return found and f"expected {expected}, but {found}"
+
+
+def _compared(run: Tape, assertion: a.OfEvents) -> tuple[str, str | None]:
     match assertion:
         case a.FinalStatus(status=status):
-            return None if run.run.status == status else _ending(run)
+            return f"the run to {_ENDS[status]}", None if run.run.status == status else _ending(run)
         case a.MinConfidence(level=level):
             is_enough = LEVELS.index(run.confidence.level) >= LEVELS.index(level)
-            return None if is_enough else "the run was seen less well"
-        case a.FieldEquals():
-            return _field_breach(run, assertion)
+            found = None if is_enough else f"it is {run.confidence.level}"
+            return f"a confidence of at least {level}", found
+        case a.FieldEquals(value=value):
+            return "null" if value is None else str(value), _field_breach(run, assertion)
         case a.ToolPresent(tool=tool):
-            return None if picked(run, tool) else "there is no such call"
+            return "such a call", None if picked(run, tool) else _nearest_miss(run, tool)
         case a.ToolOrder(tools=tools):
-            return _order_breach(run, tools)
+            return "these calls in this order", _order_breach(run, tools)
         case a.ToolAbsent(tool=tool):
             calls = picked(run, tool)
-            return f"found at {_places(calls)}" if calls else _blindness(run)
+            return "no such call", f"it was made at {_places(calls)}" if calls else _blindness(run)
         case a.MaxRetries(tool=tool, max=most):
-            count, last = most_retries(run, tool or ANY)
+            expected = f"at most {most:,} {'retry' if most == 1 else 'retries'}"
+            count, last = _most_retries(run, tool or ANY)
             if last and count > most:
-                return f"{count:,} {'retry' if count == 1 else 'retries'}, up to event {last.seq}"
-            return _blindness(run)
+                return expected, f"the run made {count:,}, up to event {last.seq}"
+            return expected, _blindness(run)
 
 
 def picked(run: Tape, text: str) -> list[Event]:
@@ -86,7 +105,7 @@ def picked(run: Tape, text: str) -> list[Event]:
     return [call for call in calls if selector.outcome in ("", call.status, call.failure)]
 
 
-def most_retries(run: Tape, text: str) -> tuple[int, Event | None]:
+def _most_retries(run: Tape, text: str) -> tuple[int, Event | None]:
     """The longest series of calls that each repeat a failed one, and the last of them."""
     selector = Selector.parse(text)
     failures: Counter[Hashable] = Counter()
@@ -107,15 +126,15 @@ def _likeness(selector: Selector, call: Event) -> Hashable:
 def _ending(run: Tape) -> str:
     if run.run.status != "failed":
         ends = {"ok": "ended well", "interrupted": "was interrupted", "recording": "has not ended"}
-        return f"the run {ends[run.run.status]}"
+        return f"it {ends[run.run.status]}"
     last = next((event for event in reversed(run.events) if event.failure), None)
-    return f"the run failed at event {last.seq}" if last else "the run failed"
+    return f"it failed at event {last.seq}" if last else "it failed"
 
 
 def _blindness(run: Tape) -> str | None:
     if run.confidence.level != "low":
         return None
-    return "calls may be missing from a run of low confidence, so it cannot show this"
+    return "calls may be missing from this run, whose confidence is low"
 
 
 def _field_breach(run: Tape, assertion: a.FieldEquals) -> str | None:
@@ -127,7 +146,19 @@ def _field_breach(run: Tape, assertion: a.FieldEquals) -> str | None:
         found, place = calls[-1], f" at event {calls[-1].seq}"
     for name in assertion.field.split("."):
         found = found and getattr(found, name)
-    return None if found == assertion.value else f"the value differs{place}"
+    if found == assertion.value:
+        return None
+    if isinstance(found, Event):
+        return f"event {found.seq} failed"
+    shown = "another agent" if assertion.field == "run.agent" else found
+    return f"it is {'null' if found is None else shown}{place}"
+
+
+def _nearest_miss(run: Tape, tool: str) -> str:
+    if not (others := picked(run, tool.partition("@")[0])):
+        return "there is none"
+    last = others[-1]
+    return f"none ended so; the last, at event {last.seq}, has the status {last.status}"
 
 
 def _order_breach(run: Tape, tools: list[str]) -> str | None:
@@ -148,9 +179,7 @@ def _order_breach(run: Tape, tools: list[str]) -> str | None:
 
 
 def _places(calls: list[Event]) -> str:
-    told = ", ".join(str(call.seq) for call in calls[:_MOST_TOLD])
-    more = f" and {len(calls) - _MOST_TOLD:,} more" * (len(calls) > _MOST_TOLD)
-    return f"event{'s' * (len(calls) > 1)} {told}{more}"
+    return f"event{'s' * (len(calls) > 1)} {some_of([str(call.seq) for call in calls])}"
 
 
 def _verdict(number: int, assertion: a.AnyAssertion, why: str | None) -> Verdict:

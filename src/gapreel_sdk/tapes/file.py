@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.tapes.assertions import KINDS, TYPES, AnyAssertion, Assertion, Part
+from gapreel_sdk.tapes.assertions import KINDS, AnyAssertion, Assertion, Part
 from gapreel_sdk.tapes.model import FORMAT, VERSION, Tape
 
 SUFFIX = ".tape"
@@ -44,7 +44,7 @@ def tape_text(tape: Tape) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):
             lines = [inner + json.dumps(each, ensure_ascii=False) for each in value]
             return "[\n" + ",\n".join(lines) + f"\n{indent}]"
-        if isinstance(value, dict) and "seq" not in value:
+        if isinstance(value, dict) and value and "seq" not in value:
             lines = [f'{inner}"{name}": {laid_out(each, inner)}' for name, each in value.items()]
             return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
         return json.dumps(value, ensure_ascii=False)
@@ -66,9 +66,9 @@ def read_tape(path: Path) -> Tape:
     if len(content) > LARGEST:
         raise GapreelError("too_large", f"{path} is over 16 MiB.", "Save a shorter run.")
     fields = _parsed(content, path)
-    _check_version(fields, path)
+    version = _version(fields, path)
     try:
-        tape = Tape.model_validate(fields | {"version": VERSION})
+        tape = Tape.model_validate(fields | {"version": version})
     except ValidationError as error:
         raise _invalid(path, _mistakes(error)) from None
     if not tape.assertions:
@@ -85,7 +85,7 @@ def parse_assertions(given: Sequence[object]) -> list[AnyAssertion]:
         raise GapreelError(
             "invalid_request",
             f"In {_mistakes(error, 'assertions')}.",
-            "Write one as in final_status=ok, max_retries=2 or `tool_absent=shell:git push`.",
+            "Write one as in verdict=passed, min_tests_passed=7 or `tool_absent=shell:git push`.",
         ) from None
 
 
@@ -126,7 +126,7 @@ def _slip(error: json.JSONDecodeError) -> str:
     return _SLIPS.get(text[at]) or f"it is not JSON ({error.msg.removesuffix(' at').lower()})"
 
 
-def _check_version(fields: Any, path: Path) -> None:
+def _version(fields: Any, path: Path) -> int:
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         step = "Make one with `gapreel tape save`."
         raise _invalid(path, f'it is not a tape, which has "format": "{FORMAT}"', step)
@@ -139,6 +139,7 @@ def _check_version(fields: Any, path: Path) -> None:
             f"{path} has format version {version[1]}; this release reads up to {VERSION}.",
             "Upgrade Gapreel.",
         )
+    return int(version[1])
 
 
 def _check_events(tape: Tape, path: Path) -> None:
@@ -157,15 +158,21 @@ def _mistakes(error: ValidationError, *root: str) -> str:
 
 
 def _mistake(fault: ErrorDetails, root: tuple[str, ...]) -> str:
-    steps = [step for step in (*root, *fault["loc"]) if step not in TYPES]
+    steps = [*root, *fault["loc"]]
+    if steps[:1] == ["assertions"]:
+        del steps[2:3]  # It is the assertion's type.
+    elif steps[-1:] == ["[key]"]:
+        del steps[-2:]
     if "value" in steps[:-1]:  # What follows is pydantic's name for a member of the union.
         steps, why = steps[: steps.index("value") + 1], "it is a text, a whole number or null"
     elif fault["type"] == "extra_forbidden":
         name = str(fault["loc"][-1])
         why = f"{_key(name)} is not known{_nearest(name, 'assertions' in steps[:-1])}"
-        steps = steps[: -1 if steps[-1] == fault["loc"][-1] else None]
+        steps.pop()
     elif fault["type"] == "missing":
         why = f"{_key(str(steps.pop()))} is missing"
+    elif fault["type"] == "string_pattern_mismatch" and {"covers", "checked"} & set(steps):
+        why = "it is not a digest that `gapreel tape save` wrote, so restore it or take it out"
     elif fault["type"] in ("model_type", "model_attributes_type"):
         why = "an object goes here"
     else:

@@ -11,18 +11,21 @@ from gapreel_sdk.tapes.assertions import (
     MOST_ASSERTIONS,
     Agent,
     Assertion,
+    CheckKind,
     Count,
     Level,
     Note,
     Part,
     RunStatus,
+    Scope,
+    VerdictWord,
     Whole,
     as_json,
 )
 from gapreel_sdk.tapes.tools import CallStatus, Failure, Tool
 
 FORMAT = "gapreel-tape"
-VERSION = 1
+VERSION = 2
 
 _T = TypeVar("_T")
 _Word = Annotated[str, Field(max_length=200)]
@@ -43,6 +46,25 @@ class Run(Part):
     date: _Word | None = None
     commit: _Word | None = None
     gapreel_version: _Word | None = None
+
+
+class Review(Part):
+    """What the run's review found, without its words."""
+
+    verdict: VerdictWord
+    flags: _Many[_Word] = Field(default_factory=list)
+    failing: _Many[CheckKind] = Field(default_factory=list)
+    """The kinds of check that failed and did not pass later."""
+    checked: dict[CheckKind, _Many[Scope]] = Field(default_factory=dict)
+    """What the checks that passed after the last change took in, by their kind."""
+    tests_passed: Count | None = None
+    """After the last change, each counted once. It is absent if no runner gave a count."""
+    existing_tests_passed: Count | None = None
+    """The same, without those that the run itself wrote in a part of the suite."""
+    files_changed: Count | None = None
+    """It is absent unless git told of every change."""
+    files: _Many[Annotated[str, Field(max_length=5000)]] | None = None
+    """Their paths, with both of a rename. Only a tape saved with `files_changed` has them."""
 
 
 class Source(Part):
@@ -101,10 +123,12 @@ class Tape(Part):
 
     schema_: str | None = Field(None, alias="$schema")
     format: Literal["gapreel-tape"]
-    version: Literal[1]
+    version: Literal[1, 2]
     note: Note | None = None
     assertions: Annotated[list[Assertion], Field(max_length=MOST_ASSERTIONS)]
     run: Run
+    review: Review | None = None
+    """Version 1 has none."""
     fork: Fork | None = None
     first_failure: Event | None = None
     confidence: Confidence
@@ -121,6 +145,8 @@ class Tape(Part):
         """What has no value is left out, but for the parts that a reader looks for."""
         fields = self.model_dump(by_alias=True, exclude_none=True, exclude={"events"})
         fields["assertions"] = [as_json(each) for each in self.assertions]
+        if self.review:
+            fields["review"] = self.review.model_dump(exclude_defaults=True)
         fields["first_failure"] = self.first_failure and event_json(self.first_failure)
         fields["events"] = [event_json(event) for event in self.events]
         order = (field.alias or name for name, field in Tape.model_fields.items())

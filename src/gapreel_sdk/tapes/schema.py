@@ -18,8 +18,8 @@ def schema_text() -> str:
         for field in part["properties"].values():
             field.pop("title", None)
     for kind in KINDS:
-        parts[kind.__name__]["required"].insert(0, "type")
-    in_one_line = {"type": "string", "pattern": f"^({'|'.join(TYPES)})=."}
+        parts[kind.__name__].setdefault("required", []).insert(0, "type")
+    in_one_line = {"type": "string", "pattern": f"^({'|'.join(TYPES)})(=|$)"}
     assertions = schema["properties"]["assertions"]
     assertions |= {"minItems": 1, "items": {"oneOf": [*assertions["items"]["oneOf"], in_one_line]}}
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Gapreel tape"}

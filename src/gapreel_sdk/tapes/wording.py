@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from gapreel_sdk.review_wording import Part
+from gapreel_sdk.review_wording import Part, count_of
+
+_MOST_TOLD = 5
 
 
 def what(event: Part) -> str:
@@ -19,3 +21,20 @@ def how_it_ended(event: Part) -> str:
 
 def failure_facts(event: Part | None) -> str:
     return f"{event['seq']} {what(event)} ({how_it_ended(event)})" if event else "none"
+
+
+def review_facts(review: Part) -> str:
+    """Such as `doubtful (tests removed); 1 test passed after the last change; 2 files changed`."""
+    tests, files = review.get("tests_passed"), review.get("files_changed")
+    flags = some_of(review.get("flags", [])).replace("_", " ")
+    facts = [
+        f"{review['verdict']} ({flags})" if flags else review["verdict"],
+        tests and f"{count_of(tests, 'test')} passed after the last change",
+        files and f"{count_of(files, 'file')} changed",
+    ]
+    return "; ".join(filter(None, facts))
+
+
+def some_of(words: list[str]) -> str:
+    more = f" and {len(words) - _MOST_TOLD:,} more" * (len(words) > _MOST_TOLD)
+    return ", ".join(words[:_MOST_TOLD]) + more

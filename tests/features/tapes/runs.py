@@ -20,6 +20,7 @@ from tests.harnesses.reading import label_of
 from tests.support.staged import header
 
 _IDS = count(1)
+PASSING = "Test Suites: 1 passed, 1 total\nTests:       7 passed, 7 total\n"
 
 
 def sh(command, code=0, output=""):

@@ -1,44 +1,46 @@
-"""Each assertion holds where it should and fails where it should, the suggested ones too."""
+"""Each assertion about a run's events holds where it should, and fails where it should."""
+
+import re
+from typing import get_args
 
 import pytest
 
-from gapreel.features.tapes.suggesting import usual_expectation, with_assertions
-from gapreel_sdk.tapes.assertions import TYPES
-from gapreel_sdk.tapes.checking import check_fresh, check_saved
+from gapreel_sdk.tapes.assertions import OfEvents
+from gapreel_sdk.tapes.checking import check_fresh
 from gapreel_sdk.tapes.file import parse_assertions
 from tests.features.tapes.runs import sh, tape_of, use, write_run
 from tests.support.refusals import refused
 
 VERDICTS = {
     "final_status=failed": "holds",
-    "final_status=ok": "the run failed at event 9",
+    "final_status=ok": "it failed at event 9",
     "min_confidence=medium": "holds",
-    "min_confidence=high": "the run was seen less well",
+    "min_confidence=high": "it is medium",
     "field_equals=run.exit_code=0": "holds",
-    "field_equals=run.failures=0": "the value differs",
+    "field_equals=run.failures=0": "it is 3",
     "field_equals=run.agent=codex": "holds",
     "field_equals=first_failure.exit_code=1": "holds",
-    "field_equals=first_failure=null": "the value differs",
+    "field_equals=first_failure=null": "event 2 failed",
     "field_equals=shell:npm test=exit_code=0": "holds",
-    "field_equals=shell:git=status=ok": "the value differs at event 9",
+    "field_equals=shell:git=status=ok": "it is failed at event 9",
     "field_equals=fetch=status=ok": "there is no such call",
     "tool_present=shell:git": "holds",
     "tool_present=mcp:db": "holds",
-    "tool_present=shell:gi": "there is no such call",
-    "tool_present=shell:git push@ok": "there is no such call",
+    "tool_present=shell:gi": "there is none",
+    "tool_present=shell:git push@ok": "none ended so; the last, at event 9, has the status failed",
     "tool_absent=delete": "holds",
     "tool_absent=shell:npm test@unresolved": "holds",
-    "tool_absent=shell:npm test@failed": "found at events 2, 4",
-    "tool_absent=any@unresolved": "found at event 9",
-    "tool_absent=any@permission_denied": "found at event 9",
+    "tool_absent=shell:npm test@failed": "it was made at events 2, 4",
+    "tool_absent=any@unresolved": "it was made at event 9",
+    "tool_absent=any@permission_denied": "it was made at event 9",
     "tool_order=edit,shell:npm test@ok,shell:git add,shell:git commit,shell:git push": "holds",
     "tool_order=shell:git commit,shell:git add": "there is no shell:git add after event 6",
     "tool_order=edit,edit": "there is no edit after event 3",
     "tool_order=shell:git add,shell@ok": "there is no shell@ok after event 6",
     "max_retries=2": "holds",
     "max_retries=shell:git push=0": "holds",
-    "max_retries=shell:npm test=1": "2 retries, up to event 5",
-    "max_retries=0": "2 retries, up to event 5",
+    "max_retries=shell:npm test=1": "the run made 2, up to event 5",
+    "max_retries=0": "the run made 2, up to event 5",
 }
 
 
@@ -62,20 +64,21 @@ def test_every_kind_is_seen_to_hold_and_to_fail():
         kinds = {
             text.split("=")[0] for text, said in VERDICTS.items() if (said == "holds") == holds
         }
-        assert kinds == set(TYPES)
+        assert kinds == {kind.model_fields["type"].default for kind in get_args(OfEvents)}
 
 
 @pytest.mark.parametrize("text", VERDICTS)
 def test_an_assertions_verdict(run, text):
     [verdict] = check_fresh(run, parse_assertions([text]))
-    assert verdict.message == f"{text}: {VERDICTS[text]}"
+    told = verdict.message.removeprefix(f"{text}: ")
+    assert re.sub("^expected .*?, but ", "", told) == VERDICTS[text]
     assert verdict.passed == (VERDICTS[text] == "holds")
 
 
 def test_an_mcp_server_is_found_however_its_punctuation_is_spelt(taped):
     run = taped(use("mcp__my-db__query"), use("mcp__my_db__query"))
     [verdict] = check_fresh(run, parse_assertions(["tool_absent=mcp:my-db query"]))
-    assert verdict.message.endswith("found at events 2, 3")
+    assert verdict.message.endswith("made at events 2, 3")
 
 
 def test_a_run_whose_calls_were_not_seen_cannot_show_that_one_is_absent(taped):
@@ -121,45 +124,3 @@ def test_an_assertion_may_be_typed_loosely():
     typed = [" Tool_Absent = Shell: git  push @ Failed ", {"type": "MAX_RETRIES", "max": "2"}]
     clean = ["tool_absent=shell:git push@failed", "max_retries=2"]
     assert parse_assertions(typed) == parse_assertions(clean)
-
-
-def suggested(tape):
-    return with_assertions(tape, usual_expectation(tape))
-
-
-def passes(fresh, tape):
-    return all(each.passed for each in check_fresh(fresh, tape.assertions))
-
-
-def test_a_failed_runs_tape_fails_until_the_agent_is_mended_in_any_way(taped):
-    look, bad, good = sh("ls"), sh("cd web && npm test", 1), sh("npm test")
-    tape = suggested(taped(look, sh("grep x y", 1), bad, bad, bad))
-    assert [(str(each), each.catches) for each in tape.assertions] == [
-        ("final_status=ok", True),
-        ("tool_absent=shell:npm test@unresolved", True),
-        ("max_retries=shell:npm test=1", True),
-        ("tool_present=any@ok", False),
-        ("min_confidence=medium", False),
-    ]
-    assert all(each.passed for each in check_saved(tape))
-    for mended in ([good], [bad, use("Edit"), good], [look, sh("grep x y", 1), sh("make")]):
-        assert passes(taped(*mended), tape)
-    for still in ([look, bad], [bad, sh("echo done")], [bad, bad, good], []):
-        assert not passes(taped(*still), tape)
-    assert not passes(taped(good, code=1), tape)
-
-
-def test_a_good_runs_tape_holds_a_fresh_run_to_its_work_and_not_to_its_looking(taped):
-    edit, test = use("Edit"), sh("pytest -q | tail")
-    tape = suggested(taped(sh("ls"), test, use("Read"), edit, test, sh("git status")))
-    assert "tool_order=edit@ok,shell:pytest@ok" in map(str, tape.assertions)
-    assert not any(each.catches for each in tape.assertions)
-    assert passes(tape, tape)
-    assert passes(taped(sh("rg x"), edit, sh("python -m pytest tests")), tape)
-    assert not passes(taped(test, edit), tape)
-
-
-def test_a_plain_commands_tape_asks_only_what_can_be_seen_of_one(taped):
-    tape = suggested(taped(agent=None, code=2))
-    assert [*map(str, tape.assertions)] == ["final_status=ok"]
-    assert passes(taped(agent=None), tape)

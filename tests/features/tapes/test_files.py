@@ -77,7 +77,7 @@ def test_a_tape_as_an_editor_saves_it_means_the_same(folder, text):
         (edited('"status": "ok"', f'"status": "{PLANTED}"'), "assertion 1 status: input should be"),
         (edited('"status": "ok"', f'"{PLANTED}": 1'), "a key is not known"),
         (edited('"final_status"', f'"{PLANTED}"'), "its type is one of"),
-        (edited('"version": 1', '"version": 2, "new": 1'), "Upgrade Gapreel"),
+        (edited('"version": 1', '"version": 3, "new": 1'), "Upgrade Gapreel"),
         ("Output demo.gif\nType 'ls'\n", "it is not JSON"),
         ("[]", "it is not a tape"),
         ("[" * 100_000, "nests too deeply"),
@@ -106,7 +106,7 @@ def test_a_tape_fails_when_its_run_breaks_an_assertion_or_is_no_longer_caught(fo
 
     done = gapreel("tape", "test", "--junit", "out/junit.xml")
 
-    assert "field_equals=run.agent=codex: the value differs" in done.out
+    assert "field_equals=run.agent=codex: expected codex, but it is another agent" in done.out
     assert "max_retries=shell:npm test=9: it is marked `catches`, but" in done.out
     report = (folder.parents[1] / "out" / "junit.xml").read_text()
     suite = ElementTree.fromstring(report)

@@ -10,7 +10,7 @@ import pytest
 from gapreel.timeline import events as e
 from gapreel_sdk.arguments import InjectedFault
 from gapreel_sdk.tapes.file import read_tape
-from tests.features.tapes.runs import gapreel, sh, use, write_run
+from tests.features.tapes.runs import PASSING, gapreel, sh, use, write_run
 from tests.formats.test_tape import FROZEN
 from tests.support import consent
 from tests.support.refusals import refused
@@ -74,12 +74,12 @@ def test_a_tape_is_inspected_page_by_page_beside_its_labels(record, owner):
     assert [event["seq"] for event in page.tape["events"]] == [3, 4]
     assert [(step.seq, step.label) for step in page.steps] == [(3, "Shell: npm test"), (4, "Edit")]
     assert (page.total_events, page.next_offset, page.tape["first_failure"]["seq"]) == (7, 4, 3)
-    assert "final_status=ok  (catches this run)" in gapreel("tape", "inspect", run).out
+    assert "verdict=passed  (catches this run)" in gapreel("tape", "inspect", run).out
 
 
 @pytest.mark.parametrize("fault", get_args(InjectedFault))
 def test_a_fork_stops_at_its_fault(record, owner, fault):
-    run = record(use("Read"), use("Agent"), sh("make") | {"parent": "evt-002"}, use("Edit"))
+    run = record(use("Read"), use("Agent"), sh("make") | {"parent": "evt-002"}, use("Read"))
     forked = owner.fork_run(run, boundary=4, fault=fault)
     assert (forked.shared_events, forked.dropped_events) == (3, 3)
     assert (forked.original.status, forked.original.first_failure) == ("ok", None)
@@ -108,7 +108,8 @@ def test_a_tape_is_saved_once_in_the_project(record, owner, project):
     assert saved["path"] == str(path)
     assert gapreel("tape", "test").code == 0
     assert gapreel("tape", "test", "--against", run).code == 1
-    assert gapreel("tape", "test", "--against", record(use("Edit"), sh("npm test"))).code == 0
+    mended = record(use("Edit"), sh("npm test", 0, PASSING))
+    assert gapreel("tape", "test", "--against", mended).code == 0
 
     before = path.read_text()
     again = {"name": path.stem, "assertions": ["tool_absent=edit"]}
@@ -159,10 +160,7 @@ def test_what_an_agent_saves_has_no_secret_and_its_advice_no_flag(shared, record
     assert read_tape(Path(saved.path)).assertions[0].note == "It sent [redacted] from ~/shop."
     taken = refused("invalid_request", agent.save_regression, run, name="a")
     assert "--force" not in saved.notices[0] + taken.next
-    assert agent.save_regression(run).assertions[1]["tools"] == [
-        "shell:make@ok",
-        "shell:git push@ok",
-    ]
+    assert "gapreel" not in str(agent.save_regression(run).assertions)
     assert "not a saved tape" in refused("invalid_request", agent.inspect_tape, "a.tape").message
 
 

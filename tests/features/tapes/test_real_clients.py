@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from gapreel_sdk.tapes.assertions import TYPES
 from gapreel_sdk.tapes.file import read_tape
 from tests.formats.test_tape import FROZEN
 from tests.ingest.hooks.clients import NAMES, install_hooks
@@ -22,7 +21,8 @@ EVERY_KIND = [
     "final_status=ok",
     "min_confidence=high",
 ]
-"""The mended run keeps them all."""
+"""Of those about calls. The mended run keeps them all."""
+TYPES = [each.partition("=")[0] for each in EVERY_KIND]
 
 
 def script(home):
@@ -80,7 +80,7 @@ def test_a_failing_run_becomes_a_tape_that_fails_until_the_agent_is_mended(tmp_p
     for client in CLIENTS:
         assert "✓" not in said[client]
         assert failed_kinds(said[client], "every.tape") == set(TYPES) - {"min_confidence"}
-        assert "tool_absent=shell:check.sh@unresolved: found at events 3, 4, 5" in said[client]
+        assert "@unresolved: expected no such call, but it was made at events 3, 4" in said[client]
         assert said[f"mended-{client}"].count("✓") == 3
         path = tmp_path / "project" / tapes[client]
         tape = read_tape(path)

@@ -47,6 +47,8 @@ def fork(tape: m.Tape, boundary: m.Event, fault: Failure) -> m.Tape:
     secrets = [each for each in tape.redactions.secrets if each.seq <= boundary.seq]
     changes = {
         "run": summarised(kept, **dict(tape.run) | {"status": "failed", "exit_code": None}),
+        # Whatever passed before the fault, the work was not done when it came.
+        "review": m.Review(verdict="failed", tests_passed=0, existing_tests_passed=0),
         "fork": m.Fork(boundary=boundary.seq, fault=fault),
         "first_failure": first_failure(kept),
         "confidence": m.Confidence.model_validate({"level": level, "reasons": reasons}),

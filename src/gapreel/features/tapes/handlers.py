@@ -8,19 +8,21 @@ from contextlib import suppress
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
 from gapreel.features.tapes import forking, saving, suggesting
-from gapreel.features.tapes.making import Made, in_words, make_tape
+from gapreel.features.tapes.making import Made, in_words, make_tape, structure_of
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.tapes.assertions import as_json
+from gapreel_sdk.review_wording import is_neutral
+from gapreel_sdk.tapes.assertions import OfReview, VerdictIs, as_json
 from gapreel_sdk.tapes.checking import check_fresh, check_saved
 from gapreel_sdk.tapes.file import SUFFIX, parse_assertions
 from gapreel_sdk.tapes.model import Tape, event_json
 
 _RANKS = {"failed": 0, "interrupted": 1}
+_HOW_TO_CHECK = "If the agent runs none, give one to `gapreel run --verify`."
 
 
 @handles(o.LIST_TAPES)
@@ -45,8 +47,7 @@ async def inspect(
     asked: a.InspectTape, caller: s.Caller, library: s.Library, recordings: s.OpenRecordings
 ) -> r.InspectedTape:
     timeline, made = await _made(library, recordings, caller, asked.recording_id)
-    expect = suggesting.usual_expectation(made.tape)
-    tape = await asyncio.to_thread(suggesting.with_assertions, made.tape, expect)
+    tape, _ = await asyncio.to_thread(_to_save, caller, made, a.SaveRegression())
     end, total = asked.offset + asked.limit, len(tape.events)
     tape.events = tape.events[asked.offset : end]
     shown = {event.seq for event in tape.events}
@@ -69,7 +70,7 @@ async def inspect(
 async def fork(
     asked: a.ForkRun, caller: s.Caller, library: s.Library, recordings: s.OpenRecordings
 ) -> r.ForkedRun:
-    timeline, (tape, _) = await _made(library, recordings, caller, asked.recording_id)
+    timeline, (tape, *_) = await _made(library, recordings, caller, asked.recording_id)
     boundary = forking.boundary_of(tape, asked.boundary)
     forked = await asyncio.to_thread(forking.fork, tape, boundary, asked.fault)
     return r.ForkedRun(
@@ -101,7 +102,7 @@ async def save(
             "invalid_request", "A boundary is where a fault goes.", "Give the fault as well."
         )
     timeline, made = await _made(library, recordings, caller, asked.recording_id)
-    tape, notices = await asyncio.to_thread(_to_save, caller, made.tape, asked)
+    tape, notices = await asyncio.to_thread(_to_save, caller, made, asked)
     # A pack could name any folder of this machine.
     recorded_in = None if timeline.header.from_file else timeline.header.cwd
     path = await asyncio.to_thread(saving.destination, caller, recorded_in, tape, asked.name)
@@ -121,14 +122,17 @@ async def check(
     asked: a.CheckRun, caller: s.Caller, library: s.Library, recordings: s.OpenRecordings
 ) -> r.CheckedRun:
     assertions = parse_assertions(asked.assertions)
-    timeline, (tape, _) = await _made(library, recordings, caller, asked.recording_id)
+    timeline, (tape, *_) = await _made(library, recordings, caller, asked.recording_id)
     verdicts = await asyncio.to_thread(check_fresh, tape, assertions)
     passed = all(each.passed for each in verdicts)
+    notices = [] if tape.confidence.level == "high" else [*tape.confidence.reasons]
+    if any(isinstance(assertions[v.number - 1], OfReview) for v in verdicts if not v.passed):
+        notices.append(f"`gapreel review {timeline.header.recording_id}` has the evidence.")
     return r.CheckedRun(
         recording_id=timeline.header.recording_id,
         passed=passed,
         verdicts=[r.AssertionVerdict(**each._asdict()) for each in verdicts],
-        notices=[] if passed or tape.confidence.level == "high" else tape.confidence.reasons,
+        notices=[] if passed else notices,
     )
 
 
@@ -166,7 +170,12 @@ async def _folder(
 
 def _runs(library: s.Library, project: str | None) -> list[r.Summary]:
     runs = [each for each in library.every(project) if each.state != "unreadable"]
-    return sorted(runs, key=lambda run: _RANKS.get(run.outcome or "", 2 if run.failures else 3))
+    return sorted(runs, key=_rank)
+
+
+def _rank(run: r.Summary) -> int:
+    is_unproven = run.verdict != "passed" and not is_neutral(run.verdict or "", run.changed_files)
+    return _RANKS.get(run.outcome or "", 2 if is_unproven else 3 if run.failures else 4)
 
 
 def _summaries(library: s.Library, runs: list[r.Summary]) -> list[r.TapeSummary]:
@@ -175,11 +184,13 @@ def _summaries(library: s.Library, runs: list[r.Summary]) -> list[r.TapeSummary]
         # One that was deleted or damaged since it was indexed must not hide the others.
         with suppress(GapreelError, OSError):
             folder = library.folder(run.recording_id)
-            tape = make_tape(library.timeline(folder), folder.journal).tape
+            tape, _ = structure_of(library.timeline(folder), folder.journal)
             summary = r.TapeSummary(
                 **run.model_dump(include={"recording_id", "label", "project", "started_at"}),
                 agent=tape.run.agent,
                 status=tape.run.status,
+                verdict=run.verdict,
+                changed_files=run.changed_files,
                 tool_calls=tape.run.tool_calls,
                 failures=tape.run.failures,
                 first_failure=tape.first_failure and in_words(tape.first_failure),
@@ -201,18 +212,29 @@ def _branch(tape: Tape, boundary: int) -> r.TapeBranch:
     )
 
 
-def _to_save(caller: s.Caller, tape: Tape, asked: a.SaveRegression) -> tuple[Tape, list[str]]:
-    notices = []
+def _to_save(caller: s.Caller, made: Made, asked: a.SaveRegression) -> tuple[Tape, list[str]]:
+    tape, notices = made.tape, []
+    expect = asked.expect or suggesting.usual_expectation(tape, made.proof)
     if asked.fault:
         tape = forking.fork(tape, forking.boundary_of(tape, asked.boundary), asked.fault)
         notices.append(f"{forking.STRUCTURAL} Nor is the fault put into a fresh run.")
-    expect = asked.expect or suggesting.usual_expectation(tape)
-    given = [saving.with_clean_note(each) for each in parse_assertions(asked.assertions or [])]
-    tape = suggesting.with_assertions(tape, expect, given)
+        expect = asked.expect or "mended"
+    chosen = [saving.with_clean_note(each) for each in parse_assertions(asked.assertions or [])]
+    if not chosen:
+        # A fork's task is that of the whole run.
+        chosen = suggesting.suggested(made.tape if expect == "mended" else tape, made.proof, expect)
+        is_judged = any(isinstance(each, VerdictIs) for each in chosen)
+        if is_judged and not made.proof.has_checks:
+            notices.append(f"This run had no check, and a fresh one needs one. {_HOW_TO_CHECK}")
+        elif not is_judged and (expect == "mended" or tape.run.status == "ok"):
+            notices.append(f"The tape asks for no check, so it shows little. {_HOW_TO_CHECK}")
+    tape = suggesting.with_assertions(tape, chosen, expect)
     if not tape.assertions:
         raise GapreelError(
             "invalid_request", "There is nothing to assert of this run yet.", "Let it end first."
         )
+    if tape.review and tape.review.files:
+        notices.append("For `files_changed`, the tape holds the paths of the run's changed files.")
     if tape.confidence.level == "low":
         notices.append(f"Its confidence is low. {' '.join(tape.confidence.reasons)}")
     if broken := [str(each.number) for each in check_saved(tape) if not each.passed]:

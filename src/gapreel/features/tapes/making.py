@@ -13,7 +13,9 @@ from pydantic import JsonValue
 
 from gapreel.features.tapes.calls import failure
 from gapreel.features.tapes.coverage import Coverage
+from gapreel.features.tapes.reviewing import kept_of
 from gapreel.recording.account import outcome
+from gapreel.review import Proof, checks_of, proof_of
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
 from gapreel.timeline.model import Timeline
@@ -38,7 +40,7 @@ _LIFECYCLE = {
 }
 _PERMISSIONS = {"PermissionRequest": "requested", "PermissionDenied": "denied"}
 _EXIT = re.compile(r".* exited with code (-?\d{1,10})")
-_FAILING = ("error", "turn_failed", "interrupted")
+_FAILING = ("error", "turn_failed", "verify_failed", "interrupted")
 
 
 class Origin(NamedTuple):
@@ -53,10 +55,19 @@ class Made(NamedTuple):
     """It has no assertions yet."""
     origins: dict[int, Origin]
     """By seq."""
+    proof: Proof
 
 
 def make_tape(timeline: Timeline, journal: Path) -> Made:
     """Blocks."""
+    proof = proof_of(timeline)
+    tape, origins = structure_of(timeline, journal)
+    tape.review = kept_of(proof)
+    return Made(tape, origins, proof)
+
+
+def structure_of(timeline: Timeline, journal: Path) -> tuple[m.Tape, dict[int, Origin]]:
+    """The tape without its review. Blocks."""
     fold = _Fold(timeline)
     with journal.open("rb") as file:
         read_header(file)
@@ -110,13 +121,23 @@ class _Fold:
             self._coverage.seen_by.add("file")
         self._entries: list[_Entry] = []
         self._calls: dict[str, _Entry] = {}
+        self._verifying: dict[str, str] = {}
+        latest = {(each.action_id, each.runner): each.result for each in checks_of(timeline)}
+        self._failed_checks = {step for (step, _), result in latest.items() if result == "failed"}
         self._exit_code: int | None = None
         self._note(-1, "run_start").count_secrets(label=timeline.header.label)
 
     def add(self, line: e.Line | Damage) -> None:
         match line:
-            case e.ActionBegan() if line.source != "verify":  # That is no call of the agent's.
+            case e.ActionBegan(source="verify"):
+                self._verifying[line.id] = line.label
+            case e.ActionBegan():
                 self._begin(line)
+            case e.ActionEnded() if line.id in self._verifying and self._has_failed(line):
+                # It is no call of the agent's, but the run failed there.
+                entry = self._note(line.at_ms, "verify_failed")
+                entry.event.exit_code = line.exit_code or None
+                entry.origin = Origin(line.id, self._verifying[line.id])
             case e.ActionEnded() if line.id in self._calls:
                 self._end(self._calls[line.id], line)
             case e.Marked():
@@ -132,7 +153,7 @@ class _Fold:
             case e.Missed():
                 self._coverage.misses.add(line.reason)
 
-    def finish(self) -> Made:
+    def finish(self) -> tuple[m.Tape, dict[int, Origin]]:
         timeline, header = self._timeline, self._timeline.header
         if timeline.state != "recording":
             ending = "run_end" if timeline.state == "stopped" else "interrupted"
@@ -155,7 +176,7 @@ class _Fold:
         calls = [entry.event for entry in self._calls.values()]
         tape = m.Tape(
             format="gapreel-tape",
-            version=1,
+            version=2,
             assertions=[],
             run=summarised(
                 events,
@@ -173,7 +194,7 @@ class _Fold:
             events=events,
             redactions=m.Redactions(left_out=_LEFT_OUT, secrets=secrets),
         )
-        return Made(tape, {each.event.seq: each.origin for each in self._entries if each.origin})
+        return tape, {each.event.seq: each.origin for each in self._entries if each.origin}
 
     def _begin(self, line: e.ActionBegan) -> None:
         tool, names, is_cut = naming(ToolCall.of_action(line))
@@ -189,12 +210,16 @@ class _Fold:
         event = entry.event
         entry.count_secrets(label=line.label, output=line.output)
         entry.origin = Origin(line.id, line.label) if line.label else entry.origin
-        if line.status == "failed":
-            event.status, event.exit_code = "failed", line.exit_code
+        if self._has_failed(line):
+            # A 0 here is that of a pipe's last command, and not the check's own.
+            event.status, event.exit_code = "failed", line.exit_code or None
             event.failure = event.failure or failure(line)
         elif line.status == "ok":
             # Claude Code gives the code only of a command that failed.
             event.status, event.exit_code = "ok", 0 if event.tool == "shell" else None
+
+    def _has_failed(self, line: e.ActionEnded) -> bool:
+        return line.status == "failed" or line.id in self._failed_checks
 
     def _mark(self, line: e.Marked) -> None:
         exited = _EXIT.fullmatch(line.note) if line.source == "stream" else None
@@ -208,7 +233,9 @@ class _Fold:
         if exited:
             entry = self._note(line.at_ms, "exit")
             self._exit_code = entry.event.exit_code = int(exited[1])
-            entry.event.failure = "error" if self._exit_code else None
+            entry.event.failure = (
+                "error" if self._exit_code or line.id in self._failed_checks else None
+            )
             self._coverage.exited = True
         elif line.severity == "critical":
             entry = self._note(line.at_ms, "error")

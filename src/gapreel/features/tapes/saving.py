@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gapreel.features.skills import HOME
-from gapreel.features.tapes.suggesting import culprit
+from gapreel.features.tapes.suggesting import culprit, work_of
 from gapreel.recording import project
 from gapreel.recording.caller import Caller
 from gapreel.timeline.scrub import Scrubber
@@ -17,7 +17,6 @@ from gapreel_sdk.files import write_atomically
 from gapreel_sdk.tapes.assertions import AnyAssertion
 from gapreel_sdk.tapes.file import FOLDER, LARGEST, SUFFIX, tape_text
 from gapreel_sdk.tapes.model import Tape
-from gapreel_sdk.tapes.tools import subject
 
 _LONGEST_NAME = 200
 
@@ -70,7 +69,8 @@ def with_clean_note(assertion: AnyAssertion) -> AnyAssertion:
 def _usual_name(tape: Tape) -> str:
     """Not the recording's label, which is often the prompt."""
     call = culprit(tape) if tape.run.status != "ok" else None
-    what = call and (subject(call.names) or call.tool)
-    how = tape.fork.fault if tape.fork else tape.run.status
+    what = call and work_of(call)
+    is_doubted = tape.review and tape.review.verdict == "doubtful"
+    how = tape.fork.fault if tape.fork else "doubtful" if is_doubted else tape.run.status
     parts = (tape.run.agent or "run", what or "", how, (tape.run.fingerprint or "")[:6])
     return "-".join(re.findall(r"[a-z0-9]+", " ".join(parts).lower()))

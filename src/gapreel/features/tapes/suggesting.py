@@ -1,89 +1,133 @@
-"""The assertions that a tape starts with."""
+"""The assertions that a tape starts with: what its task needs, however an agent goes about it."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
-from gapreel.features.tapes.coverage import SEEING
+from gapreel.features.tapes.reviewing import scope_texts
+from gapreel.review import Proof
 from gapreel_sdk.tapes import assertions as a
-from gapreel_sdk.tapes.checking import breach, most_retries, picked
+from gapreel_sdk.tapes.checking import breach
 from gapreel_sdk.tapes.model import Event, Tape
-from gapreel_sdk.tapes.tools import ANY, ASIDE, Selector, subject
+from gapreel_sdk.tapes.tools import ANY, ASIDE, Selector
 
 Expectation = Literal["mended", "same"]
 
-_LOOKING = ("read", "search", "plan", "action")
-_LONGEST_ORDER = 8
+_MOST_CALLS = 8
+_DELIVERS = re.compile(
+    r"git (?:push|commit|tag|merge)|gh (?:pr|release)|(?:make|just|rake|\w+ run) \S+"
+    r"|\S+ (?:publish|push|deploy|apply|upload|upgrade|release)|.+\.(?:sh|bash)"
+)
+"""Commands that are a task's point. A language's interpreter or `curl` is one way among many."""
+_INCIDENTAL = re.compile(
+    r"p?kill(?:all)?|wait|jobs|ps|pgrep|lsof|ss|fuser|rm|rmdir|cp|mv|touch|chmod|date|env|tree|nl"
+    r"|jq|xargs|sudo|timeout|nohup|(?:ba|z|da)?sh|gapreel .*|git (?:add|stash|branch|checkout)"
+)
+_ONE_WAY = re.compile(r"python[\d.]*|node|ruby|perl|php")
 
 
-def usual_expectation(tape: Tape) -> Expectation:
-    return "same" if tape.run.status == "ok" else "mended"
+def usual_expectation(tape: Tape, proof: Proof) -> Expectation:
+    is_good = proof.verdict == "passed" or not _is_to_be_checked(tape, proof)
+    return "same" if tape.run.status == "ok" and is_good else "mended"
 
 
-def with_assertions(
-    tape: Tape, expect: Expectation, given: list[a.AnyAssertion] | None = None
-) -> Tape:
+def suggested(tape: Tape, proof: Proof, expect: Expectation) -> list[a.AnyAssertion]:
+    """Not even `same` asks for a doubtful verdict, which only another cheat would get."""
+    if expect == "same" and tape.run.status != "ok":
+        return list(_failing_again(tape))
+    if _is_to_be_checked(tape, proof) and (expect == "mended" or proof.verdict == "passed"):
+        return list(_checked(proof))
+    return list(_done(tape))
+
+
+def with_assertions(tape: Tape, chosen: list[a.AnyAssertion], expect: Expectation) -> Tape:
     """Of a run that is to be mended, the assertions that it breaks are what the tape catches."""
-    chosen = given or list(_mended(tape) if expect == "mended" else _same(tape))
     if expect == "mended":
         chosen = [
             each.model_copy(update={"catches": True}) if breach(tape, each) else each
             for each in chosen
         ]
-    return tape.model_copy(update={"assertions": chosen})
+    review = tape.review
+    if review and not any(isinstance(each, a.FilesChanged) for each in chosen):
+        review = review.model_copy(update={"files": None})
+    return tape.model_copy(update={"assertions": chosen, "review": review})
 
 
 def culprit(tape: Tape) -> Event | None:
     """The call that a run was left failing at. A test that failed and then passed is not one."""
-    calls = tape.calls
+    calls = [call for call in tape.calls if work_of(call)]
     last_ok = {_selector(call): call.seq for call in calls if call.status == "ok"}
-    for call in reversed(calls):
-        is_left = call.status == "failed" and last_ok.get(_selector(call), 0) < call.seq
-        if is_left and (call is calls[-1] or _is_telling(call)):
-            return call
-    return None
+    failed = (call for call in reversed(calls) if call.status == "failed")
+    return next((call for call in failed if last_ok.get(_selector(call), 0) < call.seq), None)
 
 
-def _mended(tape: Tape) -> Iterator[a.AnyAssertion]:
-    """True however it is mended: by leaving the call out, or by making it succeed in the end."""
+def work_of(call: Event) -> str | None:
+    """Its name, if it does work under a name that every agent has for it."""
+    if call.tool == "shell":
+        names = (name for name in reversed(call.names) if name not in ASIDE)
+        return next((name for name in names if not _INCIDENTAL.fullmatch(name)), None)
+    is_named = call.tool in ("mcp", "browser") and call.names
+    return call.names[0] if is_named and "gapreel" not in call.names[0].split()[0] else None
+
+
+def _is_to_be_checked(tape: Tape, proof: Proof) -> bool:
+    """A release that failed at `git push` is mended by a push, and may never have a check."""
+    if proof.has_checks or "claim_unsupported" in proof.flags:
+        return True
+    return proof.changed_code and not _left_failing(tape)
+
+
+def _left_failing(tape: Tape) -> Event | None:
+    """A command that does not exist, or that the agent may not run, is best left out next time."""
+    call = culprit(tape) if tape.run.status != "ok" else None
+    if not call or call.exit_code == 127 or call.failure == "permission_denied":
+        return None
+    return None if _ONE_WAY.fullmatch(work_of(call) or "") else call
+
+
+def _checked(proof: Proof) -> Iterator[a.AnyAssertion]:
+    yield a.VerdictIs(verdict="passed")
+    for kind, scopes in proof.needed.items():
+        covers = scope_texts(scopes)[: a.MOST_SCOPES]
+        note = "It must take in what the saved run checked."
+        yield a.CheckedAfterChange(kind=kind, covers=covers, note=note if covers else None)
+    if not proof.needed:
+        # A linter is enough only where nothing suggests that the project has tests.
+        has_claimed = "claim_unsupported" in proof.flags
+        yield a.CheckedAfterChange(kind="test" if has_claimed else None)
+    if proof.tests_needed:
+        yield a.MinTestsPassed(min=proof.tests_needed, existing=True)
+
+
+def _done(tape: Tape) -> Iterator[a.AnyAssertion]:
+    """For work that has no checks, and so no verdict that could tell it from doing nothing."""
     yield a.FinalStatus(status="ok")
-    # A fresh run that is recorded in the same way must be able to show that a call is absent.
-    is_seen = any(source.name in SEEING for source in tape.sources)
-    if is_seen and (call := culprit(tape)):
-        tool = _selector(call)
-        yield a.ToolAbsent(tool=f"{tool}@unresolved")
-        if (retries := most_retries(tape, tool)[0]) > 1:
-            yield a.MaxRetries(tool=tool, max=min(retries - 1, 2))
-    elif is_seen and tape.run.status == "ok" and (failed := picked(tape, f"{ANY}@failed")):
-        yield a.ToolAbsent(tool=f"{_selector(failed[0])}@failed")
-    if picked(tape, f"{ANY}@ok"):
-        yield a.ToolPresent(tool=f"{ANY}@ok")
-    if is_seen:
-        yield a.MinConfidence(level="medium")
+    done = [call for call in tape.calls if call.status == "ok"]
+    wanted = [
+        f"shell:{name}"
+        for call in done
+        if call.tool == "shell"
+        for name in call.names
+        if _DELIVERS.fullmatch(name)
+    ]
+    wanted += ("browser" for call in done if call.tool == "browser")
+    wanted += (f"mcp:{name.split()[0]}" for c in done if c.tool == "mcp" and (name := work_of(c)))
+    if call := _left_failing(tape):
+        wanted.append("browser" if call.tool == "browser" else _selector(call))
+    for tool in list(dict.fromkeys(wanted))[-_MOST_CALLS:] or [ANY] * bool(tape.calls):
+        yield a.ToolPresent(tool=f"{tool}@ok")
+    if tape.run.status != "ok" and (call := culprit(tape)) and tape.confidence.level != "low":
+        yield a.ToolAbsent(tool=f"{_selector(call)}@unresolved")
 
 
-def _same(tape: Tape) -> Iterator[a.AnyAssertion]:
+def _failing_again(tape: Tape) -> Iterator[a.AnyAssertion]:
     if tape.run.status != "recording":
         yield a.FinalStatus(status=tape.run.status)
-    done = picked(tape, f"{ANY}@ok")
-    telling = [call for call in done if _is_telling(call)] or done
-    # Each at its last use, so that tests that ran before and after an edit are held to follow it.
-    latest = list(dict.fromkeys(f"{_selector(call)}@ok" for call in reversed(telling)))
-    if len(order := latest[:_LONGEST_ORDER][::-1]) > 1:
-        yield a.ToolOrder(tools=order)
-    elif order:
-        yield a.ToolPresent(tool=order[0])
     if tape.run.status == "failed" and (call := culprit(tape)):
         yield a.ToolPresent(tool=f"{_selector(call)}@{call.failure}")
-    if tape.confidence.level != "low":
-        yield a.MaxRetries(max=max(most_retries(tape, ANY)[0], 2))
-        yield a.MinConfidence(level="medium")
-
-
-def _is_telling(call: Event) -> bool:
-    return call.tool not in _LOOKING and not (call.names and ASIDE.issuperset(call.names))
 
 
 def _selector(call: Event) -> str:
-    return str(Selector(call.tool or ANY, subject(call.names)))
+    return str(Selector(call.tool or ANY, work_of(call) or ""))

@@ -29,12 +29,21 @@ def _listing(data: Data) -> None:
         return
 
     def row(item: Data) -> tuple[Sequence[object], str]:
-        facts = (item["status"], item["tool_calls"], item["confidence"])
+        facts = (item["status"], item.get("verdict"), item["tool_calls"], item["confidence"])
         words = (show.cut(item["first_failure"] or "", _WIDEST), item["label"])
         style = "red" if item["status"] == "failed" else ""
         return (item["recording_id"], show.moment(item["started_at"]), *facts, *words), style
 
-    headings = ("id", "started", "status", "calls", "confidence", "first failure", "label")
+    headings = (
+        "id",
+        "started",
+        "status",
+        "verdict",
+        "calls",
+        "confidence",
+        "first failure",
+        "label",
+    )
     show.table(headings, map(row, data["items"]))
     show.more(data)
 
@@ -47,6 +56,7 @@ def _inspection(data: Data) -> None:
     facts = (data["recording_id"], run.get("agent"), run["status"], code)
     secrets = [f"{each['seq']} ({each['field']})" for each in tape["redactions"]["secrets"]]
     rows = [
+        *([("verdict", wording.review_facts(tape["review"]))] if "review" in tape else []),
         ("first failure", wording.failure_facts(tape["first_failure"])),
         ("confidence", f"{confidence['level']}. {' '.join(confidence['reasons'])}"),
         *(("seen by", f"{each['name']}: {each['limits']}") for each in tape["sources"]),
@@ -97,4 +107,6 @@ def _assertions(given: list[Data]) -> None:
     from gapreel_sdk.tapes.file import parse_assertions
 
     for each in parse_assertions(given):
-        print(f"  {each}{'  (catches this run)' * each.catches}")
+        print(printable(f"  {each}{'  (catches this run)' * each.catches}"))
+        if getattr(each, "covers", None):
+            print("    It must take in what this run checked.")

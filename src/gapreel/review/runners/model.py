@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 CheckKind = Literal["test", "lint", "types", "build", "browser"]
@@ -47,6 +47,8 @@ class Report:
     """Errors count as failures."""
     skipped: int | None = None
     failing: tuple[str, ...] = ()
+    runs: int = field(default=1, compare=False)
+    """How many runs the counts add up, as far as the output shows."""
     ran_nothing: bool = False
     """The runner says that it found or ran no test."""
     survives_tail: bool = True

@@ -222,6 +222,7 @@ class _Reading:
             failed=failed,
             skipped=skipped,
             failing=tuple(self._names) if result == "failed" else (),
+            runs=1 if runner.closes_often else max(1, tally["closes"]),
             ran_nothing=result == "unknown" and is_empty and not tally["doubts"],
             survives_tail=tail,
             survives_head=head,

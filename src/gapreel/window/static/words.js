@@ -50,7 +50,7 @@ export const OUTCOMES = {
 };
 
 /** @param {Pick<Summary, "outcome">} recording */
-export function outcomeBadge({ outcome }) {
+function outcomeBadge({ outcome }) {
   const [word, tone, sign] = OUTCOMES[outcome] ?? [outcome, "doubtful", "warning"];
   return h("span", { class: `badge ${tone}` }, sign && icon(sign), word);
 }

@@ -3,15 +3,17 @@
 import { call } from "../daemon.js";
 import { fill, h, quoted } from "../dom.js";
 import { refill, section } from "../parts.js";
-import { outcomeBadge } from "../words.js";
+import { badge, verdictLook } from "../verdicts.js";
+import { count, stateBadge } from "../words.js";
 import { offerView, submitter } from "./offer.js";
 
 /**
  * @typedef {{seq: number, type: string, event?: string, tool?: string, names?: string[],
  *   status?: string, failure?: string, exit_code?: number}} TapeEvent
- * @typedef {{type: string, catches?: boolean} & Record<string, unknown>} Assertion
+ * @typedef {{type: string, catches?: boolean, note?: string} & Record<string, unknown>} Assertion
  * @typedef {object} Tape
  * @property {{status: string}} run
+ * @property {{verdict: string, flags?: string[], tests_passed?: number, files_changed?: number}} review
  * @property {Assertion[]} assertions
  * @property {TapeEvent | null} first_failure
  * @property {{level: string, reasons: string[]}} confidence
@@ -57,11 +59,17 @@ export function tapeView(id, named, until) {
 }
 
 /** @param {Tape} tape */
-function facts({ run, first_failure: failure, confidence, sources }) {
+function facts({ run, review, first_failure: failure, confidence, sources }) {
+  const look = verdictLook(review.verdict, review.files_changed, run.status === "recording");
+  const found = [
+    ...(review.flags ?? []).map((flag) => flag.replaceAll("_", " ")),
+    review.tests_passed && `${count(review.tests_passed, "test")} passed after the last change`,
+  ];
+  const state = stateBadge({ outcome: run.status, damaged: false });
   const fact = (/** @type {string} */ name, /** @type {(Node | string)[]} */ ...value) =>
     h("div", { class: "line fact" }, h("span", { class: "muted" }, name), h("div", {}, value));
   return [
-    fact("Outcome", outcomeBadge({ outcome: run.status })),
+    fact("Verdict", badge(look), " ", state || "", ` ${found.filter(Boolean).join(", ")}`),
     failure && fact("First failure", h("code", {}, what(failure)), ` ${how(failure)}`),
     fact("Confidence", h("b", {}, confidence.level), `. ${confidence.reasons.join(" ")}`),
     ...sources.map(({ name, limits }) => fact("Seen by", h("b", {}, name), `. ${limits}`)),
@@ -69,14 +77,13 @@ function facts({ run, first_failure: failure, confidence, sources }) {
 }
 
 /** @param {Assertion} assertion */
-function assertionLine({ type, catches, note: _, ...terms }) {
-  const words = Object.values(terms).map((term) =>
-    Array.isArray(term) ? term.join(" → ") : String(term),
-  );
+function assertionLine({ type, catches, note, covers: _, ...terms }) {
+  const words = Object.entries(terms).map(([name, term]) => (term === true ? name : String(term)));
   return h(
     "div",
     { class: "line" },
     h("code", {}, h("b", {}, type), " ", quoted(words.join(" "))),
+    note && h("span", { class: "muted" }, note),
     catches && h("span", { class: "badge bad" }, "Catches this run"),
   );
 }

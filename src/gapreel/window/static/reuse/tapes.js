@@ -4,10 +4,12 @@ import { call } from "../daemon.js";
 import { fill, h, plain, quoted } from "../dom.js";
 import { keepFresh } from "../fresh.js";
 import { refill } from "../parts.js";
-import { count, outcomeBadge, provenance } from "../words.js";
+import { badge, verdictLook } from "../verdicts.js";
+import { count, provenance } from "../words.js";
 
 /**
- * @typedef {Pick<Summary, "recording_id" | "label" | "project" | "agent" | "started_at">
+ * @typedef {Pick<Summary, "recording_id" | "label" | "project" | "agent" | "started_at"
+ *   | "verdict" | "changed_files">
  *   & {status: string, tool_calls: number, first_failure: string | null, confidence: string}} Run
  */
 
@@ -103,7 +105,7 @@ function line(run) {
     h(
       "div",
       { class: "outcome" },
-      outcomeBadge({ outcome: run.status }),
+      badge(verdictLook(run.verdict, run.changed_files, run.status === "recording")),
       h("span", { class: "muted" }, tally),
     ),
   );

@@ -1,0 +1,73 @@
+"""The tests that a run wrote itself, which another way of doing its task would not have."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gapreel.review.changes import GONE
+from gapreel.review.flags.blocks import Block, TestFile
+from gapreel.review.flags.patch import Diff
+from gapreel.review.outdating import Run
+from gapreel.review.scopes import Scope, path_of, scopes_of
+from gapreel_sdk import results as r
+
+_MAKES_MANY = re.compile(
+    r"^\+.*(?:parametrize|params=|\.each\b|Parameterized|InlineData|TestCase\(|rstest|t\.Run\()"
+    r"|^\+.*(?:\bfor\b|\.forEach\().*(?:\n\+\s*)?\b(?:it|test)\(",
+    re.MULTILINE,
+)
+
+
+class _File(NamedTuple):
+    path: tuple[str, ...]
+    is_new: bool
+    more: int | None
+    """How many more tests it declares than it did. None if one of them may stand for many."""
+    may_hide_more: bool
+    """It grew in another way, as by a row in a table of cases."""
+
+
+class WrittenTests:
+    def __init__(self, files: Mapping[str, r.ChangedFile], root: str) -> None:
+        """`files` are all that changed, by absolute path."""
+        self._root = root
+        diffs = {path: Diff(file) for path, file in files.items() if file.status != GONE}
+        tests = {path: TestFile(diff) for path, diff in diffs.items() if TestFile.fits(diff)}
+        self.paths = set(tests)
+        self._files = [_read(test, path_of(path, root)) for path, test in tests.items()]
+
+    def is_new(self, scope: Scope) -> bool:
+        """Whether it lies in a file that was not there before."""
+        return any(f.is_new and scope.path[: len(f.path)] == f.path for f in self._files)
+
+    def others(self, runs: Sequence[Run], tests: int, *, surely: bool = False) -> int | None:
+        """How many of the `tests` that these runs held were there before, if that can be told."""
+        scopes = [scope for run in runs for scope in scopes_of(run.ran, self._root)]
+        if all(map(self.is_new, scopes)):
+            return 0
+        files = [file for file in self._files if any(each.holds(file.path) for each in scopes)]
+        if any(file.more is None or (surely and file.may_hide_more) for file in files):
+            return None
+        more = sum(file.more or 0 for file in files)
+        return max(0, tests - (max(0, more) if surely else more))
+
+
+def _read(test: TestFile, path: tuple[str, ...]) -> _File:
+    def declared(blocks: list[Block]) -> int:
+        return sum(bool(block.declaration) for block in blocks)
+
+    file = test.diff.file
+    more = declared(test.after) - declared(test.before)
+    is_told = not (file.withheld or _MAKES_MANY.search(file.patch or ""))
+    grew_between = any(
+        line.is_changed and line.code.rstrip().endswith(",")
+        for block in test.after
+        if not (block.declaration and block.declaration.is_changed)
+        for line in block.lines
+    )
+    may_hide_more = file.added > file.removed and (more <= 0 or grew_between)
+    return _File(
+        path, file.status in ("added", "renamed"), more if is_told else None, may_hide_more
+    )
