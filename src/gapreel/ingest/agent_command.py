@@ -76,7 +76,7 @@ class AgentCommand:
         if not (found := line.attachment(shlex.join([*hook, harness.name]))):
             return None
         self._is_attached = True
-        return RunAttachment(at=self._arguments_at, words=found.words, files=found.files)
+        return RunAttachment(at=self._arguments_at, **found._asdict())
 
     def how_to_get_steps(self) -> Iterator[str]:
         for harness, line, _ in self._started:

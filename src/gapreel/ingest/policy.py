@@ -15,7 +15,7 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS, MAX_RESPONSE_CHARS
 
-_PUNCTUATION = re.compile(r"[^\w*?\[\]]")
+_PUNCTUATION = re.compile(r"(?:_|[^\w*?\[\]])+")
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,6 @@ class Policy:
 
 
 def _fits(name: str, pattern: str) -> bool:
-    """Hooks may have _ for the punctuation in a server's name, where a stream does not."""
+    """An agent may have _ for the punctuation in a server's name, or not tell where that ends."""
     plain_name, plain_pattern = (_PUNCTUATION.sub("_", each) for each in (name, pattern))
     return fnmatchcase(name, pattern) or fnmatchcase(plain_name, plain_pattern)

@@ -298,6 +298,8 @@ class Run:
                 self._open[key] = self._calls.begin(event, "stream", within, at_ms)
             case h.StepEnded(key) if key in self._open:
                 self._calls.end(self._open.pop(key), event, at_ms)
+            case h.StepsMissing(reason):
+                recording.note(Missed(at_ms=at_ms, end_ms=at_ms, reason=reason))
             case h.AgentError():
                 self._calls.warn(event, OBSERVED, at_ms)
 

@@ -296,7 +296,9 @@ class RunAttachment(Result):
     """Where in the command the `words` go."""
     words: list[str]
     files: dict[str, str]
-    """By their paths in a private folder, which `{folder}` in a word stands for."""
+    """By their paths in a private folder, which `{folder}` in a word or a variable stands for."""
+    variables: dict[str, str] = {}
+    """For the command's environment, where that does not have them."""
 
 
 class RunStarted(Started):

@@ -16,8 +16,13 @@ def hook_words(session: str, home: Path) -> list[str]:
     return ["/usr/bin/env", *variables, sys.executable, "-P", "-m", "gapreel", "hook"]
 
 
-def attached(command: Sequence[str], attachment: Data, during: ExitStack) -> Sequence[str]:
-    """The command to run in its place. Its files are private, and go when `during` ends."""
+def attached(
+    command: Sequence[str], environment: dict[str, str], attachment: Data, during: ExitStack
+) -> Sequence[str]:
+    """The command to run in its place, in `environment`, to which this may add.
+
+    Its files are private, and go when `during` ends.
+    """
     from tempfile import TemporaryDirectory
 
     from gapreel.harnesses.base.command_line import FOLDER
@@ -32,5 +37,7 @@ def attached(command: Sequence[str], attachment: Data, during: ExitStack) -> Seq
     except OSError as error:
         tell(f"No hooks were attached, since a temporary file could not be written: {error}")
         return command
+    for name, value in attachment.get("variables", {}).items():
+        environment[name] = environment.get(name) or value.replace(FOLDER, folder)
     words, at = (word.replace(FOLDER, folder) for word in attachment["words"]), attachment["at"]
     return [*command[:at], *words, *command[at:]]

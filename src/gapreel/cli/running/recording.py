@@ -82,9 +82,9 @@ def record(
     with ExitStack() as during:
         hears_input = tee.started.get("hears_input")
         stdin = during.enter_context(overheard_input(tee.heard)) if hears_input else 0
-        if attachment := tee.started.get("attachment"):
-            command = attached(command, attachment, during)
         ours = _with_ours(environment, session, tee.started)
+        if attachment := tee.started.get("attachment"):
+            command = attached(command, ours, attachment, during)
         ending = run_child(command, ours, onlooker, stdin, display)
     tee.exited(ending.code)
     if onlooker.mid_line:

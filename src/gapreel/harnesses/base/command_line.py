@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 FOLDER = "{folder}"
@@ -15,6 +16,8 @@ class Attachment(NamedTuple):
     words: list[str]
     """They go first among its arguments. `FOLDER` stands for the private folder of the files."""
     files: dict[str, str]
+    variables: Mapping[str, str] = MappingProxyType({})
+    """For its environment, also with `FOLDER`. One that the user has set keeps its value."""
 
 
 class CommandLine(ABC):

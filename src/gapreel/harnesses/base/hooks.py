@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import StepEnded
+from gapreel.harnesses.base.events import StepEnded, UsedSoFar
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.meter import Meter
 from gapreel.timeline.json_node import Node
@@ -55,6 +55,14 @@ class HookDialect:
     def translate(self, fields: Node, environment: Mapping[str, str]) -> Node:
         """A payload in the shared layout."""
         return fields
+
+    def epoch_ms(self, fields: Node) -> int | None:
+        """When the event happened, if the agent does not wait for its hooks."""
+        return None
+
+    def usage(self, fields: Node) -> list[UsedSoFar]:
+        """What a payload itself tells of it, where no `meter` reads a transcript."""
+        return []
 
     def call(self, name: str, given: Node, cwd: str) -> tuple[str, Node]:
         """A call's tool and arguments, as the agent's stream has them."""

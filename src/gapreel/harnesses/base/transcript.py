@@ -13,6 +13,7 @@ from typing import ClassVar, NamedTuple
 from gapreel.harnesses.base.events import HarnessEvent, Located, StepsMissing
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.json_lines import json_lines
+from gapreel.setup.user import User
 from gapreel.timeline.json_node import Node
 
 MID_TURN = "the transcript ends in the middle of a turn"
@@ -55,6 +56,23 @@ class Transcript(ABC):
         """Why, if the last turn so far did not reach its end."""
         self.launchers: set[str] = set()
         """The keys of the steps that start a subagent."""
+
+    @classmethod
+    def folder(cls, harness: Harness, user: User) -> Path:
+        """Where `pattern` starts."""
+        return user.folder_of(harness)
+
+    @classmethod
+    def stored(cls, harness: Harness, user: User) -> Iterator[tuple[int, Path]]:
+        """All of the user's sessions: when each last changed, in nanoseconds, and its path."""
+        for path in cls.folder(harness, user).glob(cls.pattern):
+            with suppress(OSError):
+                yield path.stat().st_mtime_ns, path
+
+    @classmethod
+    def at_path(cls, harness: Harness, path: Path) -> Transcript | None:
+        """The session, if the path is this client's and names no file of JSON lines."""
+        return None
 
     @staticmethod
     @abstractmethod

@@ -70,7 +70,8 @@ class HookWriter:
 
     async def write(self, payload: Payload, policy: Policy | None, asked: Payload | None) -> None:
         """`asked` is the prompt of the session's turn, which may be older than the recording."""
-        at_ms = self.recording.clock.now_ms()
+        clock, epoch_ms = self.recording.clock, payload.dialect.epoch_ms(payload.fields)
+        at_ms = clock.stamp_ms(epoch_ms / 1000) if epoch_ms else clock.now_ms()
         outcomes = await self._read_transcripts(payload)
         totals = await self._read_usage(payload)
         if not self.recording.is_open:
@@ -126,7 +127,7 @@ class HookWriter:
 
     async def _read_usage(self, payload: Payload) -> list[UsedSoFar]:
         if not (payload.dialect.meter and payload.event in _METERED):
-            return []
+            return payload.dialect.usage(payload.fields)
         if payload.key not in self._meterings:
             began_ms = int(self.recording.header.started_at.timestamp() * 1000)
             self._meterings[payload.key] = Metering(payload.dialect.meter(payload.key), began_ms)

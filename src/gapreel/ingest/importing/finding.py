@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
@@ -19,13 +18,16 @@ _MOST_LINES_BEFORE_A_MESSAGE = 2000
 
 
 def open_transcript(path: Path) -> Transcript:
+    readers, printers, cause = load_parts("transcript", Transcript), streams(""), ""
+    for harness, reader in readers:
+        if transcript := reader.at_path(harness, path):
+            return transcript
     if not path.exists():
         raise GapreelError("not_found", f"There is no file {path}.", _where())
     if not path.is_file():  # A pipe or a device could hold the thread for ever.
         raise _refusal(path, "it is a folder" if path.is_dir() else "it is no regular file")
     if path.suffix in (".zst", ".gz"):
         raise _refusal(path, "it is compressed", "Unpack it, and import the .jsonl file.")
-    readers, printers, cause = load_parts("transcript", Transcript), streams(""), ""
     with closing(json_lines(path)) as lines:
         for _, line, _ in islice(lines, _MOST_LINES_BEFORE_A_MESSAGE):
             if line is None:
@@ -44,10 +46,11 @@ def latest_transcript(user: User, client: str | None) -> tuple[Transcript, bool]
     """The project's newest or, failing that, anyone's; and whether it is the project's."""
     known = load_parts("transcript", Transcript)
     readers = [(harness, reader) for harness, reader in known if client in (None, harness.name)]
-    folders = {user.folder_of(h): reader.pattern for h, reader in readers}
+    folders = [reader.folder(harness, user) for harness, reader in readers]
+    stored = (each for harness, reader in readers for each in reader.stored(harness, user))
     variables = " or ".join(filter(None, (harness.folder_variable for harness, _ in known)))
     elsewhere = None
-    for _, path in sorted(_candidates(folders), reverse=True):
+    for _, path in sorted(stored, reverse=True):
         with suppress(GapreelError, OSError, ValueError):
             transcript = open_transcript(path)
             if not transcript.session.subagent:
@@ -65,15 +68,9 @@ def latest_transcript(user: User, client: str | None) -> tuple[Transcript, bool]
 
 def _where() -> str:
     readers = load_parts("transcript", Transcript)
-    folders = (f"~/{h.folder}/{reader.pattern.partition('*')[0]}" for h, reader in readers)
+    in_lines = ((h, reader.pattern) for h, reader in readers if reader.pattern.endswith(".jsonl"))
+    folders = (f"~/{h.folder}/{pattern.partition('*')[0]}" for h, pattern in in_lines)
     return f"Give a .jsonl file from {' or '.join(folders)}, or use `gapreel rec import --last`."
-
-
-def _candidates(patterns: dict[Path, str]) -> Iterator[tuple[int, Path]]:
-    for folder, pattern in patterns.items():
-        for path in folder.glob(pattern):
-            with suppress(OSError):
-                yield path.stat().st_mtime_ns, path
 
 
 def _is_inside(cwd: str, project: Path) -> bool:
