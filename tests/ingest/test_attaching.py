@@ -60,7 +60,7 @@ def test_hooks_are_attached_only_at_the_caret(line):
 def test_the_attached_files_are_private_and_go_with_the_run():
     attachment = AgentCommand(["claude"]).attach(["/a b/gapreel", "hook"]).model_dump()
     with ExitStack() as during:
-        folder = Path(attached(["claude"], attachment, during)[1].partition("=")[2])
+        folder = Path(attached(["claude"], {}, attachment, during)[1].partition("=")[2])
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
         assert "'/a b/gapreel' hook claude-code" in (folder / "hooks/hooks.json").read_text()
     assert not folder.exists()
