@@ -44,6 +44,7 @@ def test_it_is_driven_in_tmux_without_colour_and_leaves_the_terminal_as_it_was(u
         after("Enter", "1 Review", "[/nothing]")
         assert tmux("display-message", "-p", "#{pane_title}").strip() != "c"
         after("o", "No browser could be opened here.")
+        after("p", "No player could be opened here. The reel is")
         after("?", "Follow a live run's newest step")
         after("q", "1 Review")
         tmux("resize-window", "-x", "200", "-y", "50")
