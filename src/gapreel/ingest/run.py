@@ -257,6 +257,8 @@ class Run:
         if (harness := self._reader.harness) and self.stream != self._shown_kind:
             self._shown_kind = self.stream
             self.recording.note(AgentRecognised(at_ms=self._heard_ms, name=harness.name))
+            if "session" in harness.stream_lacks:
+                self._calls.streamed.add(harness.name)
             if terminal:
                 terminal.use_transcript(self.stream, self._heard_ms)
         for event in events:

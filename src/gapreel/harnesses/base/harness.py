@@ -35,7 +35,7 @@ class Harness:
     """Whether its stream and its hooks give a call the same id."""
     keeps_cd: bool = False
     """Whether each command begins in the folder where the last one ended."""
-    stream_lacks: tuple[Literal["subagents", "patches", "workdirs"], ...] = ()
+    stream_lacks: tuple[Literal["subagents", "patches", "workdirs", "session"], ...] = ()
 
     folder: str = ""
     """Where in the user's home it keeps settings, skills and transcripts."""

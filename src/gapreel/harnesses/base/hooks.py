@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
+from uuid import uuid4
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded, UsedSoFar
@@ -38,6 +39,12 @@ class HookDialect:
     """If not, a result belongs to the oldest open call that does the same."""
     hides_failures: ClassVar[bool] = False
     """Whether only `outcomes` knows that a command failed, or that a call was refused."""
+    hides_endings: ClassVar[bool] = False
+    """Whether only `outcomes` knows that a call was refused, or how one left running ended."""
+    told_in_part: ClassVar[tuple[str, ...]] = ()
+    """The events whose payloads need to be `completed`."""
+    source_variable: ClassVar[str] = ""
+    """Differs between two sets of our hooks, whose calls could not be told apart otherwise."""
     pid_variable: ClassVar[str] = ""
     """Holds the agent's process id. Without one, the process is known by its program's name."""
     server_keeps_session: ClassVar[bool] = False
@@ -56,6 +63,10 @@ class HookDialect:
         """A payload in the shared layout."""
         return fields
 
+    def completed(self, fields: Node) -> Node:
+        """A translated payload, with what only the transcript tells. Blocks."""
+        return fields
+
     def epoch_ms(self, fields: Node) -> int | None:
         """When the event happened, if the agent does not wait for its hooks."""
         return None
@@ -63,6 +74,22 @@ class HookDialect:
     def usage(self, fields: Node) -> list[UsedSoFar]:
         """What a payload itself tells of it, where no `meter` reads a transcript."""
         return []
+
+    def opens_session(self, event: str, transcript: str) -> bool:
+        """Whether the agent has done nothing before this event."""
+        return event == "SessionStart"
+
+    def new_id(self, fields: Node) -> str:
+        """For a call that the agent gives none."""
+        return uuid4().hex
+
+    def answered_id(self, fields: Node, alike: list[str]) -> str:
+        """Which of the open calls that do the same, newest first, a result belongs to."""
+        return alike[-1]
+
+    def awaits_ending(self, fields: Node) -> bool:
+        """Whether `outcomes` is going to tell how a command that is still running ends."""
+        return False
 
     def call(self, name: str, given: Node, cwd: str) -> tuple[str, Node]:
         """A call's tool and arguments, as the agent's stream has them."""

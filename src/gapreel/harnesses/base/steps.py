@@ -64,7 +64,7 @@ def _what_it_does(call: ToolCall) -> str:
     if call.paths:  # The two may spell a folder differently.
         return " ".join([call.tool, *sorted(PurePath(path).name for path in call.paths)])
     if call.kind == "mcp":  # Hooks may have _ for the punctuation in a server's name.
-        return re.sub(r"\W", "_", call.tool)
+        return re.sub(r"[\W_]+", "_", call.tool)
     if len(call.command) > _LONGEST_PAIRED_COMMAND:
         return "a long command"  # Its quoted form may be too long to unwrap.
     return call.label()

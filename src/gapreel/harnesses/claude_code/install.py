@@ -12,21 +12,17 @@ from gapreel.harnesses.claude_code import HARNESS
 from gapreel.setup import files
 from gapreel.setup.client import (
     PATIENCE_S,
-    SERVER,
-    Client,
     Scope,
-    Server,
-    Spellings,
-    dig,
     is_our_plugin,
 )
 from gapreel.setup.hook_groups import HookGroups
 from gapreel.setup.json_file import JsonFile
+from gapreel.setup.json_servers import JsonServers
 
 _LOCK_LAPSES_S = 10
 
 
-class ClaudeCode(Client):
+class ClaudeCode(JsonServers):
     harness = HARNESS
     package = "@anthropic-ai/claude-code"
     headless = ("-p", "--output-format", "stream-json", "--verbose")
@@ -60,46 +56,8 @@ class ClaudeCode(Client):
                 return f"disableAllHooks in {layer.path}" if off else None
         return None
 
-    def server(self) -> Server | None:
-        entry = dig(self.settings(self.server_file).data, "mcpServers", SERVER)
-        return None if entry is None else Server.of(entry)
-
-    # These edit the file, because `claude mcp` respells all of it and adds keys of its own.
-
-    def add_server(self, command: str) -> None:
-        with self._editing() as file:
-            file.receipt.start_afresh()
-            servers = file.container("mcpServers")
-            entry = {"type": "stdio", "command": command, "args": ["mcp"], "env": {}}
-            (servers.get(SERVER) or servers.add(None, SERVER)).assign(entry)
-            file.save_installed(mode=0o600)
-
-    def mend_server(self, command: str) -> None:
-        with self._editing() as file:
-            if line := file.container("mcpServers", SERVER).get("command"):
-                line.assign(command)
-            file.save_installed()
-
-    def remove_server(self) -> None:
-        with self._editing() as file:
-            servers = file.container("mcpServers")
-            if entry := servers.get(SERVER):
-                servers.remove(entry)
-                file.tidy("mcpServers")
-                file.save_uninstalled()
-        if not file.path.exists():
-            file.receipt.close()  # Again, since the lock kept the folder from being removed.
-
-    def server_spellings(self) -> Spellings:
-        entry = self.settings(self.server_file).find("mcpServers", SERVER)
-        line = entry and entry.get("command")
-        return {"command": line.render() if line else None}
-
-    def respell_server(self, spellings: Spellings) -> None:
-        with self._editing() as file:
-            if line := file.container("mcpServers", SERVER).get("command"):
-                line.respell(spellings["command"] or line.render())
-            file.save_installed()
+    def server_entry(self, command: str) -> dict[str, object]:
+        return {"type": "stdio", "command": command, "args": ["mcp"], "env": {}}
 
     @property
     def server_file(self) -> Path:

@@ -59,6 +59,7 @@ class Hooks:
         payload, due = Payload(client, query, body), time.monotonic() + _LOOK_S
         if payload.is_foreign:  # A refusal would count as a missed hook of its real sender's.
             return
+        await payload.complete()
         if self._start_tending():
             await self.tend()
         session = self._sessions.heard(payload)
@@ -226,7 +227,9 @@ class Hooks:
             log.warning("A session of %s is not on record: %s", payload.client, error)
             return
         recording.note(AgentRecognised(at_ms=0, name=payload.client))
-        if payload.event != "SessionStart" and not session.was_logged:
+        if not (
+            session.was_logged or payload.dialect.opens_session(payload.event, payload.transcript)
+        ):
             reason = "the agent's session began before this recording"
             recording.note(Missed(at_ms=0, end_ms=0, reason=reason))
         session.log, session.was_logged = recording, True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import hashlib
 import os
 from dataclasses import replace
@@ -55,6 +56,11 @@ class Payload:
         if not (self.is_foreign or (self.event and 0 < len(self.key) <= _LONGEST_KEY)):
             raise _refusal()
 
+    async def complete(self) -> None:
+        if self.event in self.dialect.told_in_part and not self.subagent:
+            self.fields = await asyncio.to_thread(self.dialect.completed, self.fields)
+            self.event = self.fields["hook_event_name"].text
+
     @property
     def details(self) -> JsonValue:
         fields = self.fields.value
@@ -63,6 +69,12 @@ class Payload:
             fields["tool_input"] = without_typed_values(step).input
         left_out = _COMMON_FIELDS | {"" if self.subagent else _TOLD_APART.get(self.event, "")}
         return {name: value for name, value in fields.items() if name not in left_out} or None
+
+    @property
+    def stream_key(self) -> str:
+        """The session, as the agent's stream knows it."""
+        harness = self.dialect.harness
+        return harness.name if "session" in harness.stream_lacks else self.key
 
     @property
     def request(self) -> str:
@@ -74,7 +86,8 @@ class Payload:
         """`fields` are the payload's own, or those of one call in a batch."""
         harness, name, given = self.dialect.harness, fields["tool_name"].text, fields["tool_input"]
         call_id = fields["tool_use_id"].text[:_LONGEST_KEY]
-        streamed_in = "" if self.subagent and "subagents" in harness.stream_lacks else self.key
+        is_unstreamed = self.subagent and "subagents" in harness.stream_lacks
+        streamed_in = "" if is_unstreamed else self.stream_key
         tool, arguments = self.dialect.call(name, given, self.cwd)
         step = step_of(harness, tool, arguments, self.cwd, streamed_in, call_id)
         return replace(step, input=given.value, alias=name)

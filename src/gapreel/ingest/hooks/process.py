@@ -60,5 +60,6 @@ def _name_of(process: psutil.Process) -> str:
     """That of the script, if the process is Node."""
     program, *words = process.cmdline() or [""]
     if PurePath(program).stem != "node":
-        return process.name()
+        # A program with Node built in is named after its thread.
+        return PurePath(program).stem if process.name() == "MainThread" else process.name()
     return next((PurePath(word).stem for word in words if not word.startswith("-")), "")

@@ -62,7 +62,7 @@ class SessionEvents:
         last_words = payload.fields["last_assistant_message"].text
         self._calls.turns.hear(payload.request, "hook", at_ms)
         if payload.event == "Stop" and last_words.strip():
-            self._calls.conclude(payload.key, last_words, at_ms)
+            self._calls.conclude(payload.stream_key, last_words, at_ms)
         if shown:
             self._show(payload, at_ms)
 
@@ -78,7 +78,8 @@ class SessionEvents:
     def _show(self, payload: Payload, at_ms: int) -> None:
         recording, fields, dialect = self._recording, payload.fields, payload.dialect
         last_words = fields["last_assistant_message"].text
-        if payload.event == "StopFailure":
+        has_crashed = payload.event == "SessionEnd" and fields["reason"].text == "error"
+        if payload.event == "StopFailure" or has_crashed:
             why = last_words.strip() or f"The turn failed: {fields['error'].text or 'unknown'}"
             recording.mark(short_label(recording, why), "critical", Origin("hook"), at_ms=at_ms)
         elif prompt := payload.request:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import TypeVar
-from uuid import uuid4
 
 from gapreel.harnesses.base.events import AgentError, Status, StepBegan, StepEnded, UsedSoFar
 from gapreel.harnesses.base.hooks import Outcome
@@ -47,8 +46,9 @@ class _HookedCall:
     session: str
     subagent: str
     transcript: str
+    stream_key: str
     launched: bool = False
-    """It has answered, and stays open while its subagent works."""
+    """It has answered, and stays open while its subagent or its command works."""
     doubted: bool = False
     """Hooks were missed while it was open, so the lack of an end says nothing."""
 
@@ -64,12 +64,15 @@ class HookWriter:
         self._open: dict[_Key, _HookedCall] = {}
         self._launchers: dict[_Key, _HookedCall] = {}
         self._reports: dict[_Key, str] = {}
+        self._copies: dict[_Key, Counter[str]] = {}
         self._gap: Missed | None = None
         self._policy: Policy | None = None
         """That of the event in hand; None while the settings cannot be read."""
 
     async def write(self, payload: Payload, policy: Policy | None, asked: Payload | None) -> None:
         """`asked` is the prompt of the session's turn, which may be older than the recording."""
+        if self._is_copy(payload):
+            return
         clock, epoch_ms = self.recording.clock, payload.dialect.epoch_ms(payload.fields)
         at_ms = clock.stamp_ms(epoch_ms / 1000) if epoch_ms else clock.now_ms()
         outcomes = await self._read_transcripts(payload)
@@ -112,6 +115,16 @@ class HookWriter:
     def is_busy(self, session: str) -> bool:
         return any(self._open_in(session))
 
+    def _is_copy(self, payload: Payload) -> bool:
+        """Each set of hooks tells every event, and twin calls make the same payload twice."""
+        if not (variable := payload.dialect.source_variable):
+            return False
+        key, source = (payload.key, payload.digest.hex()), payload.environment.get(variable, "")
+        told = self._copies.get(key, Counter())
+        is_copy = told[source] < max(told.values(), default=0)
+        _remember(self._copies, key, told + Counter([source]))
+        return is_copy
+
     def _is_started_by_a_call(self, payload: Payload) -> bool:
         """Then no person has written its prompt, and its answer is not the run's."""
         shells = (
@@ -145,11 +158,11 @@ class HookWriter:
             noted = await asyncio.to_thread(dialect.launcher, payload.transcript, payload.subagent)
             if noted is not None:
                 self._adopt(subagent, noted)
-        if not dialect.hides_failures:
+        if not (dialect.hides_failures or dialect.hides_endings):
             return {}
         asked: defaultdict[str, set[str]] = defaultdict(set)
         for heard in self._open_in(payload.key):
-            if not heard.launched:
+            if not heard.launched or heard.kind == "shell":
                 asked[heard.transcript].add(heard.id)
         if ending := payload.answered_call:
             asked[payload.transcript].add(ending)
@@ -218,15 +231,18 @@ class HookWriter:
         parent = self._launchers.get((payload.key, payload.subagent))
         step = replace(step, key=" ".join(key))
         call = self.calls.begin(step, "hook", parent.call if parent else None, at_ms)
-        where = payload.key, payload.subagent, payload.transcript
+        where = payload.key, payload.subagent, payload.transcript, payload.stream_key
         heard = _HookedCall(call, call_id, step.tool, step.shape.kind, step.label, *where)
         self._open[key] = heard
         _remember(self._heard, key, heard)
         return heard
 
     def _id_for(self, payload: Payload, step: StepBegan) -> str:
-        alike = [heard.id for heard in self._open_in(payload.key) if heard.label == step.label]
-        return alike[-1] if alike and payload.event != "PreToolUse" else uuid4().hex
+        own = (h for h in self._open_in(payload.key) if h.subagent == payload.subagent)
+        alike = [heard.id for heard in own if heard.label == step.label and not heard.launched]
+        if alike and payload.event != "PreToolUse":
+            return payload.dialect.answered_id(payload.fields, alike)
+        return payload.dialect.new_id(payload.fields)
 
     def _answered(
         self, payload: Payload, heard: _HookedCall, outcome: Outcome | None, at_ms: int
@@ -238,6 +254,8 @@ class HookWriter:
             heard.launched = True
             if (report := self._reports.get((payload.key, name))) is not None:
                 self._end(heard, StepEnded("", "ok", report), at_ms)
+        elif result.still_running and dialect.awaits_ending(payload.fields):
+            heard.launched = True
         elif outcome and outcome.ran:
             self._end(heard, replace(outcome.step, output=result.output), at_ms)
         elif dialect.hides_failures and heard.kind == "shell":
@@ -318,7 +336,7 @@ class HookWriter:
     def _is_streamed(self, heard: _HookedCall) -> bool:
         """Whether a stream will say how the call ended."""
         call = heard.call
-        expected = call.pairing_key and heard.session in self.calls.streamed
+        expected = call.pairing_key and heard.stream_key in self.calls.streamed
         return call.seen_by_both or bool(expected and heard.kind == "shell")
 
     def _end(self, heard: _HookedCall, step: StepEnded, at_ms: int) -> None:
