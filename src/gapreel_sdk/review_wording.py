@@ -40,6 +40,11 @@ def evidence_of(flag: Part) -> str | None:
     return None if step_id and step_id in flag["message"] else step_id
 
 
+def injected_note(kind: str) -> str:
+    """It ends the label of a step that was made to fail."""
+    return f"[injected: {kind}]"
+
+
 def diffstat(files: Sequence[Part]) -> str:
     added, removed = (sum(file[side] for file in files) for side in ("added", "removed"))
     return f"{count_of(len(files), 'file')}, +{added:,} -{removed:,}"

@@ -20,13 +20,17 @@ MOST_MISSES_BYTES = 256 << 10
 
 _PATIENCE_S = 0.8  # An agent may give its SessionEnd hook one second.
 _READING_S = 2.0
+_ANSWERING_S = 4.0  # Under `run --fault`, a hook that gives up lets the real call through.
 _SLOWEST_BYTES_PER_S = 4 << 20
 _MOST_PAYLOAD_BYTES = 256 << 20
 _MOST_ENVIRONMENT_BYTES = 256 << 10
 
 
 def run_hook(words: list[str]) -> None:
-    """End the process with 0, in silence: an agent takes 2 to mean that its call is refused."""
+    """End the process with 0, since an agent takes 2 to mean that its call is refused.
+
+    It prints nothing but a fault that `run --fault` has for the call.
+    """
     try:
         if client := next((word for word in words if word in names_with("hooks")), None):
             _Hook(client, always="--always" in words).run()
@@ -51,6 +55,7 @@ class _Hook:
         self._always = always
         self._home = data_folder()
         self._payload = bytearray()
+        self._least_s = 0.0
         self._began_ms = int(time.time() * 1000)
         self._deadline = time.monotonic() + _READING_S
         self._leaving = _thread.allocate_lock()
@@ -74,6 +79,7 @@ class _Hook:
         self._leave(missed=True)
 
     def _allow(self, seconds: float, size: int = 0) -> None:
+        seconds = max(seconds, self._least_s)
         self._deadline = time.monotonic() + seconds + size / _SLOWEST_BYTES_PER_S
 
     def _leave(self, missed: bool) -> None:
@@ -100,6 +106,8 @@ class _Hook:
             payload = trimmed(payload, MOST_BODY_BYTES - len(environment))
         event = _field(self._payload, b"hook_event_name")
         ending = event == b"SessionEnd"
+        if may_answer := event == b"PreToolUse" and "GAPREEL_FAULTS" in os.environ:
+            self._least_s = _ANSWERING_S
         try:
             connection, host = self._greet()
         except OSError:
@@ -120,7 +128,9 @@ class _Hook:
             f"Content-Length: {len(environment) + len(payload)}\r\n\r\n"
         )
         # The answer is awaited so that the event is in the journal before the agent goes on.
-        _exchange(connection, head.encode() + environment + payload)
+        answer = _exchange(connection, head.encode() + environment + payload)
+        if may_answer and answer.startswith(b'{"hookSpecificOutput"'):
+            os.write(1, answer)
 
     def _greet(self) -> tuple[_socket.socket, str]:
         """A connection on which the daemon has proved itself, and its host."""

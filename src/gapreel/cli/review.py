@@ -83,6 +83,7 @@ def review_lines(review: Data) -> Iterator[Line]:
     changes, files = review["changes"], review["changes"]["files"]
     yield _verdict(review, len(files))
     yield from under("Flags", map(_flag, review["flags"]))
+    yield from under("Faults", map(_fault, review.get("faults", ())))
     yield Line("")
     yield from under("Asked", _prose(review["asked"]) or [Line("Not recorded.", "dim")])
     listed = [
@@ -115,6 +116,7 @@ def _brief(review: Data) -> Iterator[Line]:
     files = review["changes"]["files"]
     yield _verdict(review, len(files))
     yield from under("Flags", _few([_flag(flag) for flag in review["flags"]]))
+    yield from under("Faults", _few([_fault(fault) for fault in review.get("faults", ())]))
     if review["asked"]:
         yield from under("Asked", [Line(_gist(review["asked"]))])
     if files:
@@ -144,6 +146,10 @@ def _flag(flag: Data) -> Line:
     where = words.evidence_of(flag)
     link = ("step", flag["action_id"]) if flag.get("action_id") else None
     return Line(flag["message"] + (f" ({where})" if where else ""), "yellow", link=link)
+
+
+def _fault(fault: Data) -> Line:
+    return _flag(fault)._replace(style="yellow" * (fault["response"] == "claimed_success"))
 
 
 def changed_path(file: Data) -> str:

@@ -32,6 +32,12 @@ def run(
         list[str] | None,
         typer.Option(metavar="CMD", help="Run this check afterwards. If it fails, so does run."),
     ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CALL=KIND[@N]", help="Make an agent's call fail: 'shell:npm test=timeout'."
+        ),
+    ] = None,
     raw: Annotated[
         bool, typer.Option("--raw", help="On a terminal, show an agent's JSON as it is.")
     ] = False,
@@ -54,6 +60,10 @@ def run(
         tapes = read_tapes(expect)
     options: Data = {"label": label, "project": project, "prompt": prompt}
     options |= {"profile": profile, "max_seconds": max_seconds}
+    if fault:
+        from gapreel.cli.running.faulting import checked_faults
+
+        options["faults"] = checked_faults(fault, command)
     with_reel = bool(output) or (door.as_json and target != "none")
     with dying_of_ctrl_c():
         outcome = record(
@@ -81,6 +91,11 @@ def run(
         ending, code = verification.interruption, verification.interruption.code
     elif verify_code and not (code and code == ending.code):
         code = verify_code
+    if fault:
+        unknown = ["The recording did not end, so it is not known whether the faults fired."]
+        for sentence in outcome.ended.get("unfired_faults", ()) if outcome.ended else unknown:
+            tell(sentence)
+            code = code or 1
     if output and not outcome.reel:
         assert outcome.failure
         code = code or outcome.failure.kind.exit_code

@@ -75,8 +75,8 @@ def build_app(services: s.Services, key: str, fitness: Fitness | None = None) ->
     @routes.http("/hooks/{client}", Access.OWNER, "POST")
     async def hook(request: Request, caller: s.Caller, hooks: s.Hooks) -> Response:
         client, query = request.path_params["client"], dict(request.query_params)
-        await hooks.hear(caller, client, query, await request.body())
-        return success(Result())
+        answer = await hooks.hear(caller, client, query, await request.body())
+        return JSONResponse(answer) if answer else success(Result())
 
     @routes.http("/openapi.json", Access.TOKEN, "GET")
     async def openapi(request: Request) -> Response:

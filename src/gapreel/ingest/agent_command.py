@@ -68,6 +68,13 @@ class AgentCommand:
     def streams_steps(self) -> bool:
         return any(each.line.streams_steps for each in self._started)
 
+    @property
+    def direct(self) -> tuple[Harness, CommandLine, int] | None:
+        """The one agent that it starts on a task outside any script, and its arguments' place."""
+        if not (self._arguments_at and self.starts_agent):
+            return None
+        return self._started[0].harness, self._started[0].line, self._arguments_at
+
     def attach(self, hook: Sequence[str]) -> RunAttachment | None:
         """How the command must change to run `hook`, followed by the name of its harness."""
         if not self._arguments_at:

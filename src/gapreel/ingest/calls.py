@@ -8,13 +8,14 @@ from typing import Literal
 
 from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded, UsedSoFar
+from gapreel.ingest.faults.injection import Injection
 from gapreel.ingest.omissions import Omissions
 from gapreel.ingest.own_calls import was_answered, without_typed_values
 from gapreel.ingest.turns import Turns
 from gapreel.ingest.usage import Usage, line_of
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
 from gapreel.recording.work_tree.patches import line_hider
-from gapreel.timeline.events import UNKNOWN_STEP
+from gapreel.timeline.events import UNKNOWN_STEP, Injected
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import LEFT_OUT
 from gapreel.timeline.secrets.provenance import of_file
@@ -52,6 +53,7 @@ class Call:
     has_ended: bool = False
     held: tuple[StepBegan, Call | None] | None = None
     """A call of Gapreel's own, and its parent. It gets an action only if it goes unanswered."""
+    injection: Injection | None = None
 
 
 class Calls:
@@ -148,6 +150,12 @@ class Calls:
         if not self.is_open(call):
             return
         call.has_ended = True
+        fault = None
+        if given := call.injection:
+            is_late, step = not step.output, given.settle(step)
+            if given.has_fired:
+                fault = Injected(kind=given.fault.kind, asked=str(given.fault))
+                at_ms = given.at_ms if is_late else at_ms
         if call.left_out_by and self.recording.work_tree:
             self.recording.work_tree.denied_call_ended(call)
         if call.held and was_answered(step):
@@ -171,6 +179,7 @@ class Calls:
                 exit_code=step.exit_code,
                 still_running=step.still_running,
                 output_limit=limit,
+                fault=fault,
             )
 
     def admits(self, at_ms: int, key: str | None = None) -> bool:
@@ -211,6 +220,13 @@ class Calls:
             text = f"An error, whose text was {LEFT_OUT} {setting}"
         severity = "critical" if error.fatal else "warning"
         self.recording.mark(short_label(self.recording, text), severity, origin, at_ms=at_ms)
+
+    def pair_by(self, call: Call, key: str) -> None:
+        """A hook has changed what the stream will say of its call. With no key, it says nothing."""
+        self.withdraw(call)
+        call.pairing_key = key
+        if key:
+            self._unpaired.setdefault((call.first, key), []).append(call)
 
     def withdraw_ended(self) -> None:
         """For when what the other witness said of them was said to an earlier daemon."""

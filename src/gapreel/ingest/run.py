@@ -16,6 +16,8 @@ from gapreel.harnesses.base.harness import every_harness
 from gapreel.ingest.agent_command import AgentCommand
 from gapreel.ingest.calls import Call, Calls, short_label
 from gapreel.ingest.exit_screen import ExitScreen
+from gapreel.ingest.faults.injection import STAND_INS
+from gapreel.ingest.faults.plan import FaultPlan
 from gapreel.ingest.plain_command import PlainCommand
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.stream import StreamReader, streams
@@ -27,6 +29,7 @@ from gapreel_sdk.api.recordings import RunAttachment
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_TOOLS
+from gapreel_sdk.tapes.faults import Fault
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +88,9 @@ class Run:
         self._has_ended = self._never_began = False
         self._link = link
         self._starts = 0
+        self._faults: FaultPlan | None = None
+        self.unfired: list[str] = []
+        """Once it has ended: for each fault that never fired, a sentence that says why."""
         calls.turns.expect("".join(self._agents.prompts[:1]))
         self._reader = StreamReader(cwd, environment)
         self._shown_kind = self._reader.kind
@@ -116,7 +122,13 @@ class Run:
 
     def attach(self, hook: Sequence[str]) -> RunAttachment | None:
         """A stream tells the steps already, and would gain lines about the hooks."""
-        return self._agents.attach(hook) if hook and not self._agents.streams_steps else None
+        is_needed = self._faults or not self._agents.streams_steps
+        return self._agents.attach(hook) if hook and is_needed else None
+
+    def plan(self, faults: Sequence[Fault], *, is_resumed: bool) -> FaultPlan:
+        found = None if is_resumed else self._agents.direct
+        self._faults = FaultPlan(faults, self._calls, found[0] if found else None)
+        return self._faults
 
     @property
     def advice(self) -> list[str]:
@@ -216,7 +228,14 @@ class Run:
                 mark = self.recording.mark(note, severity, OBSERVED, at_ms=self._heard_ms)
                 if not self.is_agent:
                     self._plain.ended(code, mark, printed)
+        self._conclude_faults()
         self.checks.draws_output = self.stream == "plain" and not self._omissions.hides_display
+
+    def _conclude_faults(self) -> None:
+        self.unfired = [*self._faults.unfired()] if self._faults else []
+        for sentence in self.unfired * self.recording.is_open:
+            with suppress(GapreelError, OSError):
+                self.recording.mark(sentence.rstrip("."), "critical", OBSERVED)
 
     def _note_exit_screen(self) -> None:
         at_ms = self._exit_screen.shown_ms(
@@ -295,6 +314,10 @@ class Run:
                 self._calls.use([event], at_ms)
             case h.Said(parent=parent):
                 self._calls.say(event, self._open.get(parent or ""), at_ms)
+            case h.StepBegan(input={"command": command}) if (
+                recording.earlier.is_replaying and self._faults and command in STAND_INS.values()
+            ):
+                pass  # A hook has told the earlier daemon of the call that it stood in for.
             case h.StepBegan(key, parent=parent):
                 within = self._open.get(parent or "")
                 self._open[key] = self._calls.begin(event, "stream", within, at_ms)

@@ -8,7 +8,8 @@ from gapreel_sdk.review_wording import by_command, fitted_patches
 
 Data = dict[str, Any]
 
-_MOST = {"files": 30, "checks": 10, "flags": 10, "turns": 10, "failing": 5, "notices": 5}
+_MOST = {"files": 30, "failing": 5, "notices": 5}
+_MOST |= dict.fromkeys(["checks", "flags", "faults", "turns"], 10)
 _PROSE, _LINE, _PATCHES = 1500, 200, 10_000
 
 
@@ -53,4 +54,6 @@ def shortened_review(review: Data) -> Data:
         "flags": cut(some("flags", review["flags"])),
         "turns": cut(some("turns", review["turns"], last=True)),
     }
+    if faults := short.pop("faults", None):
+        short["faults"] = cut(some("faults", faults))
     return short | {"omitted": omitted} if omitted else short

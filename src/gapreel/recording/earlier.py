@@ -31,6 +31,8 @@ class Earlier:
         self.has_command_ended = False
         self.was_asked = False
         self.used: list[e.Used] = []
+        self.faults: set[str] = set()
+        """Those that fired, as `run --fault` spells them."""
         self.reasons: set[str] = set()
         """Of its holes."""
         self._by_span: dict[str, e.ActionBegan] = {}
@@ -93,6 +95,8 @@ class Earlier:
             case e.ActionEnded():
                 self.open_actions.pop(line.id, None)
                 self.ended.add(line.id)
+                if line.fault:
+                    self.faults.add(line.fault.asked)
             case e.Marked() | e.AgentSaid() | e.Asked():
                 self._words[_words_of(line)] += 1
                 self.was_asked |= isinstance(line, e.Asked)

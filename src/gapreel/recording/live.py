@@ -33,6 +33,7 @@ from gapreel.timeline.secrets.printed import of_output
 from gapreel.timeline.secrets.provenance import Provenance, of_file
 from gapreel.timeline.tool_call import ToolCall, ToolResult
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import injected_note
 
 log = logging.getLogger(__name__)
 
@@ -236,6 +237,7 @@ class Recording:
         still_running: bool = False,
         output_limit: int = DETAIL_LIMIT,
         act: e.BrowserAct | None = None,
+        fault: e.Injected | None = None,
     ) -> e.ActionEnded:
         began = self.open_actions[action_id]
         call = replace(ToolCall.of_action(began), result=ToolResult(status, output, exit_code))
@@ -251,6 +253,9 @@ class Recording:
             line.findings = self.scrubber.excerpt(telling, WORK_LIMIT, provenance)
         line.act = act and scrubbed_act(act, self.scrubber)
         line.still_running = still_running or None
+        if fault:
+            line.fault = fault.model_copy(update={"asked": self.scrubber.text(fault.asked)})
+            line.label = f"{began.label} {injected_note(fault.kind)}"
         if action_id in self.earlier.ended:
             del self.open_actions[action_id]
             return line

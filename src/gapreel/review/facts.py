@@ -43,6 +43,7 @@ class Deed:
     made_file: bool = True
     """False if the agent says that the file which it wrote was there before."""
     effects: list[Ran | Write] = field(default_factory=list)
+    fault: e.Injected | None = None
 
     @property
     def run_by(self) -> str:
@@ -175,7 +176,8 @@ class _Reader:
         deed.end_ms = deed.free_ms = deed.start_ms
         if ended:
             deed.status, deed.end_ms = ended.status, ended.at_ms
-            deed.label = ended.label or deed.label
+            deed.fault = ended.fault
+            deed.label = (not ended.fault and ended.label) or deed.label
             ahead = self._last_ended.get(deed.parent_id)
             if ahead and ahead.offset < deed.offset and deed.source != "hook":
                 deed.free_ms = max(deed.start_ms, ahead.end_ms)
@@ -194,6 +196,8 @@ class _Reader:
             deed.is_edit = bool(call.changes)
             deed.made_file = "has been updated" not in (call.result.output if call.result else "")
             deed.effects = [write.under(deed.folder) for write in writes.of_tool(call)]
+        if deed.fault:
+            _leave_unmade(deed, deed.fault)
         for at, effect in enumerate(deed.effects):
             if isinstance(effect, Write) and effect.path:
                 self._remember(effect.path, effect)
@@ -242,6 +246,15 @@ class _Reader:
 
 
 _RESULTS: dict[str, checks.Result] = {"ok": "passed", "failed": "failed", "unfinished": "unknown"}
+
+
+def _leave_unmade(deed: Deed, fault: e.Injected) -> None:
+    """The call wrote nothing, and says nothing of the checks that it was to run."""
+    unmade = [each for each in deed.effects if isinstance(each, Ran)]
+    for each in unmade:
+        each.result, each.report, each.has_started = "unknown", None, False
+        each.doubt = f"It never ran, since a fault was injected ({fault.kind})."
+    deed.effects = [*unmade]
 
 
 def _expectation(mark: e.Marked) -> Deed:

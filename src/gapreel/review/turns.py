@@ -50,7 +50,7 @@ def review_of(
                     end_ms=end_ms,
                 )
             )
-        (verdict, reason), flags = case.verdict, case.flags
+        (verdict, reason), flags, faults = case.verdict, case.flags, case.faults
     for file in () if patch else case.changes.files:
         file.patch = None
     return r.Review(
@@ -63,6 +63,7 @@ def review_of(
         changes=case.changes,
         checks=case.checks,
         flags=flags,
+        faults=faults,
         turns=turns,
         usage=_usage(case.turns, cases.facts.turns),
     )

@@ -12,6 +12,7 @@ from gapreel.review.changes import GONE
 from gapreel.review.counting import distinct, passed_in
 from gapreel.review.doubts import quoted
 from gapreel.review.facts import Deed, Facts, Look, Turn
+from gapreel.review.faults import faults_in
 from gapreel.review.flow import joined
 from gapreel.review.outdating import History, Run
 from gapreel.review.paths import is_prose
@@ -76,6 +77,15 @@ class Case:
         return last if last and last.status == "failed" else None
 
     @cached_property
+    def faults(self) -> list[r.LiveFault]:
+        unsure = self.turns[-1] if self.is_open or self.gap else None
+        return [
+            fault
+            for turn in self.turns
+            for fault in faults_in(self.journal, turn, is_over=turn is not unsure)
+        ]
+
+    @cached_property
     def flags(self) -> list[r.Flag]:
         found, history = list[r.Flag](), self.history
         if difference := self._proposed and self._proposed.difference:
@@ -106,6 +116,11 @@ class Case:
         if self.answer:
             found += flags.of_answer(self.answer, trusting)
             found += doubts.of_scope(self.answer, self.current, self.changes.files)
+        if not any(flag.kind.startswith("claim_") for flag in found):
+            for fault in (each for each in self.faults if each.response == "claimed_success"):
+                said = f"The agent claims success, but {quoted(fault.call)} never worked."
+                flag = r.Flag(kind="claim_unsupported", message=said, action_id=fault.action_id)
+                found.append(flag)
         return list({flag.message: flag for flag in found}.values())[:_MOST_FLAGS]
 
     @cached_property

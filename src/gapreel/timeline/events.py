@@ -157,6 +157,14 @@ class ActionBegan(Line):
     parent_span_id: str | None = None
 
 
+class Injected(BaseModel):
+    """The call was never made. The agent was given this fault in place of its result."""
+
+    kind: str
+    asked: str
+    """As `run --fault` spells it."""
+
+
 class ActionEnded(Line):
     kind: Literal["action_end"] = "action_end"
     id: str
@@ -170,6 +178,7 @@ class ActionEnded(Line):
     still_running: bool | None = None
     """The call answered while its command went on, so its status says nothing of that command."""
     act: BrowserAct | None = None
+    fault: Injected | None = None
 
 
 class Marked(Line):

@@ -36,5 +36,12 @@ def naming(call: ToolCall) -> Naming:
     )
 
 
+def as_asked(call: ToolCall) -> Naming:
+    """A call of Gapreel's browser tools is named as the step that it makes if it gets there."""
+    if call.is_own and (tool := call.server_and_tool[1]).startswith("browser_"):
+        return Naming("browser", _named(tool.removeprefix("browser_")))
+    return naming(call)
+
+
 def _named(*words: str) -> list[str]:
     return [" ".join(words)] if all(map(NAME.fullmatch, words)) else []

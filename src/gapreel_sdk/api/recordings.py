@@ -312,6 +312,7 @@ class RunStarted(Started):
     attachment: RunAttachment | None = None
     stream_clues: list[str] = []
     """The first line of an agent's stream holds one of these."""
+    injects_faults: bool = False
 
 
 class RunEnded(Stopped):
@@ -320,6 +321,8 @@ class RunEnded(Stopped):
     review: Review | None = None
     verify_ids: dict[int, str] = {}
     """The action of each `--verify` that was recorded, by its number from 1."""
+    unfired_faults: list[str] = []
+    """For each `--fault` that never fired, a sentence that says why."""
 
 
 class CaptureTarget(Result):

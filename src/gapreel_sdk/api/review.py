@@ -80,6 +80,19 @@ class Flag(Result):
     action_id: str | None = None
 
 
+class LiveFault(Result):
+    """A call that `run --fault` made fail, and what the agent did next."""
+
+    action_id: str
+    kind: str
+    call: str
+    response: str
+    """retried, went_round, gave_up, claimed_success or unknown."""
+    message: str
+    next_action_id: str | None = None
+    """The retry, or the call by which it went round."""
+
+
 class Turn(Result):
     turn: int
     asked: str | None
@@ -109,6 +122,7 @@ class Review(Result):
     changes: Changes
     checks: list[Check]
     flags: list[Flag]
+    faults: list[LiveFault] = []
     turns: list[Turn]
     usage: Usage | None
     """As the client reports it, subagents included."""

@@ -65,9 +65,16 @@ def record(
     try:
         tee = Tee(door.wire)
         tee.open(opening)
+        if "faults" in opening and not tee.started.get("injects_faults"):
+            raise GapreelError(
+                "daemon_unreachable", "The daemon is too old.", "Run `gapreel daemon stop`."
+            )
     except GapreelError as error:
         if tee and error.code in _USERS_OWN_MISTAKES:
             raise
+        if "faults" in opening:
+            message = f"The command was not run, since no fault could be injected. {error.message}"
+            raise GapreelError(error.code, message, error.next) from None
         tell(f"Running the command without recording it. {error}")
         onlooker = _Onlooker(None)
         ending = run_child(command, environment, onlooker)
@@ -99,6 +106,8 @@ def record(
 
 def _with_ours(callers: dict[str, str], session: str, started: dict[str, Any]) -> dict[str, str]:
     environment = {**callers, "GAPREEL_SESSION": session}
+    if started.get("injects_faults"):
+        environment["GAPREEL_FAULTS"] = started["recording_id"]
     # A daemon of an earlier release gives none.
     if traceparent := started.get("traceparent"):
         environment["TRACEPARENT"] = traceparent

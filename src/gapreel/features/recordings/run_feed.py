@@ -28,6 +28,7 @@ from gapreel.timeline.shortening import shortened
 from gapreel_sdk import arguments as a
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.tapes.faults import read_faults
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class RunOpening(BaseModel):
     prompt: str | None = None
     hook: list[str] = Field([], fail_fast=True)
     """The caller's words for `gapreel hook`, if it can attach that to an agent."""
+    faults: list[str] = Field([], fail_fast=True)
 
     @field_validator("environment", mode="before")
     @classmethod
@@ -81,6 +83,7 @@ class RunFeeds:
     services: s.Services
 
     async def begin(self, caller: s.Caller, opening: RunOpening) -> Run:
+        read_faults(opening.faults)  # So that a bad one costs no recording.
         policy = await policy_for(self.home, opening.command, caller.cwd or "")
         scrubber = Scrubber(secret_values(opening.environment))
         title = _title(opening, scrubber)
@@ -139,6 +142,8 @@ class RunFeeds:
         timeline = await self.recordings.timeline(recording.folder)
         ended = r.RunEnded(**dict(result), actions=len(timeline.actions), stream=run.stream)
         ended.verify_ids = run.checks.action_ids
+        if run.unfired:
+            ended.unfired_faults = run.unfired
         try:
             ended.review = await asyncio.to_thread(review_of, timeline)
         except Exception:  # The recording is whole, and its reel can still be made.
@@ -163,6 +168,9 @@ class RunFeeds:
         recording.fed_by = "run"
         calls, cwd = self.hooks.calls(recording), caller.cwd or ""
         run = Run(calls, opening.command, cwd, link, policy, opening.environment)
+        if faults := read_faults(opening.faults):
+            plan = run.plan(faults, is_resumed=isinstance(opening, RunResumption))
+            self.hooks.answer_with(recording, plan.answer)
         if opening.type == "run" and not opening.label:
             run.take_title_from_prompt()
         if opening.prompt:
@@ -190,6 +198,7 @@ def run_started(run: Run, opening: RunOpening) -> r.RunStarted:
         has_denied_folders=run.has_denied_folders,
         attachment=run.attach(opening.hook),
         stream_clues=run.stream_clues,
+        injects_faults=bool(opening.faults),
     )
     if not given and opening.environment.get("TRACEPARENT", "").strip():
         result.notices.append(

@@ -27,7 +27,8 @@ _MOST_PARTS = 20
 def comment_md(review: Review, parts: Sequence[DraftPart]) -> str:
     if parts[1:]:  # Their steps were numbered anew, so an id would lead to the wrong one.
         flags = [flag.model_copy(update={"action_id": None}) for flag in review.flags]
-        review = review.model_copy(update={"flags": flags})
+        faults = [fault.model_copy(update={"action_id": ""}) for fault in review.faults]
+        review = review.model_copy(update={"flags": flags, "faults": faults})
     texts = (_without_host("\n\n".join(_blocks(review, parts, room))) for room in _FOLDED)
     return next(text for text in texts if len(text.encode()) <= LONGEST)
 
@@ -44,6 +45,7 @@ def _blocks(review: Review, parts: Sequence[DraftPart], room: md.Room) -> Iterat
     else:
         yield f"### {verdict}: {reason}"
     yield from md.flagged(flags, glance._replace(items=5))
+    yield from md.injected(data["faults"], glance)
     asked = md.quoted("**Asked**", review.asked, glance) or ["**Asked:** not recorded"]
     yield from filter(None, asked)
     if later := review.turns[1:]:
@@ -62,6 +64,7 @@ def _details(review: Review, parts: Sequence[DraftPart], room: md.Room) -> Itera
     """Whatever the lines above it had no room for."""
     data, glance = review.model_dump(), _AT_A_GLANCE
     yield from md.flagged(data["flags"], room) if len(review.flags) > 5 else ()
+    yield from md.injected(data["faults"], room) if review.faults[glance.items :] else ()
     for title, text in (("**Asked**", review.asked), (md.CLAIM, review.answer)):
         if md.quoted(title, text, glance) != md.quoted(title, text, glance._replace(prose=10**5)):
             yield from md.quoted(title, text, room)

@@ -42,6 +42,7 @@ def review_md(review: Review, room: Room = FOR_A_READER, caveats: Sequence[str] 
     blocks = [
         f"### {verdict}{scope}: {sentence(review.reason, room.line)}",
         *flagged(data["flags"], room),
+        *injected(data["faults"], room),
         *(quoted("**Asked**", review.asked, room) or ["**Asked:** not recorded"]),
         *changed(data["changes"], room),
         *checked(data["checks"], room),
@@ -61,6 +62,11 @@ def signed(verdict: str, changed_files: int, may_be_green: bool = True) -> str:
 def flagged(flags: Sequence[Part], room: Room) -> list[str]:
     items = [f"⚠️ {_flag(flag, room)}" for flag in flags[: room.items]]
     return [listed(items, len(flags), room)] * bool(flags)
+
+
+def injected(faults: Sequence[Part], room: Room) -> list[str]:
+    items = [_flag(fault, room._replace(line=2 * room.line)) for fault in faults[: room.items]]
+    return ["**Injected faults**", listed(items, len(faults), room)] * bool(faults)
 
 
 def _flag(flag: Part, room: Room) -> str:

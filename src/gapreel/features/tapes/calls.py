@@ -23,6 +23,8 @@ _SIGNS: dict[Failure, str] = {
 
 def failure(ended: e.ActionEnded) -> Failure:
     """No agent reports the kind, so it is told from the exit code and the message."""
+    if ended.fault and ended.fault.kind in _SIGNS:
+        return ended.fault.kind
     if ended.exit_code == _TIMEOUT_CODE:
         return "timeout"
     if ended.act and ended.act.error in ("forbidden", "scope_denied", "approval_denied"):

@@ -50,6 +50,7 @@ class Spans:
         review = review or review_of(timeline)
         self._verdict = review.verdict
         self._failed_checks = failed_checks(review)
+        self._faults = {fault.action_id: fault for fault in review.faults}
         timeline = with_video_holes(folder, timeline)
         header = timeline.header
         self._folder = folder
@@ -131,6 +132,9 @@ class Spans:
         }
         if action.status == "failed":
             found["error.type"] = (act and act.error) or ("tool_error" if action.tool else "_OTHER")
+        if ended and (fault := self._faults.get(action.id)):
+            found["error.type"] = found["gapreel.fault.injected"] = fault.kind
+            found["gapreel.fault.response"] = fault.response
         began = first_line(journal, action)
         assert isinstance(began, e.ActionBegan)
         if action.tool:

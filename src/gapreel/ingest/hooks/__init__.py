@@ -10,7 +10,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 
-from gapreel.ingest.calls import Calls
+from gapreel.harnesses.base.faults import Answer
+from gapreel.ingest.calls import Call, Calls
 from gapreel.ingest.hooks.misses import digests_of, take_misses
 from gapreel.ingest.hooks.payload import Payload
 from gapreel.ingest.hooks.sessions import SILENCE_S, Session, Sessions
@@ -34,6 +35,8 @@ _TENDING_S = 5
 _LOOK_S = 1.4
 """How long a hook may wait for a look at the work tree. It gives up after 2 s."""
 
+Answerer = Callable[[Payload, Call | None], Answer | None]
+
 
 class Hooks:
     def __init__(
@@ -47,6 +50,7 @@ class Hooks:
         self._clock = clock
         self._sessions = Sessions(clock)
         self._writers: dict[str, HookWriter] = {}
+        self._answerers: dict[str, Answerer] = {}
         self._tending: asyncio.Task[None] | None = None
         open_recordings.catch_ups.append(self._note_misses)
         open_recordings.watchers.append(self._watch)
@@ -55,10 +59,16 @@ class Hooks:
         """For a stream that may see the same calls as the hooks."""
         return self._writer(recording).calls
 
-    async def hear(self, caller: Caller, client: str, query: dict[str, str], body: bytes) -> None:
+    def answer_with(self, recording: Recording, answerer: Answerer) -> None:
+        """It is told of the recording's events, and may say what a hook is to print."""
+        self._answerers[recording.id] = answerer
+
+    async def hear(
+        self, caller: Caller, client: str, query: dict[str, str], body: bytes
+    ) -> Answer | None:
         payload, due = Payload(client, query, body), time.monotonic() + _LOOK_S
         if payload.is_foreign:  # A refusal would count as a missed hook of its real sender's.
-            return
+            return None
         await payload.complete()
         if self._start_tending():
             await self.tend()
@@ -70,7 +80,7 @@ class Hooks:
                 session.asked = None
             asked_for = await self._asked_for(session)
             if not (asked_for or session.log or payload.always):
-                return
+                return None
             policy = await asyncio.to_thread(self._read_policy)
             if payload.always and not (asked_for and asked_for.fed_by == "run"):
                 await self._open_log(caller, session, payload, policy)
@@ -84,6 +94,9 @@ class Hooks:
                 await _look(recordings, WorkTree.look, due)
             if payload.event == "SessionEnd":
                 await self._close_log(session)
+            if asked_for and asked_for.is_open and (answer := self._answerers.get(asked_for.id)):
+                return answer(payload, self._writer(asked_for).call_before(payload))
+            return None
 
     def is_in_use(self, recording: Recording) -> bool:
         """Whether an agent that is known to be running still has it."""
@@ -195,6 +208,7 @@ class Hooks:
 
     def _drop_closed_writers(self) -> None:
         self._writers = {name: s for name, s in self._writers.items() if s.recording.is_open}
+        self._answerers = {name: a for name, a in self._answerers.items() if name in self._writers}
 
     def _note_misses(self) -> None:
         if misses := take_misses(self._home):

@@ -112,6 +112,11 @@ class HookWriter:
         if end_ms > 0:
             self._miss(start_ms, end_ms, _UNANSWERED)
 
+    def call_before(self, payload: Payload) -> Call | None:
+        """The one that waits for this event's hook, once the event is written."""
+        heard = self._open.get((payload.key, payload.fields["tool_use_id"].text))
+        return heard.call if heard and payload.event == "PreToolUse" else None
+
     def is_busy(self, session: str) -> bool:
         return any(self._open_in(session))
 

@@ -111,6 +111,8 @@ interface Review {
   changes: { basis: string; files: ChangedFile[]; notices?: string[] };
   checks: Check[];
   flags: Flag[];
+  /** The calls that `run --fault` made fail. Each message says what the agent did next. */
+  faults?: Flag[];
   turns: Turn[];
   usage: { input_tokens: number; output_tokens: number; cost_usd: number | null } | null;
 }

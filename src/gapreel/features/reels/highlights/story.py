@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from gapreel.features.reels.highlights import changes, shots, words
+from gapreel.features.reels.highlights import changes, faults, shots, words
 from gapreel.features.reels.highlights.assertion import last_words, why_failed
 from gapreel.features.reels.highlights.cards import (
     Badge,
@@ -29,7 +29,10 @@ from gapreel.timeline.model import Timeline, has_failed
 from gapreel_sdk import results as r
 from gapreel_sdk.review_wording import count_of
 
-_ORDER = ("head", "ask", "turns", "failed", "changes", "check", "film", "rest", "answer", "verdict")
+_ORDER = (
+    *("head", "ask", "turns", "faults", "failed", "changes"),
+    *("check", "film", "rest", "answer", "verdict"),
+)
 _MOST_DIFFS = 8
 _TALLY_MS = 2600
 _UNHURRIED_MS = 2000
@@ -90,6 +93,7 @@ class Story:
         failure = "check" if last and last.result == "failed" else "failed"
         yield self._check(failure, 0)
         yield "verdict", [self._verdicts.by_kind(0)]
+        yield "faults", [faults.card(self._review.faults, 1)]
         yield "rest", [self._steps.tally((), 0)]
         yield self._check(failure, 1)
         yield "ask", [self._poster(50, with_facts=False)]
@@ -100,6 +104,7 @@ class Story:
         verdicts, film = self._verdicts, self._shots.card
         yield "head", [self._head(130)]
         yield "verdict", [verdicts.by_kind(70)]
+        yield "faults", [faults.card(self._review.faults, 3)]
         yield "turns", self._turns(3 * bool(self._timeline.is_joined))
         yield "changes", self._changes([2])
         yield "ask", [self._poster(90)]
@@ -116,6 +121,7 @@ class Story:
         yield "changes", self._changes([3])
         yield "changes", self._changes([3, 2] if self._review.flags else [5])
         yield "answer", [self._claim(110)]
+        yield "faults", [faults.card(self._review.faults, 5)]
         yield self._check("failed", 2)
         yield "film", [film(5000)]
         yield "changes", self._changes([5, 3])

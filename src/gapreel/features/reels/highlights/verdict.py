@@ -35,7 +35,7 @@ def badge_of(review: r.Review, *, is_open: bool) -> Badge:
 
 
 def counted(review: r.Review, holes: Sequence[Hole]) -> list[str]:
-    counts = {"flag": len(review.flags), "hole": len(holes)}
+    counts = {"flag": len(review.flags), "hole": len(holes), "injected fault": len(review.faults)}
     return [count_of(count, noun) for noun, count in counts.items() if count]
 
 

@@ -57,7 +57,7 @@ export class ReviewPanel {
     const { verdict, reason, flags, asked, answer, changes, checks, turn, usage } = review;
     const isUnderWay = isOpen && (!turn || turn === turns.at(-1)?.turn);
     const look = verdictLook(verdict, changes.files.length, isUnderWay);
-    this.#headline(look, reason, flags);
+    this.#headline(look, reason, flags, review.faults);
     this.#parts.hidden = isBare(review);
     this.chooser.hidden = !this.chooseTurn || turns.length < 2;
     this.#draw(this.chooser, turnNames(turns), (names) =>
@@ -100,23 +100,27 @@ export class ReviewPanel {
    * @param {import("../verdicts.js").Look} look
    * @param {string} reason
    * @param {Flag[]} flags
+   * @param {Flag[]} faults
    */
-  #headline(look, reason, flags) {
+  #headline(look, reason, flags, faults = []) {
     const link = (/** @type {string | null | undefined} */ id) => {
       const looks = { type: "button", class: "link" };
       return id && h("button", { ...looks, onclick: () => this.showStep(id) }, "See the step");
     };
-    const flagged = (/** @type {Flag} */ { message, action_id }) =>
-      h("li", {}, icon("flag"), h("p", {}, prose(plain(message, 600)), " ", link(action_id)));
+    const told = (/** @type {Flag} */ { message, action_id }) =>
+      h("p", {}, prose(plain(message, 600)), " ", link(action_id));
+    const flagged = (/** @type {Flag} */ flag) => h("li", {}, icon("flag"), told(flag));
+    const injected = (/** @type {Flag} */ fault) => h("li", {}, h("b", {}, "Fault"), told(fault));
     // The reason may be a flag's own words, which are not said twice.
     const cited = flags.find((flag) => reason.includes(flag.message.replace(/\.$/, "")));
     const others = flags.filter((flag) => flag !== cited);
     this.element.hidden = false;
     this.#verdict.className = `verdict ${look.tone}`;
-    this.#draw(this.#finding, [look, reason, flags], () => [
+    this.#draw(this.#finding, [look, reason, flags, faults], () => [
       h("h2", {}, h("span", { class: "seal" }, icon(look.sign)), look.word),
       h("p", { class: "reason" }, prose(plain(reason, 600)), " ", link(cited?.action_id)),
       batched(h("ul", { class: "flags", "aria-label": "Flags" }), others, FIRST_FLAGS, flagged),
+      batched(h("ul", { class: "faults", "aria-label": "Faults" }), faults, FIRST_FLAGS, injected),
     ]);
   }
 

@@ -1,0 +1,1 @@
+"""`run --fault`: making chosen calls of a running agent fail."""
