@@ -65,7 +65,7 @@ class Commenting:
             with suppress(GapreelError):
                 _name_reel(error, self._draft(None, reel=self.asked.reel))
             raise
-        draft = self._draft(pull, reel=self.asked.reel)
+        draft = self._draft(pull, reel=self.asked.reel and not (why_not and self.asked.link))
         way = self._way(draft, can_attach=not why_not, can_share=can_share)
         plan = Plan(pull, earlier, draft, self._text(draft), way, why_not)
         try:

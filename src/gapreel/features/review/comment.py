@@ -41,7 +41,8 @@ def _blocks(review: Review, parts: Sequence[DraftPart], room: md.Room) -> Iterat
         difference, _, how = flags.pop(0)["message"].partition(". ")
         yield f"### {verdict}: {sentence(difference, glance.line)}"
         yield f"> **How:** {sentence(how, _LONGEST_DIFFERENCE)}"
-        yield from [f"**Also:** {reason}"] * (review.reason != difference)
+        if rest := review.reason.removesuffix(difference).strip():
+            yield f"**Also:** {sentence(rest, glance.line)}"
     else:
         yield f"### {verdict}: {reason}"
     yield from md.flagged(flags, glance._replace(items=5))
