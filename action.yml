@@ -25,6 +25,16 @@ inputs:
   token:
     description: For the comment alone. It needs the permission pull-requests write.
     default: ${{ github.token }}
+  share-endpoint:
+    description: The address of an S3 store. With a bucket, the comment has a link that plays.
+  share-bucket:
+    description: The bucket that the package is uploaded to.
+  share-region:
+    description: The bucket's region.
+  share-key-id:
+    description: For the comment alone. The id of a key to the bucket.
+  share-secret-key:
+    description: For the comment alone. That key's secret.
   python:
     description: A Python 3.11 or later to install Gapreel with.
     default: python3
@@ -104,6 +114,11 @@ runs:
         INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
         INPUT_LABEL: ${{ inputs.label }}
         INPUT_MATRIX: ${{ toJSON(matrix) }}
+        INPUT_SHARE_ENDPOINT: ${{ inputs.share-endpoint }}
+        INPUT_SHARE_BUCKET: ${{ inputs.share-bucket }}
+        INPUT_SHARE_REGION: ${{ inputs.share-region }}
+        INPUT_SHARE_KEY_ID: ${{ inputs.share-key-id }}
+        INPUT_SHARE_SECRET_KEY: ${{ inputs.share-secret-key }}
 
     - id: judge
       name: Require an accepted verdict

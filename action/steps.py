@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 VERDICTS = ("passed", "doubtful", "unchecked", "incomplete", "failed")
 # Through these a process sets a step's outputs, and the environment of later steps.
@@ -130,31 +131,54 @@ def keep() -> None:
     try:
         packed = ask("rec", "pack", recording_id, "-o", artifact / "run.gapreel")
         output("recording", packed["output_path"])
-    finally:
-        package = artifact / "evidence"
-        digest = ask("rec", "export", recording_id, "--package", "-o", package)["package_digest"]
-        output("package", package)
-        if (package / "reel.mp4").exists():
-            output("reel", package / "reel.mp4")
-        summary = (package / "summary.md").read_text(encoding="utf-8")
-        check = f"gapreel verify evidence --digest {digest}"
-        append("GITHUB_STEP_SUMMARY", f"{summary}\n\nTo check the unpacked artifact: `{check}`")
+    except StepError as error:
+        annotate("warning", f"The artifact has no run.gapreel. {error}")
+    package = artifact / "evidence"
+    digest = ask("rec", "export", recording_id, "--package", "-o", package)["package_digest"]
+    output("package", package)
+    if (package / "reel.mp4").exists():
+        output("reel", package / "reel.mp4")
+    summary = (package / "summary.md").read_text(encoding="utf-8")
+    check = f"gapreel verify evidence --digest {digest}"
+    append("GITHUB_STEP_SUMMARY", f"{summary}\n\nTo check the unpacked artifact: `{check}`")
 
 
 def comment() -> None:
     """A fork's token cannot write, and a push has no pull request. Neither is the work's fault."""
+    if given("SHARE_BUCKET"):
+        try:
+            restart_with_bucket()
+            return post()
+        except (StepError, OSError) as error:
+            annotate("warning", f"The comment could not be given a share link. {error}")
+    try:
+        ask("daemon", "start", GH_TOKEN="")  # Were the comment to start it, it would get the token.
+        return post(f"--link={given('LINK')}" if given("LINK") else "--no-reel")
+    except (StepError, OSError) as error:
+        annotate("warning", f"No comment was made; the review is on the job's page. {error}")
+
+
+def restart_with_bucket() -> None:
+    """The daemon uploads, with the keys that it started with. The agent's daemon had none."""
+    if not (given("SHARE_KEY_ID") and given("SHARE_SECRET_KEY")):
+        raise StepError("The inputs share-key-id and share-secret-key are both needed.")
+    ask("daemon", "stop")
+    for name in filter(given, ("SHARE_ENDPOINT", "SHARE_BUCKET", "SHARE_REGION")):
+        ask("config", "set", name.lower().replace("_", "."), given(name))
+    keys = {"AWS_ACCESS_KEY_ID": given("SHARE_KEY_ID"), "AWS_SESSION_TOKEN": ""}
+    ask("daemon", "start", GH_TOKEN="", AWS_SECRET_ACCESS_KEY=given("SHARE_SECRET_KEY"), **keys)
+
+
+def post(*options: str) -> None:
     # The same on the next push, and another for each job and use, so that no pass covers a failure.
     place = [os.environ["GITHUB_WORKFLOW"], os.environ["GITHUB_JOB"], given("MATRIX"), FOLDER.name]
     key = hashlib.sha256(json.dumps([*place, given("LABEL")]).encode()).hexdigest()[:16]
-    words = ["pr", "comment", given("RECORDING"), "--yes", f"--key={key}"]
-    words += [f"--link={given('LINK')}"] * bool(given("LINK"))
+    words = ["pr", "comment", given("RECORDING"), "--yes", f"--key={key}", *options]
+    # The checkout's remote may be another repository's, where the number is another pull request.
+    words.append(f"--repo={os.environ['GITHUB_REPOSITORY']}")
     words += [f"--pr={given('PULL_REQUEST')}"] * bool(given("PULL_REQUEST"))
-    try:
-        # Were the daemon started by the comment, it would have the token.
-        ask("daemon", "start", GH_TOKEN="")
-        ask(*words, cwd=given("DIRECTORY") or ".")
-    except (StepError, OSError) as error:
-        annotate("warning", f"No comment was made; the review is on the job's page. {error}")
+    host = urlsplit(os.environ["GITHUB_SERVER_URL"]).netloc
+    ask(*words, cwd=given("DIRECTORY") or ".", GH_HOST=host)
 
 
 def judge() -> None:

@@ -1,11 +1,14 @@
 """action.yml: linted, and its steps played with the real gh and, once, the real Claude Code."""
 
 import os
+import re
 import shlex
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
+import httpx
 import pytest
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
@@ -14,8 +17,9 @@ from gapreel_sdk.hashes import compare
 from tests.action.runner import ACTION, ROOT, Job
 from tests.support.actionlint import linter
 from tests.support.agents import OfflineAgent, shell_call
-from tests.support.github import ACTIONS_TOKEN, github, remote
-from tests.support.install import RULE_CACHE
+from tests.support.github import ACTIONS_TOKEN, REPO, TOKEN, github, remote
+from tests.support.install import PATIENCE_S, RULE_CACHE, eventually
+from tests.support.seaweed import seaweed
 
 (WORKFLOW,) = (
     each.content
@@ -30,22 +34,25 @@ def hub(tmp_path):
         yield hub
 
 
-def checked_out(folder, hub):
-    def git(*words):
-        who = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
-        command = ["git", "-C", folder, *who, *words]
-        return subprocess.check_output(command, env={"HOME": str(folder)}, text=True).strip()
+def git(folder, *words):
+    who = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    command = ["git", "-C", folder, *who, *words]
+    return subprocess.check_output(command, env={"HOME": str(folder)}, text=True).strip()
 
+
+def checked_out(folder, hub):
+    """Its remote is not the workflow's repository."""
     folder.mkdir(exist_ok=True)
-    git("init", "-q")
-    git("remote", "add", "origin", remote())
-    git("commit", "-qm", "Begin", "--allow-empty")
-    return hub.open_pull("fix", git("rev-parse", "HEAD"))
+    git(folder, "init", "-q")
+    git(folder, "remote", "add", "origin", remote("shop/other"))
+    git(folder, "commit", "-qm", "Begin", "--allow-empty")
+    return hub.open_pull("fix", git(folder, "rev-parse", "HEAD"))
 
 
 def job_in(tmp_path, hub, name="job", workspace=None, **more):
     env = hub.env(token=None) | {"HOME": str(tmp_path / "home"), "KF_RULE_CACHE_DIR": RULE_CACHE}
-    env["GITHUB_REF"] = "refs/pull/1/merge"
+    env |= {"GITHUB_REF": "refs/pull/1/merge", "GITHUB_REPOSITORY": REPO}
+    env["GITHUB_SERVER_URL"] = f"https://{env.pop('GH_HOST')}"
     workspace = workspace or tmp_path / "checkout"
     return Job(tmp_path / name, workspace, env, artifacts=tmp_path / "artifacts", **more)
 
@@ -75,7 +82,8 @@ def test_actionlint_accepts_the_manuals_workflow_and_would_notice_a_wrong_input(
 def test_no_script_has_an_expression_and_only_the_comment_has_the_token():
     steps = ACTION["runs"]["steps"]
     assert not [step["id"] for step in steps if "${{" in step.get("run", "")]
-    assert [step["id"] for step in steps if "token" in str(step)] == ["comment"]
+    for secret in ("token", "secret-key"):
+        assert [step["id"] for step in steps if secret in str(step)] == ["comment"]
 
 
 def test_claude_codes_run_is_kept_commented_on_and_opened_elsewhere(tmp_path, hub, shared):
@@ -130,6 +138,7 @@ def test_a_failed_agent_fails_the_job_forges_nothing_and_no_other_use_covers_it(
     assert use.outputs["recording"] != second.outputs["recording"]
 
 
+@pytest.mark.long
 def test_a_forks_token_does_not_fail_a_good_job(tmp_path, hub):
     checked_out(tmp_path / "checkout", hub)
     hub.may_comment = False
@@ -161,6 +170,61 @@ def test_a_matrix_has_a_comment_a_job_which_a_push_updates_and_none_is_needed(tm
     push.env["GITHUB_REF"] = "refs/heads/main"
     use = push.use({"command": "true", "accept": "unchecked"}, ACTIONS_TOKEN)
     assert (use.failed, len(pull.comments)) == ([], 2)
+
+
+@pytest.mark.long
+def test_a_bucket_gives_a_link_that_plays_and_its_key_stays_from_the_agent(tmp_path, hub):
+    pull, job = checked_out(tmp_path / "checkout", hub), job_in(tmp_path, hub)
+    with seaweed(tmp_path, "reels") as store:
+        inputs = {"command": 'env > "$RUNNER_TEMP/seen"; echo hi', "accept": "unchecked"}
+        inputs |= {"share-endpoint": store.endpoint, "share-bucket": "reels"}
+        inputs |= {"share-key-id": store.key_id, "share-secret-key": store.secret}
+        use = job.use(inputs, ACTIONS_TOKEN)
+        assert (use.failed, use.commands) == ([], []), use.log
+        (link,) = re.findall(r"Watch the reel]\((.*?)\)", pull.comments[0].body)
+        assert link.startswith(store.endpoint)
+        assert httpx.get(link, trust_env=False).status_code == 200
+        assert store.secret not in (job.temp / "seen").read_text() + use.log
+        refused = job.use(inputs | {"share-secret-key": "wrong"}, ACTIONS_TOKEN)
+    assert (refused.failed, len(refused.commands)) == ([], 1)
+    assert refused.outputs["artifact-url"] in pull.comments[1].body
+
+
+@pytest.mark.long
+def test_a_shallow_checkout_of_the_trial_merge_passes_and_a_persons_token_attaches(tmp_path, hub):
+    origin, workspace = tmp_path / "origin", tmp_path / "checkout"
+    pull = checked_out(origin, hub)
+    pull.base_id = git(origin, "rev-parse", "HEAD")
+    (origin / "cart.py").write_text("TAX = 19\n")
+    git(origin, "add", ".")
+    git(origin, "commit", "-qm", "Tax")
+    pull.head = git(origin, "rev-parse", "HEAD")
+    pull.commits = [pull.head]
+    git(origin, "checkout", "-q", "--detach", pull.base_id)
+    git(origin, "merge", "-q", "--no-ff", "-m", "Merge", pull.head)
+    git(tmp_path, "clone", "-q", "--depth=1", origin.as_uri(), workspace)
+    use = job_in(tmp_path, hub).use({"command": "cat cart.py", "verify": "test -f cart.py"}, TOKEN)
+    assert (use.failed, use.commands) == ([], []), use.log
+    assert "### ✅ Passed" in pull.comments[0].body
+    assert "upload" in hub.requests
+
+
+@pytest.mark.long
+def test_a_cancelled_run_is_kept_and_never_accepted(tmp_path, hub):
+    checked_out(tmp_path / "checkout", hub)
+    job = job_in(tmp_path, hub)
+
+    def cancelled(words, env):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(words, env=env, cwd=job.workspace, **pipes) as step:
+            eventually((job.workspace / "began").exists)
+            step.send_signal(signal.SIGINT)
+            return subprocess.CompletedProcess(words, 0, *step.communicate(timeout=PATIENCE_S))
+
+    inputs = {"command": "touch began; sleep 600", "verify": "true", "comment": "false"}
+    use = job.use(inputs, run_agent=cancelled)
+    assert (use.failed, use.outputs["verdict"]) == (["judge"], "failed"), use.log
+    assert use.artifact
 
 
 @pytest.mark.long
