@@ -5,8 +5,10 @@ import io
 import json
 import random
 import shutil
+import subprocess
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 import av
@@ -53,6 +55,11 @@ def rows(*records):
     text = "".join(json.dumps({"at_ms": 0} | each) + "\n" for each in records).encode()
     payload = (deflate.compress(text) + deflate.flush(zlib.Z_SYNC_FLUSH))[:-4]
     return {"terminal.rows": blocks.first_line() + blocks.pack(blocks.Kind.KEY, 0, 0, 0, payload)}
+
+
+def filmed(laptop):
+    pack = laptop.client().rec_pack(recording_id="rec_6b39066f9e1c6286", unmasked=True)
+    return files_of(pack.path)
 
 
 def picture(size):
@@ -106,6 +113,64 @@ def test_every_view_of_the_frozen_pack_says_that_it_came_from_a_file(laptop):
     tape = Path(laptop.data("tape", "save", id)["path"]).read_text()
     assert "Gapreel here did not see it run" in tape
     assert "gapreel-witness" in str(laptop.data("skill", "distill", id))
+
+
+def test_the_frozen_pack_gives_the_tape_and_the_skill_of_its_recording(laptop):
+    client, own = laptop.client(), lines_of(FILES)[0]["recording_id"]
+    (folder := laptop.home / "recordings" / own).mkdir()
+    for name, data in FILES.items():
+        (folder / name).write_bytes(data)
+    client.catalog_reindex()
+    ids = own, client.rec_import(path=str(FROZEN)).recording_id
+    here, there = (client.inspect_tape(recording_id=id) for id in ids)
+    assert (len(there.tape["events"]) > 3, there.tape["events"]) == (True, here.tape["events"])
+    here, there = (
+        client.skill_distill(recording_id=id, draft=True).text.split("---\n") for id in ids
+    )
+    assert ("unittest" in there[-1], there[-1]) == (True, here[-1])
+    here, there = (client.rec_export(recording_id=id).artifact for id in ids)
+    assert abs(there.duration_ms - here.duration_ms) < 3000  # Its verdict has more words.
+
+
+def test_a_pack_cannot_take_the_words_from_a_file_out_of_a_comment_or_a_trace(laptop, tmp_path):
+    lines = [line for line in lines_of(FILES) if line.get("id") != "evt-002"]
+    lines[0] |= {"cwd": f"{FROM_FILE}`a/b/c", "from_file": None}
+    for line in lines:
+        line |= {"input": {"command": "a/b/c"}, "output": ""} if line.get("id") == "evt-004" else {}
+    client = laptop.client()
+    imported = client.rec_import(path=packed(tmp_path / "a", with_lines(FILES, lines)))
+    id = imported.recording_id
+    assert imported.reason.startswith(f"{FROM_FILE}`a/b/c`")
+    package = Path(client.rec_export(recording_id=id, package=True).package_path)
+    assert "From a file" in (package / "summary.md").read_text()
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    who = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+    subprocess.run(["git", "-C", tmp_path, *who, "commit", "-qma", "--allow-empty"], check=True)
+    comment = client.pr_draft(recording_id=id, cwd=str(tmp_path), reel=False).markdown
+    assert ("From a file" in comment, "run by Gapreel" in comment) == (True, False)
+    trace = client.call("sess_otlp", {"recording_id": id})
+    for span in trace["resourceSpans"][0]["scopeSpans"][0]["spans"]:
+        assert {"key": "gapreel.source", "value": {"stringValue": "file"}} in span["attributes"]
+
+
+def test_names_of_any_length_are_cut(laptop, tmp_path):
+    words = " ".join(map(str, range(60_000)))
+    files = changed(None, project=words, cwd="/a/b" * 60_000)
+    imported = laptop.client().rec_import(path=packed(tmp_path / "a", files))
+    assert len(imported.project) <= 20_000
+    assert laptop.client().rec_export(recording_id=imported.recording_id, package=True).artifact
+
+
+@pytest.mark.parametrize("name", ["video.flv", "terminal.rows"])
+def test_damaged_pictures_are_told_as_damaged(laptop, tmp_path, name):
+    files = FILES if name in FILES else filmed(laptop)
+    data = bytearray(files[name])
+    data[len(data) * 2 // 3] ^= 0xFF
+    imported = laptop.client().rec_import(path=packed(tmp_path / "a", files | {name: bytes(data)}))
+    assert (imported.damaged or bool(imported.health.holes), imported.health.complete) == (
+        True,
+        False,
+    )
 
 
 def test_a_pack_is_one_recording_however_it_arrives_and_takes_no_others_place(laptop, tmp_path):
@@ -193,6 +258,7 @@ REFUSED = {
     "later journal": (lambda: changed(None, version=99), "later release"),
     "long": (lambda: changed("stop", at_ms=10**15), "a time or a number"),
     "id": (lambda: changed("action_begin", id="../x"), "impossible `id`"),
+    "parent": (lambda: changed("action_begin", parent_id="x"), "impossible `parent_id`"),
     "wide": (lambda: FILES | rows({"size": [80, 10**9], "rows": []}), "no terminal can have"),
     "rows bomb": (lambda: FILES | rows({"away": [[{}, " " * 9_000_000]]}), "no recording can"),
     "video": (lambda: FILES | {"video.flv": video(8192, 16)}, "too large"),
@@ -229,14 +295,21 @@ def test_a_link_a_later_version_and_a_zip_of_two_are_refused(laptop, tmp_path):
 ODD = [None, "", "../x", "\0", "é" * 5000, -1, 0, 10**9, 10**30, 1e308, True, [], {}, "file"]
 
 
-def mutated(chance, path):
-    if chance.random() < 0.3:
-        data = bytearray(FROZEN.read_bytes())
-        for _ in range(3):
-            data[-chance.randrange(1, chance.choice([250, len(data)]))] = chance.randrange(256)
-        path.write_bytes(data[: chance.choice([None, None, chance.randrange(len(data))])])
+def spoilt(chance, data):
+    data = bytearray(data)
+    for _ in range(3):
+        data[chance.randrange(*chance.choice([(-80, 80), (0, len(data))]))] = chance.randrange(256)
+    return bytes(data[: chance.choice([None, None, chance.randrange(len(data))])])
+
+
+def mutated(chance, files, path):
+    if (way := chance.random()) < 0.2:
+        path.write_bytes(spoilt(chance, FROZEN.read_bytes()))
         return str(path)
-    lines = lines_of(FILES)
+    if way < 0.4:
+        name = chance.choice(sorted(files))
+        return packed(path, files | {name: spoilt(chance, files[name])})
+    lines = lines_of(files)
     for _ in range(chance.randint(1, 3)):
         part = line = chance.choice(lines)
         while isinstance(part[name := chance.choice(list(part))], dict) and part[name]:
@@ -248,25 +321,30 @@ def mutated(chance, path):
     screen = {"size": [80, 3], "rows": [[1, [{"bold": True}, "a"]], [0, 1, 2]]}
     odd = {chance.choice(["rows", "size", "away", "quiet", "row"]): chance.choice(ODD)}
     return packed(
-        path, with_lines(FILES, lines) | (rows(screen, odd) if chance.random() < 0.2 else {})
+        path, with_lines(files, lines) | (rows(screen, odd) if chance.random() < 0.2 else {})
     )
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(600, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [30, pytest.param(300, marks=pytest.mark.long)])
 def test_no_mutated_pack_gives_an_internal_error(laptop, tmp_path, count):
     client, chance, opened = laptop.client(), random.Random(count), 0
     views = client.rec_review, client.rec_get, client.rec_context, client.rec_evidence
     views += client.inspect_tape, client.skill_distill, client.sess_otlp, client.rec_pack
+    views += (client.rec_output, partial(client.rec_frames, at_ms=500))
+    views += (partial(client.rec_export, package=True),) * (count > 100)
+    sound = FILES, filmed(laptop)
     for number in range(count):
         try:
-            id = client.rec_import(path=mutated(chance, tmp_path / "a.gapreel")).recording_id
+            path = mutated(chance, sound[number % 2], tmp_path / "a.gapreel")
+            id = client.rec_import(path=path).recording_id
         except GapreelError as error:
             assert error.code == "unreadable", (number, error)
             continue
         opened += 1
         for view in views:
             try:
-                view(recording_id=id)
+                failure = getattr(view(recording_id=id), "error", None)
+                assert "[internal]" not in (failure or ""), (number, failure)
             except GapreelError as error:
                 assert error.code != "internal", (number, view, error)
     assert count / 10 < opened < count

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
 from gapreel.features.packs.archive import STILL, Refused
@@ -27,12 +28,17 @@ _MOST_LINES = 1_000_000
 _EARLIEST = datetime(2020, 1, 1, tzinfo=UTC)
 _CLOCKS_DIFFER_BY = timedelta(days=1)
 _NO_LIMIT = 1 << 24
+_LONGEST_FOLDER = 1000
+_LONGEST_NAME = 20_000
+"""Twice what a caller may give as a label or a note. Listings print those whole."""
+_LONG = frozenset({"text", "command", "output", "findings", "patch"})
 _FREE = frozenset({"input", "details", "arguments"})
 _PLACES = frozenset({"point", "box", "viewport"})
 _RANDOM = frozenset({"call_id", "session", "subagent", "key", "content", "was", "made"})
 _STEP = re.compile(r"evt-[0-9]{1,9}")
 _SHAPES = {
     **dict.fromkeys(("id", "mark_id"), _STEP),
+    **dict.fromkeys(("parent_id", "action_id"), re.compile(f"{_STEP.pattern}|{e.UNKNOWN_STEP}")),
     **dict.fromkeys(("span_id", "parent_span_id"), re.compile("[0-9a-f]{16}")),
     "trace_id": re.compile("[0-9a-f]{32}"),
     "commit": re.compile("[0-9a-f]{7,64}"),
@@ -59,6 +65,11 @@ class ForeignLines:
             raise Refused("by this machine's clock it began in the future, or before 2020")
         # They are its exports' defaults, so they must be what an export may be asked for.
         RecExport(**header.model_dump(include={"profile", "max_seconds"}))
+        # Packages and comments take it out of every text, so it could erase "From a file".
+        if header.cwd and (
+            len(header.cwd) > _LONGEST_FOLDER or not PureWindowsPath(header.cwd).root
+        ):
+            header = header.model_copy(update={"cwd": None})
         return self._cleaned(header, Provenance.UNKNOWN)
 
     def line(self, line: e.Line | Damage) -> e.Line | Damage:
@@ -128,6 +139,8 @@ class ForeignLines:
             return value
         if name in _RANDOM:
             return self._scrubber.identifier(value)
+        if name not in _LONG:
+            return self._scrubber.excerpt(value, _LONGEST_NAME)
         is_content = name in ("output", "findings", "patch")
         return self._scrubber.text(value, provenance if is_content else Provenance.UNKNOWN)
 

@@ -112,6 +112,7 @@ class Spans:
             "gapreel.kind": "recording",
             "gapreel.status": self._outcome,
             "gapreel.verdict": self._verdict,
+            "gapreel.source": "file" if timeline.header.from_file else None,
             "gapreel.project": timeline.header.project,
             "gapreel.holes": sum(
                 hole.start_ms <= self._end_ms and self._start_ms <= hole.end_ms
