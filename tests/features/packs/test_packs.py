@@ -125,9 +125,9 @@ def test_the_frozen_pack_gives_the_tape_and_the_skill_of_its_recording(laptop):
     here, there = (client.inspect_tape(recording_id=id) for id in ids)
     assert (len(there.tape["events"]) > 3, there.tape["events"]) == (True, here.tape["events"])
     here, there = (
-        client.skill_distill(recording_id=id, draft=True).text.split("---\n") for id in ids
+        client.skill_distill(recording_id=id, draft=True).text.split("\n---\n", 1) for id in ids
     )
-    assert ("unittest" in there[-1], there[-1]) == (True, here[-1])
+    assert ("unittest" in there[-1], there[-1]) == (True, here[-1].replace(*ids))
     here, there = (client.rec_export(recording_id=id).artifact for id in ids)
     assert abs(there.duration_ms - here.duration_ms) < 3000  # Its verdict has more words.
 
