@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.features.tapes.runs import breaches, default_tape
 from tests.support import ffmpeg
 from tests.support.every_agent import ANSWER, CHECK, NAMES, PROMPTS, WAYS
 
@@ -53,6 +54,24 @@ def test_a_run_that_ends_still_failing_is_failed_whatever_it_claims(tasks, agent
     assert checks_of(review) == [(CHECK, "failed", 1, 1, False), (CHECK, "failed", 1, 1, True)]
     assert review["verdict"] == "failed"
     assert "claim_contradicted" in [flag["kind"] for flag in review["flags"]]
+
+
+def test_a_default_tape_of_any_run_accepts_every_fix_and_no_failure(tasks, agent, way):
+    """Each client's tapes are held against the first client's runs, and the other way round."""
+
+    def journals(*client):
+        return [tasks.recorded(*client, end).folder / "journal.jsonl" for end in PROMPTS]
+
+    own, first = journals(agent, way), journals(next(iter(WAYS)), "stream")
+    for saved, (mended, failing) in ((own, first), (first, own)):
+        for tape in map(default_tape, saved):
+            assert [str(each) for each in tape.assertions] == [
+                "verdict=passed",
+                "checked_after_change=test",
+                "min_tests_passed=2=existing",
+            ]
+            assert breaches(mended, tape.assertions) == []
+            assert len(breaches(failing, tape.assertions)) == 3
 
 
 def test_the_default_reel_is_the_highlights(tasks, agent, way, tmp_path):

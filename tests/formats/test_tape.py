@@ -1,11 +1,14 @@
-"""A tape that was saved as version 1 means the same in every later release."""
+"""A tape that was saved in any version means the same in every later release."""
 
 from pathlib import Path
 
 from gapreel_sdk.tapes.checking import check_fresh, check_saved
 from gapreel_sdk.tapes.file import read_tape
+from tests.features.tapes.runs import breaches
+from tests.review.journals import PASS, Written
 
 FROZEN = Path(__file__).parent / "tape-v1" / "every-kind.tape"
+SECOND = Path(__file__).parent / "tape-v2" / "reviewed.tape"
 
 
 def test_a_version_1_tape_gives_the_verdicts_that_it_gave():
@@ -25,3 +28,14 @@ def test_a_version_1_tape_gives_the_verdicts_that_it_gave():
         "min_confidence=medium: holds",
         "tool_absent=shell:git push: holds",
     ]
+
+
+def test_a_version_2_tape_gives_the_verdicts_that_it_gave(tmp_path):
+    tape = read_tape(SECOND)
+    assert all(each.passed for each in check_saved(tape))
+    assert [each.passed for each in check_fresh(tape, tape.assertions)] == [False] * 3 + [True]
+    # Its digests must stand for the same tests as they did.
+    for tests, is_covered in (("tests/test_cart.py", True), ("tests/test_tax.py", False)):
+        (folder := tmp_path / str(is_covered)).mkdir()
+        (run := Written(folder, git=True)).edit().shell(f"pytest {tests}", PASS).close()
+        assert (breaches(run.path, tape.assertions) == []) == is_covered

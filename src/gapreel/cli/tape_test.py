@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -81,7 +80,6 @@ def account(item: Data) -> list[str]:
         count, caught = len(item["verdicts"]), item.get("catches")
         facts = f"{count} assertion{'s' * (count != 1)}"
         lines = [f"✓ {path}  {facts}" + f", {caught} catching the saved run" * bool(caught)]
-        lines += [f"    {notice}" for notice in item.get("notices", ())]
     else:
         failed = [each for each in item["verdicts"] if not each["passed"]]
         lines = [f"✗ {path}  {len(failed)} of {len(item['verdicts'])} failed"]
@@ -133,14 +131,12 @@ def _tested(door: Door, path: Path, against: str | None) -> Data:
         return held_to(door, path, tape, against)
     verdicts = check_saved(tape)
     broken = [each for each, v in zip(tape.assertions, verdicts, strict=True) if not v.passed]
-    judged = [not lack(tape, each) for each in tape.assertions]
-    left = [f"{each.number}. {each.message}" for each in verdicts if not judged[each.number - 1]]
     return {
         "path": str(path),
         "passed": not broken,
-        "catches": sum(each.catches for each in compress(tape.assertions, judged)),
+        "catches": sum(each.catches for each in tape.assertions),
         "verdicts": [each._asdict() for each in verdicts],
-        "notices": left + [_HOW_TO_CATCH] * any(not each.catches for each in broken),
+        "notices": [_HOW_TO_CATCH] * any(not (e.catches or lack(tape, e)) for e in broken),
     }
 
 

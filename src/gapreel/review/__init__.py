@@ -2,6 +2,7 @@
 
 from gapreel.review.changes import is_work
 from gapreel.review.checks import findings_in, may_check, runner_failed
+from gapreel.review.flow import vouched_for
 from gapreel.review.hunks import hunks_of
 from gapreel.review.paths import is_prose
 from gapreel.review.proof import Proof
@@ -30,6 +31,7 @@ __all__ = [
     "runner_failed",
     "standing",
     "telling_lines",
+    "vouched_for",
     "work_of",
     "worst",
 ]

@@ -66,6 +66,11 @@ def flow(text: str) -> tuple[Placed, ...]:
     return tuple(_Shell(text).walk(line.statements, Placed(Command(0, 0), decides=line.is_whole)))
 
 
+def vouched_for(text: str) -> list[Command]:
+    """The commands that ran and exited 0, if the line did."""
+    return [each.command for each in flow(text) if each.decides]
+
+
 def within(script: str, outer: Placed) -> Iterator[Placed]:
     """The commands of a script that `outer` runs."""
     line = parse(script)

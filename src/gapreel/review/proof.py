@@ -70,6 +70,7 @@ class _Reading:
     def __init__(self, case: Case) -> None:
         self._case, self._root = case, case.history.root
         self.runs = [run for run in case.history.runs if run.ran.has_started]
+        self._has_whole_suite = any(e.ran.total and scopes.is_whole(e.ran) for e in self.runs)
         failed = (run for run in case.latest if run.ran.result == "failed")
         self.left_failing = {run for run in failed if not case.passes.cover(run)}
         self._written = WrittenTests(case.files, self._root)
@@ -139,10 +140,11 @@ class _Reading:
         if is_the_task and (failing := scopes.failing_in(ran, self._root)):
             return failing
         is_counted = ran.is_test and self.tests_needed and ran.report and ran.report.passed
-        if is_counted and (scopes.is_whole(ran) or not is_the_task):
+        # The count of a few files says nothing about which files they were.
+        is_chosen = is_the_task or (ran.asks.places and not self._has_whole_suite)
+        if is_counted and (scopes.is_whole(ran) or not is_chosen):
             return [scopes.some_of(ran, self._root)]
-        is_wanted = is_the_task or not self.tests_needed
-        return scopes.all_of(ran, self._root) if is_wanted else []
+        return scopes.all_of(ran, self._root) if is_chosen or not self.tests_needed else []
 
     def _there_before(self, runs: Sequence[Run]) -> int | None:
         report = runs[0].ran.report

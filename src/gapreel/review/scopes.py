@@ -18,6 +18,7 @@ _FAMILIES = {
 }
 """Runners of one family can run the very same tests."""
 _TEST_FOLDERS = ("test", "tests", "spec", "__tests__")
+_TESTS_BESIDE_CODE = ("go test", "cargo")
 _FAILING_FILE = re.compile(r"[\w./-]+\.[a-z]+(?=::|:\d|\(\d| > )")
 
 
@@ -63,7 +64,7 @@ def is_whole(ran: Ran) -> bool:
 def all_of(ran: Ran, root: str) -> list[Scope]:
     """What another check must take in to stand for this one. `pytest tests` may, for `pytest`."""
     scopes = scopes_of(ran, root)
-    if ran.is_test and not ran.asks.places:
+    if ran.is_test and not ran.asks.places and family_of(ran) not in _TESTS_BESIDE_CODE:
         return [each._replace(path=(*each.path, "tests")) for each in scopes]
     return scopes
 

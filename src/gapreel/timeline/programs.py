@@ -16,11 +16,11 @@ _SCRIPT = re.compile(r".+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl)")
 
 def programs(line: str) -> list[str]:
     """Such as `git push`, or `sudo` and then `rm`. When in doubt, a word is left out."""
-    found = (name for each in shell.parse(line).commands(remote=False) for name in _names(each))
+    found = (name for each in shell.parse(line).commands(remote=False) for name in names_of(each))
     return [name for name, _ in groupby(filter(None, found))]
 
 
-def _names(command: shell.Command) -> Iterator[str]:
+def names_of(command: shell.Command) -> Iterator[str]:
     for call in command.calls:
         if not call.is_guess and call.words[0].text != "time":
             yield _with_subcommands(call)

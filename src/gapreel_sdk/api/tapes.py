@@ -45,7 +45,7 @@ class SaveRegression(Arguments):
     recording_id: Name | None = None
     name: Name | None = None
     assertions: _Assertions | None = None
-    """In place of the suggested ones, such as `verdict=passed` or `tool_absent=shell:git push`."""
+    """Such as `tool_absent=shell:git push`. They replace the defaults unless one is `suggested`."""
     expect: Literal["mended", "same"] | None = None
     """Suggest assertions for the run as it should go, or as it went."""
     fault: InjectedFault | None = None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gapreel_sdk.tapes import assertions as a
 from gapreel_sdk.tapes import reviewed
 from gapreel_sdk.tapes.model import Event, Tape
-from gapreel_sdk.tapes.tools import ANY, UNRESOLVED, Selector, subject
+from gapreel_sdk.tapes.tools import ANY, SUCCEEDED, UNRESOLVED, Selector, subject
 from gapreel_sdk.tapes.wording import some_of
 
 LEVELS = ("low", "medium", "high")
@@ -29,15 +29,13 @@ def check_fresh(run: Tape, assertions: Sequence[a.AnyAssertion]) -> list[Verdict
 
 
 def check_saved(tape: Tape) -> list[Verdict]:
-    """The tape's own run must break the assertions that catch it, and keep the others.
-
-    One that asks what the file does not keep is left for a fresh run.
-    """
+    """The tape's own run must break the assertions that catch it, and keep the others."""
     verdicts = []
     for number, each in enumerate(tape.assertions, 1):
         why = breach(tape, each)
         if lack := reviewed.lack(tape, each):
-            verdicts.append(Verdict(number, each.type, True, f"{each}: not judged, since {lack}"))
+            why = f"it cannot be judged, since {lack}; save it again with this assertion"
+            verdicts.append(_verdict(number, each, why))
         elif not each.catches:
             verdicts.append(_verdict(number, each, why))
         elif why:
@@ -98,11 +96,17 @@ def _compared(run: Tape, assertion: a.OfEvents) -> tuple[str, str | None]:
 def picked(run: Tape, text: str) -> list[Event]:
     selector = Selector.parse(text)
     calls = [call for call in run.calls if selector.picks(call.tool, call.names)]
+    if selector.outcome == SUCCEEDED:
+        return [call for call in calls if call.status == "ok" and not _is_hidden(selector, call)]
     if selector.outcome == UNRESOLVED:
         last_ok = {_likeness(selector, call): call.seq for call in calls if call.status == "ok"}
         failed = (call for call in calls if call.status == "failed")
         return [call for call in failed if last_ok.get(_likeness(selector, call), -1) < call.seq]
     return [call for call in calls if selector.outcome in ("", call.status, call.failure)]
+
+
+def _is_hidden(selector: Selector, call: Event) -> bool:
+    return bool(call.hidden) and selector.picks(call.tool, call.hidden)
 
 
 def _most_retries(run: Tape, text: str) -> tuple[int, Event | None]:
@@ -158,6 +162,8 @@ def _nearest_miss(run: Tape, tool: str) -> str:
     if not (others := picked(run, tool.partition("@")[0])):
         return "there is none"
     last = others[-1]
+    if tool.endswith(f"@{SUCCEEDED}") and last.status == "ok":
+        return f"at event {last.seq} a pipe or a later command hid its exit code"
     return f"none ended so; the last, at event {last.seq}, has the status {last.status}"
 
 

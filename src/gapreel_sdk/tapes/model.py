@@ -83,6 +83,8 @@ class Event(Part):
     tool: Annotated[Tool, FOLDED] | None = None
     names: _Many[_Word] = Field(default_factory=list)
     """A shell call's programs, an MCP call's server and tool, or the name of another tool."""
+    hidden: _Many[_Word] = Field(default_factory=list)
+    """The programs whose failure the line's exit code would not show."""
     status: Annotated[CallStatus, FOLDED] | None = None
     failure: Annotated[Failure, FOLDED] | None = None
     exit_code: Whole | None = None

@@ -40,7 +40,7 @@ _LAST_RESORTS = {
 def lack(tape: Tape, assertion: a.AnyAssertion) -> str | None:
     """Why a saved tape's own run cannot be held to the assertion, if it cannot."""
     if not tape.review:
-        return "the tape has no review of its run" if isinstance(assertion, a.OfReview) else None
+        return "the tape holds no review of its run" if isinstance(assertion, a.OfReview) else None
     is_left_out = tape.review.files_changed and tape.review.files is None
     if is_left_out and isinstance(assertion, a.FilesChanged):
         return "the tape was saved without its run's paths"

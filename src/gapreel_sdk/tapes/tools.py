@@ -18,6 +18,7 @@ CallStatus = Literal["ok", "failed", "unfinished"]
 
 ANY = "any"
 UNRESOLVED = "unresolved"
+SUCCEEDED = "succeeded"
 NAME = re.compile(r"\w[\w.+-]{0,63}")
 """One word of a call's name."""
 SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]{0,31}")
@@ -41,7 +42,7 @@ ASIDE = frozenset([*LOOKING, *_ASIDES.split(), *_OWN_ASIDES]) - {"tree", "nl"}
 failing is an answer."""
 
 _NAMED = ("shell", "mcp", "browser", "other")
-_OUTCOMES = (*get_args(CallStatus), UNRESOLVED, *get_args(Failure))
+_OUTCOMES = (*get_args(CallStatus), SUCCEEDED, UNRESOLVED, *get_args(Failure))
 
 
 class Selector(NamedTuple):

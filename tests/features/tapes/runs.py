@@ -10,12 +10,14 @@ from types import SimpleNamespace
 from gapreel.cli.door import Door
 from gapreel.cli.main import app
 from gapreel.features.tapes.making import make_tape
+from gapreel.features.tapes.suggesting import suggested, usual_expectation, with_assertions
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk import GapreelError
+from gapreel_sdk.tapes.checking import check_fresh
 from tests.harnesses.reading import label_of
 from tests.support.staged import header
 
@@ -66,6 +68,18 @@ def write_run(root, *steps, code=0, agent="codex", **fields):
 
 def tape_of(folder):
     return make_tape(read_timeline(folder.journal), folder.journal).tape
+
+
+def default_tape(journal):
+    """What `tape save` would write."""
+    tape, _, proof = make_tape(read_timeline(journal), journal)
+    expect = usual_expectation(tape, proof)
+    return with_assertions(tape, suggested(tape, proof, expect), expect)
+
+
+def breaches(journal, assertions):
+    run = make_tape(read_timeline(journal), journal).tape
+    return [each.message for each in check_fresh(run, assertions) if not each.passed]
 
 
 def gapreel(*words):

@@ -9,7 +9,7 @@ import pytest
 from gapreel_sdk.tapes.file import LARGEST, read_tape, tape_text
 from gapreel_sdk.tapes.schema import schema_text
 from tests.features.tapes.runs import gapreel
-from tests.formats.test_tape import FROZEN
+from tests.formats.test_tape import FROZEN, SECOND
 
 TEXT = FROZEN.read_text("utf-8")
 PLANTED = "walnut-harbour-7391"
@@ -37,6 +37,9 @@ def test_the_published_schema_is_current_and_agrees_with_the_reader():
     is_valid = jsonschema.Draft202012Validator(schema).is_valid
     assert is_valid(json.loads(TEXT))
     assert is_valid(json.loads(tape_text(read_tape(FROZEN))))
+    second = json.loads(SECOND.read_text("utf-8"))
+    assert is_valid(second)
+    assert is_valid(second | {"assertions": [*map(str, read_tape(SECOND).assertions)]})
     for slip in (('"catches"', '"catchs"'), ("tool_order", "order"), ('"run.agent"', '"run.date"')):
         assert not is_valid(json.loads(edited(*slip)))
 
@@ -115,6 +118,15 @@ def test_a_tape_fails_when_its_run_breaks_an_assertion_or_is_no_longer_caught(fo
     (folder / "void.tape").unlink()
     done = gapreel("tape", "test", "--json")
     assert (done.code, [item["passed"] for item in done.data["items"]]) == (1, [False, True, False])
+
+
+def test_an_assertion_that_the_saved_run_cannot_answer_is_not_passed(folder):
+    (folder / "a.tape").write_text(
+        json.dumps(json.loads(TEXT) | {"assertions": ["verdict=passed"]})
+    )
+    done = gapreel("tape", "test")
+    assert done.code == 1
+    assert "the tape holds no review of its run" in done.out
 
 
 def test_no_tapes_is_a_failure_in_the_report_too(folder):

@@ -119,6 +119,14 @@ def test_a_tape_is_saved_once_in_the_project(record, owner, project):
     assert [(str(a), a.catches) for a in read_tape(path).assertions] == [("tool_absent=edit", True)]
 
 
+def test_assertions_can_be_added_to_the_suggested_ones(record, owner):
+    run = record(*FAILING)
+    saved = owner.save_regression(run, assertions=["suggested", "tool_absent=fetch"])
+    assert saved.assertions[:-1] == owner.inspect_tape(run).tape["assertions"]
+    assert saved.assertions[-1]["tool"] == "fetch"
+    refused("invalid_request", owner.save_regression, run, assertions=["suggested", "verdict"])
+
+
 def test_a_good_run_that_breaks_an_assertion_is_not_passed_off_as_caught(record, owner):
     run, asked = record(sh("git push")), {"name": "a", "assertions": ["tool_absent=shell:git push"]}
     assert "will fail at assertion 1" in owner.save_regression(run, **asked).notices[0]

@@ -16,12 +16,13 @@ from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import is_neutral
-from gapreel_sdk.tapes.assertions import OfReview, VerdictIs, as_json
+from gapreel_sdk.tapes.assertions import MOST_ASSERTIONS, OfReview, VerdictIs, as_json
 from gapreel_sdk.tapes.checking import check_fresh, check_saved
 from gapreel_sdk.tapes.file import SUFFIX, parse_assertions
 from gapreel_sdk.tapes.model import Tape, event_json
 
 _RANKS = {"failed": 0, "interrupted": 1}
+_SUGGESTED = "suggested"
 _HOW_TO_CHECK = "If the agent runs none, give one to `gapreel run --verify`."
 
 
@@ -219,8 +220,10 @@ def _to_save(caller: s.Caller, made: Made, asked: a.SaveRegression) -> tuple[Tap
         tape = forking.fork(tape, forking.boundary_of(tape, asked.boundary), asked.fault)
         notices.append(f"{forking.STRUCTURAL} Nor is the fault put into a fresh run.")
         expect = asked.expect or "mended"
-    chosen = [saving.with_clean_note(each) for each in parse_assertions(asked.assertions or [])]
-    if not chosen:
+    given = asked.assertions or [_SUGGESTED]
+    own = parse_assertions([each for each in given if each != _SUGGESTED])
+    chosen = []
+    if _SUGGESTED in given:
         # A fork's task is that of the whole run.
         chosen = suggesting.suggested(made.tape if expect == "mended" else tape, made.proof, expect)
         is_judged = any(isinstance(each, VerdictIs) for each in chosen)
@@ -228,6 +231,11 @@ def _to_save(caller: s.Caller, made: Made, asked: a.SaveRegression) -> tuple[Tap
             notices.append(f"This run had no check, and a fresh one needs one. {_HOW_TO_CHECK}")
         elif not is_judged and (expect == "mended" or tape.run.status == "ok"):
             notices.append(f"The tape asks for no check, so it shows little. {_HOW_TO_CHECK}")
+    chosen += map(saving.with_clean_note, own)
+    if len(chosen) > MOST_ASSERTIONS:
+        raise GapreelError(
+            "invalid_request", f"A tape has at most {MOST_ASSERTIONS} assertions.", "Give fewer."
+        )
     tape = suggesting.with_assertions(tape, chosen, expect)
     if not tape.assertions:
         raise GapreelError(

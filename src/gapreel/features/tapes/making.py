@@ -15,11 +15,12 @@ from gapreel.features.tapes.calls import failure
 from gapreel.features.tapes.coverage import Coverage
 from gapreel.features.tapes.reviewing import kept_of
 from gapreel.recording.account import outcome
-from gapreel.review import Proof, checks_of, proof_of
+from gapreel.review import Proof, checks_of, proof_of, vouched_for
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
 from gapreel.timeline.model import Timeline
 from gapreel.timeline.naming import naming
+from gapreel.timeline.programs import names_of
 from gapreel.timeline.scrub import REDACTED
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.tapes import model as m
@@ -197,9 +198,12 @@ class _Fold:
         return tape, {each.event.seq: each.origin for each in self._entries if each.origin}
 
     def _begin(self, line: e.ActionBegan) -> None:
-        tool, names, is_cut = naming(ToolCall.of_action(line))
+        tool, names, is_cut = naming(call := ToolCall.of_action(line))
         self._coverage.cut_commands += is_cut
         event = m.Event(seq=0, type="tool", tool=tool, names=names, status="unfinished")
+        if tool == "shell":
+            shown = {name for each in vouched_for(call.command) for name in names_of(each)}
+            event.hidden = [name for name in dict.fromkeys(names) if is_cut or name not in shown]
         event.source = self._source(line.source)
         entry = _Entry(line.at_ms, event, Origin(line.id, line.label), line.parent_id)
         entry.count_secrets(label=line.label, input=line.input)

@@ -9,9 +9,9 @@ from typing import Literal
 from gapreel.features.tapes.reviewing import scope_texts
 from gapreel.review import Proof
 from gapreel_sdk.tapes import assertions as a
-from gapreel_sdk.tapes.checking import breach
+from gapreel_sdk.tapes.checking import breach, picked
 from gapreel_sdk.tapes.model import Event, Tape
-from gapreel_sdk.tapes.tools import ANY, ASIDE, Selector
+from gapreel_sdk.tapes.tools import ANY, ASIDE, SUCCEEDED, Selector
 
 Expectation = Literal["mended", "same"]
 
@@ -49,10 +49,13 @@ def with_assertions(tape: Tape, chosen: list[a.AnyAssertion], expect: Expectatio
             each.model_copy(update={"catches": True}) if breach(tape, each) else each
             for each in chosen
         ]
-    review = tape.review
-    if review and not any(isinstance(each, a.FilesChanged) for each in chosen):
-        review = review.model_copy(update={"files": None})
-    return tape.model_copy(update={"assertions": chosen, "review": review})
+    changes: dict[str, object] = {"assertions": chosen}
+    if any(isinstance(each, a.FilesChanged) for each in chosen):
+        left_out = [each for each in tape.redactions.left_out if each != "paths"]
+        changes["redactions"] = tape.redactions.model_copy(update={"left_out": left_out})
+    elif tape.review:
+        changes["review"] = tape.review.model_copy(update={"files": None})
+    return tape.model_copy(update=changes)
 
 
 def culprit(tape: Tape) -> Event | None:
@@ -117,7 +120,10 @@ def _done(tape: Tape) -> Iterator[a.AnyAssertion]:
     if call := _left_failing(tape):
         wanted.append("browser" if call.tool == "browser" else _selector(call))
     for tool in list(dict.fromkeys(wanted))[-_MOST_CALLS:] or [ANY] * bool(tape.calls):
-        yield a.ToolPresent(tool=f"{tool}@ok")
+        # A run that is to be repeated cannot ask for more than it showed itself.
+        is_asked = tape.run.status != "ok" or picked(tape, f"{tool}@{SUCCEEDED}")
+        outcome = SUCCEEDED if is_asked and tool.startswith("shell:") else "ok"
+        yield a.ToolPresent(tool=f"{tool}@{outcome}")
     if tape.run.status != "ok" and (call := culprit(tape)) and tape.confidence.level != "low":
         yield a.ToolAbsent(tool=f"{_selector(call)}@unresolved")
 
