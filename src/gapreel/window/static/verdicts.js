@@ -20,7 +20,7 @@ export const VERDICTS = {
 
 /**
  * @param {string | null | undefined} verdict
- * @param {number} changedFiles
+ * @param {number | undefined} changedFiles
  * @param {boolean} [isOpen] Whether the recording goes on.
  * @returns {Look}
  */
