@@ -20,6 +20,7 @@ from tests.support.install import BIN
 WAYS = {
     "claude": ("stream", "hooks", "import"),
     "codex": ("stream", "hooks", "import"),
+    "gemini": ("stream", "hooks", "import"),
 }
 NAMES = {"claude": "claude-code"}
 """As Gapreel calls a client, where its command is called otherwise."""
@@ -122,6 +123,7 @@ def _run(client, scratch):
     ]
     if "hooks" in ways:
         lines += [f"by hooks init --yes --client {name}", _AFTER_INIT.get(client, "")]
+        lines.append("by hooks daemon start")  # On a loaded machine, no hook waits long enough.
     for ending in ("failing", "mended"):
         run = f"by stream run -- {agent.command(PROMPTS[ending])}"
         # In Codex's sandbox, Node's test runner hears nothing from the files that it starts.

@@ -20,7 +20,7 @@ _STARTER = "from gapreel_sdk import home, wire; wire.Wire(home.Home()).connect(s
 
 def start_daemon(home: str, event: bytes) -> None:
     """However many hooks come, a start that is slow or fails costs two waits a minute at most."""
-    is_prompt = event == b"UserPromptSubmit"
+    is_prompt = event in (b"UserPromptSubmit", b"BeforeAgent")
     attempt = Path(home, "hook-start")
     try:
         age_s = abs(time.time() - attempt.stat().st_mtime)

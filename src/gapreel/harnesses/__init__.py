@@ -13,6 +13,7 @@ import os
 NAMES = [
     "claude-code",
     "codex",
+    "gemini",
     "muse",
     "command-code",
     "cursor",

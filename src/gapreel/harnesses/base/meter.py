@@ -19,6 +19,10 @@ class Meter(ABC):
     def __init__(self, session: str) -> None:
         self.session = session
 
+    def subagents_beside(self, transcript: str) -> dict[str, str]:
+        """The paths of their transcripts by their ids, where no hook names them. Blocks."""
+        return {}
+
     @abstractmethod
     def read(self, line: Node, subagent: str = "") -> Iterator[UsedSoFar]: ...
 

@@ -32,7 +32,7 @@ class Metering:
     def read(self, transcript: str) -> list[UsedSoFar]:
         """Blocks."""
         # The session's own comes last, since it may end with a total that includes the others.
-        files = self.subagents | {"": transcript}
+        files = self.subagents | self._meter.subagents_beside(transcript) | {"": transcript}
         return [total for whose, path in files.items() for total in self._totals(path, whose)]
 
     def _totals(self, path: str, subagent: str) -> Iterator[UsedSoFar]:
