@@ -76,7 +76,7 @@ def plan(user: User, names: Sequence[str] = ()) -> Plan:
         if client in bare:
             made.add(ServerPiece(client), client, command)
         made.add(HooksPiece(client), client, command)
-        if client in bare:
+        if client in bare and not client.harness.warns_of_twin_skills:
             made.add(SkillPiece(user, client.folder / "skills" / skill.NAME), client, command)
     if bare:
         made.add(SkillPiece(user, skill.store(user) / skill.NAME), None, command)

@@ -105,7 +105,8 @@ def refresh(user: User) -> list[Copy]:
 
 
 def _folders(user: User) -> list[tuple[str, Path]]:
-    homes = {name: kind(user).folder / "skills" for name, kind in clients.CLIENTS.items()}
+    own = (kind for kind in clients.CLIENTS.values() if not kind.harness.warns_of_twin_skills)
+    homes = {kind.harness.name: kind(user).folder / "skills" for kind in own}
     return [(name, home / NAME) for name, home in {**homes, "agents": store(user)}.items()]
 
 

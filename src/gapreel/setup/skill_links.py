@@ -47,7 +47,8 @@ def harnesses(user: User) -> list[SkillsFolder]:
         # `skill install` makes the folder whether or not the harness is there.
         installed = bool(has_program) or any(path.name != "skills" for path in folder.glob("*"))
         shares = each.reads_shared_skills
-        found.append(SkillsFolder(each.name, each.label, folder / "skills", installed, shares))
+        skills = skill.store(user) if each.warns_of_twin_skills else folder / "skills"
+        found.append(SkillsFolder(each.name, each.label, skills, installed, shares))
     return found
 
 

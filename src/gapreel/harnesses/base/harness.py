@@ -44,6 +44,8 @@ class Harness:
     """Where the folder is within the one that the variable names, if it is not that one."""
     reads_shared_skills: bool = False
     """Whether it looks in `~/.agents/skills` itself."""
+    warns_of_twin_skills: bool = False
+    """It complains of a skill that is both there and in its own folder, so none goes in that."""
     session_variable: str = ""
     shell_variable: str = ""
     """Set for the commands that it runs, if `session_variable` may not be."""

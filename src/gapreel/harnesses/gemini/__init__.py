@@ -27,6 +27,7 @@ HARNESS = Harness(
     folder_variable="GEMINI_CLI_HOME",
     below_variable=".gemini",
     reads_shared_skills=True,
+    warns_of_twin_skills=True,
     shell_variable="GEMINI_CLI",
     session_prefixes=("GEMINI_CLI_IN_SHELL", "GEMINI_CLI_IDE_", "GEMINI_SESSION_ID"),
 )

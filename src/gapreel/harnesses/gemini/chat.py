@@ -40,6 +40,10 @@ def ending_of(call: Node) -> h.StepEnded:
     return h.StepEnded("", "unfinished", call["resultDisplay"].text or error)
 
 
+def was_denied(ending: h.StepEnded) -> bool:
+    return ending.status == "failed" and bool(_DENIED.match(ending.output))
+
+
 def ran_subagent(call: Node) -> bool:
     has_begun = call["status"].text == "success" or call["resultDisplay"]["recentActivity"]
     return kind_of(HARNESS, call["name"].text) == "agent" and bool(has_begun)
@@ -75,7 +79,7 @@ class Chat:
 
     def _words(self, message: Node, text: str) -> Iterator[h.HarnessEvent]:
         match message["type"].text:
-            # The history that is kept when a chat is compressed comes again, and names no model.
+            # Its own fillers, and history that it writes again, come as parts and name no model.
             case "gemini" if message["model"] or message["content"].text:
                 self.cut_short = None
                 yield h.Said(text, self._parent)
@@ -102,7 +106,7 @@ class Chat:
         ending = ending_of(call)
         if ran_subagent(call):
             self.launchers.append(call)
-        if ending.status == "failed" and _DENIED.match(ending.output):
+        if was_denied(ending):
             yield Entry(end_ms, h.Denied(self.steps.key(call_id) or ""))
         if call["status"].text == "cancelled":
             self.cut_short = INTERRUPTED
