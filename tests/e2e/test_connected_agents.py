@@ -49,7 +49,7 @@ class Machine(OfflineAgent):
         return json.loads(self.sh(f"gapreel {words} --json || true"))
 
     def states(self, verb):
-        return [client["state"] for client in self.ask(f"connect {verb}")["data"]["clients"]]
+        return [client["state"] for client in self.ask(f"connect {verb}")["data"]["clients"][:2]]
 
     def trust(self):
         answer = self.ask("hooks doctor codex")

@@ -19,7 +19,7 @@ def test_the_verbs_answer_without_a_daemon(fresh):
     code, absent = fresh.envelope("connect", "install", env=NO_CLIENTS)
     assert (code, absent["code"]) == (1, "not_installed")
     assert (absent["command"], absent["args"]) == (script, ["mcp"])
-    assert [client["state"] for client in absent["clients"]] == ["not_installed"] * 2
+    assert {client["state"] for client in absent["clients"]} == {"not_installed"}
     assert fresh.cli("connect", "status", "--client", "vim").returncode == 2
 
     put(fresh.root / "home/.agents/skills/gapreel/SKILL.md", "Mine.")

@@ -178,7 +178,7 @@ def test_a_new_user_is_told_what_to_do_and_sets_up_real_clients(fresh, page, tmp
     fresh.env |= offline_clients(tmp_path / "clients")
     sign_in(page, fresh.start())
     expect(page.get_by_text("gapreel demo")).to_be_visible()
-    page.get_by_role("link", name="Connect Claude Code or Codex").click()
+    page.get_by_role("link", name="Connect your agent").click()
     parts = {
         "Install Launcher": ".local/bin/gapreel",
         "Connect Claude Code tools": ".claude.json",

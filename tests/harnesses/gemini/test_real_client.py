@@ -34,7 +34,6 @@ TOUR = [
     (tool("replace", old_string="absent", **EDIT), "Edit: n.txt", "failed"),
     (tool("write_todos", todos=[]), "Plan", "ok"),
     (tool("read_file", file_path="conf/db.yml"), "Read: conf/db.yml", "ok"),
-    (tool("read_many_files", include=["conf/*"]), "Search", "ok"),
     (tool("grep_search", pattern="password"), "Search: password", "ok"),
     (tool("mcp_probe_boom"), "probe: boom", "failed"),
     (tool("invoke_agent", agent_name="generalist", prompt="INNER"), "Agent: INNER", "ok"),

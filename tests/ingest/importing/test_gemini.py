@@ -60,6 +60,14 @@ def test_a_subagent_without_its_file_is_a_hole(importing, tmp_path):
     assert (steps(timeline), timeline.holes) == ([("Agent: Test", "ok"), STEPS[0]], [])
 
 
+def test_what_a_search_finds_in_a_store_of_secrets_is_masked(importing, tmp_path):
+    found = "Found 2 matches:\n---\nFile: .env\nL1: DEPLOY=walnut7391harbour\n---\nFile: a.js\nL9: DEPLOY"
+    search = called(2, {"pattern": "DEPLOY"}, tool="grep_search", output=found)
+    importing(append(chat_file(tmp_path), head(), search))
+    text = importing.folder.journal.read_text()
+    assert ("walnut" in text, "a.js:9:DEPLOY" in text) == (False, True)
+
+
 def test_a_session_that_stops_at_a_call_is_cut_short(tmp_path):
     transcript = open_transcript(append(chat_file(tmp_path), head(), *WORK[:2]))
     list(transcript.entries())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
@@ -11,6 +12,8 @@ from gapreel.timeline.tool_call import MCP_PREFIX
 
 SHELL = "run_shell_command"
 
+_SEARCHES = ("grep_search", "search_file_content")
+_MATCHED_LINE = re.compile(r"L(\d+)([:-]) ?")
 _OLDER_NAMES = {"directory": "dir_path", "absolute_path": "file_path"}
 _OPENING = re.compile(r"<untrusted_context[^>\n]{0,100}>\n")
 _CLOSING = "\n</untrusted_context>"
@@ -40,6 +43,8 @@ def answered(tool: str, told: str, shown: Node) -> StepEnded:
     """A call that Gemini CLI calls a success. The model was `told` this, and the user `shown`."""
     if tool == SHELL:
         return _ran(told, _shown_text(shown))
+    if tool in _SEARCHES:
+        return StepEnded("", "ok", "\n".join(_as_grep_prints(told)))
     if not (diff := shown["fileDiff"].text):
         return StepEnded("", "ok", _unwrapped(told))
     # An edit that does not match is corrected before it is made, so its arguments may mislead.
@@ -78,6 +83,18 @@ def _ran(told: str, shown: str) -> StepEnded:
         return StepEnded("", "failed", output)
     code = int(end["code"] or 0)
     return StepEnded("", "failed" if code else "ok", output, code)
+
+
+def _as_grep_prints(found: str) -> Iterator[str]:
+    """With its file before each line, by which the scrubber knows a store of secrets."""
+    path = ""
+    for line in found.split("\n"):
+        if line.startswith("File: "):
+            path = line.removeprefix("File: ")
+        elif match := _MATCHED_LINE.match(line):
+            yield f"{path}{match[2]}{match[1]}{match[2]}{line[match.end() :]}"
+        elif line != "---":
+            yield line
 
 
 def _unwrapped(text: str) -> str:

@@ -195,7 +195,7 @@ function firstSteps() {
       way("Record any command, or an agent's run", h("pre", {}, "gapreel run -- npm test")),
       way(
         "Let an agent record its own work",
-        h("a", { href: "#/settings" }, "Connect Claude Code or Codex"),
+        h("a", { href: "#/settings" }, "Connect your agent"),
       ),
     ),
   );
