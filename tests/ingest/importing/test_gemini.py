@@ -61,7 +61,7 @@ def test_a_subagent_without_its_file_is_a_hole(importing, tmp_path):
 
 
 def test_what_a_search_finds_in_a_store_of_secrets_is_masked(importing, tmp_path):
-    found = "Found 2 matches:\n---\nFile: .env\nL1: DEPLOY=walnut7391harbour\n---\nFile: a.js\nL9: DEPLOY"
+    found = "File: .env\nL1: DEPLOY=walnut7391harbour\n---\nFile: a.js\nL9: DEPLOY"
     search = called(2, {"pattern": "DEPLOY"}, tool="grep_search", output=found)
     importing(append(chat_file(tmp_path), head(), search))
     text = importing.folder.journal.read_text()
