@@ -118,7 +118,7 @@ def test_after_init_it_calls_gapreels_tools_and_its_hooks_feed_that_recording(tm
         gapreel init --undo
         """,
     )
-    [own] = loaded(agent, "listed")["recordings"]
+    [own] = loaded(agent, "listed")["items"]
     assert (own["actions"], own["verdict"]) == (1, "failed")
     assert b"gapreel/SKILL.md" in done.stdout + done.stderr
     assert b"Skill conflict" not in done.stdout + done.stderr
