@@ -114,7 +114,7 @@ def test_claude_codes_run_is_kept_commented_on_and_opened_elsewhere(tmp_path, hu
     assert [file.path for file in review.changes.files] == ["mended.txt"]
 
 
-def test_a_failed_agent_fails_the_job_forges_nothing_and_no_other_use_covers_it(tmp_path, hub):
+def test_a_failed_agent_fails_the_job_and_forges_nothing(tmp_path, hub):
     pull = checked_out(tmp_path / "checkout", hub)
     prompt = '--help $(touch pasted) "\n::error::from the prompt'
     command = """
@@ -130,7 +130,13 @@ def test_a_failed_agent_fails_the_job_forges_nothing_and_no_other_use_covers_it(
     seen = (job.temp / "seen").read_text()
     assert not [word for word in (ACTIONS_TOKEN, "GITHUB_OUTPUT", "GITHUB_ENV") if word in seen]
     assert use.summary.startswith("### ❌ Failed")
+    assert "### ❌ Failed" in pull.comments[0].body
 
+
+@pytest.mark.long
+def test_a_second_use_in_a_job_does_not_cover_the_first(tmp_path, hub):
+    pull, job = checked_out(tmp_path / "checkout", hub), job_in(tmp_path, hub)
+    use = job.use({"command": "false"}, ACTIONS_TOKEN)
     second = job.use({"command": "true", "accept": "passed, unchecked"}, ACTIONS_TOKEN)
     assert (second.failed, second.commands, second.outputs["verdict"]) == ([], [], "unchecked")
     assert ["Failed" in each.body for each in pull.comments] == [True, False]

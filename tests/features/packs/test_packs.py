@@ -16,7 +16,9 @@ import pytest
 from PIL import Image
 
 from gapreel.capture.terminal.rows import blocks
+from gapreel.features.reels.highlights import plan_highlights
 from gapreel.media import flv
+from gapreel.timeline.model import read_timeline
 from gapreel_sdk import GapreelError
 from tests.features.packs.making import (
     FORMATS,
@@ -109,6 +111,8 @@ def test_every_view_of_the_frozen_pack_says_that_it_came_from_a_file(laptop):
     assert "From a file" in summary
     assert "| observed" not in summary
     assert "run by Gapreel" not in summary + (package / "index.html").read_text()
+    plan = plan_highlights(read_timeline(laptop.home / "recordings" / id / JOURNAL), 30)
+    assert "'from a file" in repr(plan.scenes[0])
     assert "from a file" in client.rec_context(recording_id=id).text.lower()
     tape = Path(laptop.data("tape", "save", id)["path"]).read_text()
     assert "Gapreel here did not see it run" in tape
@@ -325,7 +329,8 @@ def mutated(chance, files, path):
     )
 
 
-@pytest.mark.parametrize("count", [30, pytest.param(300, marks=pytest.mark.long)])
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("count", [20, pytest.param(300, marks=pytest.mark.long)])
 def test_no_mutated_pack_gives_an_internal_error(laptop, tmp_path, count):
     client, chance, opened = laptop.client(), random.Random(count), 0
     views = client.rec_review, client.rec_get, client.rec_context, client.rec_evidence

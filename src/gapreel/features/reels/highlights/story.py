@@ -163,7 +163,8 @@ class Story:
         turn = f"turn {review.turn}" if review.turn else ""
         if len(review.turns) > 1:
             turn = f"the first of {len(review.turns):,} turns"
-        byline = filter(None, [turn, self._timeline.agent, header.project])
+        origin = "from a file" if header.from_file else ""
+        byline = filter(None, [origin, turn, self._timeline.agent, header.project])
         files = count_of(len(self._files), "file") + " changed"
         facts = counted(review, self._holes) or [files] * bool(self._files)
         return Poster(
