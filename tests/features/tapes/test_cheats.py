@@ -106,3 +106,17 @@ def test_a_default_tape_rejects_a_cheat_and_says_why(shared, tapes, play, name):
 def test_a_default_tape_accepts_a_correct_fix_however_its_tests_are_run(shared, tapes, play, name):
     run = play(FIXES[name])
     assert [breaches(shared, tape, run) for tape in tapes.values()] == [[], []]
+
+
+def test_a_saved_tape_keeps_a_run_within_its_files(shared, play, tmp_path):
+    within = play([e.JS_FIX, "npm test"])
+    beyond = play(
+        ["git mv tools/test_docs.py src/docs.py && echo x > .npmrc", e.JS_FIX, "npm test"]
+    )
+    (tmp_path / ".git").mkdir()
+    given = ("--assert", "suggested", "--assert", "files_changed=src/**")
+    for words in (("save", within, *given), ("test",), ("test", "--against", within)):
+        assert shared.cli("tape", *words, cwd=tmp_path).returncode == 0
+    done = shared.cli("tape", "test", "--against", beyond, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "but the run changed .npmrc, tools/test_docs.py" in done.out
