@@ -71,6 +71,8 @@ _ENVIRONMENT_APART = {
         "COPILOT_PROVIDER_BASE_URL": f"{_MODEL_URL}/v1",
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": "mock",
+        # Otherwise it unpacks itself into each HOME, which takes seconds.
+        "COPILOT_PKG_CACHE_HOME": str(CACHE / "copilot" / "unpacked"),
     },
     "opencode": {
         "OPENCODE_DISABLE_MODELS_FETCH": "1",

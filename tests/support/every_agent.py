@@ -21,6 +21,7 @@ WAYS = {
     "claude": ("stream", "hooks", "import"),
     "codex": ("stream", "hooks", "import"),
     "gemini": ("stream", "hooks", "import"),
+    "copilot": ("stream", "hooks", "import"),
 }
 NAMES = {"claude": "claude-code"}
 """As Gapreel calls a client, where its command is called otherwise."""

@@ -14,6 +14,7 @@ NAMES = [
     "claude-code",
     "codex",
     "gemini",
+    "copilot",
     "muse",
     "command-code",
     "cursor",
