@@ -83,3 +83,14 @@ def test_the_session_key_is_the_first_that_is_given(monkeypatch, missing):
     request = SimpleNamespace(params={"_meta": {"sessionId": given.get("_meta")}})
     key = session_key(request, given.get("--session"))
     assert key == [*ORDER, f"mcp-{os.getppid()}"][missing]
+
+
+def test_a_client_that_tires_of_discovering_may_still_shake_hands(shared):
+    with McpClient(shared, name="copilot-cli") as client:
+        client.send("server/discover")
+        client.version = "2025-11-25"
+        offer = {"capabilities": {}, "clientInfo": {"name": client.name, "version": "1"}}
+        greeting = client.request("initialize", {"protocolVersion": client.version, **offer})
+        client.notify("notifications/initialized")
+        assert greeting["protocolVersion"] == client.version
+        assert "rec_mark" in [tool["name"] for tool in client.request("tools/list")["tools"]]

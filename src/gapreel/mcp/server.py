@@ -5,11 +5,12 @@ from __future__ import annotations
 import asyncio
 from typing import Any
 
-from mcp import stdio_server, types
+from mcp import types
 from mcp.server import Server
 
 from gapreel.mcp import answers, prompts, resources, tasks
 from gapreel.mcp.call import Call
+from gapreel.mcp.handshake import serve_stdio
 from gapreel.mcp.identity import Request, client_name, session_key
 from gapreel.mcp.link import Link
 from gapreel.mcp.tools import Toolset, arguments_for
@@ -71,8 +72,7 @@ def serve(home: Home, session: str | None, profile: str | None) -> None:
 
     async def run() -> None:
         try:
-            async with stdio_server() as (reading, writing):
-                await server.run(reading, writing, handshake)
+            await serve_stdio(server, handshake)
         except* BrokenPipeError:
             pass  # The client left before an answer, which is no fault.
 
