@@ -121,6 +121,17 @@ def test_a_denied_call_does_not_take_the_result_of_its_retry(rig):
     assert [status for _, status in rig.steps(recording)] == ["unfinished", "ok"]
 
 
+def test_a_call_that_the_user_cancels_at_its_prompt_has_failed_and_its_retry_has_not(rig):
+    recording = rig.start()
+    hear(rig, hook("PreToolUse", 1))
+    cancelled = line("permission.completed", 2, toolCallId="a", result={"kind": "cancelled"})
+    save(rig, call("a", "bash", TEST, "")[0], cancelled, line("abort", 2))
+    hear(rig, hook("PreToolUse", 5), hook("PreToolUse", 5, arguments={"command": "ls"}))
+    hear(rig, hook("PostToolUse", 6, PASSED))
+    assert rig.steps(recording)[:2] == [("Shell: npm test", "failed"), ("Shell: npm test", "ok")]
+    assert len(rig.steps(recording)) == 3
+
+
 def test_a_subagents_subagent_belongs_to_the_session(rig):
     recording = rig.start()
     for agent, parent in (("child", "s"), ("grandchild", "child")):

@@ -42,6 +42,10 @@ _OWN_NAMES = {
 }
 _LAUNCHED = re.compile(r"Agent started in background with agent_id: ([\w-]+)")
 _RESUMED = b'"session.resume"'
+_OF_CALLS = (
+    *(b'"tool.execution_', b'"system.notification"', b'"subagent.'),
+    *(b'"permission.completed"', b'"abort"', _RESUMED),
+)
 _TAIL_BYTES = 2 << 20
 _PATIENCE_S = 0.5
 _MOST_SUBAGENTS = 4096
@@ -147,9 +151,7 @@ class CopilotHooks(HookDialect):
         session = Session(Steps(self.harness, "", keys))
         by_key: dict[str, _Call] = {}
         calls: defaultdict[str, list[_Call]] = defaultdict(list)
-        for line in _lines(
-            transcript, b'"tool.execution_', b'"system.notification"', b'"subagent.', _RESUMED
-        ):
+        for line in _lines(transcript, *_OF_CALLS):
             at_ms, data = stamp_of(line) or 0, line["data"]
             if line["type"].text == "session.resume":
                 session = Session(Steps(self.harness, "", keys))
@@ -162,7 +164,9 @@ class CopilotHooks(HookDialect):
                     by_key[told.key] = _Call(at_ms)
                     calls[_digest(data["arguments"])].append(by_key[told.key])
                 elif isinstance(told, StepEnded):
-                    by_key[told.key].outcome = Outcome(told, at_ms, ran=True)
+                    call = by_key[told.key]
+                    call.answered_ms = min(call.answered_ms, at_ms)
+                    call.outcome = Outcome(told, at_ms, ran=True)
         return calls
 
 

@@ -20,7 +20,7 @@ class Copilot(JsonServers):
     binary_variable = "GAPREEL_CONNECT_COPILOT_BIN"
     reads_comments = True
     events = (
-        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "ErrorOccurred"),
+        *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop"),
         *("PreToolUse", "PostToolUse", "PostToolUseFailure"),
         *("SubagentStart", "SubagentStop", "PreCompact"),
     )

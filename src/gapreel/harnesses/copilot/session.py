@@ -35,6 +35,7 @@ class Session:
         """For each shell that goes on, the call that waits for it and what is known so far."""
         self._in_background: set[str] = set()
         """The calls whose subagent is still at work."""
+        self._refused: set[str] = set()
         self._reports: dict[str, str] = {}
 
     def read(self, line: Node) -> Iterator[HarnessEvent]:
@@ -72,6 +73,10 @@ class Session:
                 if code:
                     waiting, known = self._shells[shell]
                     self._shells[shell] = waiting, StepEnded("", "failed", known.output, code)
+            case "permission.completed" if not data["result"]["kind"].text.startswith("approved"):
+                self._refused.add(call_id)
+            case "abort" if not is_subagents:
+                yield from self._interrupt()
             case "session.error":
                 yield AgentError(data["message"].text or "The turn failed.", fatal=not is_subagents)
 
@@ -89,6 +94,7 @@ class Session:
         if server := data["mcpServerName"].text:
             tool = f"{MCP_PREFIX}{server}__{data['mcpToolName'].text}"
         self._unanswered[call_id] = data
+        self._refused.discard(call_id)
         yield from self.steps.begin(call_id, tool, data["arguments"], parent_id)
 
     def _answer(self, call_id: str, asked: Node, data: Node) -> Iterator[HarnessEvent]:
@@ -115,6 +121,17 @@ class Session:
                 yield from self._give_up(shell)
             elif tool in SHELL_READERS and shell in self._shells:
                 yield from self._follow(shell, shell_report(text, code).ending)
+
+    def _interrupt(self) -> Iterator[HarnessEvent]:
+        """Esc ends the turn, and answers none of its calls."""
+        for call_id, asked in reversed([*self._unanswered.items()]):
+            if {call_id, asked["parentToolCallId"].text} & self._in_background:
+                continue
+            del self._unanswered[call_id]
+            if call_id in self._refused and (key := self.steps.key(call_id)):
+                yield Denied(key)
+                yield from self.steps.end(call_id, "failed", "The user did not approve it.")
+            yield from self.steps.end(call_id, "unfinished")
 
     def _follow(self, shell: str, told: StepEnded) -> Iterator[HarnessEvent]:
         """Each read gives all the output so far."""
