@@ -19,7 +19,8 @@ GONE = "gone"
 """The status of a file that the agent made and removed again."""
 _LONGEST_PATCH = 64_000
 _SCRATCH = re.compile(
-    r"/(?:tmp|var/tmp|var/folders|dev)/|\$|.*/\.(?:claude|codex|copilot|gemini|local|cache)/(?!worktrees/)"
+    r"/(?:tmp|var/tmp|var/folders|dev)/|\$"
+    r"|.*/\.(?:claude|codex|copilot|gemini|local|cache)/(?!worktrees/)"
 )
 _LEFTOVER = re.compile(
     r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.\w+_cache|\.git|nohup\.out)(?:/|$)"

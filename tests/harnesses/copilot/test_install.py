@@ -1,11 +1,12 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from gapreel.harnesses.copilot.install import hooks_text
-from gapreel.setup import connect, hooks_doctor, init
+from gapreel.setup import connect, hooks, hooks_doctor, init
 from gapreel.setup.user import User
 from tests.setup.scratch import everything_in, put
 
@@ -41,6 +42,16 @@ def test_the_doctor_names_a_setting_that_switches_hooks_off(user):
     put(user.home / ".copilot/settings.json", '// Mine\n{"disableAllHooks": true}')
     [problem] = hooks_doctor.examine(user, "copilot").problems
     assert "disableAllHooks" in problem.message
+
+
+@pytest.mark.parametrize("start", ["\ufeff", "// Mine\n"])
+def test_a_file_of_hooks_that_it_would_skip_is_reported_and_mended(user, start):
+    path = Path(hooks.install(user, "copilot").path)
+    put(path, start + path.read_text())
+    [problem] = hooks_doctor.examine(user, "copilot").problems
+    assert "not plain JSON" in problem.message
+    hooks.install(user, "copilot")
+    assert not hooks_doctor.examine(user, "copilot").problems
 
 
 def test_a_hook_whose_program_has_gone_denies_no_call():

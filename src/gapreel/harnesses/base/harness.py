@@ -45,7 +45,7 @@ class Harness:
     reads_shared_skills: bool = False
     """Whether it looks in `~/.agents/skills` itself."""
     warns_of_twin_skills: bool = False
-    """It complains of a skill that is both there and in its own folder, so none goes in that."""
+    """It needs no copy of a skill in its own folder, and may complain of one."""
     session_variable: str = ""
     shell_variable: str = ""
     """Set for the commands that it runs, if `session_variable` may not be."""

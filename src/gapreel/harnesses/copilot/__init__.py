@@ -29,6 +29,7 @@ HARNESS = Harness(
     folder=".copilot",
     folder_variable="COPILOT_HOME",
     reads_shared_skills=True,
+    warns_of_twin_skills=True,
     session_variable="COPILOT_AGENT_SESSION_ID",
     session_prefixes=("COPILOT_CLI_BINARY_", "COPILOT_CLI_RESOLVED_", "COPILOT_PROJECT_DIR"),
 )

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 
 from gapreel.harnesses.copilot import HARNESS
-from gapreel.setup import launcher
+from gapreel.setup import files, launcher
 from gapreel.setup.client import Scope
 from gapreel.setup.hook_file import OwnFile
 from gapreel.setup.json_servers import JsonServers
 from gapreel.timeline.json_node import Node
+
+_NEVER_FAILS = " || true"
+_LINE = re.compile(r'"(?:bash|command|powershell)"\s*:\s*')
 
 
 class Copilot(JsonServers):
@@ -36,6 +40,9 @@ class Copilot(JsonServers):
         return False
 
     def hooks_switched_off(self) -> str | None:
+        for path in map(self.hooks_file, ("user", "project")):
+            if _command_in(text := files.read(path)) and not Node.parse(text.lstrip()):
+                return f"what is not plain JSON in {path}, such as a comment or a byte order mark"
         shared = self.user.project / ".github" / "copilot"
         layers = (shared / "settings.local.json", shared / "settings.json")
         for path in (*layers, self.folder / "settings.json"):
@@ -58,12 +65,10 @@ def hooks_text(command: str) -> str:
     return json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
 
 
-_NEVER_FAILS = " || true"
-
-
 def _command_in(text: str) -> str | None:
-    handlers = Node.parse(text.lstrip("\ufeff \t\r\n"))["hooks"]["PreToolUse"].items
-    command = handlers[0]["bash"].text.removesuffix(_NEVER_FAILS) if len(handlers) == 1 else ""
+    """Also in a file that an editor has left invalid, so that it can be mended or removed."""
+    lines = {Node.parse(text[found.end() :]).text for found in _LINE.finditer(text)}
+    command = lines.pop().removesuffix(_NEVER_FAILS) if len(lines) == 1 else ""
     program, *words = launcher.words(command) or [""]
     is_ours = launcher.is_gapreel(program) and words[:2] == ["hook", HARNESS.name]
     return command if is_ours else None
