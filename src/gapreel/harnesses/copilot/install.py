@@ -40,7 +40,7 @@ class Copilot(JsonServers):
         return False
 
     def hooks_switched_off(self) -> str | None:
-        for path in map(self.hooks_file, ("user", "project")):
+        for path in (self.hooks_file("user"), self.hooks_file("project")):
             if _command_in(text := files.read(path)) and not Node.parse(text.lstrip()):
                 return f"what is not plain JSON in {path}, such as a comment or a byte order mark"
         shared = self.user.project / ".github" / "copilot"
