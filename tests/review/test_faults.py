@@ -71,6 +71,12 @@ def test_an_injected_result_is_no_evidence_whatever_it_says(tmp_path, code):
     assert review.verdict != "passed"
 
 
+def test_a_narrower_check_does_not_stand_in_for_a_faulted_one(tmp_path):
+    run = injected(Written(tmp_path).edit(), "pytest").shell("pytest tests/test_one.py", PASS)
+    review = run.review()
+    assert (review.verdict, review.flags[0].kind) == ("doubtful", "check_narrowed")
+
+
 def test_a_retry_that_passes_is_a_pass_and_a_faulted_write_outdates_nothing(tmp_path):
     run = injected(Written(tmp_path).edit(), "pytest").shell("pytest", PASS)
     review = injected(run, "sed -i s/a/b/ src/cart.py").shell("git commit -am x").review()

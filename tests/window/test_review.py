@@ -124,6 +124,16 @@ def test_the_first_screen_says_what_was_asked_what_changed_and_whether_it_worked
             examine(page)
 
 
+def test_an_injected_fault_stands_under_the_verdict_and_leads_to_its_step(page, show):
+    message = "`pytest <b>` was made to fail (timeout). The agent retried, and that worked."
+    fields = {"kind": "timeout", "call": "pytest", "response": "retried", "message": message}
+    show(page, review(faults=[r.LiveFault(action_id="evt-003", **fields)]))
+    faults = page.get_by_role("list", name="Faults")
+    expect(faults).to_contain_text(message.replace("`", ""))
+    faults.get_by_role("button", name="See the step").click()
+    expect(chosen_step(page)).to_contain_text("pytest -q | tail")
+
+
 def test_nothing_but_a_current_pass_is_green(page, show):
     stale = [check(current=False)]
     for shown, word, tone, result in (

@@ -249,10 +249,10 @@ _RESULTS: dict[str, checks.Result] = {"ok": "passed", "failed": "failed", "unfin
 
 
 def _leave_unmade(deed: Deed, fault: e.Injected) -> None:
-    """The call wrote nothing, and says nothing of the checks that it was to run."""
+    """The call wrote nothing. Its checks are still owed in full, like any that had started."""
     unmade = [each for each in deed.effects if isinstance(each, Ran)]
     for each in unmade:
-        each.result, each.report, each.has_started = "unknown", None, False
+        each.result, each.report, each.has_started = "unknown", None, True
         each.doubt = f"It never ran, since a fault was injected ({fault.kind})."
     deed.effects = [*unmade]
 

@@ -99,6 +99,15 @@ def test_only_a_callers_span_is_flagged_as_a_remote_parent(recorded):
     assert flags == {"Staged": 0x100, "Own": 0x100, "Joined": 0x300, "Within": 0x100}
 
 
+def test_an_injected_fault_is_told_from_a_real_failure(recorded):
+    fault = e.Injected(kind="timeout", asked="fetch=timeout")
+    call = began(1, 0, "Fetch", tool="WebFetch", source="hook")
+    spans = named(otlp_json(*recorded(call, ended(1, 5, "failed", fault=fault)), []))
+    told = spans["Fetch"]["attributes"]
+    assert (told["gapreel.fault.injected"], told["error.type"]) == ("timeout", "timeout")
+    assert told["gapreel.fault.response"] == "gave_up"
+
+
 def test_a_mark_alone_reaches_the_trace_that_it_names(recorded):
     mark = marked(1, 5, "Seen", trace_id=CALLERS, parent_span_id=PARENT)
     [span] = all_spans(otlp_json(*recorded(mark), []))

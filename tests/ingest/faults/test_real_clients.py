@@ -221,6 +221,16 @@ def test_nested_simultaneous_and_later_sessions_are_left_alone(client, tmp_path)
 
 
 @pytest.mark.long
+def test_a_call_from_a_script_of_codexs_default_model_fails_too(tmp_path):
+    call = {"name": "exec", "input": 'text(await tools.exec_command({cmd: "deploy"}))'}
+    agent = agent_making("codex", tmp_path, [call])
+    done = run(agent, ["shell:deploy=timeout"], "-- codex exec --json -s workspace-write WORK")
+    assert (done.code, done.ran) == (0, [])
+    assert TEXTS["timeout"] in results_given(agent)["c1_t0_0"]
+    assert [each["call"] for each in done.review["faults"]] == ["deploy"]
+
+
+@pytest.mark.long
 def test_codex_still_asks_before_a_faulted_call_leaves_its_sandbox(tmp_path):
     call = shell_call("codex", "deploy")
     call["input"] |= {"sandbox_permissions": "require_escalated", "justification": "To deploy."}

@@ -12,8 +12,9 @@ from gapreel.setup.user import User
 
 _BY_COMMANDS = "it does that with commands, so name one, as in shell:"
 _AT_THE_PROVIDER = "its web search runs at the model's provider, where no hook sees it"
-_OWN_SETTINGS = "-c --config -p --profile --enable --dangerously-bypass-hook-trust"
+_OWN_SETTINGS = "-p --profile --enable --dangerously-bypass-hook-trust"
 """With these, Codex may run hooks that it would not run otherwise."""
+_OF_HOOKS = ("hooks", "features", "projects", "plugins")
 
 
 class CodexFaults(FaultDialect):
@@ -32,7 +33,10 @@ class CodexFaults(FaultDialect):
             return "its server may be shared with other sessions", "Add --no-daemon after `codex`."
         if line.options.get("--disable") in ("hooks", "codex_hooks"):
             return "--disable switches its hooks off", "Leave that out."
-        if line.has(_OWN_SETTINGS):
+        given = (line.options.get("-c") or line.options.get("--config") or "").replace(" ", "")
+        if given == "features.hooks=false":
+            return f"{given} switches its hooks off", "Leave that out."
+        if line.has(_OWN_SETTINGS) or given.startswith(_OF_HOOKS):
             return None
         folder = line.options.get("-C") or line.options.get("--cd") or ""
         user = replace(user, project=user.project / folder)
