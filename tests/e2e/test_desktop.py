@@ -61,7 +61,8 @@ def test_run_films_the_callers_screen_though_the_daemon_began_without_one(shared
     assert "not masked" in done.err
     assert shared.data("status", env=own(x))["permissions"]["screen"] == "granted"
     checks = shared.data("doctor", env=own(x))["checks"]
-    assert {check["state"] for check in checks} == {"ok"}
+    # An agent on this machine's PATH is not connected in a scratch HOME.
+    assert [c for c in checks if c["state"] != "ok" and c["name"] != "agents"] == []
 
 
 def test_a_window_is_filmed_through_a_cover_and_a_resize_until_it_closes(shared, client, x):
