@@ -22,6 +22,7 @@ WAYS = {
     "codex": ("stream", "hooks", "import"),
     "gemini": ("stream", "hooks", "import"),
     "copilot": ("stream", "hooks", "import"),
+    "opencode": ("stream", "hooks", "import"),
 }
 NAMES = {"claude": "claude-code"}
 """As Gapreel calls a client, where its command is called otherwise."""

@@ -21,6 +21,7 @@ MOST_MISSES_BYTES = 256 << 10
 _PATIENCE_S = 0.8  # An agent may give its SessionEnd hook one second.
 _READING_S = 2.0
 _ANSWERING_S = 4.0  # Under `run --fault`, a hook that gives up lets the real call through.
+_GRACE_S = 5.0
 _SLOWEST_BYTES_PER_S = 4 << 20
 _MOST_PAYLOAD_BYTES = 256 << 20
 _MOST_ENVIRONMENT_BYTES = 256 << 10
@@ -33,7 +34,7 @@ def run_hook(words: list[str]) -> None:
     """
     try:
         if client := next((word for word in words if word in names_with("hooks")), None):
-            _Hook(client, always="--always" in words).run()
+            _Hook(client, always="--always" in words, patient="--patient" in words).run()
     finally:
         os._exit(0)
 
@@ -50,7 +51,9 @@ def data_folder() -> str:
 
 
 class _Hook:
-    def __init__(self, client: str, always: bool) -> None:
+    def __init__(self, client: str, always: bool, patient: bool) -> None:
+        """A `patient` hook is one that the agent does not wait for."""
+        self._grace_s = _GRACE_S * patient
         self._client = client
         self._always = always
         self._home = data_folder()
@@ -74,7 +77,7 @@ class _Hook:
 
     def _watch(self) -> None:
         """One deadline for all that can hang: stdin, a file, a daemon, or a stranger's port."""
-        while time.monotonic() < self._deadline:
+        while time.monotonic() < self._deadline + self._grace_s:
             time.sleep(0.05)
         self._leave(missed=True)
 

@@ -15,6 +15,7 @@ NAMES = [
     "codex",
     "gemini",
     "copilot",
+    "opencode",
     "muse",
     "command-code",
     "cursor",

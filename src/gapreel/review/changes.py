@@ -57,7 +57,7 @@ def from_tools(
     known = set(unless)
     for deed in deeds:
         written = [w for w in deed.effects if isinstance(w, Write) and w.path]
-        if all(write.path in known for write in written):
+        if deed.was_refused or all(write.path in known for write in written):
             continue
         for path, status, patch in _told(journal, facts, deed, written):
             if path in known:

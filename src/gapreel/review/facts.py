@@ -36,6 +36,8 @@ class Deed:
     free_ms: int = 0
     """When it can really have begun, since a stream announces calls that wait their turn."""
     status: str = "unfinished"
+    overlaps: bool = False
+    was_refused: bool = False
     command: str = ""
     folder: str = ""
     is_aside: bool = False
@@ -127,6 +129,8 @@ class _Reader:
                 self._ask(line.text, line.at_ms, offset)
             case e.AgentSaid(parent_id=None):
                 turn.answer = line.text
+            case e.AgentEvent(event="PermissionDenied", action_id=str(of)) if of in self._open:
+                self._open[of][0].was_refused = True
             case e.AgentEvent(subagent=None):
                 self._hear(line, offset)
             case e.Marked(act=e.BrowserAct(operation="browser_expect")):
@@ -179,7 +183,9 @@ class _Reader:
             deed.fault = ended.fault
             deed.label = (not ended.fault and ended.label) or deed.label
             ahead = self._last_ended.get(deed.parent_id)
-            if ahead and ahead.offset < deed.offset and deed.source != "hook":
+            deed.overlaps = bool(began.shape and began.shape.overlaps)
+            may_wait = deed.source != "hook" and not deed.overlaps
+            if ahead and ahead.offset < deed.offset and may_wait:
                 deed.free_ms = max(deed.start_ms, ahead.end_ms)
             self._last_ended[deed.parent_id] = deed
         if began.shape and began.shape.kind in writes.LOOKING_KINDS:

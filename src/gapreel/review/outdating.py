@@ -77,7 +77,7 @@ class History:
         self.root = joined("", looks[0].seen.root) if looks else cwd
         self.runs: list[Run] = []
         written: list[_Written] = []
-        effects = ((deed, effect) for deed in deeds for effect in deed.effects)
+        effects = ((deed, effect) for deed in _in_order(deeds) for effect in deed.effects)
         for place, (deed, effect) in enumerate(effects):
             if isinstance(effect, Ran):
                 self.runs.append(Run(deed, effect, place))
@@ -210,3 +210,13 @@ def _has_writes(deed: Deed) -> bool:
 
 def _may_name(written: str | None, path: str) -> bool:
     return not written or "$" in written or is_inside(path, written) or fnmatchcase(path, written)
+
+
+def _in_order(deeds: Sequence[Deed]) -> Sequence[Deed]:
+    """A call that ran beside a check may have written at any time up to its own end."""
+
+    def moment(deed: Deed) -> int:
+        is_check = any(isinstance(effect, Ran) for effect in deed.effects)
+        return deed.end_ms if deed.overlaps and not is_check else deed.start_ms
+
+    return sorted(deeds, key=moment) if any(deed.overlaps for deed in deeds) else deeds

@@ -138,6 +138,8 @@ class ToolShape(BaseModel):
     names: dict[str, str] | None = None
     """For a part of the call, such as `path` or `old`, its argument's name if that is unusual."""
     bookkeeping: bool | None = None
+    overlaps: bool | None = None
+    """It starts as it is called, and does not wait for earlier calls to end."""
 
 
 class ActionBegan(Line):

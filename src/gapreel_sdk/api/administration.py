@@ -33,7 +33,7 @@ class SettingSet(Arguments):
 
 class SetupChange(Arguments):
     part: Literal["connect", "hooks", "skill", "launcher", "link"]
-    client: Literal["claude-code", "codex", "gemini", "copilot"] | None = None
+    client: Literal["claude-code", "codex", "gemini", "copilot", "opencode"] | None = None
     remove: bool = False
     skill: str | None = None
     """The installed skill that `link` makes visible to each agent."""

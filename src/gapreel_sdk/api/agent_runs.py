@@ -9,7 +9,7 @@ from gapreel_sdk.api.table import Operation
 
 
 class AgentRun(Arguments):
-    client: Literal["claude-code", "codex", "gemini", "copilot"]
+    client: Literal["claude-code", "codex", "gemini", "copilot", "opencode"]
     prompt: Annotated[str, Field(min_length=1, max_length=100_000)]
     cwd: Annotated[str, Field(min_length=1, max_length=4096)]
     label: Name | None = None

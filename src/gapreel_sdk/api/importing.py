@@ -12,7 +12,7 @@ class RecImport(Arguments):
     """A transcript of Claude Code or Codex, a packed recording, or a zip around one."""
     last: bool = False
     """In place of a path: the project's newest transcript, or else the newest of all."""
-    client: Literal["claude-code", "codex", "gemini", "copilot"] | None = None
+    client: Literal["claude-code", "codex", "gemini", "copilot", "opencode"] | None = None
     """With `last`, only this client's."""
     label: Text | None = None
     project: Name | None = None

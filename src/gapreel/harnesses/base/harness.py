@@ -33,6 +33,8 @@ class Harness:
     """Its hooks, stream and transcript, or two of its releases, may name one tool differently."""
     shares_call_ids: bool = False
     """Whether its stream and its hooks give a call the same id."""
+    overlaps_calls: bool = False
+    """Whether it runs all the calls of one answer at once, and tells their true times."""
     keeps_cd: bool = False
     """Whether each command begins in the folder where the last one ended."""
     stream_lacks: tuple[Literal["subagents", "patches", "workdirs", "session"], ...] = ()

@@ -41,6 +41,7 @@ def step_of(
     """Its key is the call's id."""
     shape = ToolShape(kind=kind_of(harness, tool), names=harness.argument_names.get(tool))
     shape.bookkeeping = bool(tool and re.fullmatch(harness.bookkeeping, tool)) or None
+    shape.overlaps = harness.overlaps_calls or None
     call = ToolCall.of(tool, shape, arguments)
     if len(kinds := {change.kind for change in call.changes}) == 1:
         shape.kind = kinds.pop()  # A patch that only adds files is a write.

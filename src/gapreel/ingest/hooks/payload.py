@@ -21,6 +21,7 @@ from gapreel_sdk.errors import GapreelError
 _LONGEST_KEY = 200
 _COMMON_FIELDS = frozenset(
     {"session_id", "hook_event_name", "agent_id", "cwd", "transcript_path", "agent_transcript_path"}
+    | {"epoch_ms", "used"}
 )
 _TOLD_APART = {"UserPromptSubmit": "prompt", "Stop": "last_assistant_message"}
 """The journal has lines of their own for these."""
