@@ -2,6 +2,7 @@
 
 from gapreel.review.changes import is_work
 from gapreel.review.checks import findings_in, may_check, runner_failed
+from gapreel.review.facts import Look
 from gapreel.review.flow import vouched_for
 from gapreel.review.hunks import hunks_of
 from gapreel.review.paths import is_prose
@@ -14,6 +15,7 @@ from gapreel.review.turns import checks_of, judgement_lost, proof_of, review_of,
 from gapreel.review.writes import is_aside
 
 __all__ = [
+    "Look",
     "Proof",
     "Scope",
     "Snapshot",

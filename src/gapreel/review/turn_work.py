@@ -59,6 +59,8 @@ class TurnWork:
     head_after: HeadSeen = field(default_factory=HeadSeen)
     contents: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each file that it touched, the ids of its content before and after."""
+    until_ms: float = inf
+    """Steps that begin later are not of this work, since the turn left its branch."""
 
     @cached_property
     def commits(self) -> set[str]:

@@ -27,6 +27,8 @@ class PrDraft(Arguments):
     """The pull request's last commit, which need not exist here. Default: HEAD."""
     reel: bool = False
     """Also make the highlights."""
+    base_name: Revision | None = None
+    """The name of the base's branch, for when the base is a commit that has not been fetched."""
 
 
 class DraftPart(Result):

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -231,6 +232,95 @@ def test_a_branch_that_is_stacked_on_the_pull_request_stays_private(shop):
     assert prompts(shop.draft(base="fix")) == ["PRIVATE next thing"]
     shop.by_hand("git switch -q fix", COUPON, COMMIT, "git switch -q next")
     assert_green(shop.draft(head=head, commits=[head]), ASK)
+
+
+SECRET_WORK = "seq -f 'PRIVATE_%g = 1' 5 > shop/private.py"
+AWAY = ["git switch -qc other main", SECRET_WORK, f"{TEST} tests.PRIVATE", COMMIT]
+BACK = "git switch -q fix"
+long = partial(pytest.param, marks=pytest.mark.long)
+
+
+def assert_nothing_private(draft):
+    assert "private" not in draft.model_dump_json().lower(), draft.markdown
+    assert bool(draft.reel) == bool(draft.review.checks)
+    made = Path(draft.reel.path).parent.rglob("*") if draft.reel else ()
+    assert [path for path in made if path.is_file() and b"PRIVATE" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [COMMIT, *AWAY],
+        ["git commit -qam Fix", SECRET_WORK],
+        long([COMMIT, *AWAY, BACK]),
+        long([COMMIT, f"{AWAY[0]}; {SECRET_WORK}; {COMMIT}; {BACK}"]),
+        long([f"{COMMIT}; {AWAY[0]}; {SECRET_WORK}; {COMMIT}"]),
+    ],
+    ids=["leaves", "stays", "returns", "returns in one step", "leaves in one step"],
+)
+def test_a_turn_that_only_commits_this_work_before_it_does_other_work_is_not_told(shop, steps):
+    shop.session().turn(ASK, FIX, TEST).turn("PRIVATE next thing", *steps, says="PRIVATE")
+    shop.by_hand(BACK)
+    assert_green(draft := shop.draft(reel=True), ASK)
+    assert_nothing_private(draft)
+
+
+@pytest.mark.parametrize(
+    ("steps", "verdict"),
+    [
+        ([FIX, TEST, COMMIT, *AWAY, BACK], "passed"),
+        ([TAX, TEST, COMMIT, AWAY[0], FIX, SECRET_WORK, TEST, COMMIT], "failed"),
+        long([*AWAY, BACK, FIX, TEST, COMMIT], "passed"),
+        long([TAX, COMMIT, AWAY[0], FIX, TEST, COMMIT], "unchecked"),
+    ],
+)
+def test_a_turn_on_two_branches_is_told_only_by_its_checks_on_this_one(shop, steps, verdict):
+    shop.work("Do this, and the PRIVATE thing", *steps, says="PRIVATE")
+    shop.by_hand(BACK)
+    draft = shop.draft(reel=True)
+    assert (draft.verdict, draft.head_differs) == (verdict, None), draft.markdown
+    assert "1 turn that worked on another" in draft.markdown
+    assert_nothing_private(draft)
+
+
+def test_work_that_is_begun_on_main_is_told_though_its_turn_goes_back_there(shop):
+    shop.by_hand("git switch -q main")
+    shop.work(ASK, FIX, f"{BACK} && {TOUCH_CART}", TEST, COMMIT, "git switch -q main")
+    shop.by_hand(BACK)
+    assert_green(shop.draft(), ASK)
+
+
+def test_checks_that_pass_on_main_afterwards_are_not_this_branchs(shop):
+    shop.by_hand(FIX, COMMIT, "git branch -f main")
+    shop.work(ASK, BREAK, COMMIT, "git switch -q main", TEST)
+    shop.by_hand(BACK)
+    assert ((draft := shop.draft()).verdict, draft.review.checks) == ("unchecked", [])
+
+
+def test_what_github_has_and_was_not_fetched_brings_in_no_other_branch(shop):
+    session = shop.session().turn("PRIVATE release", "git switch -qc release", FIX, TEST, COMMIT)
+    session.turn(ASK, "git switch -qC fix", TOUCH_CART, TEST, COMMIT)
+    head, unknown = shop.by_hand("git rev-parse HEAD"), "1" * 40
+    moved_on = {"base": "2" * 40, "base_name": "release"}
+    assert_green(draft := shop.draft(head=head, commits=[head], **moved_on), ASK)
+    assert stat(draft) == {"shop/cart.py": (1, 0)}
+    with pytest.raises(GapreelError, match=r"shares with next.*Fetch it"):
+        shop.draft(head=head, commits=[head], base="2" * 40, base_name="next")
+    with pytest.raises(GapreelError, match="None of the pull request's commits"):
+        shop.draft(head=unknown, commits=[unknown], **moved_on)
+    session.turn("PRIVATE branch", "git switch -qc other release", SECRET_WORK, COMMIT)
+    draft = shop.draft(head=unknown, commits=[head, unknown], **moved_on)
+    assert_differs(draft, "never fetched")
+    assert (prompts(draft), set(stat(draft))) == ([ASK], {"shop/cart.py"})
+
+
+def test_a_file_that_the_work_uses_and_git_ignores_is_a_difference(shop):
+    shop.by_hand("printf 'lib/\\nscratch.py\\n' >> .git/info/exclude", "mkdir lib")
+    session = shop.session().turn(ASK, FIX, "echo 'print(1)' > scratch.py", TEST, COMMIT)
+    assert_green(shop.draft(), ASK)
+    use = "echo 'import lib.rates' >> shop/tax.py"
+    session.turn("Add rates", "echo 'RATE = 1' > lib/rates.py", use, TEST, COMMIT)
+    assert_differs(shop.draft(), "ignored by git: `lib/rates.py`")
 
 
 def test_an_amended_branch_differs_until_it_is_pushed(shop):

@@ -60,18 +60,21 @@ def branch_in(cwd: Path, asked: PrDraft, home: Home) -> Branch:
         raise GapreelError("not_found", "This branch has no commit.", "Commit the work first.")
     branches = repository.branches()
     name = next((name for mark, name, _ in branches if mark), None)
-    base = _base(repository, asked.base)
+    # GitHub's id for the base is newer than the last fetch whenever the base has moved on.
+    base = _base(repository, asked.base) or (asked.base_name and _base(repository, asked.base_name))
     head, trial_merge = asked.head or local, None
     parents = [] if name else repository.parents(local)
     if len(parents) == 2 and (parents[1] == asked.head or (parents[0] == base and not asked.head)):
         head, trial_merge = parents[1], local
         base = repository.find(parents[0]) or base
     is_here = repository.find(head)
-    tip = head if is_here else local
+    # If someone else has pushed since the last fetch, only the earlier commits are here.
+    fetched = [] if is_here else repository.read(asked.commits or ())
+    tip = pushed = is_here or (fetched[-1].id if fetched else local)
     others = [(each, commit) for mark, each, commit in branches if not mark]
-    if own := next((each for each, commit in others if commit == head != local), None):
+    if own := next((each for each, commit in others if commit == pushed != local), None):
         name = own
-    elif is_here and not trial_merge and _has_become(repository, head, local, name):
+    elif not trial_merge and _has_become(repository, pushed, local, name):
         tip = local
     ids = asked.commits or (repository.between(base, head) if base and is_here else [])
     later = repository.between(base, tip) if base and tip not in (head, trial_merge) else []
@@ -99,10 +102,4 @@ def _base(repository: Commits, named: str | None) -> str | None:
     remote = [f"refs/remotes/{each}/{name}" for name in names for each in remotes]
     candidates = [named] if named and named.startswith("HEAD") else remote
     candidates += [named] if named else [f"refs/heads/{name}" for name in _USUAL]
-    found = next(filter(None, map(repository.find, candidates)), None)
-    # GitHub's own id for the base need not have been fetched.
-    return found or (_base(repository, None) if named and _is_id(named) else None)
-
-
-def _is_id(revision: str) -> bool:
-    return len(revision) in (40, 64) and not revision.strip("0123456789abcdef")
+    return next(filter(None, map(repository.find, candidates)), None)

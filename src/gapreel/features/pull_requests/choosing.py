@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from gapreel.features.pull_requests.branch import Branch
 from gapreel.features.pull_requests.proposal import Diff
 from gapreel.features.pull_requests.snapshots import differing, is_litter
+from gapreel.features.pull_requests.straying import own_part
 from gapreel.recording.work_tree.commits import Commit
 from gapreel.review import Snapshot, TurnWork, is_prose
 from gapreel.timeline.events import NO_CONTENT, UNKNOWN_CONTENT
@@ -26,9 +27,12 @@ class Choice:
     turns: list[TurnWork]
     """Oldest first."""
     only_checks: set[TurnWork] = field(default_factory=set)
-    """These made nothing, and may be about anything. Only their checks are told."""
+    """These made nothing, or other things too, and may be about anything. Only their checks are
+    told."""
     made: set[str] = field(default_factory=set)
     """The commits that they had a part in."""
+    strayed: int = 0
+    """How many of those that are not told whole also worked on another branch."""
 
 
 def files_of(turn: TurnWork, branch: Branch) -> Iterator[tuple[str, r.ChangedFile]]:
@@ -60,6 +64,7 @@ class Chooser:
         self._known: list[TurnWork] = []
         self._makers: dict[tuple[str, str], list[TurnWork]] = defaultdict(list)
         self._chosen: set[TurnWork] = set()
+        self._strayed: set[TurnWork] = set()
         self._own: dict[TurnWork, dict[str, tuple[str, str]]] = {}
         self._belonging: dict[TurnWork, bool] = {}
         self._commits = [*branch.commits, *branch.unpushed]
@@ -73,11 +78,12 @@ class Chooser:
         self._learn([f"{id} {path}" for path, id in self._contents if id != NO_CONTENT], False)
         self._learn([f"{id} {path}" for path, id in self._contents if id == NO_CONTENT], True)
         self._learn([""], is_near=True)
-        made = set()
+        made, committers = set(), set()
         for commit in self._commits:
             if makers := [turn for turn in self._known if commit.id in turn.commits]:
-                self._chosen.update(makers)
+                committers.update(makers)
                 made.add(commit.id)
+        self._belonging |= dict.fromkeys(committers, True)
         unexplained = []
         for commit, path, content in self._wanted:
             is_found, is_whole = self._trace(path, content, commit.committed_s + 1)
@@ -87,12 +93,23 @@ class Chooser:
                 made.add(commit.id)
         self._learn({path for _, path in unexplained}, is_near=True)
         made |= self._by_lines(unexplained)
-        checking = self._checking()
+        # A turn may commit what it finds before it begins on something else.
+        aside = {turn for turn in committers - self._chosen if self._had_other_work(turn)}
+        self._chosen |= {turn for turn in committers if turn.checks or turn not in aside}
+        checking, strayed = self._checking(), self._strayed & self._chosen
         turns = sorted(self._chosen | checking, key=lambda turn: (turn.began_s, turn.number))
-        return Choice(turns, checking, made)
+        return Choice(turns, checking | strayed | aside, made, len(strayed))
+
+    def _had_other_work(self, turn: TurnWork) -> bool:
+        files = work_in(turn, self._branch)
+        is_here = any(self._has_lines_of(path, file) for path, file in files.items())
+        return turn in self._strayed or (bool(files) and not is_here)
 
     def _learn(self, keys: Collection[str], is_near: bool) -> None:
-        for turn in self._lookup(keys, is_near):
+        for whole in self._lookup(keys, is_near):
+            turn, has_strayed = own_part(whole, self._branch, self._contents)
+            if has_strayed:
+                self._strayed.add(turn)
             self._known.append(turn)
             own = self._own[turn] = {
                 path: sides
@@ -140,8 +157,6 @@ class Chooser:
 
     def _may_belong(self, turn: TurnWork) -> bool:
         """On another branch, one file that happens to be the same is not enough."""
-        if turn in self._chosen:
-            return True
         if turn not in self._belonging:
             self._belonging[turn] = self._is_open_work(turn) and (
                 not self._was_elsewhere(turn) or self._was_brought_over(turn)

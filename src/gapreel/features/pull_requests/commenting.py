@@ -88,7 +88,8 @@ class Commenting:
         return pull
 
     def _draft(self, pull: PullRequest | None, *, reel: bool) -> r.Draft:
-        known = {"base": pull.base, "commits": pull.commits, "head": pull.head} if pull else {}
+        facts = ("base", "base_name", "commits", "head")
+        known = {name: getattr(pull, name) for name in facts if pull}
         work = {"recording_id": self.asked.recording_id, "turn": self.asked.turn}
         drafted = self.read("pr_draft", cwd=self.gh.cwd, reel=reel, **work, **known)
         return r.Draft.model_validate(drafted)

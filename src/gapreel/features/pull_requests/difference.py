@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 from gapreel.features.pull_requests.branch import Branch
 from gapreel.features.pull_requests.choosing import Choice, leftovers_of, work_in
-from gapreel.features.pull_requests.snapshots import differing
+from gapreel.features.pull_requests.proposal import Diff
+from gapreel.features.pull_requests.snapshots import differing, is_litter
 from gapreel.review import Snapshot, TurnWork, is_prose
 from gapreel.timeline.events import HeadDifference
 from gapreel.timeline.scrub import Scrubber
@@ -17,10 +20,15 @@ _MAY_DIFFER = "The head may differ from what was checked"
 _MOST_NAMED = 3
 
 
-def difference_of(branch: Branch, choice: Choice, *, is_named: bool) -> HeadDifference | None:
+def difference_of(
+    branch: Branch, choice: Choice, diff: Diff, *, is_named: bool
+) -> HeadDifference | None:
     """`is_named` says that the user named the recording."""
     checked = next((turn for turn in choice.turns[::-1] if turn.checks), choice.turns[-1])
     reason, ways = _of_files(branch, choice, checked)
+    if ignored := _ignored_but_used(branch, choice, diff):
+        reason = reason or _DIFFERS
+        ways.append(f"Written and used, but ignored by git: {_named(ignored)}.")
     unmade = [
         f"`{commit.id[:7]}`"
         for commit in branch.commits
@@ -37,6 +45,29 @@ def difference_of(branch: Branch, choice: Choice, *, is_named: bool) -> HeadDiff
         details=Scrubber().text(" ".join(ways)),
         best="unchecked" if reason else "doubtful",
     )
+
+
+def _ignored_but_used(branch: Branch, choice: Choice, diff: Diff) -> set[str]:
+    """The agent's files that git never saw and the diff names, as when `lib/` is ignored."""
+    seen = {path for turn in choice.turns for path in turn.contents}
+    tracked = branch.repository.tree(branch.tip)
+    unseen = {
+        path: Path(whole)
+        for turn in choice.turns
+        for whole in (turn.written - turn.leftovers if turn.looks else ())
+        if (path := whole.removeprefix(f"{turn.root}/")) != whole
+        if not (path in seen or path in tracked or is_prose(path) or is_litter(path))
+    }
+    patches = (file.patch or "" for path, file in diff.items() if not path.endswith("ignore"))
+    added = (line for patch in patches for line in patch.split("\n") if line.startswith("+"))
+    words = {word for line in added for word in re.findall(r"[\w-]+", line)} if unseen else set()
+    suffixes = {Path(path).suffix for path in diff} - {""}
+    return {
+        path
+        for path, file in unseen.items()
+        if (file.parent.name if file.stem in ("__init__", "index", "mod") else file.stem) in words
+        if file.suffix in suffixes and file.is_file()
+    }
 
 
 def _of_files(branch: Branch, choice: Choice, checked: TurnWork) -> tuple[str | None, list[str]]:

@@ -36,7 +36,7 @@ def join_work(
         choice, diff, end = (
             _named(branch, asked, library, named) if named else _found(branch, asked, library)
         )
-        end.difference = difference_of(branch, choice, is_named=bool(named))
+        end.difference = difference_of(branch, choice, diff, is_named=bool(named))
         write_joined(journal, branch, choice, diff, end)
     except LookFailed as failure:
         raise GapreelError(
@@ -49,11 +49,17 @@ def join_work(
 
 def _found(branch: Branch, asked: PrDraft, library: Library) -> tuple[Choice, Diff, Proposed]:
     if not branch.fork_of(branch.tip):
-        base = f"with {asked.base}" if asked.base else "with main or master"
+        base = f"with {asked.base_name or asked.base or 'main or master'}"
         raise GapreelError(
             "not_found",
             f"This repository has no history that the branch shares {base}.",
             f"Fetch it (in GitHub Actions, check out with `fetch-depth: 0`), or {_NAME_IT}.",
+        )
+    if not (branch.commits or branch.repository.find(branch.head)):
+        raise GapreelError(
+            "not_found",
+            "None of the pull request's commits is in this repository.",
+            "See that it is the one that you mean, and fetch it, as `gh pr checkout N` does.",
         )
     if not (branch.commits or branch.unpushed):
         raise GapreelError(
@@ -78,6 +84,9 @@ def _found(branch: Branch, asked: PrDraft, library: Library) -> tuple[Choice, Di
             f"Not pushed, and not told here: {count_of(len(branch.unpushed), 'commit')}."
         )
     notices += [f"{left_out:,} more files changed, and are not listed."] * bool(left_out)
+    if choice.strayed:
+        turns = count_of(choice.strayed, "turn")
+        notices.append(f"Told only by the checks on this branch: {turns} that worked on another.")
     recorded = (pair for turn in choice.turns for pair in files_of(turn, branch))
     was_redacted = any(turn.timeline.redactions for turn in choice.turns)
     hide_as_recorded(diff, recorded, was_redacted=was_redacted)

@@ -26,7 +26,8 @@ _IN_REPOSITORY = """query($owner: String!, $repo: String!, $number: Int!%s) {
 _FACTS = _IN_REPOSITORY % (
     "",
     """databaseId visibility viewerPermission pullRequest(number: $number) {
-      id state headRefOid baseRefOid commits(last: 100) { totalCount nodes { commit { oid } } }
+      id state headRefOid baseRefOid baseRefName
+      commits(last: 100) { totalCount nodes { commit { oid } } }
     }""",
 )
 _COMMENTS = _IN_REPOSITORY % (
@@ -87,6 +88,7 @@ class PullRequest:
             self.state: str = pull["state"].lower()
             self.head: str = pull["headRefOid"]
             self.base: str = pull["baseRefOid"]
+            self.base_name: str = pull["baseRefName"]
             listed = [each["commit"]["oid"] for each in pull["commits"]["nodes"]]
             self.commits = listed if len(listed) == pull["commits"]["totalCount"] else None
             """None if there are too many for one answer."""

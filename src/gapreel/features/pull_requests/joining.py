@@ -32,10 +32,12 @@ _PATHS = {"input", "output", "findings", "label", "cwd", "command", "text", "not
 def write_joined(path: Path, branch: Branch, choice: Choice, diff: Diff, end: e.Proposed) -> None:
     """Only the first turn's recording lends its footage, since a video's times cannot be moved."""
     first = choice.turns[0]
-    header, prompt = first.timeline.header, first.turn.asked
+    told = next((turn for turn in choice.turns if turn not in choice.only_checks), None)
+    header, prompt = first.timeline.header, told and told.turn.asked
+    label = told.timeline.header.label if told else "This pull request"
     update = {
         "version": e.JOURNAL_VERSION,
-        "label": " ".join(prompt.split())[:120] if prompt else header.label,
+        "label": " ".join(prompt.split())[:120] if prompt else label,
         "cwd": _root(first, branch),
         "target": "terminal",
     }
@@ -255,5 +257,6 @@ def _lines_by_turn(choice: Choice) -> Mapping[TurnWork, list[e.Line]]:
 def _is_kept(line: e.Line, turn: TurnWork, choice: Choice) -> bool:
     if isinstance(line, e.ActionBegan | e.Marked | e.CommandEnded):
         step = line.mark_id if isinstance(line, e.CommandEnded) else line.id
-        return turn not in choice.only_checks or step in turn.checks
+        is_told = turn not in choice.only_checks and line.at_ms < turn.until_ms
+        return is_told or step in turn.checks
     return isinstance(line, e.Used | e.Pointed) and turn not in choice.only_checks
