@@ -50,6 +50,15 @@ def test_a_verb_that_only_asks_exits_69_and_starts_nothing(fresh, words):
     assert not fresh.home.exists()
 
 
+def test_after_a_reboot_the_library_is_read_without_a_word_about_the_daemon(fresh):
+    fresh.data("rec", "start", "--target", "none", "--label", "Yesterday")
+    fresh.data("rec", "stop")
+    fresh.data("daemon", "stop")
+    assert fresh.envelope("status")[0] == 69
+    assert fresh.envelope("review", env={"GAPREEL_AUTOSTART": "0"})[0] == 69
+    assert fresh.data("review")["verdict"] == "unchecked"
+
+
 def test_autostart_can_be_turned_off_by_variable_or_setting(fresh):
     start = ("rec", "start", "--target", "none")
     assert fresh.envelope(*start, env={"GAPREEL_AUTOSTART": "0"})[0] == 69

@@ -34,12 +34,14 @@ def test_a_timeline_is_kept_while_anything_is_made_and_let_go_once_that_ends(tmp
         await asyncio.sleep(0.001)  # Timers go off in order.
         return timeline() is not None
 
-    memory.Tidying(announcer, recordings, exports)
+    tidying = memory.Tidying(announcer, recordings, exports)
     assert asyncio.run(kept_after("mark.added"))
     recordings.open.clear()
     exports.is_busy = True
     assert asyncio.run(kept_after("recording.stopped"))
     exports.is_busy = False
+    with tidying.during_call():
+        assert asyncio.run(kept_after("export.ready"))
     assert not asyncio.run(kept_after("export.ready"))
     assert [step.label for step in library.timeline(staged.folder).steps] == ["Kept on disk"]
     library.close()

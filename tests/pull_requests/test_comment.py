@@ -199,6 +199,9 @@ def test_a_share_is_made_only_after_a_yes_and_kept_only_with_its_comment(hub, tm
         assert user.data("pr", "comment")["reel"] == "shared"
         [share] = user.data("share", "list")["items"]
         assert f"]({share['url']})" in pull.comments[0].body
+        assert "too short" in user.envelope("share", "revoke", share["share_id"][-7:])[1]["message"]
+        user.data("share", "revoke", share["share_id"][-8:])
+        assert user.data("share", "list")["items"] == []
 
 
 MISHAPS = {
@@ -267,9 +270,10 @@ def test_a_link_must_be_a_web_address_and_a_repository_names_no_host(user, hub, 
     assert f"{words[0]} cannot take that value" in done.err
 
 
-def on_a_terminal(user, answer):
+def on_a_terminal(user, answer, *, is_piped=False):
     ours, theirs = pty.openpty()
-    with user.popen("pr", "comment", stdin=theirs, stderr=theirs) as process:
+    errors = subprocess.DEVNULL if is_piped else theirs
+    with user.popen("pr", "comment", stdin=theirs, stderr=errors) as process:
         os.close(theirs)
         shown = b""
         while b"[y/N]" not in shown:
@@ -281,7 +285,7 @@ def on_a_terminal(user, answer):
 
 
 def test_a_terminal_shows_what_will_be_public_and_asks(user, hub, pull):
-    code, shown = on_a_terminal(user, "")
+    code, shown = on_a_terminal(user, "", is_piped=True)
     assert (code, set(hub.requests)) == (1, {"read"})
     assert f"{REPO}, which is public" in shown and pull.url in shown
     assert on_a_terminal(user, "y") == (0, shown)

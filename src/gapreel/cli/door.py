@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,12 @@ SessionOption = Annotated[
     str | None, typer.Option(metavar="KEY", help="Whose recording; default: GAPREEL_SESSION.")
 ]
 
+_OF_THE_LIBRARY = re.compile(
+    "rec_(?:review|list|get|step|frames|output|context|evidence|export|pack|transpile|delete|redact)"
+    "|list_tapes|inspect_tape|fork_run|save_regression|check_run|sess_otlp|rec_otlp_send"
+    "|(?:skill|share|narrate)_.*"
+)
+"""These have an answer after a reboot too, so once anything is recorded they start the daemon."""
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
@@ -59,10 +66,12 @@ class Door:
     def call(self, operation: str, /, *, start: bool = False, **arguments: Any) -> Any:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
+        has_recorded = self.home.recordings.exists()
+        start = start or (has_recorded and bool(_OF_THE_LIBRARY.fullmatch(operation)))
         try:
             return self.wire.call(operation, given, start=start)
         except GapreelError as error:
-            if error.code == "daemon_unreachable" and not (start or self.home.recordings.exists()):
+            if error.code == "daemon_unreachable" and not (start or has_recorded):
                 error.next = f"Nothing has been recorded yet: try `gapreel demo`. {error.next}"
             raise
 

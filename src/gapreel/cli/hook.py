@@ -171,6 +171,8 @@ class _Hook:
         keys = [key for key in (named, _field(self._payload, b"session_id")) if key]
         if not keys:
             return
+        if _field(self._payload, b"hook_event_name") == b"SessionStart":
+            keys.append(b"SessionStart")
         path = os.path.join(self._home, MISSES_FILE)
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
         descriptor = os.open(path, flags, 0o600)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from urllib.parse import unquote
 
 from pydantic import BaseModel, Field
@@ -88,8 +89,11 @@ class Guard:
             else:
                 await failure(error)(scope, receive, send)
             return
+        # What only waits for news may go on for as long as the daemon does.
+        is_work = scope["path"].startswith("/tools/") and scope["path"] != "/tools/events_poll"
         try:
-            await self._app(scope, _limited(receive), send)
+            with self._tidying.during_call() if is_work else nullcontext():
+                await self._app(scope, _limited(receive), send)
         finally:
             self._tidying.put_off()
 

@@ -9,6 +9,8 @@ import linecache
 import mmap
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gapreel.features.exports import Exports
@@ -54,7 +56,16 @@ class Tidying:
         self._exports = exports
         self._due: asyncio.TimerHandle | None = None
         self._sweep_is_due = False
+        self._calls = 0
         announcer.listeners.append(self._hear)
+
+    @contextmanager
+    def during_call(self) -> Iterator[None]:
+        self._calls += 1
+        try:
+            yield
+        finally:
+            self._calls -= 1
 
     def put_off(self) -> None:
         """Work has just been done."""
@@ -75,8 +86,8 @@ class Tidying:
         give_back()
 
     def _tidy(self) -> None:
-        # A recording or an export must not pause for it, and announces its own end.
-        if not (self._recordings.open or self._exports.is_busy):
+        # A call, a recording or an export must not pause for it, and each tells of its own end.
+        if not (self._calls or self._recordings.open or self._exports.is_busy):
             forget_timelines()
             catalogue.forget()
             forget_scans()

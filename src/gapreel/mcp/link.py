@@ -66,6 +66,6 @@ def advice_for_agent(error: GapreelError, home: Home) -> str:
     if home.settings.name in error.message:
         return "Ask your user to mend that file, then repeat the call."
     advice = _SAME_AS_A_VERB.sub("", error.next)
-    if re.search(r"`gapreel (?!run`)", advice):
-        return f"{advice} Leave `gapreel` commands to your user."
+    if owners := re.findall(r"`gapreel (?!run`|pr comment)[^`]*`", advice):
+        return f"{advice} Leave {' and '.join(dict.fromkeys(owners))} to your user."
     return advice

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -42,6 +43,10 @@ class Caller:
     def root(self) -> Path | None:
         """The repository that the caller stands in, else its folder."""
         return project_root(self.cwd) if self.cwd else None
+
+
+def is_repository(root: Path) -> bool:
+    return os.path.lexists(root / ".git")
 
 
 def project_root(cwd: str) -> Path:

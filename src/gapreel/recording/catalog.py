@@ -16,14 +16,15 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from gapreel.recording.makers import AlwaysOn, Maker
+from gapreel.recording.caller import is_repository
+from gapreel.recording.makers import Maker, Whereabouts
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Listing, Summary
 
 log = logging.getLogger(__name__)
 
-CATALOG_VERSION = 8
+CATALOG_VERSION = 9
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
 _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key mismatch")
 """SQLite has no checksums, so damage to a name or a value shows only as another error."""
@@ -37,7 +38,7 @@ CREATE INDEX recordings_by_age ON recordings (started_at, id);
 CREATE TABLE words (id TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE, text TEXT);
 CREATE TABLE makers (
     id TEXT REFERENCES recordings ON DELETE CASCADE, caller TEXT, session TEXT, at REAL,
-    root BLOB, is_idle INTEGER NOT NULL
+    root BLOB, is_always_on INTEGER NOT NULL, is_idle INTEGER NOT NULL
 );
 CREATE INDEX makers_by_id ON makers (id);
 CREATE TABLE work (
@@ -98,22 +99,22 @@ class Catalog:
 
     def put(
         self, summary: Summary, words: Iterable[str], makers: Iterable[Maker], stamp: str,
-        work: Iterable[str] = (), place: str = "", always_on: AlwaysOn | None = None,
+        work: Iterable[str] = (), place: str = "", where: Whereabouts | None = None,
     ) -> None:  # fmt: skip
         """`stamp` is that of the files, from before they were read. `place` is its folder."""
         key = summary.recording_id
         project = summary.project and _folded(summary.project)
         sorting = (summary.agent and _folded(summary.agent), summary.outcome, summary.verdict)
         row = (key, summary.started_at, project, summary.state, *sorting, summary.model_dump_json())
-        root, is_idle = always_on or (None, False)
-        made = [(key, *each, root and os.fsencode(root), is_idle) for each in makers]
+        root, *kind = where or Whereabouts()
+        made = [(key, *each, root and os.fsencode(root), *kind) for each in makers]
         # One by one, since folding a text takes a dozen times its size.
         text = "\n".join(_folded(_one_line(each)) for each in dict.fromkeys(words))
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (key,))
             db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, stamp))
             db.execute("INSERT INTO words VALUES (?, ?)", (key, text))
-            db.executemany("INSERT INTO makers VALUES (?, ?, ?, ?, ?, ?)", made)
+            db.executemany("INSERT INTO makers VALUES (?, ?, ?, ?, ?, ?, ?)", made)
             rows = ((each, key, f"{place}/") for each in {"", *work} if place)
             db.executemany("INSERT INTO work VALUES (?, ?, ?)", rows)
 
@@ -153,14 +154,16 @@ class Catalog:
 
     def last(self, caller: str | None, session: str | None, root: Path | None) -> str | None:
         """None stands for any caller, or any session."""
+        # A script may run in a repository, and then export from a folder that is none.
+        here = (root and os.fsencode(root), bool(root and not session and is_repository(root)))
         with self._transaction() as db:
             row = db.execute(
                 "SELECT id FROM makers"
                 " WHERE caller = coalesce(?, caller) AND session = coalesce(?, session)"
-                " ORDER BY is_idle, coalesce(root != ?, 0),"
+                " ORDER BY is_idle, coalesce(root != ? AND (is_always_on OR ?), 0),"
                 # One that was made in the future was made before the clock was set back.
                 " at > ?, at DESC, id DESC LIMIT 1",
-                (caller, session, root and os.fsencode(root), time.time() + 1),
+                (caller, session, *here, time.time() + 1),
             ).fetchone()
         return str(row[0]) if row else None
 

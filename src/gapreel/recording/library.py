@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 from gapreel.recording.account import rfc3339, summary
 from gapreel.recording.catalog import Catalog, DamagedCatalog
 from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recording_id, stamp
-from gapreel.recording.makers import AlwaysOn, makers, makers_of_unreadable
+from gapreel.recording.makers import Whereabouts, makers, makers_of_unreadable
 from gapreel.recording.recovery import NEVER_CLOSED, recover
 from gapreel.recording.reserve import Reserve
 from gapreel.timeline.events import ActionEnded
@@ -143,7 +143,7 @@ class Library:
     def last(self, caller: str | None, session: str | None, root: Path | None = None) -> str | None:
         """The id of the last that was made or imported. None stands for any caller or session.
 
-        Always-on sessions that are idle, or of another project than `root`, come after all else.
+        What is idle, or of another project than `root`, comes after all else.
         """
 
         def last() -> str | None:
@@ -342,9 +342,10 @@ class Library:
                 return
             if folder.id in self._live:
                 self._live[folder.id] = timeline.journal_bytes
-            made_by, always_on = makers(folder, timeline), AlwaysOn.of(timeline)
+            made_by = makers(folder, timeline)
+            where = Whereabouts.of(timeline, was_imported=folder.imports.exists())
             place = Path(timeline.header.cwd).as_posix() if timeline.header.cwd else ""
-            self._catalog.put(listed, words, made_by, known, timeline.work, place, always_on)
+            self._catalog.put(listed, words, made_by, known, timeline.work, place, where)
 
 
 def _require_unredacted(folder: Folder) -> None:

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from gapreel.recording.caller import Caller, project_root
+from gapreel.recording.caller import Caller, is_repository, project_root
 from gapreel.recording.folder import Folder
 from gapreel.storage import Versioned
 from gapreel.timeline.events import Header
@@ -33,20 +33,24 @@ class _Imports(Versioned):
     imports: list[Maker]
 
 
-class AlwaysOn(NamedTuple):
-    """Such sessions run side by side in many projects, so their age alone does not decide."""
+class Whereabouts(NamedTuple):
+    """Work goes on side by side in many projects, so its age alone does not decide."""
 
-    root: str | None
-    """Of its project."""
-    is_idle: bool
-    """Nothing has been asked or done in it."""
+    root: str | None = None
+    """Of its project, if it belongs to one."""
+    is_always_on: bool = False
+    is_idle: bool = False
+    """It is always on, and nothing has been asked or done in it."""
 
     @classmethod
-    def of(cls, timeline: Timeline) -> AlwaysOn | None:
-        if not (header := timeline.header).always_on:
-            return None
-        is_idle = not (timeline.actions or timeline.words)
-        return cls(header.cwd and str(project_root(header.cwd)), is_idle)
+    def of(cls, timeline: Timeline, *, was_imported: bool) -> Whereabouts:
+        header = timeline.header
+        root = project_root(header.cwd) if header.cwd else None
+        if header.always_on:
+            return cls(str(root) if root else None, True, not (timeline.actions or timeline.words))
+        # An import, or the demo, is wanted where it was asked for and not where it ran.
+        is_own = root and header.project == root.name and is_repository(root) and not was_imported
+        return cls(str(root) if is_own else None)
 
 
 def makers(folder: Folder, timeline: Timeline) -> list[Maker]:

@@ -158,6 +158,34 @@ def test_on_a_terminal_delete_asks_and_takes_only_the_recording_that_it_named(us
     assert not is_there(user, newer)
 
 
+def test_a_run_in_another_repository_is_last_only_outside_this_one(user):
+    here, there = user.root / "here", user.root / "there"
+    for folder in (here, there):
+        (folder / ".git").mkdir(parents=True)
+
+    def run(cwd, *options):
+        user.cli("run", "--target", "none", *options, "--", "true", cwd=cwd)
+        return last(user, cwd=cwd)
+
+    ours, theirs = run(here), run(there)
+    assert (last(user, cwd=here), last(user)) == (ours, theirs)
+    named = run(there, "--project", "demo")
+    assert named != theirs
+    assert last(user, cwd=here) == named
+
+
+def test_with_no_id_a_session_that_has_no_recording_takes_last(user):
+    user.cli("run", "--", "echo", "hello")
+    ran, unnamed = last(user), {"env": {"CODEX_THREAD_ID": "has-made-nothing"}}
+    for verb in ("get", "export"):
+        assert user.data("rec", verb, **unnamed)["recording_id"] == ran
+    assert user.envelope("rec", "get", "--session", "has-made-nothing")[1]["code"] == "not_found"
+    user.data("rec", "start", "--target", "none", **unnamed)
+    own = user.data("rec", "stop", **unnamed)["recording_id"]
+    record(user.client())
+    assert user.data("rec", "get", **unnamed)["recording_id"] == own
+
+
 def test_last_is_the_always_on_session_that_was_last_asked_in_this_project(user):
     shop, blog = user.root / "shop", user.root / "blog"
     for folder in (shop / ".git", shop / "src", blog):

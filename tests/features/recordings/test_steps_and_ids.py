@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support.consent import listening
 from tests.support.install import Install
 from tests.support.mcp import McpClient
 from tests.support.refusals import refused
@@ -107,6 +108,17 @@ def test_a_caller_who_cannot_list_recordings_learns_no_id(user, twins):
     for typed in ("6b000000", "aaaa1111"):
         _, envelope = user.envelope("rec", "stop", typed, env={"GAPREEL_CORE_TOKEN": token})
         assert (envelope["code"], "rec_6b" in json.dumps(envelope)) == ("not_found", False)
+
+
+def test_allowing_a_request_needs_eight_characters_of_its_id(user):
+    agent = user.client(token=user.client().agent_token("asker").token)
+    with listening(user):
+        refused("approval_required", agent.rec_list)
+        [whole] = [each.approval_id for each in user.client().approval_list().items]
+        assert "too short" in user.envelope("approvals", "allow", whole[-7:])[1]["message"]
+        assert [each.approval_id for each in user.client().approval_list().items] == [whole]
+        user.data("approvals", "allow", whole[-8:])
+    assert agent.approval_wait(whole).state == "allowed"
 
 
 def test_an_issues_id_can_be_shortened_too(user):

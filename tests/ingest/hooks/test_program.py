@@ -177,6 +177,19 @@ def test_the_notes_of_misses_stop_growing_and_a_full_file_still_counts(fresh, ri
     assert not notes.exists()
 
 
+def test_a_session_that_missed_only_its_start_has_no_hole(fresh):
+    fresh.home.mkdir()
+    missed = {"start": ["SessionStart"], "more": ["SessionStart", "UserPromptSubmit"], "old": []}
+    for session, names in missed.items():
+        for name in names:
+            hook(fresh, event(name, session), "codex", "--always", env={"GAPREEL_AUTOSTART": "0"})
+    fresh.start()
+    for session in missed:
+        hook(fresh, event("UserPromptSubmit", session, prompt="Go"), "codex", "--always")
+    reasons = {session: fresh.client(session).rec_review().reason for session in missed}
+    assert [each for each in missed if "began before" in reasons[each]] == ["more", "old"]
+
+
 def test_always_starts_the_daemon_and_records_the_session(fresh):
     hook(fresh, event("SessionStart"), "codex", "--always")
     eventually(lambda: (fresh.home / "daemon.json").exists())

@@ -25,7 +25,7 @@ _MOST_NEARBY = 20
 """For a key that many unrelated recordings have, such as a path."""
 _MOST_READ = 200
 """Recordings, for one branch."""
-_NAME_IT = "name a recording from `gapreel rec list`, as in `gapreel pr comment ID`"
+_NAME_IT = "name a recording from rec_list (`gapreel rec list`), as in `gapreel pr comment ID`"
 
 
 def join_work(

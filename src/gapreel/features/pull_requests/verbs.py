@@ -49,12 +49,17 @@ def comment(
         raise GapreelError("invalid_request", message, f"Give {_FORMS[name]}.") from None
     gh = Gh(str(Path.cwd()), os.environ)
     commenting = Commenting(asked, gh, partial(door.call, start=True), Publisher(door.wire).call)
+    asks = not yes and sys.stdin and sys.stdin.isatty()
+    door.answer((commenting.run(_confirm) if asks else commenting.run()).model_dump(), _show)
+
+
+def _confirm(plan: Plan) -> None:
     screen = next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
-    if not yes and screen and sys.stdin and sys.stdin.isatty():
-        done = commenting.run(partial(_ask, screen))
-    else:
-        done = commenting.run()
-    door.answer(done.model_dump(), _show)
+    if screen or sys.platform == "win32":
+        return _ask(screen or sys.stderr, plan)
+    # Someone who adds `2>&1 | less` is still there to be asked.
+    with Path(os.ttyname(0)).open("w", errors="replace") as terminal:
+        return _ask(terminal, plan)
 
 
 def _ask(screen: TextIO, plan: Plan) -> None:

@@ -18,6 +18,11 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import Operation
 
 _KINDS = {"recording_id": "rec_", "share_id": "shr_", "issue_id": "iss_", "approval_id": "apr_"}
+_OF_A_RECORDING = re.compile(
+    "rec_(?:get|step|review|frames|output|context|evidence|export|pack|transpile)"
+    "|sess_otlp|skill_distill"
+)
+"""With no id these take the session's recording, or else `last`. None publishes or destroys."""
 _FEWEST_DIGITS = 4
 _FEWEST_DIGITS_FOR_GOOD = 8
 """With fewer, a slip or a second try could hit another, and delete, publish or allow that."""
@@ -28,7 +33,7 @@ async def with_ids_resolved(
     services: s.Services, caller: Caller, operation: Operation[..., Any, Any], asked: Any
 ) -> Any:
     """The same arguments with whole ids. One that matches nothing is left for its handler."""
-    library, whole = services[s.Library], {}
+    library, whole = services[s.Library], dict[str, str | None]()
     kinds = {"a": "rec_", "b": "rec_"} if isinstance(asked, SkillDiff) else _KINDS
     for name, kind in kinds.items():
         typed = getattr(asked, name, None) or ""
@@ -43,6 +48,10 @@ async def with_ids_resolved(
                 each for each in visible if each.startswith(kind + digits) or each.endswith(digits)
             ]
             whole[name] = await asyncio.to_thread(_only, library, operation, typed, found)
+    if _OF_A_RECORDING.fullmatch(operation.name) and asked.recording_id is None:
+        is_unbound = caller.is_owner and not caller.given_session
+        if is_unbound and not services[s.OpenRecordings].of_session(caller.session):
+            whole["recording_id"] = await asyncio.to_thread(_sessions_or_last, library, caller)
     return replace(asked, **whole) if whole else asked
 
 
@@ -95,6 +104,11 @@ def _described(library: Library, whole_id: str) -> str:
     items = library.search(RecList(query=whole_id)).items if library.find(whole_id) else []
     label = next((item.label for item in items if item.recording_id == whole_id), None)
     return f"{whole_id} (“{label[:60]}”)" if label else whole_id
+
+
+def _sessions_or_last(library: Library, caller: Caller) -> str | None:
+    """`run` and an agent record in sessions of their own, so their user's often has nothing."""
+    return library.last(None, caller.session) or library.last(caller.name, None, caller.root)
 
 
 def _last(library: Library, caller: Caller) -> str:

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 MOST_LOGS = MOST_OPEN_RECORDINGS // 2
 """A log is the recording that `--always` keeps of a session. The rest is for those asked for."""
+_MOST_UNHEARD = 1000
 _TENDING_S = 5
 _LOOK_S = 1.4
 """How long a hook may wait for a look at the work tree. It gives up after 2 s."""
@@ -51,6 +52,8 @@ class Hooks:
         self._sessions = Sessions(clock)
         self._writers: dict[str, HookWriter] = {}
         self._answerers: dict[str, Answerer] = {}
+        self._began_unheard: dict[bytes, bool] = {}
+        """For the digests of sessions that missed hooks: whether they missed only their start."""
         self._tending: asyncio.Task[None] | None = None
         open_recordings.catch_ups.append(self._note_misses)
         open_recordings.watchers.append(self._watch)
@@ -212,6 +215,11 @@ class Hooks:
 
     def _note_misses(self) -> None:
         if misses := take_misses(self._home):
+            known = self._began_unheard
+            for miss in misses:
+                known |= {each: miss.is_of_start and known.get(each, True) for each in miss.digests}
+            if len(known) > _MOST_UNHEARD or not all(miss.digests for miss in misses):
+                known.clear()
             for recording in self._open_recordings.open.values():
                 writer = self._writer(recording)
                 ours = digests_of(recording.sessions | writer.sessions)
@@ -241,9 +249,11 @@ class Hooks:
             log.warning("A session of %s is not on record: %s", payload.client, error)
             return
         recording.note(AgentRecognised(at_ms=0, name=payload.client))
-        if not (
-            session.was_logged or payload.dialect.opens_session(payload.event, payload.transcript)
-        ):
+        # A daemon that was slow to start, and is there for the first prompt, has missed no work.
+        missed_only_start = self._began_unheard.pop(digests_of([session.key]).pop(), False)
+        is_first = payload.event == "UserPromptSubmit" and missed_only_start
+        opens = payload.dialect.opens_session(payload.event, payload.transcript)
+        if not (opens or is_first or session.was_logged):
             reason = "the agent's session began before this recording"
             recording.note(Missed(at_ms=0, end_ms=0, reason=reason))
         session.log, session.was_logged = recording, True

@@ -22,6 +22,10 @@ class Miss:
     ended: float
     digests: frozenset[bytes]
 
+    @property
+    def is_of_start(self) -> bool:
+        return digests_of(["SessionStart"]) <= self.digests
+
 
 def digests_of(sessions: Iterable[str]) -> set[bytes]:
     keys = (key.encode(errors="replace") for key in sessions)
