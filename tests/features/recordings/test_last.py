@@ -206,5 +206,6 @@ def test_last_is_the_always_on_session_that_was_last_asked_in_this_project(user)
     hear("c", blog, "UserPromptSubmit", prompt="In another project")
     hear("d", shop, "SessionStart")
     assert (asked(shop / "src"), asked(blog)) == ("Back in the older one", "In another project")
-    by_hand = record(user.client())
+    user.data("rec", "start", "--target", "none")
+    by_hand = user.data("rec", "stop")["recording_id"]
     assert last(user, cwd=shop) == by_hand

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from gapreel_sdk import Client
 from tests.support.consent import listening
 from tests.support.install import Install
 from tests.support.mcp import McpClient
@@ -111,7 +112,7 @@ def test_a_caller_who_cannot_list_recordings_learns_no_id(user, twins):
 
 
 def test_allowing_a_request_needs_eight_characters_of_its_id(user):
-    agent = user.client(token=user.client().agent_token("asker").token)
+    agent = Client(home=user.home, token=user.client().agent_token("asker").token)
     with listening(user):
         refused("approval_required", agent.rec_list)
         [whole] = [each.approval_id for each in user.client().approval_list().items]
