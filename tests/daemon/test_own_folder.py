@@ -42,7 +42,8 @@ def test_deleting_in_a_copy_leaves_the_original_whole(fresh, other):
     client.rec_stop()
     copy_to(other, fresh)
     for words in (["status"], ["rec", "list"]):
-        assert other.envelope(*words)[1]["code"] == "daemon_unreachable"
+        _, envelope = other.envelope(*words, env={"GAPREEL_AUTOSTART": "0"})
+        assert envelope["code"] == "daemon_unreachable"
     refused("daemon_unreachable", other.client().rec_delete, recording_id)
     assert other.data("daemon", "stop") == {"stopped": False}
     assert other.data("daemon", "start")["pid"] != fresh.address["pid"]
