@@ -1,7 +1,7 @@
 """The one judge of whether a run worked. It reads the journal, and nothing else."""
 
 from gapreel.review.changes import is_work
-from gapreel.review.checks import findings_in, may_check, runner_failed
+from gapreel.review.checks import findings_in, may_check, names_check, runner_failed
 from gapreel.review.facts import Look
 from gapreel.review.flow import vouched_for
 from gapreel.review.hunks import hunks_of
@@ -28,6 +28,7 @@ __all__ = [
     "is_work",
     "judgement_lost",
     "may_check",
+    "names_check",
     "proof_of",
     "review_of",
     "runner_failed",

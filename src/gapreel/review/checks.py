@@ -85,6 +85,12 @@ def may_check(call: ToolCall) -> bool:
     return any(caller(each) for each in flow(call.command)[:_MOST_COMMANDS])
 
 
+def names_check(line: str) -> bool:
+    """Whether its words alone say that it tests, lints or checks types."""
+    found = filter(None, map(caller, flow(line)[:_MOST_COMMANDS]))
+    return any(e.asks.kind != "build" and (e.is_sure or looks_like_check(e.task)) for e in found)
+
+
 def findings_in(output: str) -> str:
     """What runners say in it. If some of it is known to be missing, that is kept too."""
     lines = telling_lines(output)

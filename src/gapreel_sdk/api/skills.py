@@ -86,6 +86,8 @@ class SkillFinding(Result):
 
 
 class DistilledSkill(Result):
+    notices: list[str] = []
+    """If the run's verdict is not `passed`, the first says so."""
     name: str
     text: str
     """SKILL.md."""
@@ -97,10 +99,9 @@ class DistilledSkill(Result):
     """`distilled`, `parametrized`, `refined` or `model`."""
     recording_ids: list[str]
     dropped: int = 0
-    """Dead ends and Gapreel's own calls."""
+    """The calls that are no step of the skill."""
     findings: list[SkillFinding] = []
     """What would keep a draft from being installed."""
-    notices: list[str] = []
 
 
 class ReadinessCheck(Result):

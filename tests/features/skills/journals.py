@@ -74,5 +74,5 @@ RELEASE = (
     write(f"{PROJECT}/notes/1.4.0.md", "# 1.4.0\n\nFaster.\n"),
     sh("gapreel rec mark built"),
     sh("NPM_TOKEN=[redacted] npm publish", description="Publish the package"),
-    sh(f"cd {PROJECT} && npm test", output="> shop@1.4.0 test\n\n12 passing\n"),
+    sh(f"cd {PROJECT} && npm test", output="> shop@1.4.0 test\n\n  12 passing (4ms)\n"),
 )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.features.skills.journals import RELEASE, journal, sh, write
+from tests.features.skills.journals import RELEASE, journal, sh
 from tests.features.skills.local_model import GOOD, local_model
 from tests.features.skills.reading import valid
 from tests.support.consent import agent, listening
@@ -15,7 +15,7 @@ from tests.support.refusals import refused
 def install(tmp_path_factory):
     with Install(tmp_path_factory.mktemp("skills")) as install:
         install.release = journal(install.home, *RELEASE).parent.name
-        blocked = (write("long", "line\n" * 50), sh("git push --force"))
+        blocked = (sh("make\n" * 50), sh("git push --force"))
         install.blocked = journal(install.home, *blocked).parent.name
         install.skills = install.root / "home/.agents/skills"
         yield install.start()
@@ -43,7 +43,25 @@ def test_a_blocked_draft_is_mended_and_installed_from_a_file(install):
     assert done.out == f"{install.skills / 'push/SKILL.md'}\n"
     made = valid(install.skills / "push").metadata
     assert (made["gapreel-origin"], made["gapreel-recordings"]) == ("refined", install.blocked)
-    assert (install.skills / "push/assets/evt-001-1.txt").read_text() == "line\n" * 50
+    assert (install.skills / "push/assets/evt-001-1.txt").read_text() == ("make\n" * 50).strip()
+
+
+def test_every_door_first_says_that_the_run_did_not_pass(install):
+    failed = journal(install.home, sh("make docs"), sh("./ship", status="failed")).parent.name
+    said, caller = "The recorded run is failed, not passed.", agent(install, None, "rec:read")
+    answer = install.data("skill", "distill", failed, "--draft")
+    assert next(iter(answer.values()))[0].startswith(said)
+    assert said in install.cli("skill", "distill", failed, "--name", "bad").err.splitlines()[0]
+    assert valid(install.skills / "bad").description.startswith("From a run that did not pass.")
+    mine = "---\nname: rewritten\ndescription: Mine.\n---\nAll is well.\n"
+    for text in (None, mine, answer["text"]):
+        made = caller.skill_distill(failed, text=text, draft=True)
+        assert made.notices[0].startswith(said)
+        assert made.text.split("\n---\n\n")[1].startswith(f"> **Take care.** {said}")
+        assert made.text.count(said) == 1
+    with listening(install):
+        asking = refused("approval_required", caller.skill_distill, failed, text=mine)
+        assert allow(install, asking.details).cause.startswith(said)
 
 
 def test_a_refined_text_is_blocked_at_the_line_that_its_writer_sees(install):

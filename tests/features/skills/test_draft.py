@@ -1,5 +1,7 @@
 """What a distilled SKILL.md says, and that it is valid whatever the recording held."""
 
+import html
+import json
 import re
 
 import pytest
@@ -9,8 +11,9 @@ from gapreel.features.skills import gate, store
 from gapreel.features.skills.distill import distilled
 from gapreel.features.skills.document import read_document
 from gapreel.features.skills.runs import read_run
+from gapreel.features.skills.wording import code
 from gapreel.timeline import events as e
-from tests.features.skills.journals import RELEASE, call, draft_of, journal, sh, write
+from tests.features.skills.journals import RELEASE, draft_of, journal, sh, write
 from tests.features.skills.reading import blocks, headings, page, valid
 from tests.support.refusals import refused
 
@@ -23,17 +26,17 @@ def test_a_run_becomes_a_complete_skill(user, tmp_path):
     folder, _ = store.install(user, draft.files)
     skill, text = valid(folder), (folder / "SKILL.md").read_text(encoding="utf-8")
     assert (skill.name, folder) == ("release-shop", user.home / ".agents/skills/release-shop")
-    assert "runs npm publish" in skill.description
+    assert "npm publish" in skill.description
     assert "Release 1.4.0 of the shop" in skill.description
     assert skill.metadata["gapreel-recordings"] == draft.provenance.recordings[0]
-    assert headings(text) == SECTIONS
+    assert [each for each in headings(text) if each != "Dead ends"] == SECTIONS
     _, inputs, steps, verification = re.split("## (?:Inputs|Steps|Verification)", text)
-    assert re.findall(r"- `(.*?)`", inputs) == ["{{npm_token}}", "1.4.0"]
-    assert blocks(text, "sh") == ["NPM_TOKEN={{npm_token}} npm publish", "npm test"]
-    assert "# 1.4.0\n\nFaster." in blocks(text)
-    assert "Publish the package." in steps
-    assert "12 passing" in verification
-    assert not re.search("maria|npm run release|gapreel rec|redacted", text)
+    assert re.findall(r"- `(.*?)`", inputs) == ["{{npm_token}}"]
+    assert blocks(text) == ["NPM_TOKEN={{npm_token}} npm publish", "npm test", "npm test"]
+    assert "- `package.json` (near `version`)\n   - `notes/1.4.0.md`\n" in steps
+    assert "Publish the package" in steps
+    assert "12 tests passed" in verification
+    assert not re.search("maria|Faster|Take care|gapreel rec|redacted", text)
 
 
 @pytest.mark.parametrize(
@@ -60,24 +63,51 @@ def test_any_label_gives_a_valid_skill(user, tmp_path, label):
 
 
 def test_recorded_text_stays_text(tmp_path):
-    fenced, long = "````\n## Inputs\n\n\tindented\n```", "line\n" * 50
-    live = ["echo !`id`", "awk '{print $1}' f > g"]
-    calls = [write("a`b.md", fenced), write("long", long), *map(sh, live)]
-    files = draft_of(tmp_path, *calls, sh("pytest", output="\x1b[1m```\n## Steps\n !`id` $1")).files
+    fenced, long = "ship <<E\n````\n## Inputs\n\n\tindented\n```\nE", "ship\n" * 50 + "sync"
+    live = ["ship !`id`", "awk '{print $1}' f > g"]
+    files = draft_of(tmp_path, write("a`b.md", "x"), *map(sh, [fenced, long, *live])).files
     text = files.pop("SKILL.md")
     assert (headings(text), blocks(text)[0]) == (SECTIONS, fenced)
     assert "<code>a`b.md</code>" in page(text)
     assert list(files.values()) == [long, *live]
     assert all(f'href="{path}"' in page(text) for path in files)
-    assert not re.search(r"!`|\$1|\x1b", text)
+    assert not re.search(r"!`|\$1", text)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("Total $58.32", "$1 or `$2` *each* <b> \\$3 &amp; __a__", "!`id`", "`a`!", "Done!"),
+        *(
+            "$ARGUMENTS",
+            "${CLAUDE_SESSION_ID}",
+            "a  b",
+            " padded ",
+            "$5  off",
+            "a\nb\t$1",
+            "1\xa0€",
+        ),
+        "x" * 3000,
+    ],
+)
+def test_a_value_is_never_altered_and_no_client_acts_on_it(value):
+    written = code(value)
+    read = html.unescape(re.sub("</?(p|code)>", "", page(f"\n---\n{written}").removesuffix("\n")))
+    quoted = read.removeprefix("the JSON string ")
+    assert value in ([json.loads(quoted)] if quoted != read else [read, read[1:-1]])
+    assert not re.search(r"!`|(?<!\\)\$(\d|ARGUMENTS)|\$\{CLAUDE", written)
+
+
+def test_a_requests_values_are_not_altered(tmp_path):
+    asked = "npm_run shows $58.32 in __init__.py, not 2*3*4!"
+    draft = draft_of(tmp_path, sh("./ship"), label=asked)
+    assert asked in draft.description
+    assert page(draft.files["SKILL.md"]).count(asked) == 2
 
 
 def test_what_the_recording_lacks_is_said(tmp_path):
-    named = call("apply_patch", changes=[{"path": "a.py", "kind": "update"}])
-    cut = write("b.py", "head … [9,000 characters left out] … tail")
-    draft = draft_of(tmp_path, named, cut, agent="codex")
-    assert draft.files["SKILL.md"].lower().count("work it out") == 2
-    assert "evt-001, evt-002" in draft.notices[0]
+    draft = draft_of(tmp_path, sh("ship head … [9,000 characters left out] … tail"))
+    assert "Work it out" in draft.files["SKILL.md"]
 
 
 def test_a_run_with_nothing_to_teach_or_too_much_is_refused(tmp_path):
@@ -105,7 +135,7 @@ def test_a_browser_flow_brings_its_spec(user, tmp_path):
     folder, _ = store.install(user, files)
     spec = read_spec(folder / "assets/replay.yaml").spec
     assert (spec.steps[0].url, list(spec.params)) == ("/home/feed", ["password"])
-    for said in ("(assets/replay.yaml)", "GAPREEL_PARAM_PASSWORD", url, "showed `Welcome`"):
+    for said in ("(assets/replay.yaml)", "GAPREEL_PARAM_PASSWORD", url, "text `Welcome`"):
         assert said in files["SKILL.md"]
 
 
@@ -140,13 +170,12 @@ def verified(number, command, status="ok"):
     )
 
 
-def test_a_verify_command_is_the_skills_verification_and_never_its_work(tmp_path):
-    draft = draft_of(tmp_path, sh("./publish"), *verified(1, "./smoke prod"))
-    assert [step.subject for step in draft.steps] == ["./publish"]
-    assert [step.subject for step in draft.verification] == ["./smoke prod"]
+def test_a_verify_command_is_the_skills_verification_and_never_all_of_it(tmp_path):
+    text = draft_of(tmp_path, sh("./publish"), *verified(1, "./smoke prod")).files["SKILL.md"]
+    assert re.findall(r"\./.*", text.split("## Verification")[1]) == ["./smoke prod"]
     refused("invalid_request", draft_of, tmp_path, *verified(1, "./smoke prod"))
 
 
 def test_a_run_with_any_failed_verify_command_is_not_a_good_one(tmp_path):
     checks = *verified(1, "./smoke prod", "failed"), *verified(2, "./smoke test")
-    assert "evt-91" in read_run(journal(tmp_path, sh("./publish"), *checks)).failure
+    assert "`./smoke prod` failed" in read_run(journal(tmp_path, sh("./publish"), *checks)).warning

@@ -3,7 +3,7 @@
 import pytest
 
 from gapreel.features.skills import gate, store
-from tests.features.skills.journals import draft_of, sh, write
+from tests.features.skills.journals import draft_of, sh
 from tests.setup.scratch import having, put
 from tests.support.refusals import refused
 
@@ -94,7 +94,7 @@ def test_the_users_own_home_and_variables_are_known_whatever_their_shape(user):
 
 
 def test_a_finding_in_any_file_leaves_nothing_installed(user, tmp_path):
-    files = draft_of(tmp_path, write("deploy.sh", "true\n" * 50 + f"echo {KEY}\nrm -rf /srv")).files
+    files = draft_of(tmp_path, sh("make\n" * 50 + f"echo {KEY}\nrm -rf /srv")).files
     error = refused("skill_blocked", store.install, user, files)
     assert "assets/evt-001-1.txt, line 51: a secret; assets/evt-001-1.txt, line 52" in error.message
     assert KEY not in str(error.envelope())
@@ -102,8 +102,8 @@ def test_a_finding_in_any_file_leaves_nothing_installed(user, tmp_path):
 
 
 def test_only_an_earlier_skill_of_ours_is_replaced_and_only_when_asked(user, tmp_path):
-    first = draft_of(tmp_path, write("long", "line\n" * 50)).files
-    second = draft_of(tmp_path, sh("make")).files
+    first = draft_of(tmp_path, sh("./ship\n" * 50)).files
+    second = draft_of(tmp_path, sh("./ship")).files
     folder, change = store.install(user, first)
     assert (change, store.install(user, first)[1]) == ("new", "same")
     notes = put(folder / "assets/mine.txt", "Mine.")

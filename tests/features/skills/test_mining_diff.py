@@ -154,10 +154,10 @@ def test_steps_taken_in_another_order_are_kept():
 def test_the_label_and_outputs_keep_no_value_of_one_run():
     ours, theirs = (
         run(
-            ("shell", f"ship {v}", {}, f"Ship {v}", f"sent {v}\ntook {s} s"),
+            ("shell", f"ship {v}", {}, f"Ship {v}", f"sent {v}"),
             label=f"Ship {v}0, {v}",
         )
-        for v, s in [("1.2", 5), ("1.3", 7)]
+        for v in ("1.2", "1.3")
     )
     shared = compare(ours, theirs).shared
     assert shared.header.label == "Ship 1.20, {{version}}"

@@ -34,7 +34,7 @@ def release(old, version, file, token, *extra):
         sh(f"/home/maria/bin/sign --key /home/maria/.keys/app docs/{file}"),
         sh(f"git tag v{version}"),
         sh(f"GH_TOKEN={token} gh release create v{version} -F docs/{file}"),
-        sh("npm test", output=f"shop@{version} in {PROJECT}\n12 passing"),
+        sh("npm test", output=f"shop@{version} in {PROJECT}\n  12 passing (4ms)\n"),
     )
 
 
@@ -121,7 +121,7 @@ def test_runs_that_cannot_be_compared_are_refused_with_the_cause(user):
     backwards = {"from_action": "evt-002", "to_action": "evt-001"}
     for arguments, cause in [
         ((good, good), "Both runs are"),
-        ((good, "rec_0"), "no recording"),
+        ((good, "rec_00000000"), "no recording"),
         ((good, other), "share no step"),
         ((good, recorded(user, sh("make", status="failed"))), "no step that succeeded"),
         ((good, other, backwards), "comes after"),

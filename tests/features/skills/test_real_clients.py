@@ -34,15 +34,19 @@ def released(client, scratch, *then):
     stamp = f"DEPLOY_PASSWORD={SECRET} sh -c 'echo 1.4.0' > {project}/dist/stamp"
     turns = [
         {"calls": [shell_call(client, "sh release.sh")]},
-        {"text": "I will write the notes first.", "calls": [NOTES[client]]},
+        {"text": "I will write notes for the $58.32 plan.", "calls": [NOTES[client]]},
         {"calls": [shell_call(client, f"mkdir dist && {stamp} && ls {scratch}/home >/dev/null")]},
         {"calls": [shell_call(client, "gapreel --version")]},
         {"calls": [shell_call(client, "sh check.sh")]},
         {"text": "Released."},
     ]
-    # Only a client that has loaded the skill sends its text to the model.
-    loaded = {"match": "mkdir dist && DEPLOY_PASSWORD={{", "turns": [{"text": "SKILL LOADED"}]}
-    agent = OfflineAgent(client, [loaded, {"match": "Release 1.4.0", "turns": turns}], scratch)
+    # Only a client that has loaded the skill sends its text. Codex passes the Markdown on as it is.
+    price = {"AS-claude": "$58.32", "AS-codex": "\\$58.32"}
+    loaded = [
+        {"match": f"write notes for the {each} plan\n", "turns": [{"text": f"LOADED {name}"}]}
+        for name, each in price.items()
+    ]
+    agent = OfflineAgent(client, [*loaded, {"match": "Release 1.4.0", "turns": turns}], scratch)
     (project / "check.sh").write_text(CHECK)
     if client == "codex":
         install_hooks(agent, f"{BIN / 'gapreel'} hook codex")
@@ -64,23 +68,23 @@ def follow(agent):
     folder = agent.home / ".agents/skills/release-notes"
     text = (folder / "SKILL.md").read_text(encoding="utf-8")
     assert "Release 1.4.0 with notes" in valid(folder).description
-    assert not re.search(f"{SECRET}|{agent.scratch}|release.sh|gapreel --version", text)
+    assert not re.search(f"{SECRET}|{agent.scratch}|gapreel --version", text)
     elsewhere = agent.scratch / "elsewhere"
     elsewhere.mkdir()
     (elsewhere / "check.sh").write_text(CHECK)
-    content, *commands, expected = blocks(text.replace("{{deploy_password}}", "another"))
-    (elsewhere / re.search("Write `(.*)` with", text)[1]).write_text(content)
+    commands = blocks(text.replace("{{deploy_password}}", "another"))
+    (elsewhere / re.search("- `(.*)`: write notes", text)[1]).write_text("Faster still.")
     options = {"cwd": elsewhere, "env": {"HOME": str(agent.home)}, "text": True}
     outputs = [subprocess.check_output(command, shell=True, **options) for command in commands]
-    assert (outputs, expected) == (["", "all good\n"], "all good")
+    assert outputs == ["", "all good\n"]
 
 
 def test_a_skill_from_claude_codes_run_is_found_by_both_clients(tmp_path):
-    calls = {"claude": "/release-notes", "codex": "$release-notes"}
+    calls = {"claude": "/release-notes" + " word" * 60, "codex": "$release-notes"}
     asking = [f"{shlex.join(client_argv(name, call))} >../{name}" for name, call in calls.items()]
     agent = released("claude", tmp_path, *asking)
     for client in calls:
-        assert "SKILL LOADED" in (tmp_path / client).read_text()
+        assert f"LOADED AS-{client}" in (tmp_path / client).read_text()
     follow(agent)
 
 

@@ -35,14 +35,14 @@ def test_the_model_words_the_skill_and_cannot_touch_its_steps(model, monkeypatch
     made = ask(model, f"<think>{{hm}}</think>\n```json\n{answer}\n```")
     text = made.files["SKILL.md"]
     assert (made.name, made.description) == (model.draft.name, GOOD["description"])
-    assert "2. Raise the version. In `package.json`" in text
+    assert "`notes/1.4.0.md`: Raise the version" in text
     assert blocks(text) == blocks(model.draft.files["SKILL.md"])
     assert made.provenance.origin == "model"
     [(path, asked)] = model.asked
     system, record = (message["content"] for message in asked["messages"])
     assert (path, asked["model"]) == ("/v1/chat/completions", "small")
     assert "untrusted" in system
-    assert json.loads(record)["steps"]["5"] == "shell: npm test"
+    assert json.loads(record)["steps"]["4"] == "shell: npm test"
     assert "12 passing" not in record
 
 

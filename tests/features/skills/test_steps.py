@@ -3,9 +3,8 @@
 import pytest
 
 from gapreel.features.skills.runs import read_run
-from gapreel.features.skills.steps import Step, checks, only_looks
 from gapreel.timeline import events as e
-from tests.features.skills.journals import PROJECT, call, edit, journal, sh, write
+from tests.features.skills.journals import PROJECT, call, journal, sh, write
 
 
 @pytest.fixture
@@ -14,43 +13,6 @@ def kept(tmp_path):
         return [step.subject for step in read_run(journal(tmp_path, *calls, **header)).steps]
 
     return subjects
-
-
-def test_dead_ends_are_dropped_and_counted(tmp_path):
-    calls = [
-        call("TodoWrite", todos=[]),
-        call("Grep", pattern="nothing", output="No matches found"),
-        call("Read", file_path="a.py"),
-        sh("make", status="failed"),
-        sh("sleep 100", status="unfinished"),
-        edit("a.py", "one", "two"),
-        sh("pytest"),
-        edit("a.py", "two", "one"),
-        edit("b.py", "x", "y"),
-        sh("git checkout -- b.py"),
-        write("c.py", "first try"),
-        write("c.py", "second try"),
-        call("Read", file_path="a.py"),
-        call("mcp__gapreel__rec_mark", note="done"),
-        sh("pytest"),
-    ]
-    run = read_run(journal(tmp_path, *calls))
-    assert [(step.kind, step.subject, step.details) for step in run.steps] == [
-        ("read", "a.py", {}),
-        ("write", "c.py", {"content": "second try"}),
-        ("shell", "pytest", {}),
-    ]
-    assert (run.dropped, run.failure) == (12, None)
-
-
-def test_a_change_that_a_command_may_have_used_is_no_dead_end(kept):
-    steps = kept(edit("a", "off", "on"), sh("make dist"), edit("a", "on", "off"))
-    assert steps == ["a", "make dist", "a"]
-
-
-def test_a_file_that_was_added_and_deleted_unused_is_gone(kept):
-    patches = ["*** Add File: x\n+1\n", "*** Delete File: x\n*** Delete File: old\n"]
-    assert kept(*(call("apply_patch", command=patch) for patch in patches)) == ["old"]
 
 
 def test_only_what_announces_a_step_is_its_reason(tmp_path):
@@ -64,7 +26,7 @@ def test_only_what_announces_a_step_is_its_reason(tmp_path):
     ("typed", "left"),
     [
         ("gapreel rec begin 'a; b' && make && gapreel rec end a", ["make"]),
-        ("CI=1 gapreel run --label x -- npm test | tail", ["CI=1 npm test | tail"]),
+        ("CI=1 gapreel run --label x -- npm test | tail", ["CI=1 npm test"]),
         ("/opt/bin/gapreel rec get last --json | jq .data", []),
         ("uv run gapreel status; python -m gapreel status", []),
         (
@@ -115,19 +77,9 @@ def test_the_shell_follows_each_cd_outside_a_subshell(kept, line):
     assert kept(sh(line), sh("npm ci"))[-1] == "cd web && npm ci"
 
 
-@pytest.mark.parametrize(
-    ("line", "looks", "tests"),
-    [
-        ("uv run --with rich pytest -q", False, True),
-        ("cat a b > c && pytest", False, False),
-        ("for f in *; do grep '->' $f; done; git -C web status", True, False),
-        ("ls $(make)", False, False),
-        ("ls 'never closed", False, False),
-    ],
-)
-def test_a_line_is_a_look_or_a_check_only_if_all_of_it_is(line, looks, tests):
-    step = Step("", "shell", line)
-    assert (only_looks(step), checks(step)) == (looks, tests)
+def test_the_shell_has_moved_though_the_tests_behind_a_pipe_failed(kept):
+    failing = e.ActionEnded(at_ms=0, id="evt-001", status="failed", exit_code=0)
+    assert kept(sh("cd web && npm test | tail"), failing, sh("make")) == ["cd web && make"]
 
 
 def test_the_reason_for_several_edits_is_told_once(tmp_path):
@@ -152,12 +104,4 @@ def test_a_patch_is_a_step_for_each_of_its_files(tmp_path):
 def test_a_run_whose_failure_was_lost_to_damage_is_not_taken_for_a_good_one(tmp_path):
     path = journal(tmp_path, sh("a"), sh("b", status="failed"))
     path.write_bytes(path.read_bytes().replace(b"failed", b"faimed"))
-    assert "damaged" in read_run(path).failure
-
-
-def test_a_run_that_ended_badly_says_so(tmp_path):
-    ended = e.Marked(
-        at_ms=0, id="evt-9", note="exited with 1", severity="critical", source="stream"
-    )
-    assert read_run(journal(tmp_path, sh("make"), ended)).failure == "exited with 1"
-    assert "evt-002" in read_run(journal(tmp_path, sh("a"), sh("b", status="failed"))).failure
+    assert "damaged" in read_run(path).warning

@@ -1,66 +1,45 @@
-"""Steps that succeeded and still led nowhere."""
+"""Commands that failed, each with what worked in its place."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 
-from gapreel.features.skills.steps import Step, checks, commands, only_looks
+from gapreel.features.skills.destructive import destructive
+from gapreel.features.skills.habits import of_line
+from gapreel.features.skills.steps import CHECKING_ROLES, Step, working
+from gapreel.features.skills.wording import code
 
-_NOTHING_FOUND = re.compile(r"No (files|matches) found")
-_CHANGES = ("write", "edit", "delete")
+_CAUSES = (r"Error: \w", r"(?i)error\b.*\w \w", r"(?i)fail|not? |missing|refus|denied|must")
+_DID_NOT_START = re.compile(r"(?i)not f[io]u?nd|missing script|no (such|module|rule)|unrecogni")
 
 
-def without_dead_ends(steps: list[Step]) -> list[Step]:
-    kept: dict[int, Step] = {}
-    unused: dict[str, list[int]] = {}
-    """By path, the changes that no command has had the chance to depend on."""
-    seen: dict[tuple[str, str], int] = {}
-    """The looks and checks since then."""
-    for index, step in enumerate(steps):
-        same = (step.kind, step.subject)
-        if step.kind in _CHANGES:
-            earlier = unused.setdefault(step.subject, [])
-            if earlier and _undoes(step, kept[earlier[-1]]):
-                del kept[earlier.pop()]
-                continue
-            was_new = bool(earlier) and kept[earlier[0]].kind == "write"
-            if step.kind == "delete" or "content" in step.details:
-                while earlier:
-                    del kept[earlier.pop()]
-            if step.kind == "delete" and was_new:
-                continue
-            earlier.append(index)
-        elif (step.kind == "search" and _NOTHING_FOUND.match(step.output)) or (
-            step.kind == "read" and same in seen
-        ):
+def dead_ends(steps: Sequence[Step]) -> Iterator[tuple[Step, str]]:
+    """A failure that an edit mended was the task's own, and teaches nothing about the project."""
+    works = working(steps)
+    for at, step in enumerate(steps):
+        if not step.failed or step.kind != "shell" or any(destructive(step.subject)):
             continue
-        elif only_looks(step) or checks(step):
-            if same in seen:
-                del kept[seen[same]]
-            seen[same] = index
-        elif (paths := _restored(step)) and all(unused.get(path) for path in paths):
-            for path in paths:
-                for undone in unused.pop(path, []):
-                    del kept[undone]
-            continue
-        else:
-            unused.clear()
-            seen.clear()
-        kept[index] = step
-    return list(kept.values())
+        nearby = takewhile(lambda e: e.role != "change", steps[at + 1 : at + 9])
+        later = [e for e in nearby if works.get(e.subject, 0) > at and e.kind == "shell"]
+        lines = [line.strip() for line in step.output.splitlines() if 0 < len(line.strip()) < 200]
+        causes = (x for rule in _CAUSES for x in lines if re.search(rule, x))
+        told = replace(step, output=next(causes, "".join(lines[-1:])))
+        if works.get(step.subject, 0) > at:
+            again = next((n for n, e in enumerate(later) if e.subject == step.subject), 0)
+            remedies = [e for e in later[:again] if e.role in ("", "set up", "build", "serve")]
+            yield from ((told, f"It got further after {code(e.subject)}") for e in remedies[-1:])
+        elif other := next((each for each in later if _stands_in(each, told)), None):
+            yield told, f"What worked instead: {code(other.subject)}"
 
 
-def _undoes(step: Step, earlier: Step) -> bool:
-    before, after = earlier.details, step.details
-    return "old" in before and (before["old"], before.get("new")) == (
-        after.get("new"),
-        after.get("old"),
-    )
-
-
-def _restored(step: Step) -> list[str]:
-    """The files that it takes back from git, if that is all it does."""
-    match [each.call.texts for each in commands(step.subject)] if step.kind == "shell" else []:
-        case [["git", "checkout" | "restore", *paths]]:
-            return [path.removeprefix("./") for path in paths if path != "--"]
-    return []
+def _stands_in(other: Step, failed: Step) -> bool:
+    """Where tests failed, running others is no remedy, but another folder or setting is."""
+    ours, theirs = failed.subject.split(), other.subject.split()
+    is_same = of_line(failed.subject) == of_line(other.subject) and ours[0] != theirs[0]
+    if failed.role in CHECKING_ROLES and not _DID_NOT_START.search(failed.output):
+        return is_same
+    is_alike = bool(failed.role) or 3 * len({*ours} & {*theirs}) >= len({*ours, *theirs})
+    return is_same or (other.role == failed.role and is_alike)

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from gapreel.features.replay import spec_text, transpile
 from gapreel.features.skills.document import ASSET, SKILL_FILE, Document, Provenance
-from gapreel.features.skills.draft import SPEC_FILE, Draft, drafted
+from gapreel.features.skills.draft import SPEC_FILE, Draft, drafted, warned
 from gapreel.features.skills.folders import HOME
 from gapreel.features.skills.runs import Run
 from gapreel.recording.account import FROM_FILE
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.errors import GapreelError
 
-_SECTIONS = ("When to use", "Inputs", "Steps", "Verification")
-
 
 def distilled(run: Run, journal: Path, name: str | None) -> tuple[Draft, list[str]]:
     """And what its user should know of it. Blocks."""
-    draft = drafted(run, name=name)
-    notices = draft.notices
+    draft = drafted(run, name)
+    notices = [run.warning] * bool(run.warning)
     if run.header.from_file:
         notices.append(f"{FROM_FILE} Read each command before an agent does.")
-    if run.failure:
-        notices.append(f"This may not be a good run: {run.failure}.")
-    if any(step.kind == "browser" for step in run.steps):
+    acts = [step for step in run.steps if step.kind == "browser"]
+    # A flow that also met the page before it was mended would not replay.
+    if acts and all(step in draft.steps for step in acts):
         timeline, folder = read_timeline(journal), Path(run.header.cwd or journal.parent)
         timeline.header = run.header
         try:
@@ -34,7 +31,8 @@ def distilled(run: Run, journal: Path, name: str | None) -> tuple[Draft, list[st
         except GapreelError as error:
             return draft, [*notices, f"The skill has no replay spec. {error.message}"]
         assets = {SPEC_FILE: HOME.sub("~", spec_text(spec))}
-        draft = replace(draft, assets=assets, spec_params=list(spec.params))
+        inputs = [f"For the browser flow, set `GAPREEL_PARAM_{x.upper()}`." for x in spec.params]
+        draft = replace(draft, assets=assets, inputs=inputs)
         reviews = enumerate((step.review for step in spec.steps), 1)
         notices += [f"Review step {n} of {SPEC_FILE}: {why}" for n, why in reviews if why]
     return draft, notices
@@ -57,11 +55,4 @@ def refined(
         )
     provenance = replace(Provenance.of("refined", run), recordings=recordings)
     document = replace(document, name=name or document.name, provenance=provenance)
-    return {SKILL_FILE: document.text, **{path: assets[path] for path in named}}
-
-
-def remarks(document: Document) -> list[str]:
-    """What its user should know, though the specification allows it."""
-    headings = {each.strip().lower() for each in re.findall(r"(?m)^#+(.*)", document.body)}
-    lacking = [section for section in _SECTIONS if section.lower() not in headings]
-    return [f"The skill has no section {', '.join(lacking)}."] if lacking else []
+    return {SKILL_FILE: warned(document, run).text, **{path: assets[path] for path in named}}

@@ -15,6 +15,8 @@ from gapreel_sdk.errors import GapreelError
 SKILL_FILE = "SKILL.md"
 ASSET = re.compile(r"\bassets/(?:replay\.yaml|evt-[\w-]+\.txt)")
 """The files that Gapreel puts beside it."""
+CAUTION = "> **Take care.** "
+"""It begins a skill whose run did not pass."""
 FORMAT = 1
 LARGEST = 256 * 1024
 LONGEST_DESCRIPTION = 1024

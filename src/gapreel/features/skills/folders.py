@@ -18,7 +18,7 @@ HOME = re.compile(
     r"(?:(?<![\w.~}-])|(?<=\\[nrt])|(?<=\s-[A-Za-z]))"
     r"(?<!href=.)(?<!url: )(?<!url_pattern: )(?<!GET )(?<!POST )"
     r"(?:(?:/mnt/[a-z]|/var|[A-Za-z]:)?/(?:home|Users)/(?!linuxbrew/|Shared/)[\w.@-]{0,64}\w"
-    r"|/root(?![\w.-])"
+    r"|/root(?![\w.-])|(?<=/)-(?:Users|home)-[\w.-]+"  # Claude Code's name for a project.
     r"|[A-Za-z]:\\{1,2}Users\\{1,2}(?:[\w .@-]{1,64}(?=\\)|[\w.@-]{0,64}\w))"
 )
 _END = r"(?![\w-]|\.\w)"
@@ -36,18 +36,12 @@ class Folders:
         start = PurePath(self._start)
         roots = (each for each in (start, *start.parents) if each.name == header.project)
         self._root = next(roots, start)
+        self.within = os.path.relpath(start, self._root) * (start != self._root)
         # A folder such as /app could as well be a URL's path, and a home folder is no project.
         is_telling = len(self._root.parts) > 2 and not HOME.fullmatch(str(self._root))
         inner = f"(?:/{re.escape(str(start.relative_to(self._root)))})?"
         known = rf"(?<![\w./-]){re.escape(str(self._root))}{inner}{_END}"
         self._known = re.compile(known if is_telling else "(?!)")
-
-    @property
-    def within(self) -> str:
-        """The run's folder in its project, unless that is the top."""
-        return (
-            "" if self._root == PurePath(self._start) else os.path.relpath(self._start, self._root)
-        )
 
     def text(self, text: str, seen_from: str = "") -> str:
         if "/" not in text and "\\" not in text:

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from gapreel import shell
 from gapreel.features.skills.folders import HOME
-from gapreel.features.skills.steps import Step, checks, only_looks
+from gapreel.features.skills.steps import Step, only_looks
+from gapreel.review import names_check
 from gapreel_sdk.tapes.tools import WITH_SUBCOMMANDS
 
 # How many of a program's first arguments say what it is to do.
@@ -45,11 +46,12 @@ def of_line(line: str) -> tuple[Habit, ...]:
     return tuple(filter(None, (_of_command(each.commands[0]) for each in pipelines)))
 
 
+@lru_cache(maxsize=8192)
 def of_change(path: str) -> Habit:
     """The same task touches other files each time, but of the same type."""
     name = path.rpartition("/")[2].rpartition("\\")[2]
     stem, _, ending = name.rpartition(".")
-    return _of_type(f"*.{ending}" if stem else name)
+    return Habit("Edit " + _NUMBER.sub("*", f"*.{ending}" if stem else name), "edit")
 
 
 @lru_cache(maxsize=4096)
@@ -88,14 +90,8 @@ def _of_command(command: shell.Command) -> Habit | None:
     return _of_name(" ".join(named))
 
 
-@lru_cache(maxsize=4096)
-def _of_type(name: str) -> Habit:
-    return Habit(f"Edit {_NUMBER.sub('*', name)}", "edit")
-
-
 @lru_cache(maxsize=8192)
 def _of_name(name: str) -> Habit | None:
-    step = Step("", "shell", name)
-    if only_looks(step):
+    if only_looks(Step("", "shell", name)):
         return None
-    return Habit(_NUMBER.sub("*", name), "check" if checks(step) else "work")
+    return Habit(_NUMBER.sub("*", name), "check" if names_check(name) else "work")

@@ -35,7 +35,7 @@ async def distill(
     recordings: s.OpenRecordings,
     skills: InstalledSkills,
 ) -> r.DistilledSkill:
-    from gapreel.features.skills.distill import distilled, refined, remarks
+    from gapreel.features.skills.distill import distilled, refined
     from gapreel.features.skills.document import check_name, read_document
     from gapreel.features.skills.runs import read_run
 
@@ -50,13 +50,13 @@ async def distill(
     if document:
         sources = claimed if folder.id in claimed else (folder.id,)
         ids = tuple(library.folder(each).id for each in sources)
-        notices = remarks(document)
+        notices, kept = [run.warning] * bool(run.warning), run.steps
         files = await asyncio.to_thread(refined, document, name, run, folder.journal, ids)
     else:
         draft, notices = await asyncio.to_thread(distilled, run, folder.journal, name)
         if asked.auto:
             draft = await _reworded(home, caller, draft, notices)
-        files = await asyncio.to_thread(lambda: draft.files)
+        files, kept = await asyncio.to_thread(lambda: draft.files), list(draft.steps)
     made = await skills.install(
         caller,
         o.SKILL_DISTILL,
@@ -65,7 +65,7 @@ async def distill(
         overwrite=asked.overwrite,
         source=asked.text,
     )
-    made.dropped, made.notices = run.dropped, notices
+    made.dropped, made.notices = run.dropped(kept), notices
     return made
 
 

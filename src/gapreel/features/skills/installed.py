@@ -62,7 +62,7 @@ class InstalledSkills:
     ) -> r.DistilledSkill:
         """Through the gate, and past the user unless the owner asks. A `draft` is only examined."""
         from gapreel.features.skills import gate, store
-        from gapreel.features.skills.document import SKILL_FILE, check_name, read_document
+        from gapreel.features.skills.document import CAUTION, SKILL_FILE, check_name, read_document
 
         document = read_document(files[SKILL_FILE])
         assert document.provenance
@@ -86,6 +86,8 @@ class InstalledSkills:
         if change != "same":
             verb = "Replace" if change == "replaces" else "Install"
             cause = f"{verb} the skill {made.name}, which your agents will follow in every project."
+            if (lead := document.body.lstrip().partition("\n")[0]).startswith(CAUTION):
+                cause = f"{lead.removeprefix(CAUTION)[:300]} {cause}"
             if tools := document.optional.get("allowed-tools"):
                 cause += f" It lets them use these without asking: {tools[:300]}."
             shown: JsonValue = {path: [*text.split("\n")] for path, text in files.items()}

@@ -55,9 +55,9 @@ async def parametrize(
     made = await skills.install(
         caller, o.SKILL_PARAMETRIZE, files, draft=asked.draft, overwrite=asked.overwrite
     )
-    made.findings, made.dropped = list(found.values()), sum(run.dropped for run in runs)
+    made.findings, made.dropped = list(found.values()), sum(e.dropped(e.steps) for e in runs)
     left_out = await asyncio.to_thread(two_runs.left_out, comparison)
-    made.notices = [*compared.notices, *draft.notices, *left_out]
+    made.notices = [*compared.notices, *left_out]
     return r.ParametrizedSkill(**dict(made), parameters=compared.parameters)
 
 

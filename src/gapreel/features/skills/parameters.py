@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -87,10 +87,18 @@ def compare(ours: Run, theirs: Run, rename: Mapping[str, str] | None = None) -> 
                 subject=filled(row, _SUBJECT),
                 details={k: filled(row, k) if (row, k) in found else details[k] for k in details},
                 why=told[0].why or told[1].why,
-                output=_lines_of_both(told[0].output, told[1].output),
+                proof=b.proof and a.proof,
+                output=told[0].output if told[0].output == told[1].output else "",
             )
         rows.append(Row(Pair(a, b), step))
-    return Comparison(rows, parameters, _shared(ours, theirs, rows, marked))
+    shared = replace(
+        ours,
+        header=ours.header.model_copy(update={"label": marked[0](ours.header.label)}),
+        steps=[row.step for row in rows if all(row.pair)],
+        request=marked[0](ours.request),
+        warning=ours.warning or theirs.warning,
+    )
+    return Comparison(rows, parameters, shared)
 
 
 def _texts(pairs: Sequence[Pair]) -> Iterator[tuple[tuple[int, str], tuple[str, str]]]:
@@ -188,20 +196,3 @@ def _key(use: _Use, pairs: Sequence[Pair]) -> str:
     if use.field == "value" and (step := pairs[use.row].a):
         key = step.subject.partition(" ")[2].removeprefix("text in ")
     return "_".join(re.findall(r"[a-z][a-z0-9]*", key.lower()))[:32]
-
-
-def _lines_of_both(ours: str, theirs: str) -> str:
-    return "\n".join(filter(set(theirs.splitlines()).__contains__, ours.splitlines()))
-
-
-def _shared(ours: Run, theirs: Run, rows: list[Row], marked: Sequence[Callable[[str], str]]) -> Run:
-    steps = [row.step for row in rows if all(row.pair)]
-    return replace(
-        ours,
-        header=ours.header.model_copy(update={"label": marked[0](ours.header.label)}),
-        steps=steps,
-        request=marked[0](ours.request),
-        marks=tuple(
-            filter(set(map(marked[1], theirs.marks)).__contains__, map(marked[0], ours.marks))
-        ),
-    )

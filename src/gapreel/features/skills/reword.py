@@ -13,7 +13,6 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from gapreel.features.skills import gate
 from gapreel.features.skills.draft import Draft
-from gapreel.features.skills.steps import Step
 from gapreel.features.skills.wording import plain, prose
 from gapreel_sdk.arguments import faults
 from gapreel_sdk.home import Home
@@ -52,7 +51,7 @@ async def reworded(draft: Draft, home: Home) -> Draft:
     if not base:
         raise Unusable("`skills.endpoint` names no local model")
     url = base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    steps = [*draft.steps, *draft.verification][:_MOST_STEPS]
+    steps = draft.steps[:_MOST_STEPS]
     # Outputs are left out: they are the part of a recording that strangers can write.
     told = {n: f"{step.kind}: {plain(step.subject, 300)}" for n, step in enumerate(steps, 1)}
     record = json.dumps({"task": draft.when, "steps": told}, ensure_ascii=False)
@@ -67,18 +66,12 @@ async def reworded(draft: Draft, home: Home) -> Draft:
     except (httpx.HTTPError, httpx.InvalidURL):
         raise Unusable(f"{url} cannot be reached") from None
     answer = await asyncio.to_thread(_checked, body, record, len(steps))
-
-    def explained(number: int, step: Step) -> Step:
-        return replace(step, why=answer.steps.get(number, step.why))
-
-    after = len(draft.steps) + 1
     return replace(
         draft,
         title=plain(answer.title or draft.title, 80),
         description=plain(answer.description, 1000),
         when=prose(answer.when_to_use, 1000),
-        steps=[explained(*each) for each in enumerate(draft.steps, 1)],
-        verification=[explained(*each) for each in enumerate(draft.verification, after)],
+        steps=[replace(e, why=answer.steps.get(n, e.why)) for n, e in enumerate(draft.steps, 1)],
         provenance=replace(draft.provenance, origin="model"),
     )
 

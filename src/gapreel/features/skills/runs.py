@@ -1,31 +1,30 @@
-"""A recording's useful steps: no dead ends, none of Gapreel's own calls, and relative paths."""
+"""A recording's steps as the review judges them, with relative paths and no call of Gapreel."""
 
 from __future__ import annotations
 
 import json
+import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 from gapreel import shell
 from gapreel.features.replay import only_reads
-from gapreel.features.skills.dead_ends import without_dead_ends
 from gapreel.features.skills.folders import Folders
-from gapreel.features.skills.steps import Step, commands
+from gapreel.features.skills.steps import CHECKING_ROLES, Step, commands, role_of
 from gapreel.harnesses.base.harness import harness_named
 from gapreel.recording.folder import Folder
+from gapreel.review import is_aside, review_of
 from gapreel.timeline import events as e
-from gapreel.timeline.journal import Damage, read_header, read_lines
+from gapreel.timeline.journal import read_header, read_lines
 from gapreel.timeline.json_node import Node
-from gapreel.timeline.model import JOURNAL_DAMAGED
+from gapreel.timeline.model import read_timeline
 from gapreel.timeline.tool_call import FileChange, ToolCall
+from gapreel_sdk import results as r
 
-_TOLD = (
-    *(e.ActionBegan, e.ActionEnded, e.Marked, e.Relabelled),
-    *(e.Asked, e.AgentSaid, e.AgentEvent, e.AgentRecognised, e.Imported),
-)
 _CLAIMED = ("agent", "sdk")
 # The last sentence before a call, if it announces one. Any other tells of that run alone.
 _INTENT = re.compile(
@@ -33,7 +32,9 @@ _INTENT = re.compile(
     r"((?:[^.!?\n]|\.(?=\S)){3,160}?)[.:!]?$"
 )
 _NEEDLESS = re.compile(r"^(?:\0 *(?:&&|;|\n|$)\s*)+| ?(?:&&|;|\n) *\0(?= *(?:&&|[;\n)]|$))")
-_BROWSER_DETAILS = ("url", "value", "values", "text", "key", "url_pattern")
+_ACT_DETAILS = ("url", "value", "values", "text", "key", "url_pattern")
+_NOT_UP = re.compile(r"Failed to connect|Connection refused|EADDRINUSE|ddress already in use")
+_Checks = Mapping[str, list[r.Check]]
 
 
 @dataclass(frozen=True)
@@ -41,81 +42,114 @@ class Run:
     header: e.Header
     """With its latest label, which names no folder of this machine."""
     steps: list[Step]
-    dropped: int
+    """Those that worked."""
+    calls: int
+    tried: Sequence[Step] = ()
+    changed: Sequence[r.ChangedFile] = ()
     agent: str | None = None
     request: str = ""
     """The user's first prompt, if the recording holds it."""
-    marks: tuple[str, ...] = ()
-    """The notes that the agent or the user left."""
-    failure: str | None = None
-    """Why it does not look like a good run."""
+    warning: str = ""
+    """Its verdict and the reason, unless it passed."""
     folder: str = ""
     """Where in its project it began, unless that is the top."""
     lacks_workdirs: bool = False
     """Only its transcript tells the folder that this agent ran a command in."""
+
+    def dropped(self, kept: Sequence[Step]) -> int:
+        return max(0, self.calls - len({step.id for step in kept}))
 
 
 def read_run(journal: Path) -> Run:
     """Blocks."""
     with journal.open("rb") as file:
         header = read_header(file)
-        read = [line for _, line in read_lines(file) if isinstance(line, (*_TOLD, Damage))]
-    lines = [line for line in read if not isinstance(line, Damage)]
+        lines = [line for _, line in read_lines(file) if isinstance(line, e.Line)]
     lines.sort(key=lambda line: line.at_ms)
-    marks = [line for line in lines if isinstance(line, e.Marked)]
-    events = [line for line in lines if isinstance(line, e.AgentEvent)]
+    review, checks = review_of(read_timeline(journal), patch=True), defaultdict(list)
+    for check in review.checks:
+        checks[check.action_id].append(check)
     labels = [header.label, *(line.label for line in lines if isinstance(line, e.Relabelled))]
     agents = [line.name for line in lines if isinstance(line, e.AgentRecognised)]
-    agent = next(iter([*agents, *(event.client for event in events)]), None)
-    harness = harness_named(agent)
+    agents += [line.client for line in lines if isinstance(line, e.AgentEvent)]
+    harness = harness_named(agent := next(iter(agents), None))
     is_imported = any(isinstance(line, e.Imported) for line in lines)
     folders = Folders(Folder(journal.parent), header, keeps_cd=harness.keeps_cd)
-    tried = list(_tried(lines, folders))
-    steps = without_dead_ends([step for step, status in tried if status == "ok"])
-    if all(step.verifies for step in steps):  # The work that they checked was not seen.
-        steps = []
-    calls = {line.id for line in lines if isinstance(line, e.ActionBegan)}
-    prompts = [line.text for line in lines if isinstance(line, e.Asked)]
-    prompts += [Node(event.details)["prompt"].text for event in events if not event.subagent]
-    notes = (mark.note for mark in marks if mark.severity == "info" and mark.source in _CLAIMED)
-    failure = None
-    if marks and marks[-1].severity == "critical":
-        failure = folders.text(marks[-1].note)
-    elif tried and tried[-1][1] == "failed":
-        failure = f"its last step, {tried[-1][0].id}, failed"
-    elif failed := [step for step, status in tried if step.verifies and status != "ok"]:
-        failure = f"its check {failed[0].id} did not pass"
-    elif len(lines) < len(read):
-        failure = JOURNAL_DAMAGED
+    began = [line for line in lines if isinstance(line, e.ActionBegan)]
+    tried = _with_servers_judged(list(_tried(lines, began, checks, folders)))
+    if began and all(line.source == "verify" for line in began):  # The work itself was not seen.
+        tried = []
+    warning = f"The recorded run is {review.verdict}, not passed. {review.reason}."
     return Run(
         header.model_copy(update={"label": folders.text(labels[-1])}),
-        steps,
-        dropped=len(calls - {step.id for step in steps}),
-        agent=agent,
-        request=folders.text(next(filter(None, prompts), "")),
-        marks=tuple(map(folders.text, notes)),
-        failure=failure,
+        [step for step in tried if not step.failed],
+        len(began),
+        tried,
+        review.changes.files,
+        agent,
+        request=folders.text(review.asked or ""),
+        warning=folders.text(warning) * (review.verdict != "passed"),
         folder=folders.within,
         lacks_workdirs="workdirs" in harness.stream_lacks and not is_imported,
     )
 
 
-def _tried(lines: Sequence[e.Line], folders: Folders) -> Iterator[tuple[Step, str]]:
-    """Each step with its status."""
+def _tried(
+    lines: Sequence[e.Line], begins: list[e.ActionBegan], checks: _Checks, folders: Folders
+) -> Iterator[Step]:
     ends = {line.id: line for line in lines if isinstance(line, e.ActionEnded)}
-    wrappers = _wrappers([line for line in lines if isinstance(line, e.ActionBegan)], ends)
-    said = ""
+    wrappers, said = _wrappers(begins, ends), ""
+    next_ended = {a.id: ends[b.id].at_ms for a, b in pairwise(begins) if b.id in ends}
     for line in lines:
-        if isinstance(line, e.AgentSaid):
-            said = line.text.strip()
+        if isinstance(line, e.AgentSaid | e.Asked):
+            said = line.text.strip() * isinstance(line, e.AgentSaid)
         elif isinstance(line, e.Marked) and line.act and not line.act.error:
-            yield _acted(line.id, line.note, line.act, folders), "ok"
+            yield _judged(_acted(line.id, line.note, Node(line.act.arguments), folders), checks)
         elif isinstance(line, e.ActionBegan) and line.id not in wrappers:
-            end = ends.get(line.id) or e.ActionEnded(at_ms=0, id=line.id, status="unfinished")
+            end = ends.get(line.id) or e.ActionEnded(at_ms=2**53, id=line.id, status="unfinished")
+            call = ToolCall.of_action(line, end)
+            call = replace(call, workdir=posixpath.join(line.cwd or "", call.workdir))
+            # Codex leaves a server running in the foreground of a shell, and goes on.
+            if end.status != "ok" and end.at_ms > next_ended.get(line.id, end.at_ms):
+                call = replace(call, in_background=line.id not in checks)
             intent = _INTENT.search(said)
-            why = intent[1] if intent else ""
-            yield from ((step, end.status) for step in _steps(line, end, why, folders))
-            said = ""
+            why = call.description or (intent[1] if intent else said * bool(call.changes))
+            failed = end.status != "ok" and not call.in_background
+            step = Step(line.id, "note", end.label or line.label, {}, why, end.output or "")
+            step = replace(step.map(folders.text), role="look" * is_aside(call), failed=failed)
+            yield from (_judged(each, checks) for each in _steps(step, call, end.act, folders))
+            said = said if call.is_bookkeeping or step.role else ""
+
+
+def _judged(step: Step, checks: _Checks) -> Step:
+    found = checks.get(step.id, [])
+    results = {check.result for check in found}
+    role = role_of(step.subject) if step.kind == "shell" else ""
+    if not found or (role == "serve" and results == {"unknown"}):
+        is_down = role in ("serve", "ask") and bool(_NOT_UP.search(step.output[-300:]))
+        return replace(step, role=step.role or role, failed=step.failed or is_down)
+    if step.kind == "shell":
+        role = min((check.kind for check in found), key=[*CHECKING_ROLES, "browser"].index)
+        *filters, last = [*shell.parse(step.subject).pipelines(scripts=False)][-1].commands[::-1]
+        is_cut = filters and all(each.program in ("head", "tail", "grep") for each in filters)
+        if is_cut and not step.subject[filters[0].end :].strip():  # That hides its exit code.
+            step = replace(step, subject=step.subject[: last.end].removesuffix(" 2>&1"))
+    if results != {"passed"}:
+        return replace(step, role=role, failed=step.failed or "failed" in results)
+    count = sum(check.passed or 0 for check in found if check.kind == "test")
+    proof = f"{count:,} test{'s' * (count != 1)} passed" if count else "It passed"
+    when = "" if all(check.current for check in found) else ", but before the last change"
+    return replace(step, role=role, failed=False, proof=f"{proof} in the recorded run{when}.")
+
+
+def _with_servers_judged(steps: list[Step]) -> list[Step]:
+    """Starting one in the background always succeeds. It failed if it never answered."""
+    starts = [at for at, step in enumerate(steps) if step.role == "serve"]
+    for start, end in pairwise([*starts, len(steps)]):
+        if {e.failed for e in steps[start:end] if e.role == "ask" or e.kind == "browser"} == {True}:
+            log = next((each.output for each in steps[start:end] if each.role == "look"), "")
+            steps[start] = replace(steps[start], failed=True, output=log or steps[start].output)
+    return steps
 
 
 def _wrappers(begins: list[e.ActionBegan], ends: dict[str, e.ActionEnded]) -> set[str | None]:
@@ -127,56 +161,44 @@ def _wrappers(begins: list[e.ActionBegan], ends: dict[str, e.ActionEnded]) -> se
     }
 
 
-def _acted(step_id: str, label: str, act: e.BrowserAct | None, folders: Folders) -> Step:
-    given = Node(act.arguments if act else None)
-    texts = {
-        name: given[name].text or ", ".join(each.text for each in given[name].items)
-        for name in _BROWSER_DETAILS
-    }
-    details = {name: text for name, text in texts.items() if text}
-    return Step(step_id, "browser", label, details).map(folders.text)
+def _acted(step_id: str, label: str, given: Node, folders: Folders) -> Step:
+    texts = {x: given[x].text or ", ".join(e.text for e in given[x].items) for x in _ACT_DETAILS}
+    return Step(step_id, "browser", label, {x: y for x, y in texts.items() if y}).map(folders.text)
 
 
-def _steps(began: e.ActionBegan, end: e.ActionEnded, why: str, folders: Folders) -> Iterator[Step]:
-    call, label, short = ToolCall.of_action(began, end), end.label or began.label, folders.text
+def _steps(
+    step: Step, call: ToolCall, act: e.BrowserAct | None, folders: Folders
+) -> Iterator[Step]:
+    short, given = folders.text, call.arguments
     if call.is_own or call.is_bookkeeping:
         return
-    why, output = short(call.description or why), short(end.output or "")
-    step = Step(began.id, "note", "", why=why, output=output, verifies=began.source == "verify")
-    if call.kind == "browser":
-        if not (end.act and end.act.operation == "browser_evaluate" and _reads(end.act)):
-            yield _acted(began.id, label, end.act, folders)
+    if call.kind == "browser" or "__browser_" in call.tool:
+        given = Node(act.arguments) if act else given
+        if not (given["expression"] and only_reads(given["expression"].text)):
+            label = f"{step.subject} {given['element'].text}".strip()
+            yield replace(_acted(step.id, label, given, folders), failed=step.failed)
     elif call.command:
         line = _without_gapreel(call.command)
-        command = folders.command(line, call.workdir, ran=end.status == "ok")
+        ran = not step.failed or bool(call.result and call.result.exit_code == 0)
+        command = folders.command(line, call.workdir, ran=ran and not call.in_background)
         if any(each.program != "cd" for each in commands(command)):
             suffix = " &" * (call.in_background and not command.endswith("&"))
             yield replace(step, kind="shell", subject=command + suffix)
     elif call.paths:
         for change in call.changes or [FileChange(call.kind, path) for path in call.paths]:
-            details = {name: short(text) for name, text in _texts(change).items()}
+            texts = {name: getattr(change, name) for name in ("content", "old", "new", "patch")}
+            details = {name: short(text) for name, text in texts.items() if text is not None}
+            details |= {"every": "yes"} if change.everywhere else {}
             path = folders.path(change.path)
             yield replace(step, kind=change.kind, subject=path, details=details)
             step = replace(step, why="")
     elif call.kind in ("search", "fetch") and call.subject:
         yield replace(step, kind=call.kind, subject=short(call.subject))
     elif call.tool and call.kind != "agent":
-        given = call.arguments
-        arguments = json.dumps(given.value, ensure_ascii=False, indent=2) if given else ""
-        details = {"arguments": short(arguments)} if arguments else {}
-        yield replace(step, kind="tool", subject=call.tool, details=details)
+        text = short(json.dumps(given.value, ensure_ascii=False, indent=2))
+        yield replace(step, kind="tool", subject=call.tool, details={"arguments": text})
     else:
-        yield replace(step, subject=short(call.arguments["prompt"].text or label))
-
-
-def _reads(act: e.BrowserAct) -> bool:
-    return only_reads(str(act.arguments.get("expression", "")))
-
-
-def _texts(change: FileChange) -> dict[str, str]:
-    texts = {name: getattr(change, name) for name in ("content", "old", "new", "patch")}
-    texts["every"] = "yes" if change.everywhere else None
-    return {name: text for name, text in texts.items() if text is not None}
+        yield replace(step, subject=short(given["prompt"].text) or step.subject)
 
 
 def _without_gapreel(line: str) -> str:

@@ -1,10 +1,10 @@
-"""A step of a skill, and whether it only looks or checks."""
+"""A step of a skill, and the part that it plays in the work."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from gapreel import shell
@@ -13,14 +13,16 @@ from gapreel.timeline.events import ToolKind
 Kind = ToolKind | Literal["tool", "note"]
 """A call that has no instruction of its own is a `tool`, and what was only told is a `note`."""
 LOOKING_KINDS = ("read", "search", "fetch")
+CHANGING_KINDS = ("write", "edit", "delete")
+CHECKING_ROLES = ("test", "types", "lint", "build")
+"""The review's kinds of check. The other roles are those of `_ROLES`, and `look`."""
 
-_CHECKS = re.compile(
-    r"(pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|mypy|pyright|tsc|eslint"
-    r"|test|\[|cmp|ruff check|playwright test|node --test|grep -q\w*"
-    r"|(npm|pnpm|yarn|bun|deno|cargo|go|make|just|mvn|gradlew?|dotnet|mix|swift|rake)( run)?"
-    r" (test|check|lint|verify|vet|clippy|typecheck)[\w:-]*"
-    r"|((ba)?sh |python[\d.]* |node )?(\S*[/_-])?(tests?|check|verify)([_.-]\S*)?)( |$)"
-)
+_ROLES = {
+    "set up": r"^\S+ (\S+ )?(install|ci|sync|venv|download)\b|^\S+ (run )?(\S*[:/])?(seed|setup)\b",
+    "serve": r"^\S+ (.* )?(up|run) (.* )?(-d|--detach)\b| &$",
+    "stop": r"^(p?kill(all)?|fuser)\b|^\S+ (\S+ )?(stop|down)\b",
+    "ask": r"^(curl|wget|nc|https?|wait-on)\b.*(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1])",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +38,16 @@ class Step:
     why: str = ""
     """What the agent said that it was for."""
     output: str = ""
-    verifies: bool = False
-    """The user gave it to `run --verify`."""
+    role: str = ""
+    failed: bool = False
+    proof: str = ""
+    """What the review says of it, if it is a check that passed."""
 
     def map(self, change: Callable[[str], str]) -> Step:
         """The step with each of its texts changed, such as a value for its placeholder."""
-        details = {name: change(text) for name, text in self.details.items()}
+        texts = {name: change(text) for name, text in self.details.items()}
         subject, why, output = change(self.subject), change(self.why), change(self.output)
-        return Step(self.id, self.kind, subject, details, why, output)
+        return replace(self, subject=subject, details=texts, why=why, output=output)
 
 
 def commands(line: str) -> list[shell.Command]:
@@ -60,10 +64,18 @@ def only_looks(step: Step) -> bool:
     return line.is_whole and all(map(shell.only_looks, line.commands()))
 
 
-def checks(step: Step) -> bool:
-    """Whether it tests the work, and does nothing else."""
-    if step.verifies:
-        return True
-    found = commands(step.subject) if step.kind == "shell" else []
-    others = [each for each in found if not _CHECKS.match(" ".join(each.call.texts))]
-    return len(others) < len(found) and all(map(shell.only_looks, others))
+def working(steps: Sequence[Step]) -> dict[str, int]:
+    """Where each line last worked, by itself or as the start of a longer one."""
+    found = ((at, step.subject.split(" && ")) for at, step in enumerate(steps) if not step.failed)
+    return {" && ".join(parts[:n]): at for at, parts in found for n in (1, 2, len(parts))}
+
+
+def role_of(line: str) -> str:
+    """Of a line in which the review finds no check."""
+    found = [
+        " ".join(each.call.texts)[:300] + " &" * (pipeline.joint == "&")
+        for pipeline in shell.parse(line).pipelines()
+        for each in pipeline.commands
+    ]
+    roles = [role for role, rule in _ROLES.items() if any(re.search(rule, x) for x in found)]
+    return "serve" if "serve" in roles and len(found) > 1 else next(iter(roles), "")

@@ -6,26 +6,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from gapreel.features.skills.align import replacing
 from gapreel.features.skills.document import Provenance
-from gapreel.features.skills.draft import MOST_STEPS, Draft, Input, drafted
-from gapreel.features.skills.parameters import PLACEHOLDER, Comparison, Parameter, Row
+from gapreel.features.skills.draft import MOST_STEPS, Draft, drafted, placeholder
+from gapreel.features.skills.parameters import Comparison, Parameter, Row
 from gapreel.features.skills.runs import Run, read_run
 from gapreel.features.skills.steps import only_looks
-from gapreel.features.skills.wording import plain
+from gapreel.features.skills.wording import code, plain
 from gapreel.timeline.model import Timeline
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import results as r
 from gapreel_sdk.arguments import Range
 from gapreel_sdk.errors import GapreelError
 
-_ABOUT = {
-    "version": "The version",
-    "file": "The file's name",
-    "name": "The file's name, without its ending",
-    "url": "The address",
-    "id": "The identifier",
-    "options": "Further arguments, if any",
-}
 _LONGEST_EXAMPLE = 120
 _MOST_TOLD = 10
 
@@ -44,9 +37,7 @@ def part(journal: Path, timeline: Timeline, ends: Range | None) -> Run:
         steps = [step for step in run.steps if step.id in ids]
         # The rest is about the whole run.
         header = run.header.model_copy(update={"label": ""})
-        run = replace(
-            run, header=header, steps=steps, dropped=0, request="", marks=(), failure=None
-        )
+        run = replace(run, header=header, steps=steps, calls=0, request="")
     if not run.steps:
         raise GapreelError(
             "invalid_request",
@@ -80,11 +71,7 @@ def told(ours: Run, theirs: Run, comparison: Comparison) -> r.ComparedRuns:
         ],
         steps=steps,
         similarity=round(2 * len(comparison.shared.steps) / len([*ours.steps, *theirs.steps]), 3),
-        notices=[
-            f"{run.header.recording_id} does not look like a good run: {run.failure}."
-            for run in (ours, theirs)
-            if run.failure
-        ],
+        notices=[f"{e.header.recording_id}: {e.warning}" for e in (ours, theirs) if e.warning],
     )
 
 
@@ -99,9 +86,8 @@ def skill(ours: Run, theirs: Run, comparison: Comparison, name: str | None) -> D
     if name and not run.header.label:
         label = name.replace("-", " ")
         run = replace(run, header=run.header.model_copy(update={"label": label}))
-    inputs = list(map(_input, comparison.parameters))
-    provenance = Provenance.of("parametrized", ours, theirs)
-    return drafted(run, name=name, inputs=inputs, provenance=provenance)
+    draft = drafted(run, name, Provenance.of("parametrized", ours, theirs))
+    return replace(draft, inputs=list(map(_input, comparison.parameters)))
 
 
 def left_out(comparison: Comparison) -> list[str]:
@@ -118,12 +104,9 @@ def as_they_ran(files: Mapping[str, str], comparison: Comparison) -> Iterator[di
     """With each run's values, for the gate: `rm -rf {{path}}` says nothing of what it removes."""
     for side in (0, 1):
         # On one line, so that a finding's line is that of the draft.
-        values = {p.name: p.value[side].replace("\n", " ; ") for p in comparison.parameters}
-        yield {path: _filled(text, values) for path, text in files.items()}
-
-
-def _filled(text: str, values: Mapping[str, str]) -> str:
-    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+        values = {placeholder(p.name): p.value[side] for p in comparison.parameters}
+        filled = replacing({mark: value.replace("\n", " ; ") for mark, value in values.items()})
+        yield {path: filled(text) for path, text in files.items()}
 
 
 def _aligned(row: Row, varies: bool) -> r.AlignedStep:
@@ -138,7 +121,7 @@ def _aligned(row: Row, varies: bool) -> r.AlignedStep:
     )
 
 
-def _input(parameter: Parameter) -> Input:
-    about = _ABOUT.get(parameter.kind, f"The {parameter.kind}")
-    short = (side for side in parameter.value if 0 < len(side) <= _LONGEST_EXAMPLE)
-    return Input(parameter.name, about, tuple(side for side in short if "\n" not in side))
+def _input(parameter: Parameter) -> str:
+    short = [code(x) for x in parameter.value if 0 < len(x) <= _LONGEST_EXAMPLE and "\n" not in x]
+    examples = f", such as {' or '.join(short)}" * bool(short)
+    return f"`{placeholder(parameter.name)}`: The {parameter.kind}{examples}."

@@ -64,6 +64,8 @@ def show_made(data: Data) -> None:
     """A skill's path once it is installed, and else its text."""
     from gapreel.setup import skill_links
 
+    for notice in data.pop("notices", ()):  # A run that did not pass is the first thing to know.
+        tell(notice)
     if not data["installed"]:
         # It is a file's content, so UTF-8 whatever the terminal's encoding.
         sys.stdout.buffer.write(data["text"].encode())

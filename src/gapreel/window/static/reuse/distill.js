@@ -96,10 +96,10 @@ function form(recording_id, draft) {
   const { button, answers } = submitter("Install", install, ifTaken);
   fill(findings, draft.findings.map(findingLine));
   return [
+    ...draft.notices.map((notice) => h("p", { class: "line" }, quoted(notice))),
     text,
     discarding,
     findings,
-    ...draft.notices.map((notice) => h("p", { class: "line muted" }, quoted(notice))),
     h("div", { class: "line" }, replace.element, button),
     ...answers,
   ];
