@@ -94,7 +94,7 @@ def test_a_recording_becomes_a_skill_once_the_gate_is_satisfied(user, window, ho
     window.get_by_role("link", name="See its readiness").click()
 
     summary = window.locator("summary", has_text="ship-it")
-    for fact in ("refined", "90 (−10)", "No uses", "Incomplete"):
+    for fact in ("refined", "80 (−10)", "No uses", "Incomplete"):
         expect(summary).to_contain_text(fact)
     press(window, summary)
     user.client().skill_outcome("ship-it", "success", recording_id=AGENTS_RUN)

@@ -80,8 +80,8 @@ def drafted(run: Run, name: str | None = None, of: Provenance | None = None) -> 
     recording_id, task = run.header.recording_id, task_of(run)
     run = replace(run, tried=run.steps if of else reuse.attempts(run))
     is_procedure = bool(of) or reuse.is_procedure(run)
-    steps = (reuse.procedure if is_procedure else reuse.way_of_working)(run.tried)
-    if not (run.steps and steps):
+    steps = (reuse.procedure if is_procedure else reuse.way_of_working)(run.tried) or run.steps
+    if not run.steps:
         message = f"{recording_id} has no step that succeeded, so it teaches nothing."
         step = "Record an agent with `gapreel run`, or import its transcript."
         raise GapreelError("invalid_request", message, step)

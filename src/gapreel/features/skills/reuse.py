@@ -28,7 +28,7 @@ def is_procedure(run: Run) -> bool:
     """Whether its commands were the task itself, and not the means of checking a change."""
     lines = (step.subject for step in run.steps if step.kind == "shell")
     delivers = any(_DELIVERS.search(each.text) for x in lines for each in habits.of_line(x))
-    roles = {step.role for step in run.tried if step.kind == "shell" or step.role == "change"}
+    roles = {e.role for e in run.tried if e.role == "change" or e.kind in ("shell", "note", "tool")}
     is_checked = not roles.isdisjoint((*CHECKING_ROLES, "serve"))
     return delivers or not is_checked or ("" in roles and "change" not in roles)
 
