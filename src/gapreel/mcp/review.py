@@ -54,6 +54,6 @@ def shortened_review(review: Data) -> Data:
         "flags": cut(some("flags", review["flags"])),
         "turns": cut(some("turns", review["turns"], last=True)),
     }
-    if faults := short.pop("faults", None):
+    if faults := review.get("faults"):
         short["faults"] = cut(some("faults", faults))
     return short | {"omitted": omitted} if omitted else short
