@@ -66,12 +66,12 @@ class Door:
     def call(self, operation: str, /, *, start: bool = False, **arguments: Any) -> Any:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        has_recorded = self.home.recordings.exists()
-        start = start or (has_recorded and bool(_OF_THE_LIBRARY.fullmatch(operation)))
+        reads_library = bool(_OF_THE_LIBRARY.fullmatch(operation))
+        start = start or (reads_library and self.home.recordings.exists())
         try:
             return self.wire.call(operation, given, start=start)
         except GapreelError as error:
-            if error.code == "daemon_unreachable" and not (start or has_recorded):
+            if error.code == "daemon_unreachable" and reads_library and not start:
                 error.next = f"Nothing has been recorded yet: try `gapreel demo`. {error.next}"
             raise
 
