@@ -13,6 +13,7 @@ TEXTS = [
     '{\n  "servers": {\n    "x": {} // theirs\n    // "y": {}\n  }\n}\n',
     '{"a": "/* no */ \\" // nor this",\n "servers": {"x": 1 // one\n}}',
     '{\n  "servers": {\n    "x": [1,], // theirs\n  },\n}\n',
+    '{  \n  "a": 1 // spaces follow  \n}  \n',
     "{ // Nothing\n}",
 ]
 

@@ -198,6 +198,8 @@ class Value:
             before = self._closing + self._file.step
         if remark and _indent_after(before) is None:
             before = self._file.newline + before
+        elif remark:
+            before = before.lstrip(" \t")
         value = Value(self._file, "", _indent_after(before))
         value.assign(data)
         label = "" if key is None else f"{json.dumps(key)}: "
@@ -213,7 +215,8 @@ class Value:
             if member.value in gone:  # The comments around it stay.
                 for gap in (member.before, member.after):
                     if remark := gap.rstrip(_SPACE):
-                        remarks = _joined(remarks, remark)
+                        spaces = re.match(r"[ \t]*(?=[\r\n])", gap[len(remark) :])
+                        remarks = _joined(remarks, remark + (spaces[0] if spaces else ""))
                 continue
             is_bare = not (kept or remarks or member.before.strip(_SPACE))
             member.before = opening if is_bare else _joined(remarks, member.before)
