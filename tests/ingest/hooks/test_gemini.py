@@ -22,6 +22,15 @@ def test_a_refused_command_does_not_get_the_result_of_the_next_one_like_it(rig, 
     assert rig.steps(recording) == [("Shell: npm test", "failed"), ("Shell: npm test", "ok")]
 
 
+def test_a_command_that_is_cancelled_as_it_runs_is_one_step(rig, tmp_path):
+    recording, path = rig.start(), tmp_path / "chat.jsonl"
+    call = {"tool_name": SHELL, "tool_input": TEST}
+    hear(rig, path, "BeforeTool", 1, **call)
+    append(path, called(1, TEST, status="cancelled", error="[Operation Cancelled] Reason: Esc"))
+    hear(rig, path, "AfterTool", 3, **call, tool_response={"llmContent": "Command was cancelled"})
+    assert rig.steps(recording) == [("Shell: npm test", "unfinished")]
+
+
 def test_a_turn_has_what_was_typed_and_only_its_last_words(rig, tmp_path):
     recording, path = rig.start(), tmp_path / "chat.jsonl"
     prompt = "Fix @a.js\n--- Content from referenced files ---\nlet a;"

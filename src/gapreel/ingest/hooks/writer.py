@@ -196,6 +196,8 @@ class HookWriter:
                 continue
             if heard.kind == "agent" and outcome.step.status == "ok":
                 continue
+            if outcome.step.status == "unfinished" and _may_answer(payload, heard):
+                continue  # A call that was cancelled as it ran is answered all the same.
             step, ended = outcome.step, outcome.epoch_ms
             if not outcome.ran and heard.doubted:
                 step = replace(step, status="unfinished")
@@ -361,6 +363,11 @@ class HookWriter:
         self.recording.note(self._gap)
         for heard in self._open.values():
             heard.doubted = True
+
+
+def _may_answer(payload: Payload, heard: _HookedCall) -> bool:
+    is_unnamed = payload.event == "PostToolUse" and not payload.dialect.gives_call_ids
+    return is_unnamed and payload.step(payload.fields).label == heard.label
 
 
 def _remember(table: dict[_Key, T], key: _Key, value: T, most: int = REMEMBERED) -> None:
