@@ -78,6 +78,17 @@ def test_an_older_call_with_the_same_id_is_not_taken_for_this_one(tmp_path):
     assert steps(read(tmp_path, call(7, TEST))) == [("Shell: npm test", "failed")]
 
 
+def test_a_command_overlaps_another_unless_it_waits_or_follows_an_edit(tmp_path):
+    waits = TEST | {"wait_for_previous": True}
+    batch = [("replace", {}), (SHELL, TEST), ("read_file", {}), (SHELL, TEST), (SHELL, waits)]
+    lines = [
+        line("tool_use", 1, tool_id=str(place), tool_name=tool, parameters=given)
+        for place, (tool, given) in enumerate(batch)
+    ]
+    begun = only(h.StepBegan, read(tmp_path, *lines))
+    assert [each.key for each in begun if each.shape.overlaps] == ["3"]
+
+
 def test_a_subagents_steps_come_from_its_own_file_with_their_times(tmp_path):
     task, path = {"prompt": "Test it"}, chat_file(tmp_path)
     append(path, head(), called(1, task, tool="invoke_agent", agentId="sub"))

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gapreel.ingest.importing.finding import latest_transcript, open_transcript
+from gapreel.review import review_of
 from gapreel.setup.user import User
 from tests.harnesses.gemini.making import SESSION, append, called, chat_file, head, message, ran
 from tests.harnesses.reading import PROJECT
@@ -66,6 +67,17 @@ def test_what_a_search_finds_in_a_store_of_secrets_is_masked(importing, tmp_path
     importing(append(chat_file(tmp_path), head(), search))
     text = importing.folder.journal.read_text()
     assert ("walnut" in text, "a.js:9:DEPLOY" in text) == (False, True)
+
+
+@pytest.mark.parametrize(("waits", "verdict"), [(True, "passed"), (False, "unchecked")])
+def test_a_check_beside_a_command_that_writes_does_not_count(waits, verdict, importing, tmp_path):
+    both = ran(2, "sed -i s/a/b/ a.js", "")
+    [check] = ran(2, "node --test", "# tests 1\n# suites 0\n# pass 1\n# fail 0")["toolCalls"]
+    check["args"]["wait_for_previous"] = waits
+    both["toolCalls"].append(check | {"id": "check"})
+    context = message("user", 0, CONTEXT)
+    timeline = importing(append(chat_file(tmp_path), head(), context, WORK[0], both, WORK[-1]))
+    assert review_of(timeline).verdict == verdict
 
 
 def test_a_session_that_stops_at_a_call_is_cut_short(tmp_path):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
@@ -12,6 +13,7 @@ from gapreel.timeline.tool_call import MCP_PREFIX
 
 SHELL = "run_shell_command"
 
+_RUN_ALONE = ("replace", "write_file", "update_topic")
 _SEARCHES = ("grep_search", "search_file_content")
 _MATCHED_LINE = re.compile(r"L(\d+)([:-]) ?")
 _OLDER_NAMES = {"directory": "dir_path", "absolute_path": "file_path"}
@@ -37,6 +39,20 @@ def call_of(name: str, given: Node) -> tuple[str, Node]:
     if isinstance(given.raw, dict) and not _OLDER_NAMES.keys().isdisjoint(given.raw):
         given = Node({_OLDER_NAMES.get(key, key): value for key, value in given.raw.items()})
     return name, given
+
+
+def overlapping(calls: Sequence[tuple[str, Node]]) -> set[int]:
+    """The places of those calls of one answer that run beside another that may change files."""
+
+    def runs_alone(place: int) -> bool:
+        tool, given = calls[place]
+        return tool in _RUN_ALONE or given["wait_for_previous"].raw is True
+
+    found: set[int] = set()
+    for is_alone, places in groupby(range(len(calls)), runs_alone):
+        working = [place for place in places if calls[place][0] in (SHELL, "invoke_agent")]
+        found.update(working if len(working) > 1 and not is_alone else ())
+    return found
 
 
 def answered(tool: str, told: str, shown: Node) -> StepEnded:

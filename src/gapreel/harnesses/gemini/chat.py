@@ -12,7 +12,7 @@ from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.steps import Steps, kind_of
 from gapreel.harnesses.base.transcript import INTERRUPTED, MID_TURN, Entry, at, stamp_of
 from gapreel.harnesses.gemini import HARNESS
-from gapreel.harnesses.gemini.calls import answered, call_of, failure
+from gapreel.harnesses.gemini.calls import answered, call_of, failure, overlapping
 from gapreel.harnesses.gemini.prompts import typed_in
 from gapreel.timeline.json_node import Node
 
@@ -74,8 +74,10 @@ class Chat:
             if text.strip() and message["id"].text not in self._told:
                 self._told.add(message["id"].text)
                 yield from at(epoch_ms, self._words(message, text))
-            for call in message["toolCalls"].items:
-                yield from self._call(call, epoch_ms)
+            calls = message["toolCalls"].items
+            together = overlapping([(call["name"].text, call["args"]) for call in calls])
+            for place, call in enumerate(calls):
+                yield from self._call(call, epoch_ms, overlaps=place in together)
 
     def _words(self, message: Node, text: str) -> Iterator[h.HarnessEvent]:
         match message["type"].text:
@@ -92,12 +94,13 @@ class Chat:
             case "info" if text.startswith("Request cancelled"):
                 self.cut_short = INTERRUPTED
 
-    def _call(self, call: Node, epoch_ms: int) -> Iterator[Entry]:
+    def _call(self, call: Node, epoch_ms: int, *, overlaps: bool) -> Iterator[Entry]:
         """Its own time is that of its latest state."""
         call_id, (tool, arguments) = call["id"].text, call_of(call["name"].text, call["args"])
         if call_id not in self.steps.calls:
             self.cut_short = MID_TURN
         for began in self.steps.begin(call_id, tool, arguments):
+            began.shape.overlaps = overlaps or None
             yield Entry(epoch_ms, replace(began, parent=self._parent))
         if not (has_ended(call) and self.steps.is_open(call_id)):
             return

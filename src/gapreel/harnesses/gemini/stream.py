@@ -19,7 +19,7 @@ from gapreel.harnesses.base.meter import tokens
 from gapreel.harnesses.base.steps import StepKeys, Steps, kind_of
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.base.transcript import NO_SUBAGENT, stamp_of
-from gapreel.harnesses.gemini.calls import SHELL, call_of, failure
+from gapreel.harnesses.gemini.calls import SHELL, call_of, failure, overlapping
 from gapreel.harnesses.gemini.chat import Chat, ending_of, ran_subagent, subagent_file
 from gapreel.harnesses.gemini.live_chat import LiveChat
 from gapreel.harnesses.gemini.prompts import typed_in
@@ -34,6 +34,7 @@ _FIELDS = {
     "result": "status",
 }
 """For each type of line, a field that it always has."""
+_MOST_AT_ONCE = 64
 _SILENT_FAILURE = re.compile(r"Command exited with code: (\d{1,10})")
 _NO_CHAT = "Gemini CLI's transcript was not found, so whether its commands failed is not known"
 
@@ -48,6 +49,8 @@ class GeminiStream(Stream):
         self._tools: dict[str, str] = {}
         self._results: dict[str, Node] = {}
         """Those that the chat file does not have yet."""
+        self._batch: list[tuple[str, Node]] = []
+        """The latest calls of the answer in hand."""
         self._has_warned = False
 
     def claims(self, line: Node) -> bool:
@@ -62,6 +65,8 @@ class GeminiStream(Stream):
         kind, call_id = line["type"].text, line["tool_id"].text
         if kind == "tool_result" and call_id in self._tools:
             self._results[call_id] = line
+        if kind in ("init", "tool_result"):
+            self._batch = []
         yield from self._settle(is_last_chance=kind != "tool_result")
         if kind == "message" and line["role"].text == "assistant":
             self._words.append(line["content"].text)
@@ -76,7 +81,9 @@ class GeminiStream(Stream):
                 yield h.Prompted(prompt)
             case "tool_use":
                 name = line["tool_name"].text
+                self._batch = [*self._batch[-_MOST_AT_ONCE:], (name, line["parameters"])]
                 for began in self.steps.begin(call_id, *call_of(name, line["parameters"])):
+                    began.shape.overlaps = len(self._batch) - 1 in overlapping(self._batch) or None
                     self._tools[call_id] = name
                     self._chat.expect(call_id, stamp_of(line) or 0)
                     yield began
