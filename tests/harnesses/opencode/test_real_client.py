@@ -222,7 +222,7 @@ def test_its_own_display_is_recorded_with_steps(tmp_path, start):
     line = f"{start} opencode -m mock/mock; tmux wait-for -S quit"
     run(
         agent,
-        "gapreel rec list",  # On a busy machine, a hook does not wait for the daemon to start.
+        "gapreel daemon start",  # On a busy machine that takes longer than a hook waits.
         f"export TMUX_TMPDIR=$TMPDIR; tmux new -d -x 100 -y 30 {shlex.quote(line)} \\; new -d",
         'shows() { until tmux capture-pane -pt 0: | grep -q "$1"; do sleep 0.3; done; }',
         f"shows 'Ask anything'; tmux send -t 0: -l {shlex.quote(PROMPT)}",
