@@ -60,13 +60,13 @@ def test_gapreels_own_copies_are_neither_in_the_way_nor_a_sign_of_a_harness(user
 
 def test_doctor_names_the_hooks_and_the_skills_that_a_harness_cannot_see(stocked, monkeypatch):
     monkeypatch.setattr(doctor, "own_user", lambda: stocked)
-    claude, codex, cursor = doctor._harnesses()
+    claude, codex, *_, cursor = doctor._harnesses()
     assert (codex.state, codex.detail) == ("ok", "not installed")
     assert claude.detail.endswith("no Gapreel hooks here. It cannot see these skills: one, two.")
     assert (cursor.state, cursor.next) == ("unavailable", "Run `gapreel skill link`.")
 
     skill_links.link(stocked)
     put(stocked.home / "claude/settings.json", "{broken")
-    claude, _, cursor = doctor._harnesses()
+    claude, *_, cursor = doctor._harnesses()
     assert (claude.state, "settings.json" in claude.detail) == ("unavailable", True)
     assert (cursor.state, cursor.detail.endswith("every skill (2).")) == ("ok", True)
