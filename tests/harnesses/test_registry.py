@@ -115,7 +115,8 @@ def test_each_harness_has_its_registered_name_and_real_kinds_of_tool():
 def naming(word, *folders):
     files = (path for folder in folders for path in (SOURCE / folder).rglob("*.py"))
     found = (path for path in files if word in path.read_text(encoding="utf-8").lower())
-    return [path for path in found if not path.is_relative_to(SOURCE / "harnesses")]
+    allowed = (SOURCE / "harnesses", SOURCE / "cli" / "topics.py")  # The help's examples.
+    return [path for path in found if not any(map(path.is_relative_to, allowed))]
 
 
 def test_at_most_four_other_files_name_codex():

@@ -17,8 +17,8 @@ TEXTS = {
     "malformed_json": "Error: the response is not valid JSON: {status: ok,, items: [}",
     "truncated_response": "Error: unexpected end of data: the response stopped after 512 bytes",
 }
-# It holds nothing that a user or an agent wrote. Claude Code takes `echo` and `false` to be
-# harmless under any allow-list, but would ask about `exit 124`.
+# It holds nothing that a user or an agent wrote. Clients take `echo` and `false` to be
+# harmless under any allow-list, but one would ask about `exit 124`.
 STAND_INS = {kind: f"echo {shlex.quote(text)} >&2; false" for kind, text in TEXTS.items()}
 
 
