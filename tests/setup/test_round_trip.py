@@ -11,7 +11,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gapreel.setup import connect, hooks, launcher, native_host, removal, skill, skill_links
+from gapreel.setup import (
+    clients,
+    connect,
+    hooks,
+    launcher,
+    native_host,
+    removal,
+    skill,
+    skill_links,
+)
 from gapreel_sdk.home import Home
 from tests.setup.scratch import everything_in, having, put
 from tests.support.install import BIN
@@ -29,7 +38,7 @@ JSON_FILES = (
 def user(user):
     """These clients take any settings. In `test_connect` the real ones read the result."""
     true = shutil.which("true")
-    return having(user, GAPREEL_CONNECT_CLAUDE_BIN=true, GAPREEL_CONNECT_CODEX_BIN=true)
+    return having(user, **{kind.binary_variable: true for kind in clients.CLIENTS.values()})
 
 
 def connected(user, step, state, client=None):
