@@ -222,7 +222,7 @@ def test_a_receipt_holds_none_of_the_users_settings(user):
     put(user.home / ".claude.json", '{"key": "hush"}')
     connect.install(user)
     receipts = list((user.home / ".local/state").rglob("*.json"))
-    assert len(receipts) == 2
+    assert len(receipts) == len(clients.CLIENTS)
     assert not any("hush" in path.read_text() for path in receipts)
 
 

@@ -25,6 +25,7 @@ HARNESS = Harness(
     r"|(session_store_)?sql|update_todo|report_intent|task_complete|exit_plan_mode"
     r"|fetch_copilot_cli_documentation",
     synonyms=({"grep", "rg"},),
+    overlaps_calls=True,
     stream_lacks=("session",),
     folder=".copilot",
     folder_variable="COPILOT_HOME",
