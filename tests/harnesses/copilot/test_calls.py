@@ -132,6 +132,17 @@ def test_a_call_that_the_user_cancels_at_its_prompt_has_failed_and_its_retry_has
     assert len(rig.steps(recording)) == 3
 
 
+def test_twin_calls_that_the_stream_and_hooks_both_tell_keep_their_own_results(rig):
+    run, failed = rig.run(), "<shellId: 1 completed with exit code 1>"
+    twins = {PASSED: call("a", "bash", TEST, PASSED), failed: call("b", "bash", TEST, failed)}
+    run.stdout(reading.jsonl(*(began for began, _ in twins.values())), 0)
+    hear(rig, *[hook("PreToolUse", 1)] * 2, GAPREEL_SESSION="run-1")
+    for text, (_, ended) in twins.items():
+        hear(rig, hook("PostToolUse", 2, text), GAPREEL_SESSION="run-1")
+        run.stdout(reading.jsonl(ended), 0)
+    assert [status for _, status in rig.steps(run.recording)] == ["ok", "failed"]
+
+
 def test_a_subagents_subagent_belongs_to_the_session(rig):
     recording = rig.start()
     for agent, parent in (("child", "s"), ("grandchild", "child")):

@@ -43,6 +43,8 @@ class HookDialect:
     """Whether only `outcomes` knows that a call was refused, or how one left running ended."""
     told_in_part: ClassVar[tuple[str, ...]] = ()
     """The events whose payloads need to be `completed`."""
+    defers_to_stream: ClassVar[bool] = False
+    """Whether a call that its stream has too is ended by that, which can tell twin calls apart."""
     source_variable: ClassVar[str] = ""
     """Differs between two sets of our hooks, whose calls could not be told apart otherwise."""
     pid_variable: ClassVar[str] = ""

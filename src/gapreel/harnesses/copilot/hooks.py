@@ -56,6 +56,7 @@ _sessions: dict[str, str] = {}
 class CopilotHooks(HookDialect):
     gives_call_ids = False
     hides_endings = True
+    defers_to_stream = True
     meter = CopilotMeter
     told_in_part = ("Stop", "SessionEnd")
     source_variable = "COPILOT_HOOK_DIR"

@@ -215,6 +215,8 @@ class HookWriter:
             return
         began_ms = max(0, at_ms - max(0, fields["duration_ms"].integer or 0))
         heard = self._hear(payload, fields, began_ms)
+        if heard and heard.call.seen_by_both and payload.dialect.defers_to_stream:
+            return
         if heard and payload.event == "PostToolUseFailure":
             output, code = payload.dialect.failure(fields["error"].text)
             status: Status = "unfinished" if fields["is_interrupt"] else "failed"
