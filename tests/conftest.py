@@ -1,4 +1,3 @@
-import fcntl
 import os
 import tempfile
 import uuid
@@ -40,6 +39,8 @@ def pytest_runtest_protocol(item, nextitem):
     run = os.environ.get("PYTEST_XDIST_TESTRUNUID")
     if not run:
         return (yield)
+    import fcntl  # Windows has none, and runs its tests one at a time.
+
     if not item.config.stash.get(_KEPT, False):
         place = Path(tempfile.gettempdir(), f"gapreel-tests-{run}")
         with place.with_suffix(".queue").open("a") as queue:

@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,8 +39,9 @@ def write_atomically(
         with partial.open("wb") as file:
             if like:
                 made = partial.stat()
-                if (made.st_uid, made.st_gid) != (like.st_uid, like.st_gid):
-                    os.chown(partial, like.st_uid, like.st_gid)
+                owner = like.st_uid, like.st_gid
+                if sys.platform != "win32" and (made.st_uid, made.st_gid) != owner:
+                    os.chown(partial, *owner)
                 with suppress(OSError):
                     shutil.copystat(path, partial)  # For Linux's access lists and other attributes.
                     os.utime(partial)

@@ -6,13 +6,14 @@ reads the stream, the hooks of `gapreel init` report to a second daemon, and a t
 transcript. To add a client, add its row to `WAYS`.
 """
 
-import fcntl
 import json
 import shlex
 import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from tests.support.agents import OfflineAgent, edit_call, shell_call
 from tests.support.install import BIN
@@ -80,8 +81,7 @@ class Tasks:
     def scratch(self, client):
         """It has the client's `home` and `project`, and what it printed, as `ENDING.jsonl`."""
         scratch = self._root / client
-        with scratch.with_suffix(".lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(scratch.with_suffix(".lock")):
             if not (scratch / "errors").exists():
                 shutil.rmtree(scratch, ignore_errors=True)
                 done = _run(client, scratch)

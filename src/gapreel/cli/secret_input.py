@@ -34,6 +34,8 @@ def read_secret() -> str:
 
 def _typed(terminal: int) -> bytes:
     """Unlike `getpass`, it takes every line of a paste, of which the shell would run the rest."""
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no terminal modes.")
     import termios
 
     usual, quiet = termios.tcgetattr(terminal), termios.tcgetattr(terminal)

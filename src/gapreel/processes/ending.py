@@ -24,6 +24,8 @@ def kill_group(leader: Process | Popen[bytes]) -> None:
 
 
 def in_group(group: int) -> Iterable[psutil.Process]:
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no process groups.")
     for pid in psutil.pids():
         with suppress(OSError, psutil.Error):
             if os.getpgid(pid) == group:

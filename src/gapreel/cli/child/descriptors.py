@@ -3,6 +3,7 @@
 import os
 import select
 import stat
+import sys
 from contextlib import suppress
 
 
@@ -32,7 +33,7 @@ def same_file(one: int, other: int) -> bool:
         return False
     with suppress(OSError):
         # /dev/tty is a second name for the controlling terminal, with an inode of its own.
-        if os.tcgetpgrp(one) == os.tcgetpgrp(other):
+        if sys.platform != "win32" and os.tcgetpgrp(one) == os.tcgetpgrp(other):
             return True
     return os.path.sameopenfile(one, other)
 

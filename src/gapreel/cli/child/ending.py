@@ -33,7 +33,7 @@ class Ending(NamedTuple):
 
         It then saw only a closed pipe, which scripts take for a reader that had read enough.
         """
-        if self.code == 0 or (self.signal and self.signal == signal.SIGPIPE):
+        if self.code == 0 or (sys.platform != "win32" and self.signal == signal.SIGPIPE):
             return self._replace(code=1, signal=None, lost_output=True)
         return self._replace(lost_output=True)
 
@@ -43,12 +43,11 @@ def die_of(number: int) -> None:
 
     Returns where that cannot be done: on Windows, and as the first process of a container.
     """
-    if sys.platform == "win32":
-        return
-    with suppress(ValueError, OSError):
-        # Our core would replace the command's. Linux heeds 1, but not 0, for a crash reporter.
-        resource.setrlimit(resource.RLIMIT_CORE, (1, 1))
-    if number != signal.SIGKILL:
-        signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
-    signal.raise_signal(number)
+    if sys.platform != "win32":
+        with suppress(ValueError, OSError):
+            # Our core would replace the command's. Linux heeds 1, but not 0, for a crash reporter.
+            resource.setrlimit(resource.RLIMIT_CORE, (1, 1))
+        if number != signal.SIGKILL:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+        signal.raise_signal(number)

@@ -38,11 +38,23 @@ def overheard_input(heard: Callable[[str], None]) -> Iterator[int]:
 def _rest_of_file() -> OutputEnds:
     kept, half = OutputEnds(_MOST_BYTES), _MOST_BYTES // 2
     start, size = os.lseek(0, 0, os.SEEK_CUR), os.fstat(0).st_size
-    kept.add(os.pread(0, half, start))
+    kept.add(_read_at(start, half))
     if (unread := size - start - _MOST_BYTES) > 0:
         kept.cut(unread)
-    kept.add(os.pread(0, half, start + half + max(0, unread)))
+    kept.add(_read_at(start + half + max(0, unread), half))
     return kept
+
+
+def _read_at(offset: int, most: int) -> bytes:
+    """Leaves the file's position as it was, since the command has yet to read from there."""
+    if sys.platform != "win32":
+        return os.pread(0, most, offset)
+    position = os.lseek(0, 0, os.SEEK_CUR)
+    try:
+        os.lseek(0, offset, os.SEEK_SET)
+        return os.read(0, most)
+    finally:
+        os.lseek(0, position, os.SEEK_SET)
 
 
 if sys.platform == "linux":

@@ -9,11 +9,14 @@ import errno
 import fcntl
 import os
 import signal
+import sys
 import termios
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+
+assert sys.platform != "win32"
 
 from gapreel.cli.child.descriptors import close_all_but
 from gapreel.cli.child.ending import Ending, die_of

@@ -9,6 +9,8 @@ import termios
 import threading
 from contextlib import suppress
 
+assert sys.platform != "win32"
+
 from gapreel.cli.child.descriptors import is_pipe, is_readable
 from gapreel.cli.child.launch import leave_relay
 from gapreel.cli.child.terminal import Terminal

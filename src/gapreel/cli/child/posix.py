@@ -3,9 +3,12 @@
 import os
 import select
 import signal
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+
+assert sys.platform != "win32"
 
 from gapreel.cli.child import launch
 from gapreel.cli.child.descriptors import is_inherited, is_terminal, same_file

@@ -7,8 +7,11 @@ process in the group, which only the first kind reaches.
 
 import os
 import signal
+import sys
 import time
 from contextlib import ExitStack, suppress
+
+assert sys.platform != "win32"
 
 from gapreel.cli.child.descriptors import is_readable
 

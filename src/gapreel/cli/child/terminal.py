@@ -11,11 +11,14 @@ pty's modes, as a pager does, the real terminal follows for as long as that last
 import fcntl
 import os
 import signal
+import sys
 import termios
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+
+assert sys.platform != "win32"
 
 from gapreel.cli.child.descriptors import is_pipe, is_readable, same_file
 

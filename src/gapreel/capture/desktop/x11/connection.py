@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import select
 import socket
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -121,6 +122,8 @@ class Connection:
         self._read_events()
         if self._unread:
             return True
+        if sys.platform == "win32":
+            raise NotImplementedError("Windows has no poll.")
         waiting = select.poll()
         waiting.register(self._socket, select.POLLIN)
         waiting.register(halt, select.POLLIN)
