@@ -153,6 +153,12 @@ MAX_RESPONSE_CHARS = Setting(
     _number(0, 100_000, "a number of characters from {} to {}"),
     "How much of a tool's response a hook keeps.",
 )
+GATES: Setting[list[str]] = Setting(
+    "plugins.gates", [], _words, "The installed gates that decide what may be recorded."
+)
+SINKS: Setting[list[str]] = Setting(
+    "plugins.sinks", [], _words, "The installed sinks that are sent what is recorded."
+)
 OWN_CHECKS: Setting[list[str]] = Setting(
     "review.checks",
     [],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 
 from gapreel.browser.site_policy import SitePolicy
@@ -38,6 +39,7 @@ async def wind_down(services: s.Services, cause: str | None = None) -> None:
     services[s.Approvals].withdraw(None)
     await services[StartedAgents].halt()
     await services[s.OpenRecordings].stop_all(cause or "the daemon was stopped")
+    await asyncio.to_thread(services[s.OpenRecordings].plugins.close)
     await services[s.Browsers].close()
     services[s.Clipboard].close()
     await services[Shares].close()

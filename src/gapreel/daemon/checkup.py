@@ -8,12 +8,14 @@ from __future__ import annotations
 import asyncio
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.settings import GATES, SINKS
 from gapreel_sdk.wire import own_context
 
 if TYPE_CHECKING:
@@ -102,6 +104,28 @@ def _clipboard() -> str:
     return "holds no text" if content.text is None else "holds text"
 
 
+def _plugins() -> Iterator[dict[str, str | None]]:
+    """Each that is turned on is loaded, and no other."""
+    from importlib.metadata import entry_points
+
+    from gapreel.recording.plugins.process import PluginProcess
+
+    for kind, setting in (("gate", GATES), ("sink", SINKS)):
+        group, chosen = f"gapreel.{kind}s", list[str]()
+        with suppress(GapreelError, OSError):  # Another check tells of unreadable settings.
+            chosen = setting.read(Home())
+        for name in dict.fromkeys([*chosen, *sorted(entry_points(group=group).names)]):
+            told = "is on" if name in chosen else f"is installed, and not in {setting.name}"
+            state, mend = "ok", None
+            if name in chosen:
+                with closing(PluginProcess(group, name)) as process:
+                    process.wait_until_loaded()
+                    if process.trouble:
+                        state, told = "broken" if kind == "gate" else "unavailable", process.trouble
+                        mend = f"Install or mend it, or take it out of {setting.name}."
+            yield {"name": kind, "state": state, "detail": f"{name} {told}", "next": mend}
+
+
 def _finding(name: str, check: Callable[[], str]) -> dict[str, str | None]:
     try:
         return {"name": name, "state": "ok", "detail": check(), "next": None}
@@ -123,3 +147,5 @@ if __name__ == "__main__":
     }
     for checked in checks.items():
         print(json.dumps(_finding(*checked)), flush=True)
+    for finding in _plugins():
+        print(json.dumps(finding), flush=True)

@@ -21,6 +21,7 @@ from gapreel.timeline.model import LEFT_OUT
 from gapreel.timeline.secrets.provenance import of_file
 from gapreel.timeline.shortening import shortened
 from gapreel.timeline.tool_call import ToolCall
+from gapreel_sdk.plugins import Event
 
 Witness = Literal["stream", "hook", "import", "verify"]
 
@@ -83,7 +84,7 @@ class Calls:
 
     def begin(self, step: StepBegan, witness: Witness, parent: Call | None, at_ms: int) -> Call:
         self.turns.settle()
-        setting = self.omissions.policy.setting_against(step)
+        setting = self.omissions.setting_against(step, witness)
         step = without_typed_values(step) if step.is_own else step
         is_held = step.is_own and witness != "import"  # An import hears nothing from the tools.
         if witness != "hook":  # A hook names the folder of each call.
@@ -156,6 +157,8 @@ class Calls:
             if given.has_fired:
                 fault = Injected(kind=given.fault.kind, asked=str(given.fault))
                 at_ms = given.at_ms if is_late else at_ms
+        if call.action_id and not call.left_out_by:
+            self._ask_about_result(call, step)
         if call.left_out_by and self.recording.work_tree:
             self.recording.work_tree.denied_call_ended(call)
         if call.held and was_answered(step):
@@ -181,6 +184,17 @@ class Calls:
                 output_limit=limit,
                 fault=fault,
             )
+
+    def _ask_about_result(self, call: Call, step: StepEnded) -> None:
+        """A result may quote what its call wrote, so a refusal covers that too."""
+        began, admission = self.recording.open_actions[call.action_id], self.recording.admission
+        if admission.has_gates:
+            event = Event("result", step.output, began.tool, began.input, cwd=began.cwd)
+            event = replace(event, source=began.source, status=step.status)
+            call.left_out_by = admission.setting_against(event)
+        if call.left_out_by and (work_tree := self.recording.work_tree):
+            began_ms = call.start_ms - _STREAM_LAG_MS
+            work_tree.denied_call_began(call, ToolCall.of_action(began), began.cwd or "", began_ms)
 
     def admits(self, at_ms: int, key: str | None = None) -> bool:
         """Whether words that come now, from inside the step with this key, may be kept."""

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from gapreel.harnesses.base.events import StepBegan
 from gapreel.ingest.policy import Policy
 from gapreel.recording.live import Origin, Recording
-from gapreel.timeline.events import Missed
 from gapreel.timeline.model import LEFT_OUT
+from gapreel_sdk.plugins import Event
 from gapreel_sdk.settings import DENY_CWD_PREFIXES
-
-_RENEWAL_MS = 1000
 
 
 class Omissions:
@@ -22,11 +21,7 @@ class Omissions:
         """The setting that left out the last call to end, if that call failed."""
         self._recording = recording
         self._in_denied_folders: set[str] = set()
-        self._stretches: dict[str, Missed] = {}
-
-    @property
-    def reasons(self) -> set[str]:
-        return set(self._stretches)
+        self.note = recording.admission.leave_out
 
     def locate(self, agent: str, cwd: str | None) -> None:
         """`agent` is any name for whoever now works in `cwd`, or with None has ended."""
@@ -40,17 +35,10 @@ class Omissions:
         """Its name, while any of the recording's agents works in a folder that it denies."""
         return DENY_CWD_PREFIXES.name if self._in_denied_folders else None
 
-    def note(self, setting: str, at_ms: int, what: str = "part of the run was") -> None:
-        """One stretch, from the first time to the last, stands for all of a kind."""
-        reason = f"{what} {LEFT_OUT} {setting}"
-        known = self._stretches.get(reason)
-        if known and known.at_ms <= at_ms < known.end_ms + _RENEWAL_MS:
-            return
-        if not known:
-            self._recording.see_step(at_ms)
-        start_ms = min(known.at_ms, at_ms) if known else at_ms
-        self._stretches[reason] = Missed(at_ms=start_ms, end_ms=at_ms, reason=reason)
-        self._recording.note(self._stretches[reason])
+    def setting_against(self, step: StepBegan, witness: str) -> str | None:
+        """The deny lists are the first gate, and the plug-ins follow."""
+        event = Event("call", step.label, step.tool, step.input, cwd=step.cwd, source=witness)
+        return self.policy.setting_against(step) or self._recording.admission.setting_against(event)
 
     def call_ended(self, setting: str | None, status: str, at_ms: int) -> None:
         """`setting` is the one that left the call out, if any did."""

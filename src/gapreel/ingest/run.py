@@ -28,7 +28,7 @@ from gapreel.timeline.model import LEFT_OUT
 from gapreel_sdk.api.recordings import RunAttachment
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
-from gapreel_sdk.settings import DENY_TOOLS
+from gapreel_sdk.settings import DENY_TOOLS, GATES
 from gapreel_sdk.tapes.faults import Fault
 
 log = logging.getLogger(__name__)
@@ -84,8 +84,10 @@ class Run:
         )
         self.checks = Checks(calls, cwd)
         self._plain = PlainCommand(self.recording, self._omissions, command, cwd)
+        if not self._is_agents_program:
+            self._plain.ask_about_command()
         self._exit_screen = ExitScreen()
-        self._has_ended = self._never_began = False
+        self._has_ended = self._never_began = self._is_display_unheard = False
         self._link = link
         self._starts = 0
         self._faults: FaultPlan | None = None
@@ -221,6 +223,8 @@ class Run:
             agent = self._program if self.stream == "plain" else self.stream
             severity = "critical" if code else "info"
             with suppress(OSError):
+                if self._is_display_unheard and not self._omissions.hooked:
+                    self._omissions.note(GATES.name, self._heard_ms, "the agent's own display was")
                 self._omissions.conclude(OBSERVED, self._heard_ms)
                 if code == 0:
                     self._note_exit_screen()
@@ -248,7 +252,7 @@ class Run:
         """After a failure, what an agent printed is an error's text."""
         if words := self._calls.closing_words:  # No stream has brought them.
             yield h.Said(words)
-        elif code == 0 and self.stream == "plain":
+        elif code == 0 and self.stream == "plain" and not self._plain.refused_by:
             output = without_concealed(self._agents.output, self.recording.scrubber)
             if answer := self._agents.answer_in(without_sequences(output).replace("\r", "")):
                 yield h.Said(answer)
@@ -297,7 +301,11 @@ class Run:
             case h.Printed(data):
                 if not (self.is_agent or self._withholds_replay):
                     self._plain.output.add(data)
-                if recording.terminal and self._may_show_output():
+                may_show = recording.terminal and self._may_show_output()
+                # A plain command's output is kept as text even where nothing is drawn.
+                is_wanted = may_show or not self.is_agent
+                is_admitted = is_wanted and self._plain.admits(data, at_ms)
+                if recording.terminal and may_show and is_admitted:
                     is_old = recording.earlier.is_replaying and at_ms <= recording.earlier.last_ms
                     recording.terminal.write(data, is_old=is_old)
             case h.Located(cwd):
@@ -334,12 +342,16 @@ class Run:
             return False
         is_agent = omissions.hooked or self._is_known_agent
         draws_itself = is_agent and self.stream == "plain" and not self._asks_for_stream
-        if omissions.policy.tools and draws_itself:
+        has_gates = self.recording.admission.has_gates
+        if (omissions.policy.tools or has_gates) and draws_itself:
             # Nothing tells where in an agent's own display a denied call stands.
             if not omissions.hides_display and (terminal := self.recording.terminal):
                 terminal.use_transcript(self._program)
             omissions.hides_display = True
-            omissions.note(DENY_TOOLS.name, at_ms, "the agent's own display was")
+            if omissions.policy.tools:
+                omissions.note(DENY_TOOLS.name, at_ms, "the agent's own display was")
+            elif not omissions.hooked:  # Hooks tell each step, and each is put to the gates.
+                self._is_display_unheard = True
             return False
         # An agent may log a call's errors beside its stream.
         running = (key for key, call in self._open.items() if call.left_out_by)

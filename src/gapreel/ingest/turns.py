@@ -10,6 +10,7 @@ from typing import Literal
 from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.ingest.omissions import Omissions
 from gapreel.recording.live import Recording
+from gapreel_sdk.plugins import Event
 
 Teller = Literal["arguments", "hook", "stream", "import"]
 
@@ -37,6 +38,8 @@ class Turns:
     def __init__(self, recording: Recording, omissions: Omissions) -> None:
         self._recording, self._omissions = recording, omissions
         self._has_begun = recording.earlier.was_asked
+        self.last_kept = ""
+        """The latest prompt that was recorded. Only such a one may become a title."""
         self._expected = ""
         self._turns: deque[_Turn] = deque(maxlen=_MOST_UNPAIRED)
         self.on_first: Callable[[str], None] | None = None
@@ -68,7 +71,8 @@ class Turns:
         self._turns.append(turn)
         if setting := self._omissions.folder_setting:
             self._omissions.note(setting, at_ms)
-        else:
+        elif not self._recording.admission.refuse(Event("prompt", text), at_ms):
+            self.last_kept = text
             text = without_concealed(text, self._recording.scrubber)
             self._recording.ask(text, at_ms)
             if on_first := self.on_first:

@@ -51,7 +51,8 @@ class Checks:
     def output(self, data: bytes) -> None:
         if self._call:
             self._output.add(data)
-            self._draw(data)
+            if not self._recording.admission.has_gates:
+                self._draw(data)
 
     def end(self, code: int | None, at_ms: int) -> None:
         """`code` is None for a check that was interrupted."""
@@ -62,6 +63,8 @@ class Checks:
         with suppress(OSError):
             self._calls.end(call, StepEnded("", status, self._output.text(), code), at_ms)
             self.action_ids[self._number] = call.action_id
+        if self._recording.admission.has_gates and not call.left_out_by:  # Only now is it admitted.
+            self._draw(self._output.text().replace("\n", "\r\n").encode(errors="replace"))
 
     def _shown(self, command: str) -> str:
         return short_label(self._recording, without_sequences(command))

@@ -16,23 +16,26 @@ from gapreel import review
 from gapreel.capture.source import Source
 from gapreel.capture.terminal import TerminalSource
 from gapreel.media.picture import Size
+from gapreel.recording.admission import Admission
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
 from gapreel.recording.earlier import Earlier
 from gapreel.recording.film import Channel, Film
 from gapreel.recording.folder import Folder
 from gapreel.recording.late_secrets import LateSecrets
+from gapreel.recording.plugins import Plugins, journal_events
 from gapreel.recording.pulse import Pulse
 from gapreel.recording.terminal_track import TerminalTrack
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
-from gapreel.timeline.model import Hole
+from gapreel.timeline.model import LEFT_OUT, Hole
 from gapreel.timeline.scrub import Scrubber
 from gapreel.timeline.secrets.printed import of_output
 from gapreel.timeline.secrets.provenance import Provenance, of_file
 from gapreel.timeline.tool_call import ToolCall, ToolResult
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.plugins import Event
 from gapreel_sdk.review_wording import injected_note
 
 log = logging.getLogger(__name__)
@@ -78,6 +81,7 @@ class Recording:
         scrubber: Scrubber,
         announcer: Announcer,
         earlier: Earlier | None = None,
+        plugins: Plugins | None = None,
     ) -> None:
         """With `earlier`, it goes on from where a dead daemon left it."""
         self.earlier = earlier or Earlier()
@@ -100,6 +104,10 @@ class Recording:
         self.is_open = True
         self.fed_by: Literal["run", "tab", "hooks"] | None = None
         """The kind of connection, or the agent's hooks, that it lasts as long as, if any."""
+        self.plugins = plugins or Plugins()
+        self.admission = Admission(self.plugins, header, self._note_omission)
+        self._refused: dict[str, str] = {}
+        """For each open action that is in no file, the setting that refused it."""
         self._announcer = announcer
         self._steps = self.earlier.last_step
         self._written_ms = 0
@@ -107,6 +115,7 @@ class Recording:
         self._journal = Journal(folder.journal)
         if not earlier:
             self._journal.append(header)
+            self.tell_sinks(journal_events.of_header(header))
         clock.on_sleep = lambda at, end: self.note(
             e.Missed(at_ms=at, end_ms=end, reason=ASLEEP, keeps_steps=True)
         )
@@ -195,6 +204,9 @@ class Recording:
                 f"{self.id} already has {MOST_OPEN_ACTIONS:,} open actions.",
                 "End some with rec_action_end.",
             )
+        event = Event("call", label or "", tool, input, cwd=cwd, source=origin.source)
+        # `Calls` has asked about an agent's own, which it must pair and follow even if refused.
+        setting = None if shape else self.admission.refuse(event, self._time(at_ms))
         action_id = self._next_id()
         parent = self.open_actions.get(parent_id or "")
         trace_id = origin.trace_id or self.header.trace_id
@@ -216,6 +228,13 @@ class Recording:
             span_id=derived_id(f"{self.id}:{key or action_id}", 16),
             parent_span_id=parent.span_id if parent else origin.parent_span_id,
         )
+        if setting:
+            self._steps += 1
+            self._refused[line.id], self.open_actions[line.id] = setting, line
+            if self.work_tree:
+                call = ToolCall.of_action(line)
+                self.work_tree.denied_call_began(line.id, call, "", line.at_ms)
+            return line
         if twin := self.earlier.twin(line):
             return twin
         self._begin_step(line, "action.began")
@@ -240,6 +259,10 @@ class Recording:
         fault: e.Injected | None = None,
     ) -> e.ActionEnded:
         began = self.open_actions[action_id]
+        if action_id in self._refused:
+            return self._end_refused(began, status, self._time(at_ms))
+        if not began.shape and self._refuses_ending(began, status, output, label, act):
+            output, label, act = "", None, None
         call = replace(ToolCall.of_action(began), result=ToolResult(status, output, exit_code))
         telling = review.findings_in(output) if call.command and output_limit else ""
         if telling and status == "ok" and review.runner_failed(call, telling):
@@ -269,6 +292,29 @@ class Recording:
         self.announce("action.ended", id=action_id)
         return line
 
+    def _end_refused(self, began: e.ActionBegan, status: str, at_ms: int) -> e.ActionEnded:
+        del self.open_actions[began.id]
+        setting = self._refused.pop(began.id)
+        self.admission.leave_out(setting, at_ms)
+        if status == "failed":
+            self.admission.leave_out(setting, at_ms, "a call that failed was")
+        if self.work_tree:
+            self.work_tree.denied_call_ended(began.id)
+        return e.ActionEnded(at_ms=max(began.at_ms, at_ms), id=began.id, status=status)
+
+    def _refuses_ending(
+        self, began: e.ActionBegan, status: str, output: str, label: str | None,
+        act: e.BrowserAct | None,
+    ) -> bool:  # fmt: skip
+        if not self.admission.has_gates:
+            return False
+        given = act and act.model_dump(mode="json", exclude_none=True)
+        call = Event("call", label or began.label, began.tool, given, source=began.source)
+        # Only now is all of a browser's step known.
+        events = [call] * bool(label or act)
+        events.append(replace(call, kind="result", text=output, status=status))
+        return any(self.admission.refuse(each, self.clock.now_ms()) for each in events)
+
     def see_edit(self, action_id: str, patch: str, at_ms: int) -> None:
         """Keep the hunks by which an open action changed its file, unless that stores secrets."""
         paths = ToolCall.of_action(self.open_actions[action_id]).paths
@@ -276,7 +322,9 @@ class Recording:
             return
         if (provenance := of_file(paths[0])) < Provenance.STORE:
             patch = self.scrubber.excerpt(patch, _LONGEST_PATCH, provenance)
-            self._append(e.EditSeen(at_ms=at_ms, action_id=action_id, path=paths[0], patch=patch))
+            line = e.EditSeen(at_ms=at_ms, action_id=action_id, path=paths[0], patch=patch)
+            if self.admission.screened(line):
+                self._append(line)
 
     def find_action(self, action_id: str | None, label: str | None, source: str) -> str:
         """The newest open action that fits whichever of the two is given.
@@ -306,6 +354,11 @@ class Recording:
         with_still: bool = False,
         act: e.BrowserAct | None = None,
     ) -> e.Marked:
+        """One that a gate refuses has no `still`. It is written only if it tells of a failure."""
+        given = act and act.model_dump(mode="json", exclude_none=True)
+        event = Event("mark", note, input=given, source=origin.source, status=severity)
+        if setting := self.admission.refuse(event, self._time(at_ms)):
+            note, with_still, act = f"An error, whose text was {LEFT_OUT} {setting}", False, None
         mark_id = self._next_id()
         line = e.Marked(
             at_ms=self._time(at_ms),
@@ -318,6 +371,9 @@ class Recording:
             parent_span_id=origin.parent_span_id,
             act=act and scrubbed_act(act, self.scrubber),
         )
+        if setting and severity != "critical":
+            self._steps += 1
+            return line
         if self.earlier.has(line):
             return line
         self._begin_step(line, "mark.added")
@@ -326,7 +382,8 @@ class Recording:
         return line
 
     def ask(self, text: str, at_ms: int | None = None) -> None:
-        """Begin a turn with a person's prompt."""
+        """Begin a turn with a person's prompt, which the gates have admitted."""
+        self.admission.begin_turn()
         line = e.Asked(at_ms=self._time(at_ms), text=self.scrubber.excerpt(text, PROMPT_LIMIT))
         if not self.earlier.has(line):
             if self.work_tree:
@@ -334,6 +391,8 @@ class Recording:
             self._append(line)
 
     def say(self, text: str, *, at_ms: int | None = None, parent_id: str | None = None) -> None:
+        if self.admission.refuse(Event("answer", text), self._time(at_ms)):
+            return
         text = self.scrubber.excerpt(text, DETAIL_LIMIT if parent_id else ANSWER_LIMIT)
         line = e.AgentSaid(at_ms=self._time(at_ms), text=text, parent_id=parent_id)
         if self.earlier.has(line):
@@ -350,11 +409,14 @@ class Recording:
         identifier = self.scrubber.identifier
         line.event, line.session = self.scrubber.excerpt(line.event, 200), identifier(line.session)
         line.subagent = line.subagent and identifier(line.subagent)
-        line.details = self.scrubber.value(line.details, DETAIL_LIMIT)
-        self._append(line)
+        if self.admission.screened(line):
+            line.details = self.scrubber.value(line.details, DETAIL_LIMIT)
+            self._append(line)
 
     def relabel(self, label: str) -> None:
         line = e.Relabelled(at_ms=self.clock.now_ms(), label=self.scrubber.text(label))
+        if not self.admission.screened(line):
+            return
         self._append(line)
         self.header = self.header.model_copy(update={"label": line.label})
 
@@ -396,9 +458,18 @@ class Recording:
         if self.earlier.is_replaying and isinstance(line, e.Missed):
             return  # It is journalled already, or lies within the hole that the death has left.
         try:
-            self._append(line)
+            if kept := self.admission.screened(line):
+                self._append(kept)
         except OSError:
             log.debug("%s could not journal a %s line", self.id, line.kind)
+
+    def tell_sinks(self, event: Event, line: e.Line | None = None) -> None:
+        self.plugins.tell(journal_events.placed(event, self.header, line), self.scrubber)
+
+    def _note_omission(self, line: e.Missed, is_first: bool) -> None:
+        if is_first:
+            self.see_step(line.end_ms)
+        self.note(line)
 
     def _append(self, line: e.Line) -> None:
         try:
@@ -411,6 +482,9 @@ class Recording:
             reason = f"the journal could not be written: {error.strerror}"
             self._unjournalled = hole or e.Missed(at_ms=line.at_ms, end_ms=0, reason=reason)
             raise
+        if self.plugins.has_sinks:
+            for event in journal_events.written(line, self.open_actions):
+                self.tell_sinks(event, line)
 
     def _begin_step(self, line: e.ActionBegan | e.Marked, announcement: str) -> None:
         self._append(line)

@@ -21,6 +21,7 @@ from gapreel.recording.folder import Folder
 from gapreel.recording.footage import Footage
 from gapreel.recording.library import Library
 from gapreel.recording.live import Recording
+from gapreel.recording.plugins import Plugins
 from gapreel.recording.pulse import Pulse
 from gapreel.recording.resuming import film_on, find_source, reopen
 from gapreel.recording.starting import begin
@@ -44,6 +45,7 @@ class OpenRecordings:
         self.open: dict[str, Recording] = {}
         self._library = library
         self._announcer = announcer
+        self.plugins = Plugins(library.home)
         self.catch_ups: list[Callable[[], None]] = []
         """Each journals what it still owes, before a recording is read or stopped."""
         self.watchers: list[Callable[[Recording], None]] = []
@@ -181,6 +183,7 @@ class OpenRecordings:
                 begin,
                 self._library,
                 self._announcer,
+                self.plugins,
                 caller,
                 asked,
                 scrubber,
@@ -209,7 +212,7 @@ class OpenRecordings:
         self.endings.require_resumable(caller, asked, timeline)
         with self._starting_for(caller.session, asked, scrubber):
             recording = await asyncio.to_thread(
-                reopen, self._library, folder, timeline, scrubber, self._announcer
+                reopen, self._library, folder, timeline, scrubber, self._announcer, self.plugins
             )
             recording.sessions |= {each for each in timeline.sessions if not self.is_taken(each)}
             if caller.cwd:

@@ -15,6 +15,7 @@ from gapreel.recording.earlier import Earlier
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
 from gapreel.recording.live import Recording
+from gapreel.recording.plugins import Plugins
 from gapreel.recording.recovery import trim_video
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
@@ -26,8 +27,14 @@ RESUMED = "the daemon died, so steps and pictures may be missing until another t
 
 
 def reopen(
-    library: Library, folder: Folder, timeline: Timeline, scrubber: Scrubber, announcer: Announcer
+    library: Library,
+    folder: Folder,
+    timeline: Timeline,
+    scrubber: Scrubber,
+    announcer: Announcer,
+    plugins: Plugins,
 ) -> Recording:
+    plugins.refresh()
     header = timeline.header
     # Only the wall clock has run on since, and it may have been set back.
     elapsed_s = max(time.time() - header.started_at.timestamp(), timeline.duration_ms / 1000 + 0.01)
@@ -38,7 +45,7 @@ def reopen(
         with closing(Journal(folder.journal)) as journal:
             journal.append(_hole(timeline, clock))
             journal.append(e.Resumed(at_ms=clock.now_ms()))
-        return Recording(folder, header, clock, scrubber, announcer, earlier)
+        return Recording(folder, header, clock, scrubber, announcer, earlier, plugins)
     except BaseException:
         library.release(folder)
         raise

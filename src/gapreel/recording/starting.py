@@ -11,6 +11,7 @@ from gapreel.recording.caller import Caller
 from gapreel.recording.clock import Clock
 from gapreel.recording.library import Library
 from gapreel.recording.live import Recording, derived_id
+from gapreel.recording.plugins import Plugins
 from gapreel.recording.traceparent import Traceparent
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline.events import ChecksNamed, Header
@@ -18,13 +19,17 @@ from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart, named_profile
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.plugins import Event
 from gapreel_sdk.settings import OWN_CHECKS
 from gapreel_sdk.version import __version__
+
+_UNTITLED = "Untitled recording"
 
 
 def begin(
     library: Library,
     announcer: Announcer,
+    plugins: Plugins,
     caller: Caller,
     asked: RecStart,
     scrubber: Scrubber,
@@ -35,7 +40,15 @@ def begin(
 ) -> Recording:
     profile = named_profile(asked.profile, asked.max_seconds)
     scrubber.add(*caller.project_secrets())
-    source = open_source()
+    plugins.refresh()
+    label = asked.label or _UNTITLED
+    refusal = plugins.refusal(
+        Event("recording", label, cwd=caller.cwd, source=asked.target["kind"])
+    )
+    if refusal and not refusal.trouble:
+        raise refusal.error("The recording")
+    # With a gate out of order there is still a recording, so that its `health` can say so.
+    source = None if refusal else open_source()
     folder = recording = None
     try:
         folder = library.create()
@@ -45,9 +58,9 @@ def begin(
         header = Header(
             recording_id=folder.id,
             started_at=clock.started_at,
-            label=scrubber.text(asked.label or "Untitled recording"),
+            label=scrubber.text(_UNTITLED if refusal else label),
             project=project and scrubber.text(project),
-            target=asked.target["kind"],
+            target="none" if refusal else asked.target["kind"],
             profile=profile,
             max_seconds=asked.max_seconds,
             session=caller.session,
@@ -60,7 +73,9 @@ def begin(
             parent_span_id=under.span_id if under else None,
             gapreel_version=__version__,
         )
-        recording = Recording(folder, header, clock, scrubber, announcer)
+        recording = Recording(folder, header, clock, scrubber, announcer, plugins=plugins)
+        if refusal:
+            recording.admission.leave_out(refusal.setting, 0)
         for line in own_checks(library.home):
             recording.note(line)
         if caller.cwd:

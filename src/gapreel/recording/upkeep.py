@@ -6,6 +6,7 @@ import asyncio
 
 from gapreel.recording.library import Library
 from gapreel.recording.live import QUIET_MS, Recording
+from gapreel_sdk.plugins import Event
 
 
 def keep_up(recording: Recording, library: Library) -> None:
@@ -23,3 +24,4 @@ def remove_late_secrets(recording: Recording, library: Library) -> None:
     if recording.late_secrets.remove(recording.terminal, recording.track):
         recording.folder.drop_exports()
         library.index(recording.folder, leave_no_trace=True)
+        recording.tell_sinks(Event("redacted"))

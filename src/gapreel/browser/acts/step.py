@@ -88,8 +88,9 @@ class Step:
             with suppress(OSError):
                 if recording.is_open:
                     line = recording.mark(note, "info", OBSERVED, with_still=True)
-                    path = recording.folder.path / str(line.still)
-                    await asyncio.to_thread(save_still, image, path)
+                    if line.still:
+                        path = recording.folder.path / line.still
+                        await asyncio.to_thread(save_still, image, path)
 
     def _identify(self, recording: Recording, step_id: str) -> None:
         if recording.fed_by != "hooks":

@@ -59,7 +59,7 @@ async def status(
     permissions = r.Permissions(screen="unavailable" if trouble else "granted", reason=trouble)
     if not caller.is_owner:
         permissions.scopes = sorted(ledger.scopes(caller.name))
-    own = retention.notices() if caller.is_owner else []
+    own = [*retention.notices(), *recordings.plugins.notices()] if caller.is_owner else []
     if consent.is_stopped(caller):
         own.append("The user has stopped all control. Nothing else works until they resume you.")
     stopped: list[str] = []

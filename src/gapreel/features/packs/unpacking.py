@@ -11,12 +11,14 @@ from typing import NamedTuple
 from gapreel.features.packs import archive, foreign_pictures
 from gapreel.features.packs.archive import Refused
 from gapreel.features.packs.foreign_lines import ForeignLines
+from gapreel.features.packs.gating import require_admitted
 from gapreel.features.packs.journal_copy import copy_journal
 from gapreel.features.packs.packing import STILL_OPEN
 from gapreel.recording import account
 from gapreel.recording.folder import Folder, new_recording_id
 from gapreel.recording.late_secrets import redraw, remove_secrets
 from gapreel.recording.library import Library
+from gapreel.recording.plugins import Plugins
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal, read_header
 from gapreel.timeline.model import read_timeline
@@ -32,7 +34,12 @@ class Unpacked(NamedTuple):
 
 
 def unpack(
-    path: Path, asked: a.RecImport, library: Library, scrubber: Scrubber, check: Callable[[], None]
+    path: Path,
+    asked: a.RecImport,
+    library: Library,
+    plugins: Plugins,
+    scrubber: Scrubber,
+    check: Callable[[], None],
 ) -> Unpacked:
     """Blocks. The recording is not yet indexed. One call at a time."""
     with library.staging(new_recording_id()) as staged:
@@ -59,6 +66,7 @@ def unpack(
                 f"{path} cannot be imported: {cause}. Nothing was stored.",
                 "Get the file again, or have it made again with `gapreel rec pack`.",
             ) from None
+        require_admitted(staged, plugins, check)
         library.admit(staged, recording_id)
     return Unpacked(library.folder(recording_id), is_new=True)
 

@@ -19,6 +19,7 @@ from gapreel.ingest.policy import Policy
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
 from gapreel.recording.makers import note_import
+from gapreel.recording.plugins import Plugins
 from gapreel.recording.project import place
 from gapreel.review import review_of
 from gapreel.timeline.scrub import Scrubber, secret_values
@@ -42,6 +43,7 @@ async def rec_import(
     announcer: s.Announcer,
     library: s.Library,
     exports: Exports,
+    recordings: s.OpenRecordings,
 ) -> r.Imported:
     if bool(asked.path) == asked.last or (asked.client and asked.path):
         raise GapreelError(
@@ -62,11 +64,12 @@ async def rec_import(
 
     try:
         result = await loop.run_in_executor(
-            _IMPORTS, _import, home, library, caller, asked, check, end_exports
+            _IMPORTS, _import, home, library, recordings.plugins, caller, asked, check, end_exports
         )
     finally:
         abandoned.set()
     if result.change != "unchanged":
+        recordings.plugins.tell_of_import(library.folder(result.recording_id).journal)
         announcer.announce("recording.stopped", result.recording_id, [caller.session])
     return result
 
@@ -74,6 +77,7 @@ async def rec_import(
 def _import(
     home: s.Home,
     library: s.Library,
+    plugins: Plugins,
     caller: s.Caller,
     asked: a.RecImport,
     check: Callable[[], None],
@@ -81,9 +85,10 @@ def _import(
 ) -> r.Imported:
     environment = os.environ if asked.environment is None else asked.environment
     notices = []
+    plugins.refresh()
     if asked.path and (pack := packs.pack_at(place(caller, asked.path))):
         scrubber = Scrubber(secret_values(environment))
-        folder, is_new = packs.unpack(pack, asked, library, scrubber, check)
+        folder, is_new = packs.unpack(pack, asked, library, plugins, scrubber, check)
         change = "created" if is_new else "unchanged"
         return _imported(library, caller, asked, folder, change, pack, [])
     if asked.path:
@@ -94,7 +99,9 @@ def _import(
         if not is_own:
             notices.append("This project has no transcript, so the newest of another was taken.")
     scrubber = Scrubber(set(secret_values(environment)) - {transcript.session.key})
-    job = Import(transcript, caller, scrubber, asked.label, asked.project, Policy.read(home))
+    job = Import(
+        transcript, caller, scrubber, asked.label, asked.project, Policy.read(home), plugins
+    )
     change = job.into(library, check, lambda: end_exports(job.recording_id))
     if transcript.is_torn:
         notices.append("The transcript's last line is incomplete, and was left out.")

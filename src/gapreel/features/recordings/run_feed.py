@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,10 +18,12 @@ from gapreel.capture.terminal import TerminalSource
 from gapreel.features import services as s
 from gapreel.features.recordings.outcomes import Outcomes, started
 from gapreel.features.recordings.sources import Filming, prepare
+from gapreel.ingest.agent_command import AgentCommand
 from gapreel.ingest.plain_command import command_line
 from gapreel.ingest.policy import Policy
 from gapreel.ingest.run import Run, policy_for
 from gapreel.recording.live import Recording
+from gapreel.recording.plugins.journal_events import of_command
 from gapreel.recording.traceparent import Traceparent, read_traceparent
 from gapreel.review import review_of
 from gapreel.timeline.scrub import Scrubber, secret_values
@@ -86,7 +89,7 @@ class RunFeeds:
         read_faults(opening.faults)  # So that a bad one costs no recording.
         policy = await policy_for(self.home, opening.command, caller.cwd or "")
         scrubber = Scrubber(secret_values(opening.environment))
-        title = _title(opening, scrubber)
+        title = await asyncio.to_thread(self._admitted_title, caller, opening, scrubber)
         label = opening.label or title
         asked = a.RecStart(
             opening.filmed, opening.profile, label, opening.project, opening.max_seconds
@@ -112,7 +115,7 @@ class RunFeeds:
         target = opening.filmed
         if target["kind"] == "browser_tab":
             target = {"kind": "browser_tab"}  # Its tabs ended with the daemon.
-        title = _title(opening, scrubber)
+        title = await asyncio.to_thread(self._admitted_title, caller, opening, scrubber)
         opener = await prepare(self.services, Filming(caller, target, title, opening.terminal))
 
         def source() -> Source | TerminalSource | None:
@@ -156,6 +159,18 @@ class RunFeeds:
         await self.recordings.stop(
             run.recording, "`gapreel run` went away before its command ended"
         )
+
+    def _admitted_title(self, caller: s.Caller, opening: RunOpening, scrubber: Scrubber) -> str:
+        """A command line may hold a prompt, which the gates have yet to see."""
+        plugins, command = self.recordings.plugins, opening.command
+        plugins.refresh()
+        if plugins.has_gates and (
+            opening.prompt
+            or AgentCommand(command).starts_agent
+            or plugins.refusal(of_command(shlex.join(command), caller.cwd))
+        ):
+            return command_line([PurePath(command[0]).name], scrubber, _LONGEST_TITLE)
+        return _title(opening, scrubber)
 
     def _run_of(
         self, caller: s.Caller, opening: RunOpening, policy: Policy, recording: Recording

@@ -90,7 +90,13 @@ async def screenshot(
     image = await recordings.picture(recording)
     recording = recordings.writable(caller, recording.id, steps=True)  # It may have just ended.
     line = recording.mark(asked.note or "Screenshot", "info", Origin(caller.claim), with_still=True)
-    path = recording.folder.path / str(line.still)
+    if not line.still:
+        raise GapreelError(
+            "forbidden",
+            "A gate refused the screenshot.",
+            f"The health of {recording.id} names it. Go on without one.",
+        )
+    path = recording.folder.path / line.still
     await asyncio.to_thread(save_still, image, path)
     lost = recording.film and recording.film.lost
     notices = [f"This is the last picture that there was: {lost}."] if lost else []

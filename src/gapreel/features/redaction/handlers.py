@@ -27,6 +27,7 @@ from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import names_in, remove
+from gapreel_sdk.plugins import Event
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +75,8 @@ async def rec_redact(
     _forget_caches()
     log.info("%s was redacted", folder.id)
     announcer.announce("recording.redacted", folder.id, timeline.sessions)
+    await asyncio.to_thread(recordings.plugins.refresh)
+    recordings.plugins.tell(Event("redacted", recording_id=folder.id))
 
     shared = await shares.listing(caller, folder.id)
     remaining = [

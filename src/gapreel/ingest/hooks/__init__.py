@@ -130,6 +130,7 @@ class Hooks:
 
     def _read_policy(self) -> Policy | None:
         """For each event, so that a change needs no restart. None if it cannot be read."""
+        self._open_recordings.plugins.refresh()
         try:
             return Policy.read(self._home)
         except (GapreelError, OSError):

@@ -10,6 +10,7 @@ from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentEvent
 from gapreel.timeline.scrub import secret_values
 from gapreel.timeline.secrets import catalogue
+from gapreel_sdk.plugins import Event
 
 # Of any other only the name is kept: it might carry what the settings keep out.
 _KNOWN = frozenset(
@@ -54,6 +55,11 @@ class SessionEvents:
             action_id=action_id or None,
             details=payload.details if payload.event in _KNOWN else None,
         )
+        # A subagent's words stand among the details, and a gate knows them by their own kinds.
+        prompt, answer = (payload.fields[n].text for n in ("prompt", "last_assistant_message"))
+        words = (each for each in (Event("prompt", prompt), Event("answer", answer)) if each.text)
+        if any(self._recording.admission.refuse(each, at_ms) for each in words):
+            line.details = None
         self._recording.note_event(line)
         if payload.subagent or payload.key in self.nested:
             return
@@ -84,7 +90,8 @@ class SessionEvents:
             recording.mark(short_label(recording, why), "critical", Origin("hook"), at_ms=at_ms)
         elif prompt := payload.request:
             recording.see_step(at_ms)
-            if recording.fed_by == "hooks" and not self._titled:
+            is_kept = prompt == self._calls.turns.last_kept
+            if recording.fed_by == "hooks" and is_kept and not self._titled:
                 self._titled = True
                 recording.relabel(short_label(recording, f"{dialect.harness.label}: {prompt}"))
 

@@ -315,7 +315,9 @@ class HookWriter:
         if not (policy := self._policy):
             return
         omissions = self.calls.omissions
-        setting = (about and about.left_out_by) or (step and policy.setting_against(step))
+        setting = (about and about.left_out_by) or (
+            step and omissions.setting_against(step, "hook")
+        )
         if policy.denies_folder(payload.cwd):
             setting = DENY_CWD_PREFIXES.name
         if not setting:

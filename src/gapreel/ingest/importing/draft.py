@@ -16,10 +16,12 @@ from gapreel.recording.announcements import Announcer
 from gapreel.recording.clock import Clock
 from gapreel.recording.folder import Folder
 from gapreel.recording.live import MOST_OPEN_ACTIONS, Origin, Recording
+from gapreel.recording.plugins import Plugins
 from gapreel.timeline import events as e
 from gapreel.timeline.rescrub import rescrub
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.plugins import Event
 
 IMPORTED = Origin("import")
 MOST_ACTIONS = 150_000
@@ -39,6 +41,9 @@ class _Draft(Recording):
     def announce(self, type: str, **details: str) -> None:
         pass
 
+    def tell_sinks(self, event: Event, line: e.Line | None = None) -> None:
+        """They hear of the recording once it is whole."""
+
     def note(self, line: e.Line) -> None:
         """With no work to spare, a line that cannot be written fails the import."""
         self._append(line)
@@ -53,10 +58,11 @@ def write_draft(
     header: e.Header,
     scrubber: Scrubber,
     policy: Policy,
+    plugins: Plugins,
     check: Callable[[], None],
 ) -> DraftSummary:
     """It goes through `Recording`, so that steps are scrubbed and shaped as a live run's are."""
-    draft = _Draft(folder, header, Clock(), scrubber, Announcer())
+    draft = _Draft(folder, header, Clock(), scrubber, Announcer(), plugins=plugins)
     calls, summary, numbers = Calls(draft), DraftSummary(), count(1)
     calls.omissions.policy = policy
     begun: dict[str, Call] = {}
@@ -78,9 +84,9 @@ def write_draft(
                 case h.Located(cwd):
                     calls.omissions.locate("transcript", cwd)
                 case h.Prompted(text) if calls.admits(at_ms):
-                    first_prompt = first_prompt or text
                     tell("UserPromptSubmit", at_ms)
                     calls.turns.hear(text, "import", at_ms)
+                    first_prompt = first_prompt or calls.turns.last_kept
                     insort(turns, at_ms)
                 case h.UsedSoFar():  # One line for each turn is enough.
                     turn = turns[max(0, bisect(turns, at_ms) - 1)]
@@ -112,7 +118,7 @@ def write_draft(
             if rise:
                 draft.note(line_of(rise, at_ms))
         calls.omissions.conclude(IMPORTED, last_ms)
-        summary.omissions = calls.omissions.reasons
+        summary.omissions = draft.admission.reasons
         rescrub(folder.journal, scrubber.values[known_at_first:])
         summary.first_prompt = short_label(draft, first_prompt)
     finally:

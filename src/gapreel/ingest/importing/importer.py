@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, Literal
@@ -18,6 +18,7 @@ from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
 from gapreel.recording.live import derived_id
+from gapreel.recording.plugins import Plugins
 from gapreel.recording.recovery import was_never_closed
 from gapreel.recording.starting import own_checks
 from gapreel.timeline import events as e
@@ -25,6 +26,7 @@ from gapreel.timeline.journal import Journal, read_header, read_line_at
 from gapreel.timeline.model import LEFT_OUT
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.plugins import Event
 from gapreel_sdk.version import __version__
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -41,6 +43,7 @@ class Import:
     label: str | None
     project: str | None
     policy: Policy
+    plugins: Plugins = field(default_factory=Plugins)
 
     @property
     def recording_id(self) -> str:
@@ -54,6 +57,7 @@ class Import:
     ) -> Change:
         """`check` is called all along, and may raise to abandon it. The caller indexes it."""
         self.policy.require_folder(self.transcript.session.cwd, "The session")
+        self._require_admitted(self.label or "")
         with library.staging(self.recording_id) as staged:
             earlier, known = _earlier(library, self.recording_id)
             draft = Folder(staged.path / self.recording_id)
@@ -62,7 +66,9 @@ class Import:
                 *replace(self.caller, cwd=self.transcript.session.cwd).project_secrets()
             )
             header = self._header(earlier)
-            summary = write_draft(self.transcript, draft, header, self.scrubber, self.policy, check)
+            summary = write_draft(
+                self.transcript, draft, header, self.scrubber, self.policy, self.plugins, check
+            )
             if earlier and self.transcript.messages < known:
                 return "outdated"
             is_same = earlier and self.transcript.messages == known
@@ -71,6 +77,7 @@ class Import:
             name = self.transcript.harness.label
             title = f"{name}: {summary.first_prompt}" if summary.first_prompt else f"{name} session"
             header.label = self.scrubber.text(header.label) or title
+            self._require_admitted(header.label)
             with draft.journal.open("rb") as file:
                 self._compose(file, staged, header, check, own_checks(library.home))
             draft.journal.unlink()
@@ -79,6 +86,12 @@ class Import:
                 before_update()
             library.admit(staged, self.recording_id)
         return "updated" if earlier else "created"
+
+    def _require_admitted(self, title: str) -> None:
+        """A gate that is out of order refuses too: the transcript can be imported later."""
+        event = Event("recording", title, cwd=self.transcript.session.cwd, source="terminal")
+        if refusal := self.plugins.refusal(event):
+            raise refusal.error("The session")
 
     def _header(self, earlier: e.Header | None) -> e.Header:
         cwd, text = self.transcript.session.cwd, self.scrubber.text
