@@ -66,6 +66,7 @@ class _Methods:
     if TYPE_CHECKING:
         rec_review = _Method(o.REC_REVIEW)
         rec_import = _Method(o.REC_IMPORT)
+        rec_import_all = _Method(o.REC_IMPORT_ALL)
         rec_transpile = _Method(o.REC_TRANSPILE)
         spec_replay = _Method(o.SPEC_REPLAY)
         list_tapes = _Method(o.LIST_TAPES)

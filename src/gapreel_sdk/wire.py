@@ -75,7 +75,7 @@ class Wire:
         is_replay = name == "spec_replay"
         if is_replay and arguments.get("env_params") is None:
             arguments = {**arguments, "env_params": own_params()}
-        is_import = name == "rec_import"
+        is_import = name in ("rec_import", "rec_import_all")
         if is_import and arguments.get("environment") is None:
             arguments = {**arguments, "environment": dict(os.environ)}
         body = to_json(arguments).encode()

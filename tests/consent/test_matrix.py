@@ -45,7 +45,7 @@ NEEDS = {
         browser_expect browser_console browser_requests""",
     "browser:act": """browser_click browser_fill browser_select browser_press browser_hover
         browser_scroll browser_upload browser_dialog browser_evaluate browser_clear_cookies""",
-    OWNER: """rec_import rec_redact
+    OWNER: """rec_import rec_import_all rec_redact
         agent_token grant_list grant_add grant_revoke token_mint token_list token_revoke
         approval_list approval_decide control_stop audit_list issue_list issue_resolve
         approval_lift control_resume issue_reopen

@@ -15,6 +15,7 @@ LEFT_OUT = {
     "read any path": (
         "pr_draft",
         "rec_import",
+        "rec_import_all",
     ),
     "would end the test": ("daemon_stop",),
 }

@@ -95,7 +95,10 @@ EXAMPLES = {
         "gapreel rec export last -o reel.gif --max-bytes 10MB",
         "gapreel rec export last --package -o evidence",
     ),
-    "rec import": ("gapreel rec import --last  # this project's newest session",),
+    "rec import": (
+        "gapreel rec import --last  # this project's newest session",
+        "gapreel rec import --all  # all of its past sessions",
+    ),
     "browser": (
         "gapreel browser navigate http://localhost:3000",
         "gapreel browser click 'button:Add to cart'",

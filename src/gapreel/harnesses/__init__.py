@@ -18,6 +18,7 @@ NAMES = [
     "opencode",
     "muse",
     "command-code",
+    "other",
     "cursor",
     "scripted-demo",
 ]

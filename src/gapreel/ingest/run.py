@@ -94,7 +94,7 @@ class Run:
         self.unfired: list[str] = []
         """Once it has ended: for each fault that never fired, a sentence that says why."""
         calls.turns.expect("".join(self._agents.prompts[:1]))
-        self._reader = StreamReader(cwd, environment)
+        self._reader = StreamReader(cwd, environment, program=PurePath(command[0]).stem)
         self._shown_kind = self._reader.kind
         self._open: dict[str, Call] = {}
         self._heard_ms = 0

@@ -14,9 +14,10 @@ _TOO_LONG = b"[A line of over 1 MiB is not shown. --raw shows it.]\r\n"
 
 
 def streams(cwd: str) -> list[Stream]:
-    """A new one of each harness."""
+    """A new one of each harness, in the order in which they are offered a line."""
     keys = StepKeys()
-    return [kind(harness, cwd, keys) for harness, kind in load_parts("stream", Stream)]
+    made = (kind(harness, cwd, keys) for harness, kind in load_parts("stream", Stream))
+    return sorted(made, key=lambda stream: not stream.imitates)
 
 
 class StreamReader:
@@ -25,6 +26,7 @@ class StreamReader:
         cwd: str,
         environment: Mapping[str, str] | None = None,
         *,
+        program: str = "",
         keeps_other_json: bool = False,
     ) -> None:
         """A recording leaves out JSON that no agent claims, since a denied call may be in it."""
@@ -33,7 +35,7 @@ class StreamReader:
         """The first that a line has shown."""
         self._streams = streams(cwd)
         for stream in self._streams:
-            stream.environment = environment or {}
+            stream.environment, stream.program = environment or {}, program
         self.clues = [clue for each in self._streams for clue in each.clues]
         self._splitter = OutputSplitter(self.clues)
 

@@ -128,6 +128,11 @@ class Catalog:
         with self._transaction() as db:
             return {id for key in keys for (id,) in db.execute(query, (key, within, most))}
 
+    def of_session(self, session: str) -> list[str]:
+        query = "SELECT DISTINCT id FROM makers WHERE session = ? ORDER BY id DESC"
+        with self._transaction() as db:
+            return [id for (id,) in db.execute(query, (session,))]
+
     def remove(self, recording_id: str) -> None:
         with self._transaction() as db:
             db.execute("DELETE FROM recordings WHERE id = ?", (recording_id,))

@@ -195,6 +195,12 @@ class Library:
         found = self._healing(lambda: self._catalog.with_work(keys, folder, most))
         return list(filter(None, map(self.find, sorted(found))))
 
+    def of_session(self, session: str) -> list[Folder]:
+        """Those that it made, imported or wrote to, newest first."""
+        self._index_live()
+        found = self._healing(lambda: self._catalog.of_session(session))
+        return list(filter(None, map(self.find, found)))
+
     def overview(self) -> Overview:
         return Overview(
             recordings=len(self._healing(self._catalog.states)),

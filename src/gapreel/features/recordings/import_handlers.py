@@ -7,7 +7,9 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from gapreel.features import packs
 from gapreel.features import services as s
@@ -27,6 +29,9 @@ from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+
+A = TypeVar("A")
+R = TypeVar("R")
 
 # One at a time bounds the memory, and two imports of one session cannot cross.
 _IMPORTS = ThreadPoolExecutor(1, "import")
@@ -49,8 +54,24 @@ async def rec_import(
         raise GapreelError(
             "invalid_request",
             "An import takes either a transcript's path, or `last` with an optional `client`.",
-            "Run `gapreel rec import PATH` or `gapreel rec import --last`.",
+            "Run `gapreel rec import PATH`, or give it `--last` or `--all`.",
         )
+    work = partial(_import, home, library, recordings.plugins, caller)
+    result = await in_turn(work, asked, daemon, library, exports)
+    if result.change != "unchanged":
+        recordings.plugins.tell_of_import(library.folder(result.recording_id).journal)
+        announcer.announce("recording.stopped", result.recording_id, [caller.session])
+    return result
+
+
+async def in_turn(
+    work: Callable[[A, Callable[[], None], Callable[[str], None]], R],
+    asked: A,
+    daemon: s.DaemonState,
+    library: s.Library,
+    exports: Exports,
+) -> R:
+    """`work` also gets a check that raises once nobody waits, and a way to end exports."""
     loop, abandoned = asyncio.get_running_loop(), threading.Event()
 
     def check() -> None:
@@ -63,15 +84,9 @@ async def rec_import(
             asyncio.run_coroutine_threadsafe(exports.abandon(folder), loop).result(60)
 
     try:
-        result = await loop.run_in_executor(
-            _IMPORTS, _import, home, library, recordings.plugins, caller, asked, check, end_exports
-        )
+        return await loop.run_in_executor(_IMPORTS, work, asked, check, end_exports)
     finally:
         abandoned.set()
-    if result.change != "unchanged":
-        recordings.plugins.tell_of_import(library.folder(result.recording_id).journal)
-        announcer.announce("recording.stopped", result.recording_id, [caller.session])
-    return result
 
 
 def _import(

@@ -12,6 +12,7 @@ import typer
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
+from gapreel.cli.import_all import import_all
 from gapreel.cli.reel import (
     OutputOption,
     fetch_reel,
@@ -22,6 +23,7 @@ from gapreel.cli.reel import (
 )
 from gapreel.cli.review import show_verdict, tell_brief, tell_verdict, verdict_style
 from gapreel.cli.step import show_details
+from gapreel_sdk.errors import GapreelError
 
 _LINES_AT_ONCE = 100_000
 _STEPS_AT_ONCE = 1000
@@ -55,9 +57,22 @@ def import_transcript(
         ),
     ] = None,
     output: OutputOption = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Take all of this project's sessions that are new.")
+    ] = False,
     **asked: Any,
 ) -> None:
     """Make a recording of a past session or a pack, review it, and print the recording's id."""
+    if every:
+        client = asked.pop("client")
+        if path or output or any(asked.values()):
+            raise GapreelError(
+                "invalid_request",
+                "--all takes no path, and no option but --client.",
+                "Run `gapreel rec import --all` in the project's folder.",
+            )
+        import_all(door, client)
+        return
     destination = output and prepare_destination(output)
     show_progress("importing (Ctrl-C cancels)")
     try:

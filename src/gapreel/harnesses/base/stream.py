@@ -17,12 +17,16 @@ class Stream(ABC):
 
     clues: ClassVar[tuple[bytes, ...]]
     """The first line of a stream holds one of these. Until then, no other line is parsed."""
+    imitates: ClassVar[bool] = False
+    """Whether its lines can pass for another's. Then it is asked first."""
 
     def __init__(self, harness: Harness, cwd: str, keys: StepKeys) -> None:
         self.harness = harness
         self.seen = False
         self.environment: Mapping[str, str] = {}
         """The agent's, which says where its transcripts are."""
+        self.program = ""
+        """That of the command which prints the stream, if it is known."""
         self.steps = Steps(harness, cwd, keys)
         self._cwd = cwd
         self._keys = keys

@@ -42,6 +42,7 @@ class TranscriptHead:
 class Transcript(ABC):
     pattern: ClassVar[str]
     """Where the client keeps sessions, within its own folder."""
+    has_folder_per_project: ClassVar[bool] = False
 
     def __init__(self, harness: Harness, path: Path, session: TranscriptHead) -> None:
         self.harness = harness

@@ -53,7 +53,7 @@ class ClaudeStream(Stream):
                 return bool(line["subtype"].text) and isinstance(line["is_error"].raw, bool)
             case "stream_event" | "rate_limit_event":
                 return bool(line["uuid"].text)
-        return self.seen
+        return line["session_id"].text in self._runs
 
     def read(self, line: Node) -> Iterator[HarnessEvent]:
         session = line["session_id"].text

@@ -48,6 +48,7 @@ _NOT_UNDERSTOOD = "a line that may hold a tool call was not understood, so steps
 
 class ClaudeTranscript(Transcript):
     pattern = "projects/*/*.jsonl"
+    has_folder_per_project = True
     last_totals = Node()
 
     @staticmethod

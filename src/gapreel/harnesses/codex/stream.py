@@ -31,7 +31,8 @@ class CodexStream(Stream):
             return self.seen or line["item"]["id"].text.startswith("item_")
         if event == "thread.started":
             return self.seen or bool(line["thread_id"].text)
-        return self.seen and event in _OTHER_EVENTS
+        # Other agents have an `error` too, with its time.
+        return self.seen and event in _OTHER_EVENTS and not line["timestamp"]
 
     def read(self, line: Node) -> Iterator[HarnessEvent]:
         match line["type"].text:

@@ -38,6 +38,7 @@ _WORKSPACE = re.compile(r"^  - (.+)$|working in the directory: (.+)$", re.MULTIL
 
 class GeminiTranscript(Transcript):
     pattern = "tmp/*/chats/session-*.jsonl"
+    has_folder_per_project = True
 
     def __init__(
         self, harness: Harness, path: Path, session: TranscriptHead, document: Node | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 
 from gapreel.harnesses.base import events as h
@@ -54,8 +54,11 @@ class OpenCodeTranscript(Transcript):
     def stored(cls, harness: Harness, user: User) -> Iterator[tuple[int, Path]]:
         folder, chosen = cls.folder(harness, user), user.environment.get("OPENCODE_DB")
         for path in filter(Path.is_file, [folder / chosen] if chosen else folder.glob(cls.pattern)):
-            with suppress(GapreelError), database(path) as store:
-                yield from ((ms * 1_000_000, path / key) for ms, key in store.sessions())
+            try:
+                with database(path) as store:
+                    yield from ((ms * 1_000_000, path / key) for ms, key in store.sessions())
+            except GapreelError:
+                yield 0, path  # Whoever opens it learns what is wrong.
 
     @staticmethod
     def head_in(line: Node) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,14 @@ _LONGEST_KEY = 200
 Change = Literal["created", "updated", "unchanged", "outdated"]
 
 
+class EmptySession(GapreelError):
+    """Nothing was asked or done in it."""
+
+
+class NoRoom(Exception):
+    """The recording would be larger than `Import.room_bytes`."""
+
+
 @dataclass(frozen=True)
 class Import:
     transcript: Transcript
@@ -44,6 +53,8 @@ class Import:
     project: str | None
     policy: Policy
     plugins: Plugins = field(default_factory=Plugins)
+    room_bytes: float = math.inf
+    """By how much the library may grow."""
 
     @property
     def recording_id(self) -> str:
@@ -59,7 +70,7 @@ class Import:
         self.policy.require_folder(self.transcript.session.cwd, "The session")
         self._require_admitted(self.label or "")
         with library.staging(self.recording_id) as staged:
-            earlier, known = _earlier(library, self.recording_id)
+            earlier, known = earlier_import(library, self.recording_id)
             draft = Folder(staged.path / self.recording_id)
             draft.path.mkdir()
             self.scrubber.add(
@@ -82,6 +93,9 @@ class Import:
                 self._compose(file, staged, header, check, own_checks(library.home))
             draft.journal.unlink()
             draft.path.rmdir()
+            replaced = library.folder(self.recording_id).journal.stat().st_size if earlier else 0
+            if staged.journal.stat().st_size - replaced > max(0, self.room_bytes):
+                raise NoRoom
             if earlier:
                 before_update()
             library.admit(staged, self.recording_id)
@@ -92,6 +106,15 @@ class Import:
         event = Event("recording", title, cwd=self.transcript.session.cwd, source="terminal")
         if refusal := self.plugins.refusal(event):
             raise refusal.error("The session")
+
+    def adds_nothing(self, library: Library, check: Callable[[], None]) -> bool:
+        """To an earlier import. It uses the transcript up, at a fraction of what `into` costs."""
+        if self.policy.tools or self.policy.folders or self.plugins.has_gates:
+            return False  # Only a draft tells what they leave out.
+        for _ in self.transcript.entries():
+            check()
+        is_no_longer = self.transcript.messages <= earlier_import(library, self.recording_id)[1]
+        return is_no_longer and _is_up_to_date(library, self.recording_id, DraftSummary())
 
     def _header(self, earlier: e.Header | None) -> e.Header:
         cwd, text = self.transcript.session.cwd, self.scrubber.text
@@ -124,7 +147,7 @@ class Import:
         transcript = self.transcript
         ordered = Ordered(draft, transcript.session.epoch_ms)
         if not ordered.count:
-            raise GapreelError(
+            raise EmptySession(
                 "invalid_request",
                 f"{transcript.path} holds no prompt, answer or tool call.",
                 "Import another session, or this one once the agent has done something.",
@@ -167,7 +190,7 @@ def _is_up_to_date(library: Library, recording_id: str, summary: DraftSummary) -
     return omissions == summary.omissions and same_steps
 
 
-def _earlier(library: Library, recording_id: str) -> tuple[e.Header | None, int]:
+def earlier_import(library: Library, recording_id: str) -> tuple[e.Header | None, int]:
     """The header of an earlier import, and how many messages that had."""
     if not (folder := library.find(recording_id)):
         return None, 0
