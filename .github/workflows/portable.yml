@@ -38,7 +38,7 @@ jobs:
           tests/review/test_verdicts.py tests/capture/terminal/test_masking.py
       - name: Test how a command is run on a terminal
         if: ${{ !cancelled() && runner.os == 'macOS' }}
-        run: pytest tests/cli/child
+        run: pytest tests/cli/child tests/test_on_a_mac.py
       - name: Make the demo's reel
         if: ${{ !cancelled() }}
         run: gapreel demo

@@ -30,9 +30,11 @@ _PROGRAMS = (
     "microsoft-edge",
     "/opt/google/chrome/chrome",
     "/opt/microsoft/msedge/msedge",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+    *(
+        f"{folder}/{name}.app/Contents/MacOS/{name}"
+        for name in ("Google Chrome", "Chromium", "Microsoft Edge")
+        for folder in ("/Applications", "~/Applications")
+    ),
 )
 _FLAGS = (
     "--remote-debugging-pipe",
@@ -75,7 +77,7 @@ def find_browser(home: Home) -> str:
             "Ask your user to pair the extension, which drives their own browser.",
         )
     chosen = BROWSER_PATH.read(home)
-    names = [str(Path(chosen).expanduser())] if chosen else _PROGRAMS
+    names = map(os.path.expanduser, [chosen] if chosen else _PROGRAMS)
     if found := next(filter(None, map(shutil.which, names)), None):
         return found
     raise GapreelError(

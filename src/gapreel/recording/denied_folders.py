@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+import unicodedata
 from pathlib import Path, PureWindowsPath
 
 
@@ -20,4 +22,8 @@ def may_be_inside(cwd: str, folder: str) -> bool:
 
 
 def _spellings(path: Path) -> set[Path]:
-    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
+    found = {os.path.normpath(path), os.path.realpath(path)}
+    if sys.platform == "darwin":
+        # A Mac's disk takes any case and either form of an accent, and realpath keeps them.
+        found = {unicodedata.normalize("NFD", each).casefold() for each in found}
+    return set(map(Path, found))

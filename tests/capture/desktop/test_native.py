@@ -1,12 +1,10 @@
 """The macOS and Windows code, as far as it can be run elsewhere: over mss's X11 backend."""
 
-import ctypes
 import sys
-from unittest.mock import MagicMock
 
 import pytest
 
-from gapreel.capture.desktop import Desktop, check_screen, native, open_source
+from gapreel.capture.desktop import Desktop, native, open_source
 from gapreel.capture.desktop.filming import Filming
 from gapreel.capture.desktop.framing import ARROW, Pointer
 from gapreel_sdk.errors import GapreelError
@@ -33,18 +31,8 @@ def test_a_screen_is_filmed_through_mss_alone_with_an_arrow_for_the_pointer(monk
             source.stop()
 
 
-def test_macos_without_the_permission_is_refused(monkeypatch):
-    frameworks = MagicMock()
-    frameworks.CGPreflightScreenCaptureAccess.return_value = False
-    monkeypatch.setattr(ctypes, "CDLL", lambda path: frameworks)
-    monkeypatch.setattr(sys, "platform", "darwin")
-    with pytest.raises(GapreelError, match=r"Screen Recording permission.*capture_unavailable"):
-        check_screen(NO_X11)
-
-
-@pytest.mark.parametrize("platform", ["darwin", "win32"])
 @pytest.mark.parametrize("kind", ["window", "app"])
-def test_windows_and_apps_need_x11(monkeypatch, platform, kind):
-    monkeypatch.setattr(sys, "platform", platform)
-    with pytest.raises(GapreelError, match=r"X11 only.*capture_unavailable"):
+def test_windows_and_apps_cannot_be_filmed_on_windows(monkeypatch, kind):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(GapreelError, match=r"on Windows.*capture_unavailable"):
         open_source(kind, None, NO_X11)

@@ -26,6 +26,10 @@ _WITHOUT_X11 = ("darwin", "win32")
 
 def list_targets(desktop: Desktop) -> list[DesktopTarget]:
     """Screens, the primary first; then windows and apps, the topmost first."""
+    if sys.platform == "darwin":
+        from gapreel.capture.desktop.macos import subjects
+
+        return within_deadline(subjects.list_targets)
     if sys.platform in _WITHOUT_X11:
         from gapreel.capture.desktop import native
 
@@ -38,6 +42,11 @@ def list_targets(desktop: Desktop) -> list[DesktopTarget]:
 
 def check_screen(desktop: Desktop) -> None:
     """Raise `capture_unavailable` unless the screen can be filmed."""
+    if sys.platform == "darwin":
+        from gapreel.capture.desktop.macos import permission
+
+        permission.require()  # Opening a camera would make macOS ask.
+        return
     open_camera = _camera_opener("screen", desktop)
     within_deadline(lambda: open_camera(None).close())
 
@@ -72,10 +81,14 @@ def _camera_opener(kind: str, desktop: Desktop) -> Callable[[str | None], Camera
         raise GapreelError(
             "invalid_request", f"A desktop has no {kind!r} to film.", "Use screen, window or app."
         )
+    if sys.platform == "darwin":
+        from gapreel.capture.desktop.macos import subjects
+
+        return lambda ref: subjects.open_camera(kind, ref)
     if sys.platform in _WITHOUT_X11:
         if kind != "screen":
             raise unavailable(
-                f"Filming one {kind} works under X11 only.", "Film the screen instead."
+                f"Filming one {kind} does not work on Windows.", "Film the screen instead."
             )
         from gapreel.capture.desktop import native
 

@@ -1,4 +1,4 @@
-"""The screens of macOS and Windows."""
+"""The screens of Windows, and all of a Mac's at once."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from mss import MSS, ScreenShotError
 
 from gapreel.capture.desktop.filming import Camera, Hidden
 from gapreel.capture.desktop.framing import ARROW, Pointer, Rect
+from gapreel.capture.desktop.macos import permission
 from gapreel.capture.desktop.monitors import Layout, Monitor, grab
 from gapreel.capture.desktop.polled_screen import PolledScreen
 from gapreel.capture.desktop.targets import DesktopTarget, unavailable
 from gapreel.media.picture import Pixels
 
-_CORE_GRAPHICS = "/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics"
 _CORE_FOUNDATION = "/System/Library/Frameworks/CoreFoundation.framework/CoreFoundation"
 
 FindPointer = Callable[[], Pointer | None]
@@ -88,15 +88,8 @@ class _CGPoint(ctypes.Structure):
 
 
 def _prepare_macos() -> FindPointer:
-    graphics, foundation = ctypes.CDLL(_CORE_GRAPHICS), ctypes.CDLL(_CORE_FOUNDATION)
-    # Without the permission a grab still succeeds, and shows the wallpaper alone.
-    graphics.CGPreflightScreenCaptureAccess.restype = ctypes.c_bool
-    if not graphics.CGPreflightScreenCaptureAccess():
-        raise unavailable(
-            "macOS has not given Gapreel the Screen Recording permission.",
-            "In System Settings, Privacy & Security, Screen Recording, allow the program that "
-            "starts Gapreel (such as your terminal), then run `gapreel daemon stop` and try again.",
-        )
+    graphics, foundation = ctypes.CDLL(permission.CORE_GRAPHICS), ctypes.CDLL(_CORE_FOUNDATION)
+    permission.require()  # Without it a grab still succeeds, and shows the wallpaper alone.
     graphics.CGEventCreate.argtypes = [ctypes.c_void_p]
     graphics.CGEventCreate.restype = ctypes.c_void_p
     graphics.CGEventGetLocation.argtypes = [ctypes.c_void_p]

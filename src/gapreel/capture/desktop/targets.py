@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from gapreel_sdk.errors import GapreelError
 
 _MOST_NAMED = 12
+_ID = re.compile(r"(?P<decimal>[0-9]{1,10})|(0x)?[0-9a-f]{1,8}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,27 @@ class DesktopTarget:
     width: int
     height: int
     app: str | None
+
+
+def with_apps(windows: Sequence[DesktopTarget]) -> list[DesktopTarget]:
+    """The windows, and then each of their apps as its topmost window."""
+    apps: dict[str, DesktopTarget] = {}
+    for window in windows:
+        if window.app:
+            ref = window.app.casefold()
+            apps.setdefault(ref, replace(window, kind="app", ref=ref))
+    return [*windows, *apps.values()]
+
+
+def window_id(ref: str) -> int:
+    match = _ID.fullmatch(ref)
+    if not match or (number := int(ref, 10 if match["decimal"] else 16)) >= 2**32:
+        raise GapreelError(
+            "invalid_request",
+            f"{ref!r} is not a window id.",
+            "Give one from `capture_targets`, such as 0x40000c, or none for the active window.",
+        )
+    return number
 
 
 def unavailable(reason: str, next_step: str) -> GapreelError:

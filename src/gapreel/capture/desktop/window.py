@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -10,20 +9,18 @@ from xcffib import Error as XError
 
 from gapreel.capture.desktop.filming import Camera, Gone, Halt, Hidden
 from gapreel.capture.desktop.framing import Framer, Pointer, Rect, TakesBands
-from gapreel.capture.desktop.targets import not_found, unavailable
+from gapreel.capture.desktop.targets import not_found, unavailable, window_id
 from gapreel.capture.desktop.x11 import windows
 from gapreel.capture.desktop.x11.backing import Backing
 from gapreel.capture.desktop.x11.connection import Connection
 from gapreel.capture.desktop.x11.pointer import PointerTracker
 from gapreel.media.picture import Picture, Pixels, Size
-from gapreel_sdk.errors import GapreelError
 
-_ID = re.compile(r"(?P<decimal>[0-9]{1,10})|(0x)?[0-9a-f]{1,8}", re.IGNORECASE)
 _ATTEMPTS = 3
 
 
 def open_window(x: Connection, ref: str | None) -> Camera:
-    window = windows.describe(x, _parse_id(ref)) if ref else windows.active(x)
+    window = windows.describe(x, window_id(ref)) if ref else windows.active(x)
     if window is None:
         choices = [f"{each.id:#x} ({each.app or 'no class'})" for each in windows.on_screen(x)]
         raise not_found("window", ref, choices)
@@ -54,17 +51,6 @@ def _topmost(found: Sequence[windows.Window], name: str) -> windows.Window | Non
     own = {each.id for each in found if each.app and each.app.casefold() == name.casefold()}
     # A dialog may come from another program, such as a file chooser, and carry that one's class.
     return next((each for each in found if each.id in own or each.dialog_of in own), None)
-
-
-def _parse_id(ref: str) -> int:
-    match = _ID.fullmatch(ref)
-    if not match or (number := int(ref, 10 if match["decimal"] else 16)) >= 2**32:
-        raise GapreelError(
-            "invalid_request",
-            f"{ref!r} is not a window id.",
-            "Give one from `capture_targets`, such as 0x40000c, or none for the active window.",
-        )
-    return number
 
 
 class WindowCamera:

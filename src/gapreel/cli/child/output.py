@@ -83,9 +83,8 @@ class Output:
 
     def _copy(self) -> None:
         watched = [self._source, self._finish_asked]
-        access = fcntl.fcntl(self._destination, fcntl.F_GETFL) & os.O_ACCMODE
-        if is_pipe(self._destination) and access == os.O_WRONLY:
-            watched.append(self._destination)  # It turns readable when its reader has gone.
+        if _turns_readable_without_reader(self._destination):
+            watched.append(self._destination)
         try:
             ready: list[int] = []
             if self._display:
@@ -168,3 +167,10 @@ class Output:
         if error.errno != errno.EPIPE and not self.terminal:
             self.failed = True
             complain(self._watcher, f"cannot write {self._stream}: {error.strerror}")
+
+
+def _turns_readable_without_reader(fd: int) -> bool:
+    """On macOS, a pipe that has a name is also readable whenever there is something in it."""
+    if not is_pipe(fd) or (sys.platform != "linux" and os.fstat(fd).st_nlink):
+        return False
+    return fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY

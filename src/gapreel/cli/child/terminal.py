@@ -179,8 +179,9 @@ class Terminal:
             with suppress(*_GONE):
                 if self.is_raw:
                     self.unsent = _unread(self.slave) + self.unsent
-            os.close(self.slave)
-            self.slave = -1
+            slave, self.slave = self.slave, -1
+        # macOS waits here for the last output to be read, which takes the lock, and then drops it.
+        os.close(slave)
 
     def close(self) -> None:
         with self._lock:
