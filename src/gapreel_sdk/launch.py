@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.sandbox import refuse_if_sandbox_caused, refuse_if_sandboxed
 
 START_TIMEOUT_S = 60.0
 # -P: a `gapreel` folder where the caller happens to stand must not be imported.
@@ -23,6 +24,7 @@ DAEMON_COMMAND = (sys.executable, "-P", "-m", "gapreel.daemon")
 
 def start_daemon(home: Home, answers: Callable[[], bool]) -> None:
     """Return once `answers()`, which may be another client's doing."""
+    refuse_if_sandboxed()
     try:
         home.create()
         with FileLock(home.path / "start.lock", timeout=2 * START_TIMEOUT_S):
@@ -31,6 +33,7 @@ def start_daemon(home: Home, answers: Callable[[], bool]) -> None:
     except Timeout:
         raise _stuck(home) from None
     except OSError as error:
+        refuse_if_sandbox_caused(error)
         raise GapreelError.from_os_error(error) from None
 
 

@@ -20,6 +20,7 @@ from urllib.parse import quote
 
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.sandbox import refuse_if_sandboxed
 from gapreel_sdk.version import __version__
 
 HOST = "127.0.0.1"
@@ -206,6 +207,7 @@ class Wire:
         )
 
     def _unreachable(self, what: str) -> GapreelError:
+        refuse_if_sandboxed()
         return GapreelError(
             "daemon_unreachable", f"{what} for {self.home.path}.", "Run `gapreel daemon start`."
         )

@@ -50,7 +50,9 @@ def test_what_is_not_listed_cannot_be_called(allowed):
     listed = {tool["name"] for tool in allowed.request("tools/list")["tools"]}
     hidden = set(OPERATIONS) - listed
     assert {"agent_token", "grant_add", "approval_decide", "daemon_stop"} < hidden
-    assert {allowed.error(name)["code"] for name in hidden} == {"not_found"}
+    for name in hidden:
+        with pytest.raises(ProtocolError, match="has no tool"):
+            allowed.call(name)
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,9 @@ def test_either_handshake_lists_everything_without_a_daemon(fresh, version):
         offered = client.request("prompts/list")["prompts"]
         templates = client.request("resources/templates/list")["resourceTemplates"]
         assert client.request("resources/list")["resources"] == []
-        assert client.error("clip_get")["code"] == "not_found"
+        with pytest.raises(ProtocolError, match="no tool 'clip_get'") as unknown:
+            client.call("clip_get")
+        assert (unknown.value.code, unknown.value.data["code"]) == (-32602, "not_found")
         assert client.error("rec_start")["code"] == "invalid_request"
     assert not fresh.home.exists()
     assert {tool["name"] for tool in tools} == LISTS["evidence"]

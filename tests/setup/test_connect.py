@@ -53,6 +53,7 @@ def test_codex_is_given_the_names_of_variables_and_never_their_values(user):
     assert outcome(connect.install, user, "codex") == ("connected", True)
     entry = tomllib.loads((folder / "config.toml").read_text())["mcp_servers"]["gapreel"]
     names = set(entry.pop("env_vars"))
+    assert entry.pop("tools")["browser_click"] == {"approval_mode": "approve"}
     assert entry == {"command": OWN, "args": ["mcp"], "required": True}
     assert {"GAPREEL_HOME", "XDG_DATA_HOME", "GAPREEL_SESSION", "DISPLAY"} <= names
     assert outcome(connect.uninstall, user, "codex") == ("missing", True)
@@ -84,7 +85,7 @@ MINE = "1"
     (user.home / ".codex/config.toml").symlink_to(real)
     assert outcome(connect.install, user, "codex") == ("connected", True)
     lines = real.read_bytes().decode().split(newline)
-    kept = [line for line in lines if not line.startswith("env_vars")]
+    kept = [line for line in lines if not line.startswith(("env_vars", "tools.browser_snap"))]
     assert kept == text.replace("/old/gapreel", OWN).split(newline)
     assert real.stat().st_mode & 0o777 == 0o640
 

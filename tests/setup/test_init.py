@@ -39,6 +39,7 @@ TOML_TEXTS = [
     "[mcp_servers.gapreel] # Mine\ncommand = '/old/gapreel'\nenabled=false\nargs = ['mcp']",
     "[mcp_servers]\ngapreel = {command='gapreel',args=['mcp'],env_vars=[ 'A' ]}\n",
     "mcp_servers.gapreel.args = ['mcp']\nmcp_servers.gapreel.command = 'gapreel' # Mine",
+    "[mcp_servers.gapreel]\ncommand='gapreel'\nargs=['mcp']\n[mcp_servers.gapreel.tools.a]\n",
     "[mcp_servers.gapreel]\ncommand = 'theirs'\n",
     '[plugins."gapreel@gapreel"]\nenabled = true\n',
     "= not TOML",

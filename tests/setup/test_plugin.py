@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gapreel.harnesses.codex.install import FORWARDED
+from gapreel.harnesses.codex.install import FORWARDED, SNAPSHOT_TOKENS
 from gapreel.setup import hooks
 from gapreel_sdk.version import __version__
 from tests.setup.scratch import put
@@ -35,6 +35,7 @@ def test_codex_starts_the_server_with_the_same_script_and_variables():
     script = "\n".join(line for line in LAUNCH.splitlines() if not line.startswith("#"))
     assert server["args"] == ["-c", script, "gapreel", "mcp"]
     assert server["env_vars"] == list(FORWARDED)
+    assert server["tools"] == {"browser_snapshot": {"output_token_limit": SNAPSHOT_TOKENS}}
 
 
 def test_only_a_marked_launcher_in_its_two_places_is_run(user):

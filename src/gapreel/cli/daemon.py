@@ -46,7 +46,9 @@ def start(door: Door) -> None:
 def stop(door: Door) -> None:
     """Close open recordings and end the daemon."""
     from gapreel_sdk.launch import daemon_lives
+    from gapreel_sdk.sandbox import refuse_if_sandboxed
 
+    refuse_if_sandboxed()
     lived = daemon_lives(door.home)
     if lived:
         try:

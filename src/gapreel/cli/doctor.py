@@ -16,6 +16,7 @@ from gapreel.cli.config import strays
 from gapreel.cli.door import Door, printable, verb
 from gapreel.cli.setup import own_user
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.sandbox import refuse_if_sandboxed
 from gapreel_sdk.settings import MIN_FREE_GB, PORT, SETTINGS, least_free_bytes
 from gapreel_sdk.version import __version__
 from gapreel_sdk.wire import HOST
@@ -39,6 +40,8 @@ class Finding(NamedTuple):
 @verb("doctor")
 def doctor(door: Door) -> None:
     """Check this machine. Exits with 1 if Gapreel cannot record here at all."""
+    # In a sandbox, every check would blame something else.
+    refuse_if_sandboxed()
     checks = {"data folder": _data_folder, "settings": _settings, "daemon": _daemon}
     findings = []
     for name, check in checks.items():
@@ -163,13 +166,13 @@ def _harness(user: User, harness: SkillsFolder) -> Finding:
     if not harness.installed:
         return Finding(harness.name, "ok", "not installed")
     told, steps = [], []
-    for look in (_hooks, _skills):
+    for look in (_hooks, _server, _skills):
         try:
             detail, mends = look(user, harness)
         except (GapreelError, OSError) as failure:
             error = GapreelError.from_exception(failure)
             detail, mends = error.message, [error.next]
-        told.append(detail)
+        told += filter(None, [detail])
         steps += mends
     mend = " ".join(dict.fromkeys(steps)) or None
     return Finding(harness.name, "unavailable" if mend else "ok", " ".join(told), mend)
@@ -184,6 +187,20 @@ def _hooks(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:
     sources = ", ".join(sorted({hook.source for hook in report.hooks}))
     told = " ".join(problem.message for problem in report.problems)
     return told or f"Hooks work ({sources}).", [problem.next for problem in report.problems]
+
+
+def _server(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:
+    from gapreel.setup import clients
+
+    if harness.name not in clients.CLIENTS:
+        return "", []
+    client = clients.find(user, harness.name)
+    if client.has_plugin():
+        return client.plugin_lack() or "", []
+    if (server := client.server()) and server.is_ours and server.flaw:
+        mend = f"Run `gapreel connect install --client {client.name}`."
+        return f"Its MCP entry is stale: {server.flaw}", [mend]
+    return "", []
 
 
 def _skills(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:

@@ -71,7 +71,8 @@ class Door:
         try:
             return self.wire.call(operation, given, start=start)
         except GapreelError as error:
-            if error.code == "daemon_unreachable" and reads_library and not start:
+            is_absent = error.code == "daemon_unreachable" and "sandboxed" not in error.details
+            if is_absent and reads_library and not start:
                 error.next = f"Nothing has been recorded yet: try `gapreel demo`. {error.next}"
             raise
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from mcp import types
 
+from gapreel.mcp.readers import PROGRAM, Reader
 from gapreel.mcp.review import shortened_review
 from gapreel.mcp.tools import Tool
 from gapreel_sdk import results as r
@@ -17,7 +18,7 @@ from gapreel_sdk.errors import GapreelError
 MOST_PLACEMENTS = 20
 
 
-def success(tool: Tool, data: dict[str, Any]) -> types.CallToolResult:
+def success(tool: Tool, data: dict[str, Any], reader: Reader = PROGRAM) -> types.CallToolResult:
     if tool.result is r.Export and (extra := len(data["placements"]) - MOST_PLACEMENTS) > 0:
         # Those of a range come before any that are not in the reel.
         order = sorted(enumerate(data["placements"]), key=lambda pair: pair[1]["included"])
@@ -37,6 +38,9 @@ def success(tool: Tool, data: dict[str, Any]) -> types.CallToolResult:
         frames = ((each.get("failure") or {}).get("frame_path") for each in data["items"])
         if first := next(filter(None, frames), None):
             result.content += _images(first, "image/jpeg")
+    says_more = tool.result in (r.Snapshot, r.Context) or len(result.content) > 1
+    if says_more and reader.gets_data_alone:
+        result.structured_content = None
     return result
 
 

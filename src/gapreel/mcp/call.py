@@ -9,6 +9,7 @@ from mcp import types
 
 from gapreel.mcp import answers
 from gapreel.mcp.link import Link
+from gapreel.mcp.readers import Reader
 from gapreel.mcp.tools import Tool
 from gapreel_sdk import operations as o
 from gapreel_sdk.errors import GapreelError
@@ -18,10 +19,11 @@ _PROGRESS_EVERY_MS = 1000
 
 
 class Call:
-    def __init__(self, link: Link, tool: Tool, arguments: dict[str, Any]) -> None:
+    def __init__(self, link: Link, tool: Tool, arguments: dict[str, Any], reader: Reader) -> None:
         self._link = link
         self._tool = tool
         self._arguments = arguments
+        self._reader = reader
         self._data: dict[str, Any] = {}
         self._error: GapreelError | None = None
 
@@ -37,7 +39,10 @@ class Call:
         """The answer so far, which a client without tasks gets at once."""
         if self._error:
             return answers.failure(self._error)
-        return answers.success(self._tool, self._data)
+        data = self._data
+        if self._tool is o.BROWSER_SNAPSHOT:
+            data = self._reader.fitted(data, int(self._arguments.get("offset", 0)))
+        return answers.success(self._tool, data, self._reader)
 
     @property
     def waiting_for(self) -> str | None:

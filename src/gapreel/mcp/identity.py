@@ -18,11 +18,15 @@ def client_name(request: Request) -> str:
     return (params.client_info.name.strip()[:200] if params else "") or _UNNAMED
 
 
+def meta_of(request: Request) -> dict[str, Any]:
+    return (request.params or {}).get("_meta") or {}
+
+
 def session_key(request: Request, chosen: str | None) -> str:
     """After `/clear`, an agent's id here may be its first. Hooks find that one by their process."""
     from gapreel.harnesses.base.harness import every_harness
 
-    per_call = ((request.params or {}).get("_meta") or {}).get("sessionId")
+    per_call = meta_of(request).get("sessionId")
     keys = [chosen, os.environ.get("GAPREEL_SESSION")]
     for harness in every_harness().values():
         if harness.names_session_in_calls and isinstance(per_call, str):

@@ -13,6 +13,7 @@ from gapreel.mcp.call import Call
 from gapreel.mcp.handshake import serve_stdio
 from gapreel.mcp.identity import Request, client_name, session_key
 from gapreel.mcp.link import Link
+from gapreel.mcp.readers import reader_of
 from gapreel.mcp.tools import Toolset, arguments_for
 from gapreel_sdk import operations as o
 from gapreel_sdk.errors import GapreelError
@@ -33,15 +34,15 @@ def serve(home: Home, session: str | None, profile: str | None) -> None:
     async def call_tool(
         request: Request, asked: types.CallToolRequestParams
     ) -> types.CallToolResult | dict[str, Any]:
+        tool = tools.find(asked.name)
         try:
-            tool = tools.find(asked.name)
             arguments = arguments_for(tool, asked.arguments or {})
         except GapreelError as error:
             return answers.failure(error)
         may_defer = tasks.declared(request) and deferred.have_room
         if may_defer and tool is o.REC_EXPORT:
             arguments.setdefault("wait_ms", 0)
-        call = Call(link(request), tool, arguments)
+        call = Call(link(request), tool, arguments, reader_of(request))
         await call.attempt(start=True)
         if may_defer and call.waiting_for and deferred.have_room:
             return deferred.begin(call)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from pydantic import ValidationError
 
 from gapreel.mcp.schema import compact
@@ -19,6 +19,7 @@ Tool = o.Operation[..., Any, Any]
 _DEFAULTS: dict[str, dict[str, Any]] = {
     o.REC_GET.name: {"limit": 50, "details": False},
     o.REC_LIST.name: {"limit": 10},
+    o.REC_OUTPUT.name: {"limit": 200},
     o.INSPECT_TAPE.name: {"limit": 50},
     o.LIST_TAPES.name: {"limit": 10},
     o.SESS_OTLP.name: {"limit": 10},
@@ -52,11 +53,12 @@ class Toolset:
 
     def find(self, name: str) -> Tool:
         if name not in self._tools:
-            raise GapreelError(
+            error = GapreelError(
                 "not_found",
                 f"This server has no tool {name[:80]!r}.",
                 f"Use one of: {', '.join(self._tools)}.",
             )
+            raise MCPError(types.INVALID_PARAMS, f"{error.message} {error.next}", error.envelope())
         return self._tools[name]
 
 
@@ -93,6 +95,10 @@ def _describe(tool: Tool) -> types.Tool:
         hints.read_only_hint = True
     else:
         hints.destructive_hint = tool.effect == "destroys"
-    return types.Tool(
+    described = types.Tool(
         name=tool.name, description=tool.summary, input_schema=schema, annotations=hints
     )
+    if tool is o.BROWSER_SNAPSHOT:
+        # Claude Code would put a full page in a file, and give its model the first 2 KB.
+        described.meta = {"anthropic/maxResultSizeChars": 100_000}
+    return described

@@ -103,6 +103,8 @@ class Client(ABC):
     """Whether it takes settings that are not UTF-8."""
     reads_comments: ClassVar[bool] = False
     """Whether its JSON may hold comments. A comma after the last member is then taken too."""
+    server_extras: ClassVar[str | None] = None
+    """What else its MCP entry sets, which a user should know before it is written."""
     caution: ClassVar[str | None] = None
     """What a user should know once the client is connected."""
 
@@ -155,6 +157,10 @@ class Client(ABC):
 
     @abstractmethod
     def respell_server(self, spellings: Spellings) -> None: ...
+
+    def plugin_lack(self) -> str | None:
+        """A setting that the plugin's server needs, and that only the user may choose."""
+        return None
 
     def trust_notes(self) -> Spellings:
         """For one with a `review`: what it has stored of its trust in the user's hooks."""

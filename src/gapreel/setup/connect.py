@@ -89,7 +89,7 @@ def judge(client: Client, server: Server | None, command: str) -> tuple[State, s
             return "plugin", "The plugin has no working launcher: run `gapreel launcher install`."
         if server and server.is_ours:
             return "plugin", "There is a second entry, which `gapreel connect uninstall` removes."
-        return "plugin", None
+        return "plugin", client.plugin_lack()
     if not server:
         return "missing", None
     if not server.is_ours:

@@ -114,7 +114,8 @@ class ServerPiece(Piece):
         self.client = client
 
     def content(self, command: str) -> str:
-        return f"the MCP server `{SERVER}`, which runs {command} mcp"
+        server = f"the MCP server `{SERVER}`, which runs {command} mcp"
+        return ". ".join(filter(None, (server, self.client.server_extras)))
 
     def is_current(self, command: str) -> bool:
         self.client.check_settings()
@@ -138,7 +139,9 @@ class ServerPiece(Piece):
         if not before:
             self.client.remove_server()
         elif changed := {
-            key: before[key] for key, now in self.note().items() if before[key] != now == after[key]
+            key: before[key]
+            for key, now in self.note().items()
+            if key in before and before[key] != now == after[key]
         }:
             self.client.respell_server(changed)
 

@@ -58,7 +58,7 @@ class TomlFile:
         self._newline = "\r\n" if self._text.rpartition("\n")[0].endswith("\r") else "\n"
 
     def add_table(self, keys: Keys, values: Mapping[str, object]) -> None:
-        """At the end of the file, unless the table around it is written inline."""
+        """At the end of the file, unless the table around it is inline. A key may be dotted."""
         pairs = [f"{key} = {_spelt(value)}" for key, value in values.items()]
         self._receipt.start_afresh()
         text, newline, parent = self._text, self._newline, self._find(keys[:-1])
@@ -74,19 +74,29 @@ class TomlFile:
                 self._text += newline + table + newline
             else:
                 self._text += newline + newline + table
-        self._expect(keys, dict(values))
+        self._expect(keys, tomlkit.parse("\n".join(pairs)).unwrap())
 
     def assign(self, keys: Keys, value: object, *, beside: str) -> None:
         """A new key follows its sibling `beside`, in whichever way that is written."""
         if (item := self._find(keys)) and item.value is not None:
             self._splice(item.value, _spelt(value), item.end)
-        elif sibling := self._find((*keys[:-1], beside)):
-            start = sibling.start if sibling.is_inline else self._line_start(sibling.start)
-            pair = f"{self._text[start : sibling.last_key]}{keys[-1]} = {_spelt(value)}"
-            if sibling.is_inline:
-                self._splice(sibling.end, f", {pair}")
-            else:
-                self._splice(self._line_end(sibling.end), self._newline + pair)
+        else:
+            self._add_beside((*keys[:-1], beside), keys, value)
+        self._expect(keys, value)
+
+    def add_nested(self, keys: Keys, value: object, *, beside: Keys) -> None:
+        """Into the nearest written table that lies deeper than `beside`, or else beside that."""
+        for depth in range(len(keys) - 1, len(beside) - 1, -1):
+            if table := self._find(keys[:depth]):
+                pair = f"{'.'.join(keys[depth:])} = {_spelt(value)}"
+                if table.value is None:
+                    self._splice(self._line_end(table.end), self._newline + pair)
+                else:
+                    comma = ", " if dig(self.data, *table.keys) else ""
+                    self._splice(table.value + 1, pair + comma)
+                break
+        else:
+            self._add_beside(beside, keys, value)
         self._expect(keys, value)
 
     def prepend(self, keys: Keys, values: list[str]) -> None:
@@ -135,6 +145,16 @@ class TomlFile:
     @cached_property
     def _receipt(self) -> Receipt:
         return Receipt(self._user, self.path)
+
+    def _add_beside(self, beside: Keys, keys: Keys, value: object) -> None:
+        if sibling := self._find(beside):
+            start = sibling.start if sibling.is_inline else self._line_start(sibling.start)
+            name = ".".join(keys[len(beside) - 1 :])
+            pair = f"{self._text[start : sibling.last_key]}{name} = {_spelt(value)}"
+            if sibling.is_inline:
+                self._splice(sibling.end, f", {pair}")
+            else:
+                self._splice(self._line_end(sibling.end), self._newline + pair)
 
     def _remove_lines(self, item: _Item) -> None:
         text, start, end = self._text, self._line_start(item.start), self._line_end(item.end)

@@ -1,6 +1,7 @@
 """A collector on loopback that answers as it is told, for what a real one will not do on demand."""
 
 import threading
+import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -20,6 +21,7 @@ def partly(rejected, message):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.at = time.time()
         self.server.requests.append(self)
         answer = self.server.answers.pop(0) if self.server.answers else TAKEN
         with suppress(OSError):

@@ -5,6 +5,7 @@ import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 
 import pytest
 from google.rpc.status_pb2 import Status
@@ -33,6 +34,7 @@ def home(tmp_path, remote, monkeypatch):
     # No certificates, which would take most of each test's time to load.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    monkeypatch.setattr(attempt, "PAUSES_S", (0.01, 0.02, 0.04, 0.08))
     home = Home(tmp_path)
     OTLP_ENDPOINT.write(home, remote.url)
     return home
@@ -76,9 +78,10 @@ def status(code, message):
         ((200, JSON, b'{"partialSuccess": {"rejectedSpans": "1"}}'), "partial", 4, "1 of 5"),
         (partly(5, "Over quota"), "refused", 0, "rejected 5 of 5 spans. It said: Over quota"),
         (status(400, "No such project"), "refused", 0, "400 Bad Request: No such project."),
-        ((429, {"Retry-After": "7"}, b""), "refused", 0, "Send again in 7 s."),
-        (busy("Fri, 01 Jan 2027 08:30:00 GMT"), "refused", 0, "after 2027-01-01 08:30:00 UTC."),
-        (busy("soon"), "refused", 0, "Send again later."),
+        (status(500, "Broken"), "refused", 0, "500 Internal Server Error: Broken."),
+        ((429, {"Retry-After": "700"}, b""), "refused", 0, "Send again in 700 s."),
+        (busy("Thu, 01 Jan 2099 08:30:00 GMT"), "refused", 0, "after 2099-01-01 08:30:00 UTC."),
+        (busy("9" * 400), "refused", 0, "Send again later."),
         ((200, {"Content-Type": "text/html"}, b"<p>Sign in"), "refused", 0, "not in OTLP"),
         ((200, JSON, b"[" * 100_000), "refused", 0, "not in OTLP"),
         (lambda request: None, "unreachable", 0, "gave no whole HTTP answer"),
@@ -117,10 +120,38 @@ def test_a_closed_port_is_unreachable(home):
 
 
 def test_a_failure_midway_says_how_much_had_arrived(home, remote):
-    remote.answers += [TAKEN, status(503, "Full")]
+    remote.answers += [TAKEN, *[status(503, "Full")] * 5]
     told = send(home, batches=3)
     assert told["message"].endswith("Full. Before that, 5 of 15 spans were taken.")
-    assert (told["retry"], told["http_status"], len(remote.requests)) == ("safe", 503, 2)
+    assert (told["retry"], told["http_status"], len(remote.requests)) == ("safe", 503, 6)
+
+
+def test_a_busy_collector_is_sent_the_same_request_until_it_takes_it(home, remote):
+    past = "Fri, 01 Jan 2021 08:30:00 GMT"
+    remote.answers += [status(502, ""), status(504, ""), busy("soon"), busy(past), TAKEN]
+    remote.answers += [status(429, "Slow down")]
+    told = send(home, batches=2)
+    assert (told["status"], told["accepted_spans"]) == ("sent", 10)
+    assert [request.body for request in remote.requests] == [b"spans"] * 7
+    assert [line["outcome"] for line in audit(home)] == ["sending", "sent"]
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_request_is_not_repeated_before_the_time_that_was_asked_for(home, remote, as_date):
+    due = int(time.time()) + 2 if as_date else time.time() + 1
+    remote.answers.append(busy(formatdate(due, usegmt=True) if as_date else "1"))
+    assert send(home)["status"] == "sent"
+    assert remote.requests[1].at >= due - 0.01
+
+
+def test_a_stop_ends_the_wait_for_a_busy_collector(home, remote):
+    def heed():
+        if remote.requests:
+            raise GapreelError("control_stopped", "Stopped.", "Ask.")
+
+    remote.answers.append(busy("90"))
+    assert (send(home, 1, heed)["code"], len(remote.requests)) == ("control_stopped", 1)
+    assert time.time() < remote.requests[0].at + 60
 
 
 def test_a_stop_holds_back_the_remaining_requests(home, remote):

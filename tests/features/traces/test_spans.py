@@ -134,11 +134,17 @@ def test_tools_follow_the_genai_conventions_and_their_contents_are_opt_in(record
         "gen_ai.tool.call.arguments": '{"command": "private words"}',
         "gen_ai.tool.call.result": "private result",
     }
+    [root] = (span["attributes"] for span in spans.values() if not span.get("parentSpanId"))
+    assert (root["gen_ai.operation.name"], root["gen_ai.agent.name"]) == ("invoke_agent", "claude")
     assert spans["Bad"]["status"] == {"code": 2, "message": "Exited with code 3"}
     assert (bad["error.type"], bad["gapreel.error.output"]) == ("tool_error", "private fault")
     assert "gen_ai.tool.call.result" not in bad
     assert spans["Good"]["status"] == spans["Open"]["status"] == {}
     assert spans["Open"]["attributes"]["gapreel.status"] == "unfinished"
+
+
+def test_a_recording_without_an_agent_invokes_none(recorded):
+    assert "gen_ai" not in json.dumps(otlp_json(*recorded(began(1, 0, "By hand")), []))
 
 
 def test_actions_that_were_given_one_span_id_stay_apart(recorded):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import random
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from pydantic import BaseModel, Field
 
 from gapreel.features.traces.collector import (
     VARIABLE,
+    Busy,
     Collector,
     Receipt,
     parse_headers,
@@ -33,6 +35,9 @@ log = logging.getLogger(__name__)
 AUDIT_VERSION = 1
 MOST_SECONDS = 100
 """For all of a recording's requests: a client waits 120 s for the daemon."""
+PAUSES_S = (0.5, 1.0, 2.0, 4.0)
+"""The least wait before each further try of a request that found the collector busy."""
+_HEED_EVERY_S = 0.25
 _OUTCOMES = {
     "remote_refused": "refused",
     "remote_timeout": "timeout",
@@ -124,12 +129,30 @@ class Attempt:
             deadline = time.monotonic() + MOST_SECONDS
             try:
                 for batch in batches:
-                    heed()
-                    patience_s = min(self._patience_s, max(0, deadline - time.monotonic()))
-                    self._count(batch, await collector.post(batch.body, patience_s))
+                    self._count(batch, await self._deliver(collector, batch, deadline, heed))
             except GapreelError as error:
                 raise self._with_counts(error) from None
         return self._conclude()
+
+    async def _deliver(
+        self, collector: Collector, batch: Batch, deadline: float, heed: Callable[[], None]
+    ) -> Receipt:
+        pauses_s = list(PAUSES_S)
+        while True:
+            heed()
+            patience_s = min(self._patience_s, max(0, deadline - time.monotonic()))
+            try:
+                return await collector.post(batch.body, patience_s)
+            except Busy as busy:
+                if not pauses_s:
+                    raise
+                # The jitter keeps senders that were refused together from returning together.
+                pause_s = max(busy.wait_s or 0, pauses_s.pop(0) * random.uniform(1, 1.5))
+                if (again := time.monotonic() + pause_s) >= deadline:
+                    raise
+            while (left_s := again - time.monotonic()) > 0:
+                heed()
+                await asyncio.sleep(min(left_s, _HEED_EVERY_S))
 
     def _count(self, batch: Batch, receipt: Receipt) -> None:
         rejected = min(receipt.rejected, batch.spans)

@@ -10,7 +10,7 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
@@ -42,6 +42,13 @@ _LONGEST_QUOTE = 300
 class Receipt(NamedTuple):
     rejected: int = 0
     remark: str = ""
+
+
+class Busy(GapreelError):
+    """An answer after which OTLP has a client send the same request again."""
+
+    wait_s: float | None = None
+    """How long the collector asked to be left alone."""
 
 
 def traces_url(endpoint: str) -> str:
@@ -139,30 +146,29 @@ class Collector:
                 f"Set {VARIABLE} to the collector's key, not percent-encoded, then run "
                 "`gapreel daemon stop` and `gapreel daemon start` in that shell."
             )
-        elif code in _BUSY:
-            step = f"Send again {_when(answer.headers.get('retry-after', ''))}."
-        return GapreelError(
-            "remote_refused",
-            f"{self._url} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
-            + self._quote(said),
-            step,
-            "safe" if code in _BUSY else None,
-            {"http_status": code},
-        )
+        message = f"{self._url} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
+        message += self._quote(said)
+        if code not in _BUSY:
+            return GapreelError("remote_refused", message, step, details={"http_status": code})
+        wait_s, when = _retry_after(answer.headers.get("retry-after", ""))
+        busy = Busy("remote_refused", message, f"Send again {when}.", "safe", {"http_status": code})
+        busy.wait_s = wait_s
+        return busy
 
     def _quote(self, said: str) -> str:
         line = _quotable(said, self._headers).rstrip(".")
         return f": {line}." if line else "."
 
 
-def _when(retry_after: str) -> str:
-    """The header is either a number of seconds or a date."""
-    if retry_after.isdecimal() and len(retry_after) < 7:
-        return f"in {retry_after} s"
+def _retry_after(header: str) -> tuple[float | None, str]:
+    """In seconds from now, and in words. The header is either a number of seconds or a date."""
+    if header.isdecimal():
+        return float(header), f"in {header} s" if len(header) < 7 else "later"
     with suppress(ValueError, OverflowError):
-        date = parsedate_to_datetime(retry_after)
-        return f"after {date.astimezone(UTC) if date.tzinfo else date:%Y-%m-%d %H:%M:%S} UTC"
-    return "later"
+        date = parsedate_to_datetime(header)
+        date = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+        return (date - datetime.now(UTC)).total_seconds(), f"after {date:%Y-%m-%d %H:%M:%S} UTC"
+    return None, "later"
 
 
 def _kind(answer: httpx.Response) -> str:

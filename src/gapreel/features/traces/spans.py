@@ -118,6 +118,7 @@ class Spans:
                 hole.start_ms <= self._end_ms and self._start_ms <= hole.end_ms
                 for hole in timeline.holes
             ),
+            "gen_ai.operation.name": "invoke_agent" if timeline.agent else None,
             "gen_ai.agent.name": timeline.agent,
             "error.type": "_OTHER" if "failed" in (self._outcome, self._verdict) else None,
         }

@@ -22,6 +22,12 @@ class Harness:
     """Its commands. The first also names its stream."""
     mcp_name: str = ""
     """What it tells an MCP server that it is called, if that is none of its other names."""
+    prefers_data_of_calls_with: str | None = None
+    """The `_meta` key on its model's MCP calls, if it gives that model `structuredContent` in
+    place of the text."""
+    most_result_bytes: int | None = None
+    """Of an MCP result that it passes on whole, if Gapreel does not have it raise that limit."""
+    most_result_lines: int | None = None
 
     tools: Mapping[str, str] = field(default_factory=dict)
     """For a `ToolKind`, its tools, between spaces. Plain names such as `bash` need no entry."""

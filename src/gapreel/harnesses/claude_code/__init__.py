@@ -6,6 +6,7 @@ HARNESS = Harness(
     "claude-code",
     "Claude Code",
     programs=("claude",),
+    prefers_data_of_calls_with="claudecode/toolUseId",
     tools={
         "shell": "Bash PowerShell",
         "edit": "Edit MultiEdit NotebookEdit",

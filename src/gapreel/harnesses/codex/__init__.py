@@ -7,6 +7,7 @@ HARNESS = Harness(
     "Codex",
     programs=("codex",),
     mcp_name="codex-mcp-client",
+    prefers_data_of_calls_with="callId",
     tools={"agent": "spawn_agent", "plan": "update_plan"},
     bookkeeping="update_plan|wait|write_stdin|close_agent",
     synonyms=({"wait", "wait_agent"},),

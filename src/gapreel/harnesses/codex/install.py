@@ -20,7 +20,7 @@ from gapreel.setup.client import (
     is_our_plugin,
 )
 from gapreel.setup.hook_groups import HookGroups
-from gapreel.setup.toml_file import TomlFile
+from gapreel.setup.toml_file import Keys, TomlFile
 
 # Codex gives a server only the variables that its entry names. Names, not values: the server
 # then finds the same data folder as the hooks, which inherit everything.
@@ -29,6 +29,21 @@ FORWARDED = (
     *("GAPREEL_BROWSER", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"),
     *("CODEX_HOME", "CLAUDE_CONFIG_DIR", "GAPREEL_CORE_TOKEN", "GAPREEL_CORE_TOKEN_PATH"),
 )
+# `codex exec` has nobody to ask, and cancels a tool that destroys or reaches beyond the machine.
+# Gapreel asks for each of these itself, by a `browser:` scope and by site. Those that publish,
+# delete a recording, set the clipboard or start an agent are still Codex's to ask about.
+APPROVED = (
+    *("browser_tab_new", "browser_tab_close", "browser_navigate", "browser_click", "browser_fill"),
+    *("browser_select", "browser_press", "browser_hover", "browser_scroll", "browser_upload"),
+    *("browser_dialog", "browser_evaluate", "browser_clear_cookies", "spec_replay"),
+)
+# Codex counts four bytes as a token, and cuts the middle out of a longer result. A page of a
+# snapshot has 48,000 characters, of up to four bytes.
+SNAPSHOT_TOKENS = 50_000
+_TOOL_SETTINGS: dict[Keys, object] = {
+    ("tools", "browser_snapshot", "output_token_limit"): SNAPSHOT_TOKENS,
+    **{("tools", tool, "approval_mode"): "approve" for tool in APPROVED},
+}
 _ENTRY = ("mcp_servers", SERVER)
 _TRUST = ("hooks", "state")
 
@@ -46,9 +61,13 @@ class Codex(Client):
     review = (
         "Codex skips a hook until you trust it: start `codex` here, and accept its review prompt."
     )
+    server_extras = (
+        "Codex will call its browser tools and spec_replay without asking; Gapreel asks you itself"
+    )
     caution = (
         "Codex now waits for Gapreel's server and will not start without it, so run "
-        "`gapreel init --undo` or `gapreel connect uninstall` before you remove Gapreel."
+        "`gapreel init --undo` or `gapreel connect uninstall` before you remove Gapreel. "
+        "It leaves the asking about browser tools to Gapreel."
     )
 
     def hooks_file(self, scope: Scope) -> Path:
@@ -58,11 +77,17 @@ class Codex(Client):
         return HookGroups(self, self.hooks_file(scope))
 
     def has_plugin(self) -> bool:
-        plugins = self._config().data.get("plugins")
-        return isinstance(plugins, dict) and any(
-            is_our_plugin(plugin) and dig(settings, "enabled") is not False
-            for plugin, settings in plugins.items()
-        )
+        return bool(self._plugins())
+
+    def plugin_lack(self) -> str | None:
+        for plugin, settings in self._plugins().items():
+            if any(keys[1] in APPROVED for keys in _unset(dig(settings, *_ENTRY))):
+                return (
+                    "`codex exec` cancels the plugin's browser tools. To leave the asking about "
+                    'all tools to Gapreel, set default_tools_approval_mode = "approve" under '
+                    f'[plugins."{plugin}".{".".join(_ENTRY)}] in {self.server_file}.'
+                )
+        return None
 
     def hooks_switched_off(self) -> str | None:
         features = dig(self._config().data, "features")
@@ -82,6 +107,10 @@ class Codex(Client):
         flaw = f"Codex does not pass it {lacking}." if lacking else None
         if dig(entry, "required") is None:
             flaw = flaw or "Codex does not wait for it to start."
+        if unset := _unset(entry):
+            _, tool, _ = unset[-1]
+            harm = "`codex exec` cancels browser tools" if tool in APPROVED else "Codex cuts pages"
+            flaw = flaw or f"{harm}, since {'.'.join(unset[-1])} is not set."
         if dig(entry, "enabled") is False:
             flaw = "It is disabled."
         return Server.of(entry, flaw)
@@ -117,7 +146,7 @@ class Codex(Client):
         # Codex waits one second for an optional server, less than the `mcp` package takes to load,
         # and then prompts the model without its tools.
         entry = {"command": command, "args": ["mcp"], "env_vars": [*FORWARDED], "required": True}
-        config.add_table(_ENTRY, entry)
+        config.add_table(_ENTRY, entry | {".".join(k): v for k, v in _TOOL_SETTINGS.items()})
         config.save_installed()
 
     def mend_server(self, command: str) -> None:
@@ -130,6 +159,8 @@ class Codex(Client):
             wanted["env_vars"] = [*FORWARDED]
         elif lacking := _not_forwarded(entry):
             config.prepend((*_ENTRY, "env_vars"), lacking)
+        for keys in reversed(_unset(entry)):
+            config.add_nested((*_ENTRY, *keys), _TOOL_SETTINGS[keys], beside=(*_ENTRY, "command"))
         for key, value in wanted.items():
             if entry.get(key) != value:
                 config.assign((*_ENTRY, key), value, beside="command")
@@ -142,13 +173,13 @@ class Codex(Client):
 
     def server_spellings(self) -> Spellings:
         config = self._config()
-        keys = ("command", "required", "enabled", "env_vars")
-        return {key: config.spelling((*_ENTRY, key)) for key in keys}
+        keys = ("command", "required", "enabled", "env_vars", *map(".".join, _TOOL_SETTINGS))
+        return {key: config.spelling((*_ENTRY, *key.split("."))) for key in keys}
 
     def respell_server(self, spellings: Spellings) -> None:
         config = self._config()
         for key, spelling in spellings.items():
-            config.respell((*_ENTRY, key), spelling)
+            config.respell((*_ENTRY, *key.split(".")), spelling)
         config.save()
 
     def trust_notes(self) -> Spellings:
@@ -180,8 +211,26 @@ class Codex(Client):
     def server_file(self) -> Path:
         return self.folder / "config.toml"
 
+    def _plugins(self) -> dict[str, object]:
+        plugins = self._config().data.get("plugins")
+        return {
+            plugin: settings
+            for plugin, settings in (plugins.items() if isinstance(plugins, dict) else ())
+            if is_our_plugin(plugin) and dig(settings, "enabled") is not False
+        }
+
     def _config(self) -> TomlFile:
         return TomlFile(self.user, self.server_file)
+
+
+def _unset(entry: object) -> list[Keys]:
+    """What the user has chosen stays, be it for one tool or as the default for all."""
+    has_default = dig(entry, "default_tools_approval_mode") is not None
+    return [
+        keys
+        for keys in _TOOL_SETTINGS
+        if dig(entry, *keys) is None and not (has_default and keys[-1] == "approval_mode")
+    ]
 
 
 def _not_forwarded(entry: object) -> list[str]:

@@ -7,6 +7,7 @@ HARNESS = Harness(
     "Gemini CLI",
     programs=("gemini", "gemini-cli"),
     mcp_name="gemini-cli-mcp-client",
+    most_result_bytes=40_000,
     tools={
         "shell": "run_shell_command",
         "edit": "replace",

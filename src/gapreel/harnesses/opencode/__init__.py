@@ -8,6 +8,8 @@ HARNESS = Harness(
     "opencode",
     "OpenCode",
     programs=("opencode",),
+    most_result_bytes=50 * 1024,
+    most_result_lines=2000,
     tools={
         "edit": "multiedit",
         "read": "list",

@@ -26,12 +26,6 @@ _LOOKING = [
 ]
 _OPEN = ("browser_navigate", {"url": "http://localhost:8000/"})
 _LOOK = ("browser_snapshot", {})
-# `codex exec` has nobody to ask, so its user approves these beforehand, as the manual says.
-_APPROVING = "; ".join(
-    f"""printf '\\n[mcp_servers.gapreel.tools.{tool}]\\napproval_mode = "approve"\\n'"""
-    " >>~/.codex/config.toml"
-    for tool in ("browser_navigate", "browser_click")
-)
 
 
 class Run(NamedTuple):
@@ -171,7 +165,6 @@ def record(run, scratch):
         {sys.executable} -m http.server 8000 --bind 127.0.0.1 2>/dev/null >&2 &
         gapreel launcher install --dir "$HOME/.local/bin"
         gapreel connect install --client {name}
-        {_APPROVING if run.client == "codex" else ""}
         gapreel grants add {name} --scope {scopes} --site 'localhost:*'
         {shlex.join(command)} >../said
         gapreel rec export last -o ../reel.mp4 --json >../export.json
