@@ -67,7 +67,9 @@ def received(log, names):
     """For each call, what follows it in the request that first holds its result."""
     found = {}
     for line in log.read_text().splitlines():
-        body = json.loads(line)["body"]
+        path, body = json.loads(line).values()
+        if "countTokens" in path:
+            continue
         history = body.get("messages") or body.get("input") or body.get("contents") or []
         turns = [re.findall(r"mock_c0_t(\d+)_0", json.dumps(each)) for each in history]
         if played := [int(turn) for each in turns for turn in each]:
@@ -104,6 +106,10 @@ def drive(client, scratch, set_up=None):
     """
     log = scratch / "requests.jsonl"
     env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "MODEL_LOG": log}
+    # These two withhold pictures from a model that they do not know to have eyes.
+    env["COPILOT_MODEL"] = "gpt-4.1"
+    seeing = {"mock": {"modalities": {"input": ["text", "image"], "output": ["text"]}}}
+    env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"mock": {"models": seeing}}})
     # Chromium makes a socket there, whose path must be short.
     with tempfile.TemporaryDirectory() as short:
         done = agent.run(lines, env=env | {"TMPDIR": short}, path=[BIN], timeout=280)
@@ -140,7 +146,7 @@ def test_a_model_drives_a_browser_and_receives_a_whole_snapshot_and_the_pictures
 
     if client == "codex":
         assert "without asking" in " ".join(got["init"].text.split())
-        assert "scope_denied" not in got["delete"].text and "approval" in got["delete"].text
+        assert "MCP tool call cancelled" in got["delete"].text
         answers = got["shell"].text.split("== ")[1:]
         assert len(answers) == len(VERBS)
         for answer in answers:

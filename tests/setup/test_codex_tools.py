@@ -1,5 +1,6 @@
 """What Codex's entry says about single tools."""
 
+import shutil
 import tomllib
 
 import pytest
@@ -8,10 +9,16 @@ from gapreel.harnesses.codex.install import APPROVED
 from gapreel.setup import connect, init
 from gapreel.setup.clients import find
 from gapreel_sdk.operations import OPERATIONS
-from tests.setup.scratch import put
+from tests.setup.scratch import having, put
 
 CONFIG = ".codex/config.toml"
 ENTRY = "[mcp_servers.gapreel]\ncommand = 'gapreel'\nargs = ['mcp']\n"
+
+
+@pytest.fixture
+def user(user):
+    """This Codex takes any settings. In `tests/mcp` the real one acts on them."""
+    return having(user, GAPREEL_CONNECT_CODEX_BIN=shutil.which("true"))
 
 
 def test_codex_stops_asking_only_about_tools_that_need_a_browser_scope():

@@ -39,7 +39,7 @@ def success(tool: Tool, data: dict[str, Any], reader: Reader = PROGRAM) -> types
         if first := next(filter(None, frames), None):
             result.content += _images(first, "image/jpeg")
     says_more = tool.result in (r.Snapshot, r.Context) or len(result.content) > 1
-    if says_more and reader.gets_data_alone:
+    if says_more and reader.is_shown_data:
         result.structured_content = None
     return result
 

@@ -13,8 +13,8 @@ _SPARE_BYTES, _SPARE_LINES = 3500, 10
 
 @dataclass(frozen=True)
 class Reader:
-    gets_data_alone: bool = False
-    """Given `structuredContent`, its client would withhold the text, and perhaps the pictures."""
+    is_shown_data: bool = False
+    """`structuredContent` would displace the text and the pictures, or double the length."""
     most_bytes: int | None = None
     most_lines: int | None = None
 
@@ -42,6 +42,8 @@ def reader_of(request: Request) -> Reader:
     name, meta = client_name(request), meta_of(request)
     for harness in every_harness().values():
         if name == (harness.mcp_name or harness.name):
-            is_marked = harness.prefers_data_of_calls_with in meta
-            return Reader(is_marked, harness.most_result_bytes, harness.most_result_lines)
+            if harness.mcp_call_key and harness.mcp_call_key not in meta:
+                break  # A program may take a client's name, to share its grants.
+            limits = harness.most_result_bytes, harness.most_result_lines
+            return Reader(harness.shows_mcp_data, *limits)
     return PROGRAM

@@ -22,9 +22,10 @@ class Harness:
     """Its commands. The first also names its stream."""
     mcp_name: str = ""
     """What it tells an MCP server that it is called, if that is none of its other names."""
-    prefers_data_of_calls_with: str | None = None
-    """The `_meta` key on its model's MCP calls, if it gives that model `structuredContent` in
-    place of the text."""
+    shows_mcp_data: bool = False
+    """Whether it gives its model a result's `structuredContent`, instead of the text or as well."""
+    mcp_call_key: str = ""
+    """In the `_meta` of each MCP call that its model makes, if it marks them."""
     most_result_bytes: int | None = None
     """Of an MCP result that it passes on whole, if Gapreel does not have it raise that limit."""
     most_result_lines: int | None = None

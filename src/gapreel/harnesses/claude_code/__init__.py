@@ -6,7 +6,8 @@ HARNESS = Harness(
     "claude-code",
     "Claude Code",
     programs=("claude",),
-    prefers_data_of_calls_with="claudecode/toolUseId",
+    shows_mcp_data=True,
+    mcp_call_key="claudecode/toolUseId",
     tools={
         "shell": "Bash PowerShell",
         "edit": "Edit MultiEdit NotebookEdit",

@@ -7,6 +7,7 @@ HARNESS = Harness(
     "Copilot CLI",
     programs=("copilot",),
     mcp_name="copilot-cli",
+    shows_mcp_data=True,
     most_result_bytes=20 * 1024,
     tools={
         "shell": "bash powershell",
