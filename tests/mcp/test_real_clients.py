@@ -107,7 +107,7 @@ def drive(client, scratch, set_up=None):
     log = scratch / "requests.jsonl"
     env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "MODEL_LOG": log}
     # These two withhold pictures from a model that they do not know to have eyes.
-    env["COPILOT_MODEL"] = "gpt-4.1"
+    env |= {"COPILOT_MODEL": "claude-sonnet-4.5", "COPILOT_PROVIDER_TYPE": "anthropic"}
     seeing = {"mock": {"modalities": {"input": ["text", "image"], "output": ["text"]}}}
     env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"mock": {"models": seeing}}})
     # Chromium makes a socket there, whose path must be short.

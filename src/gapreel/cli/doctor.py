@@ -172,10 +172,11 @@ def _harness(user: User, harness: SkillsFolder) -> Finding:
         except (GapreelError, OSError) as failure:
             error = GapreelError.from_exception(failure)
             detail, mends = error.message, [error.next]
-        told += filter(None, [detail])
+        told.append(detail)
         steps += mends
     mend = " ".join(dict.fromkeys(steps)) or None
-    return Finding(harness.name, "unavailable" if mend else "ok", " ".join(told), mend)
+    detail = " ".join(filter(None, told))
+    return Finding(harness.name, "unavailable" if mend else "ok", detail, mend)
 
 
 def _hooks(user: User, harness: SkillsFolder) -> tuple[str, list[str]]:
