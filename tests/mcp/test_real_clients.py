@@ -106,8 +106,7 @@ def drive(client, scratch, set_up=None):
     """
     log = scratch / "requests.jsonl"
     env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "MODEL_LOG": log}
-    # These two withhold pictures from a model that they do not know to have eyes.
-    env |= {"COPILOT_MODEL": "claude-sonnet-4.5", "COPILOT_PROVIDER_TYPE": "anthropic"}
+    # OpenCode withholds pictures from a model that it does not know to take them.
     seeing = {"mock": {"modalities": {"input": ["text", "image"], "output": ["text"]}}}
     env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"mock": {"models": seeing}}})
     # Chromium makes a socket there, whose path must be short.
@@ -139,8 +138,13 @@ def test_a_model_drives_a_browser_and_receives_a_whole_snapshot_and_the_pictures
     if client in ("codex", "claude"):
         assert len(tree) > 47_900
 
-    for name in ("screenshot", "context", "replay"):
-        assert [is_green_in_part(each) for each in got[name].pictures] == [True], name
+    if client == "copilot":
+        # It takes the pictures, but sends none to a provider of the user's own.
+        said = (tmp_path / "said").read_text()
+        assert said.count('"binaryResultsForLlm":[{"type":"image"') == 3
+    else:
+        for name in ("screenshot", "context", "replay"):
+            assert [is_green_in_part(each) for each in got[name].pictures] == [True], name
     assert re.search(r"^#+ Steps$", got["context"].text, re.MULTILINE)
     assert "Sold out" in got["replay"].text
 
