@@ -30,7 +30,9 @@ def edit(path, old, new):
     return call("Edit", file_path=path, old_string=old, new_string=new)
 
 
-def journal(home, *calls, label="Release the shop", agent="claude-code", cwd=PROJECT):
+def journal(
+    home, *calls, label="Release the shop", agent="claude-code", cwd=PROJECT, project="shop"
+):
     """In the data folder `home`. A call may also be a journal's line."""
     recording_id = new_recording_id()
     ids = {"trace_id": "1" * 32, "span_id": "1" * 16}
@@ -38,7 +40,7 @@ def journal(home, *calls, label="Release the shop", agent="claude-code", cwd=PRO
         recording_id=recording_id,
         started_at=datetime(2026, 3, 4, tzinfo=UTC),
         label=label,
-        project="shop",
+        project=project,
         target="none",
         profile="clips_only",
         session="s",

@@ -127,3 +127,34 @@ def test_another_browser_tools_acts_are_told(skill):
 
 def test_a_project_folder_in_claude_codes_spelling_names_nobody(skill):
     assert "maria" not in str(skill(sh("ship /tmp/claude-501/-Users-maria-shop/tasks/a.output")))
+
+
+@pytest.mark.parametrize(
+    ("folder", "project", "link", "name"),
+    [
+        ("113", "113", "/code/shop/.git/worktrees/113", "shop"),
+        ("113/api", "113", "../shop/.git/worktrees/113", "shop-api"),
+        ("113", "113", "/code/shop.git/worktrees/113", "shop"),
+        ("113", "113", "/code/shop/.bare/worktrees/113", "shop"),
+        ("113", "store", "/code/shop/.git/worktrees/113", "store"),
+        ("lib", "lib", "../.git/modules/lib", "lib"),
+        ("shop/.claude/worktrees/113", "113", None, "shop"),
+        ("shop/.claude/worktrees/113", "shop", None, "shop"),
+        ("shop/.worktrees/113/api", "api", None, "shop-api"),
+    ],
+)
+def test_a_skill_from_a_work_tree_is_named_after_its_repository(
+    skill, tmp_path, folder, project, link, name
+):
+    if link:
+        (root := tmp_path / folder.partition("/")[0]).mkdir()
+        (root / ".git").write_text(f"gitdir: {link}\n")
+    made = skill(FIX, sh("pytest", output=PASS), cwd=str(tmp_path / folder), project=project)
+    assert f"name: work-on-{name}\n" in made["head"]
+    assert "113" not in made["Steps"]
+
+
+def test_a_description_names_each_tool_once(skill):
+    lines = ("node mk.js", "node --test", "node main.js", "npm run build")
+    made = skill(FIX, *(sh(line, output="# tests 1\n# pass 1\n# fail 0") for line in lines))
+    assert "with node, npm run build. Use" in " ".join(made["head"].split())

@@ -29,6 +29,8 @@ _NO_INPUTS = "Only the task. Put its values in the place of the recorded ones."
 _MOST_LISTED = 12
 _VALUE = re.compile(r"(?<![\w./-])(?:v?\d+(?:\.\d+)+[\w-]*|[\w./-]*\w\.[a-z]\w{0,5})(?![\w/-])")
 _SECRET = re.compile(rf"(?:([A-Za-z][\w-]{{0,40}})[\"']?[=: ]+[\"']?)?{re.escape(REDACTED)}")
+_SCRIPT = re.compile(r" \S+\.\w+(?: .*)?")
+"""A description names the tools, as `node`, and leaves the scripts that they ran to the steps."""
 _SMALL_WORDS = ("a", "an", "and", "for", "from", "in", "of", "on", "please", "the", "to", "with")
 _DOINGS = ("set up", "build", "test", "lint", "serve")
 _SECRET_WORD = re.compile(r"(?i)pass|secret|token|key|auth|cred|bearer")
@@ -89,7 +91,8 @@ def drafted(run: Run, name: str | None = None, of: Provenance | None = None) -> 
         message = f"{recording_id} has {len(steps):,} useful steps; a skill holds {MOST_STEPS:,}."
         raise GapreelError("too_large", message, "Record the one task that it should teach.")
     lines = [e.subject for e in steps if e.kind == "shell" and e.role in (*_DOINGS, "")]
-    names = dict.fromkeys(e.text for x in lines for e in habits.of_line(x) if e.role != "edit")
+    used = (e.text for x in lines for e in habits.of_line(x) if e.role != "edit")
+    names = dict.fromkeys(_SCRIPT.sub("", each) for each in used)
     project = "/".join(filter(None, [run.header.project, run.folder])) or "the project"
     if is_procedure:
         title = plain(re.split(r"(?<=[.!?])\s", task)[0], 80).rstrip(".") or f"A task in {project}"

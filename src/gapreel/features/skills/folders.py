@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 
 from gapreel import shell
 from gapreel.features.evidence import Places
+from gapreel.harnesses.base.hooks import file_tail
 from gapreel.recording.folder import Folder
 from gapreel.timeline.events import Header
 
@@ -23,6 +24,9 @@ HOME = re.compile(
 )
 _END = r"(?![\w-]|\.\w)"
 _NEEDLESS_CD = re.compile(r"""cd (\.|"\."|'\.')/? *(&&|;)\s*""")
+# Agents keep their work trees in the project, and delete them when the work is done.
+_KEPT_WORK_TREE = re.compile(r"(.*?/[^/]+)/\.(?:\w+/)?worktrees/([^/]+)")
+_WORK_TREE_LINK = re.compile(r"gitdir: (.+?)(?:/\.bare|/?\.git)?/worktrees/[^/]+")
 
 
 class Folders:
@@ -35,7 +39,12 @@ class Folders:
         self._here = self._start = header.cwd or "/"
         start = PurePath(self._start)
         roots = (each for each in (start, *start.parents) if each.name == header.project)
-        self._root = next(roots, start)
+        self._root, self.project = next(roots, start), header.project
+        if kept := _KEPT_WORK_TREE.match(self._start):
+            self._root, owner = PurePath(kept[0]), PurePath(kept[1]).name
+            self.project = owner if header.project in (start.name, kept[2]) else header.project
+        elif self._root.name == header.project and not header.from_file:
+            self.project = _owner_of(Path(self._root)) or header.project
         self.within = os.path.relpath(start, self._root) * (start != self._root)
         # A folder such as /app could as well be a URL's path, and a home folder is no project.
         is_telling = len(self._root.parts) > 2 and not HOME.fullmatch(str(self._root))
@@ -74,6 +83,12 @@ class Folders:
             return text
         place = shlex.quote(self.path(began)).replace("'~/", "~/'", 1)
         return f"cd {place} && {text}"
+
+
+def _owner_of(root: Path) -> str:
+    """The name of the repository, if `root` is a work tree that is linked to one."""
+    link = _WORK_TREE_LINK.fullmatch(os.fsdecode(file_tail(str(root / ".git"), 4096)).strip())
+    return PurePath(os.path.normpath(root / link[1])).name if link else ""
 
 
 def _moves(line: str, statements: Sequence[shell.Statement]) -> Iterator[shell.Word]:

@@ -40,7 +40,7 @@ _Checks = Mapping[str, list[r.Check]]
 @dataclass(frozen=True)
 class Run:
     header: e.Header
-    """With its latest label, which names no folder of this machine."""
+    """With its latest label, which names no folder of this machine, and its repository's name."""
     steps: list[Step]
     """Those that worked."""
     calls: int
@@ -81,7 +81,7 @@ def read_run(journal: Path) -> Run:
         tried = []
     warning = f"The recorded run is {review.verdict}, not passed. {review.reason}."
     return Run(
-        header.model_copy(update={"label": folders.text(labels[-1])}),
+        header.model_copy(update={"label": folders.text(labels[-1]), "project": folders.project}),
         [step for step in tried if not step.failed],
         len(began),
         tried,
