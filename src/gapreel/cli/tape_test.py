@@ -79,6 +79,8 @@ def account(item: Data) -> list[str]:
     elif item["passed"]:
         count, caught = len(item["verdicts"]), item.get("catches")
         facts = f"{count} assertion{'s' * (count != 1)}"
+        if fresh_only := item.get("fresh_only"):
+            facts += f", {fresh_only} only for fresh runs"
         lines = [f"✓ {path}  {facts}" + f", {caught} catching the saved run" * bool(caught)]
     else:
         failed = [each for each in item["verdicts"] if not each["passed"]]
@@ -120,7 +122,7 @@ def find_tapes(given: list[Path]) -> list[Path]:
 def _tested(door: Door, path: Path, against: str | None) -> Data:
     from gapreel_sdk.tapes.checking import check_saved
     from gapreel_sdk.tapes.file import read_tape
-    from gapreel_sdk.tapes.reviewed import lack
+    from gapreel_sdk.tapes.reviewed import lack, lacks_paths
 
     try:
         tape = read_tape(path)
@@ -135,6 +137,7 @@ def _tested(door: Door, path: Path, against: str | None) -> Data:
         "path": str(path),
         "passed": not broken,
         "catches": sum(each.catches for each in tape.assertions),
+        "fresh_only": sum(lacks_paths(tape, each) for each in tape.assertions),
         "verdicts": [each._asdict() for each in verdicts],
         "notices": [_HOW_TO_CATCH] * any(not (e.catches or lack(tape, e)) for e in broken),
     }

@@ -33,7 +33,10 @@ def check_saved(tape: Tape) -> list[Verdict]:
     verdicts = []
     for number, each in enumerate(tape.assertions, 1):
         why = breach(tape, each)
-        if lack := reviewed.lack(tape, each):
+        if reviewed.lacks_paths(tape, each) and not each.catches:
+            said = f"{each}: only for fresh runs, since the tape does not hold its run's paths"
+            verdicts.append(Verdict(number, each.type, True, said))
+        elif lack := reviewed.lack(tape, each):
             why = f"it cannot be judged, since {lack}; save it again with this assertion"
             verdicts.append(_verdict(number, each, why))
         elif not each.catches:

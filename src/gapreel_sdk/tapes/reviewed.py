@@ -41,10 +41,13 @@ def lack(tape: Tape, assertion: a.AnyAssertion) -> str | None:
     """Why a saved tape's own run cannot be held to the assertion, if it cannot."""
     if not tape.review:
         return "the tape holds no review of its run" if isinstance(assertion, a.OfReview) else None
-    is_left_out = tape.review.files_changed and tape.review.files is None
-    if is_left_out and isinstance(assertion, a.FilesChanged):
-        return "the tape was saved without its run's paths"
-    return None
+    return "the tape was saved without its run's paths" if lacks_paths(tape, assertion) else None
+
+
+def lacks_paths(tape: Tape, assertion: a.AnyAssertion) -> bool:
+    """As when `files_changed` is added in an editor."""
+    is_left_out = tape.review and tape.review.files_changed and tape.review.files is None
+    return bool(is_left_out) and isinstance(assertion, a.FilesChanged)
 
 
 def compared(review: Review | None, assertion: a.OfReview) -> tuple[str, str | None]:

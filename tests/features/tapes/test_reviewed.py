@@ -8,7 +8,7 @@ from gapreel.timeline import events as e
 from gapreel_sdk.tapes.checking import check_saved
 from gapreel_sdk.tapes.file import parse_assertions, tape_text
 from gapreel_sdk.tapes.globs import checked_glob, matches
-from tests.features.tapes.runs import breaches, default_tape
+from tests.features.tapes.runs import breaches, default_tape, gapreel
 from tests.review.journals import FAIL, PASS, Written
 
 THREE = "======== 3 passed in 0.02s ========\n"
@@ -160,3 +160,17 @@ def test_a_plain_commands_tape_asks_only_what_can_be_seen_of_one(taped, tmp_path
     taped(agent=None, code=2)
     [journal] = tmp_path.glob("runs/*/journal.jsonl")
     assert [*map(str, default_tape(journal).assertions)] == ["final_status=ok"]
+
+
+def test_files_changed_that_is_added_in_an_editor_holds_only_fresh_runs(begin, tmp_path):
+    tape = saved(begin().edit().shell("pytest", PASS))
+    [added] = parse_assertions(["files_changed=docs/**"])
+    tape.assertions.append(added)
+    (path := tmp_path / "edited.tape").write_text(tape_text(tape))
+    done = gapreel("tape", "test", path)
+    assert (done.code, "4 assertions, 1 only for fresh runs" in done.out) == (0, True)
+    assert why(begin().edit().shell("pytest", PASS), tape.assertions) == [
+        "the run changed src/cart.py"
+    ]
+    tape.assertions[-1] = added.model_copy(update={"catches": True})
+    assert not check_saved(tape)[-1].passed
