@@ -31,7 +31,7 @@ from gapreel.timeline import events as e
 from gapreel.timeline.journal import Journal
 from gapreel.timeline.model import LEFT_OUT, Hole
 from gapreel.timeline.scrub import Scrubber
-from gapreel.timeline.secrets.printed import of_output
+from gapreel.timeline.secrets.printed import of_output, reads_background
 from gapreel.timeline.secrets.provenance import Provenance, of_file
 from gapreel.timeline.tool_call import ToolCall, ToolResult
 from gapreel_sdk.errors import GapreelError
@@ -111,6 +111,7 @@ class Recording:
         self._announcer = announcer
         self._steps = self.earlier.last_step
         self._written_ms = 0
+        self._in_background = Provenance.UNKNOWN
         self._unjournalled: e.Missed | None = None
         self._journal = Journal(folder.journal)
         if not earlier:
@@ -267,7 +268,7 @@ class Recording:
         telling = review.findings_in(output) if call.command and output_limit else ""
         if telling and status == "ok" and review.runner_failed(call, telling):
             status, exit_code = "failed", exit_code or 0
-        is_cut, provenance = len(output) > output_limit, of_output(call)
+        is_cut, provenance = len(output) > output_limit, self._provenance(call, still_running)
         output = self.scrubber.excerpt(output, output_limit, provenance)
         at_ms = max(began.at_ms, self._time(at_ms))
         line = e.ActionEnded(at_ms=at_ms, id=action_id, status=status, output=output or None)
@@ -314,6 +315,16 @@ class Recording:
         events = [call] * bool(label or act)
         events.append(replace(call, kind="result", text=output, status=status))
         return any(self.admission.refuse(each, self.clock.now_ms()) for each in events)
+
+    def _provenance(self, call: ToolCall, still_running: bool) -> Provenance:
+        """Agents name a command that goes on in many ways, so its reader may be reading any."""
+        own = of_output(call)
+        if call.command and (still_running or call.in_background):
+            self._in_background = max(self._in_background, own)
+        if not reads_background(call):
+            return own
+        waiting = (ToolCall.of_action(began) for began in self.open_actions.values())
+        return max(own, self._in_background, *(of_output(each) for each in waiting if each.command))
 
     def see_edit(self, action_id: str, patch: str, at_ms: int) -> None:
         """Keep the hunks by which an open action changed its file, unless that stores secrets."""

@@ -8,7 +8,7 @@ when a stream's lines arrive late, and say nothing of files that git ignores.
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -96,6 +96,7 @@ class History:
         self.leftovers -= {path for path, all in self._touches.items() if not all[0].is_new}
         self.leftovers |= set(filter(self._was_made_by_checks, self._touches))
         written = list(filter(self._matters, written))
+        self._beside = _written_beside(self.runs, written)
         latest = {each.path or each.deed.folder: each for each in written}
         last_work = max((each.place for each in written if not each.only_formats), default=-1)
         self._written = sorted(latest.values(), key=lambda each: -each.place)
@@ -114,6 +115,8 @@ class History:
                 yield Change(each.path, each.deed)
             elif not each.path and not self._was_watched(each.deed, run):
                 unsure.append(Change(None, each.deed))
+        if (beside := self._beside.get(run)) and not self._was_watched(beside.deed, run):
+            yield Change(beside.path, beside.deed)
         start_ms = run.deed.free_ms
         newer = takewhile(lambda p: self._touches[p][-1].changed_ms > start_ms, self._touched)
         for number, path in enumerate(newer):
@@ -220,3 +223,19 @@ def _in_order(deeds: Sequence[Deed]) -> Sequence[Deed]:
         return deed.end_ms if deed.overlaps and not is_check else deed.start_ms
 
     return sorted(deeds, key=moment) if any(deed.overlaps for deed in deeds) else deeds
+
+
+def _written_beside(runs: Sequence[Run], written: Sequence[_Written]) -> dict[Run, _Written]:
+    """A call that writes and then checks keeps its place, though a later check may overtake it."""
+    found: dict[Run, _Written] = {}
+    waiting = deque(each for each in written if each.path and each.deed.overlaps)
+    going: deque[_Written] = deque(maxlen=_MOST_EXCUSED)
+    for run in runs:
+        while waiting and waiting[0].place < run.place:
+            going.append(waiting.popleft())
+        while going and going[0].deed.end_ms <= run.deed.start_ms:
+            going.popleft()
+        for each in going:
+            if each.deed is not run.deed and each.deed.end_ms > run.deed.start_ms:
+                found[run] = each
+    return found

@@ -127,3 +127,29 @@ def test_an_export_that_is_cut_short_is_refused(importing):
     importing.path.write_text(export(*mended())[:-40])
     with pytest.raises(GapreelError, match="cut short"):
         importing(importing.path)
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("/code/shop/.env.local", "ZZ=walnutharbour"),
+        ("/code/my shop (2)/conf/api.token", "walnutharbour"),
+        ("/code/shop/secrets/mail", "walnutharbour"),
+        ("C:\\code\\shop\\secrets.yml", "  live: walnutharbour"),
+    ],
+)
+def test_what_a_search_finds_in_a_store_of_secrets_is_hidden(importing, database, path, line):
+    found = f"Found 2 matches\n{path}:\n  Line 2: {line}\n\n/code/a.js:\n  Line 7: let walnut;\n"
+    search = tool("grep", {"pattern": "walnut"}, 10, 20, output=found)
+    timeline = importing(database.session("ses_1", prompt("Look"), answer(search)))
+    stored = timeline.journal.read_text()
+    assert ("harbour" in stored, "/code/a.js:7:let walnut;" in stored) == (False, True)
+
+
+def test_a_check_does_not_count_for_what_another_check_wrote_beside_it(importing, database):
+    line = {"command": "sleep 1; sed -i s/1/2/ cart.js; ruff check ."}
+    for name, end, counts in (("ses_1", 2000, False), ("ses_2", 20, True)):
+        calls = tool("bash", line, 10, end, exit=0), check(30, 900, exit=0)
+        path = database.session(name, prompt("Mend it"), answer(*calls))
+        review = review_of(importing(path))
+        assert (review.checks[-1].current, review.verdict == "passed") == (counts, counts)

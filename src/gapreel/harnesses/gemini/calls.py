@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
+from gapreel.harnesses.base.searches import as_grep_prints
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.tool_call import MCP_PREFIX
 
@@ -15,7 +16,8 @@ SHELL = "run_shell_command"
 
 _RUN_ALONE = ("replace", "write_file", "update_topic")
 _SEARCHES = ("grep_search", "search_file_content")
-_MATCHED_LINE = re.compile(r"L(\d+)([:-]) ?")
+_FOUND_IN = re.compile(r"File: (.+)")
+_FOUND_LINE = re.compile(r"L(\d+)([:-]) ?")
 _OLDER_NAMES = {"directory": "dir_path", "absolute_path": "file_path"}
 _OPENING = re.compile(r"<untrusted_context[^>\n]{0,100}>\n")
 _CLOSING = "\n</untrusted_context>"
@@ -60,7 +62,7 @@ def answered(tool: str, told: str, shown: Node) -> StepEnded:
     if tool == SHELL:
         return _ran(told, _shown_text(shown))
     if tool in _SEARCHES:
-        return StepEnded("", "ok", "\n".join(_as_grep_prints(told)))
+        return StepEnded("", "ok", as_grep_prints(told, _FOUND_IN, _FOUND_LINE))
     if not (diff := shown["fileDiff"].text):
         return StepEnded("", "ok", _unwrapped(told))
     # An edit that does not match is corrected before it is made, so its arguments may mislead.
@@ -99,18 +101,6 @@ def _ran(told: str, shown: str) -> StepEnded:
         return StepEnded("", "failed", output)
     code = int(end["code"] or 0)
     return StepEnded("", "failed" if code else "ok", output, code)
-
-
-def _as_grep_prints(found: str) -> Iterator[str]:
-    """With its file before each line, by which the scrubber knows a store of secrets."""
-    path = ""
-    for line in found.split("\n"):
-        if line.startswith("File: "):
-            path = line.removeprefix("File: ")
-        elif match := _MATCHED_LINE.match(line):
-            yield f"{path}{match[2]}{match[1]}{match[2]}{line[match.end() :]}"
-        elif line != "---":
-            yield line
 
 
 def _unwrapped(text: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepBegan, StepEnded, UsedSoFar
 from gapreel.harnesses.base.meter import tokens
+from gapreel.harnesses.base.searches import as_grep_prints
 from gapreel.harnesses.base.steps import Steps, kind_of
 from gapreel.harnesses.base.transcript import believable
 from gapreel.harnesses.opencode import HARNESS
@@ -19,6 +20,8 @@ ABORTED = "MessageAbortedError"
 
 _QUOTED = re.compile(r'"(?=[^"]* )((?:\\"|[^"])*+)"(?=\n|\Z)')
 _CONTENT = re.compile(r"<path>.*</path>\n<type>.*</type>\n<(content|entries)>\n((?s:.*))\n</\1>")
+_FOUND_IN = re.compile(r"(\S.*):")
+_FOUND_LINE = re.compile(r"  Line (\d+)(:) ")
 _REPORT = re.compile(r"<task_(?:result|error)>\n(.*)\n</task_", re.DOTALL)
 
 
@@ -57,6 +60,8 @@ def ending(tool: str, state: Node) -> StepEnded:
         return replace(step, status="unfinished") if facts["background"] else step
     if tool == "read" and (shown := _CONTENT.match(step.output)):
         return replace(step, output=shown[2])
+    if tool == "grep":
+        return replace(step, output=as_grep_prints(step.output, _FOUND_IN, _FOUND_LINE))
     if tool == "write" and facts["exists"]:  # Its words are the same as for a new file.
         return replace(step, output=f"The file has been updated. {step.output}")
     return replace(step, status="failed") if tool == "invalid" else step

@@ -58,6 +58,8 @@ _SELECTED = re.compile(r"(?i)\bselect\s([\w\s,.]{1,300}?)\sfrom\b")
 _PATH = re.compile(r"[\w./~*-]{3,}+")
 _NAME = re.compile(r"(?<![\w-])[\w-]++(?!/|\.\w{1,4}(?:\s|$))")
 _LONGEST_READ = 1000
+_PROCESS_IDS = ("shellId", "bash_id", "task_id", "pid", "session_id")
+_TASK_OUTPUT = re.compile(r"[/\\]tasks[/\\]\w+\.output$")
 
 
 def of_output(call: ToolCall) -> Provenance:
@@ -71,6 +73,13 @@ def of_output(call: ToolCall) -> Provenance:
         return max(most, Provenance.PARTLY_STORE)
     asked = call.arguments["function"].text or call.arguments["expression"].text
     return max(most, Provenance.ASKED_FOR) if _speaks_of_a_secret(asked[:_LONGEST_READ]) else most
+
+
+def reads_background(call: ToolCall) -> bool:
+    """Whether its answer is the output of a command that an earlier call left running."""
+    if call.is_bookkeeping:
+        return any(call.arguments[name].raw is not None for name in _PROCESS_IDS)
+    return call.kind == "read" and any(map(_TASK_OUTPUT.search, call.paths))
 
 
 def of_command(line: str) -> Provenance:
