@@ -8,7 +8,7 @@ import pytest
 from gapreel.harnesses.copilot.results import shell_report
 from gapreel.ingest.agent_command import AgentCommand
 from tests.harnesses import reading
-from tests.ingest.hooks.rig import Rig, event
+from tests.ingest.hooks.rig import Rig, event, journal
 
 PASSED = "<shellId: 0 completed with exit code 0>"
 RUNNING = "<command with shellId: 0 is still running after 30 seconds. Use stop_bash to stop it.>"
@@ -172,3 +172,10 @@ def test_the_prompt_is_an_options_value_or_else_standard_input(words, prompts):
     command = AgentCommand(["copilot", *shlex.split(words)])
     command.stdin = "piped"
     assert command.prompts == prompts
+
+
+def test_a_session_that_ends_on_an_error_says_which(rig):
+    recording = rig.start()
+    hear(rig, event("SessionEnd", timestamp=time(7), reason="error", error={"message": "400 No"}))
+    [mark] = journal(recording.folder.path, "mark")
+    assert (mark["note"], mark["severity"]) == ("The turn failed: 400 No", "critical")

@@ -1,7 +1,11 @@
 """Gemini CLI's hooks, which tell nothing of a call that was refused or of a turn that failed."""
 
+import pytest
+
+from gapreel.review import review_of
 from tests.harnesses.gemini.making import SHELL, append, called, message, stamp, told
 from tests.ingest.hooks.rig import event, journal
+from tests.review.journals import PASS
 
 TEST = {"command": "npm test"}
 
@@ -50,3 +54,16 @@ def test_a_turn_that_ends_on_an_error_is_a_critical_mark(rig, tmp_path):
     hear(rig, path, "AfterAgent", 3, prompt_response="[no response text]")
     [mark] = journal(recording.folder.path, "mark")
     assert (mark["note"], mark["severity"]) == ("[API Error: quota]", "critical")
+
+
+@pytest.mark.parametrize(("ending", "verdict"), [([], "incomplete"), (["AfterAgent"], "passed")])
+def test_a_turn_that_dies_without_an_event_has_not_passed(rig, tmp_path, ending, verdict):
+    """With `-p`, an error of the API ends the session, and is in no hook or transcript."""
+    recording, path = rig.start(), tmp_path / "chat.jsonl"
+    call = {"tool_name": SHELL, "tool_input": {"command": "pytest"}}
+    hear(rig, path, "BeforeAgent", 0, prompt="Mend it")
+    hear(rig, path, "BeforeTool", 1, **call)
+    hear(rig, path, "AfterTool", 2, **call, tool_response={"llmContent": told(PASS)})
+    for name in (*ending, "SessionEnd"):
+        hear(rig, path, name, 3)
+    assert review_of(rig.timeline(recording)).verdict == verdict

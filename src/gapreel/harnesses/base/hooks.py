@@ -41,6 +41,8 @@ class HookDialect:
     """Whether only `outcomes` knows that a command failed, or that a call was refused."""
     hides_endings: ClassVar[bool] = False
     """Whether only `outcomes` knows that a call was refused, or how one left running ended."""
+    hides_failed_turns: ClassVar[bool] = False
+    """Whether a turn that dies of an error may have no event, only the session's end."""
     told_in_part: ClassVar[tuple[str, ...]] = ()
     """The events whose payloads need to be `completed`."""
     defers_to_stream: ClassVar[bool] = False

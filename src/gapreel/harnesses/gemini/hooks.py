@@ -27,6 +27,7 @@ class GeminiHooks(HookDialect):
     )
     gives_call_ids = False
     hides_endings = True  # BeforeTool comes before the user is asked, and may be the last event.
+    hides_failed_turns = True
     told_in_part = ("Stop",)
     meter = GeminiMeter
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from gapreel.ingest.calls import Calls, short_label
 from gapreel.ingest.hooks.payload import Payload
 from gapreel.recording.live import Origin
-from gapreel.timeline.events import AgentEvent
+from gapreel.timeline.events import AgentEvent, Missed
 from gapreel.timeline.scrub import secret_values
 from gapreel.timeline.secrets import catalogue
 from gapreel_sdk.plugins import Event
@@ -32,6 +32,7 @@ class SessionEvents:
         self._latest: dict[tuple[str, str, str | None, bool], tuple[bytes, int]] = {}
         self._agent = ""
         self._titled = False
+        self._mid_turn: set[str] = set()
 
     def learn(self, payload: Payload) -> None:
         """Take in the agent's secrets and its name, before anything of the event is written."""
@@ -65,12 +66,23 @@ class SessionEvents:
             return
         if payload.event == "SessionEnd":
             self._calls.session_end_ms = at_ms
+        if payload.dialect.hides_failed_turns:
+            self._follow_turn(payload, at_ms)
         last_words = payload.fields["last_assistant_message"].text
         self._calls.turns.hear(payload.request, "hook", at_ms)
         if payload.event == "Stop" and last_words.strip():
             self._calls.conclude(payload.stream_key, last_words, at_ms)
         if shown:
             self._show(payload, at_ms)
+
+    def _follow_turn(self, payload: Payload, at_ms: int) -> None:
+        if payload.event == "UserPromptSubmit":
+            self._mid_turn.add(payload.key)
+        elif payload.event in ("Stop", "StopFailure", "SessionEnd"):
+            if payload.event == "SessionEnd" and payload.key in self._mid_turn:
+                reason = "the session ended in the middle of a turn"
+                self._recording.note(Missed(at_ms=at_ms, end_ms=at_ms, reason=reason))
+            self._mid_turn.discard(payload.key)
 
     def _is_echo(self, payload: Payload, action_id: str | None, at_ms: int) -> bool:
         """A client waits for all of an event's hooks, so within one lane copies are adjacent."""
@@ -86,7 +98,8 @@ class SessionEvents:
         last_words = fields["last_assistant_message"].text
         has_crashed = payload.event == "SessionEnd" and fields["reason"].text == "error"
         if payload.event == "StopFailure" or has_crashed:
-            why = last_words.strip() or f"The turn failed: {fields['error'].text or 'unknown'}"
+            error = (fields["error"]["message"] or fields["error"]).text or "unknown"
+            why = last_words.strip() or f"The turn failed: {error}"
             recording.mark(short_label(recording, why), "critical", Origin("hook"), at_ms=at_ms)
         elif prompt := payload.request:
             recording.see_step(at_ms)
