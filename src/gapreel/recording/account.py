@@ -64,6 +64,7 @@ def summary(folder: Folder, timeline: Timeline) -> r.Summary:
         outcome=outcome(timeline),
         verdict=verdict,
         reason=reason,
+        from_file=bool(header.from_file),
         changed_files=changed_files,
         damaged=bool(timeline.damage),
         agent=timeline.agent if header.creator == "owner" else header.creator,

@@ -24,7 +24,7 @@ from gapreel_sdk.results import Listing, Summary
 
 log = logging.getLogger(__name__)
 
-CATALOG_VERSION = 9
+CATALOG_VERSION = 10
 _DAMAGE_CODES = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CONSTRAINT")
 _DAMAGE_WORDS = ("Could not decode", "no such ", "malformed JSON", "foreign key mismatch")
 """SQLite has no checksums, so damage to a name or a value shows only as another error."""

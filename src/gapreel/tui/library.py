@@ -128,7 +128,8 @@ class Library(ListTab):
         facts = [fit(item["project"] or "", self._project_width), _when(item["started_at"])]
         if width >= 90:
             facts.insert(1, f"{count_of(item['actions'], 'step'):>11}")
-        label = "(damaged) " * bool(item.get("damaged")) + " ".join(item["label"].split())
+        label = "(damaged) " * bool(item.get("damaged"))
+        label += "(from a file) " * bool(item.get("from_file")) + " ".join(item["label"].split())
         right = [("  " + "  ".join(facts if width >= 60 else facts[-1:]), "dim")]
         return spread([(fit(verdict, 12), style), (" ", ""), (label, "")], right, width)
 

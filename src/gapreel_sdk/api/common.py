@@ -131,6 +131,8 @@ class Summary(Result):
     """With none, the verdict unchecked is neutral."""
     damaged: bool = False
     """Its journal or video is no longer as it was written. It is then never ok."""
+    from_file: bool = False
+    """It came from a pack, so Gapreel here did not see it run."""
     agent: str | None = None
     reel_ms: int | None = None
     """The length of its highlights, or else with waits cut, once it has ended."""

@@ -113,6 +113,7 @@ def test_every_view_of_the_frozen_pack_says_that_it_came_from_a_file(laptop):
     assert "run by Gapreel" not in summary + (package / "index.html").read_text()
     plan = plan_highlights(read_timeline(laptop.home / "recordings" / id / JOURNAL), 30)
     assert "'from a file" in repr(plan.scenes[0])
+    assert "(from a file) " in laptop.cli("rec", "list").out
     assert "from a file" in client.rec_context(recording_id=id).text.lower()
     tape = Path(laptop.data("tape", "save", id)["path"]).read_text()
     assert "Gapreel here did not see it run" in tape

@@ -148,9 +148,10 @@ def _listing(data: Data) -> None:
         facts = (show.length(item["duration_ms"]), state, item["actions"], item["failures"])
         cells = item["recording_id"], verdict, show.moment(item["started_at"]), *facts
         style = verdict_style(verdict, item.get("changed_files"))
+        label = "(from a file) " * bool(item.get("from_file")) + item["label"]
         if not for_a_person:
-            return (*cells, item["label"]), style
-        label = item["label"] if state == "stopped" else f"({state}) {item['label']}"
+            return (*cells, label), style
+        label = label if state == "stopped" else f"({state}) {label}"
         return (show.short_id(cells[0]), verdict, cells[2][5:], facts[0], facts[2], label), style
 
     # At 80 columns, whole ids and every column would leave no room for the label.
