@@ -1,5 +1,7 @@
 """Every real client does one task, and each way of recording it tells the same story."""
 
+import json
+
 import pytest
 
 from tests.features.tapes.runs import breaches, default_tape
@@ -72,6 +74,16 @@ def test_a_default_tape_of_any_run_accepts_every_fix_and_no_failure(tasks, agent
             ]
             assert breaches(mended, tape.assertions) == []
             assert len(breaches(failing, tape.assertions)) == 3
+
+
+def test_importing_all_sessions_doubles_none(tasks, agent, way):
+    sessions = json.loads((tasks.scratch(agent) / f"{way}.sessions").read_text())["data"][
+        "sessions"
+    ]
+    change = "unchanged" if way == "import" else "recorded"
+    assert {(each["change"], each["recording"]["recording_id"]) for each in sessions} == {
+        (change, tasks.recorded(agent, way, ending).folder.name) for ending in PROMPTS
+    }
 
 
 def test_the_default_reel_is_the_highlights(tasks, agent, way, tmp_path):

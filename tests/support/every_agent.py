@@ -137,6 +137,7 @@ def _run(client, scratch):
             lines.append(f"by {way} rec get last --json >../{way}-{ending}.recording")
             lines.append(f"by {way} review last --json >../{way}-{ending}.review")
     for way in ways:
+        lines.append(f"by {way} rec import --all --json >../{way}.sessions")
         lines += [f"by {way} rec export last -o ../{way}.mp4", f"by {way} daemon stop"]
     env = {"SCRATCH": agent.scratch, "GAPREEL_HOME": agent.scratch / "hooks", "GAPREEL_PORT": "0"}
     return agent.run("\n".join(lines), env=env, path=[BIN], timeout=540)
