@@ -42,3 +42,6 @@ jobs:
       - name: Make the demo's reel
         if: ${{ !cancelled() }}
         run: gapreel demo
+      - name: Film the test card
+        if: ${{ !cancelled() }}
+        run: gapreel doctor --record --yes

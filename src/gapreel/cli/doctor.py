@@ -8,12 +8,12 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
 
 from gapreel.cli.config import strays
-from gapreel.cli.door import Door, printable, verb
+from gapreel.cli.door import Door, printable, to_stderr, verb
 from gapreel.cli.setup import own_user
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.sandbox import refuse_if_sandboxed
@@ -38,10 +38,51 @@ class Finding(NamedTuple):
 
 
 @verb("doctor")
-def doctor(door: Door) -> None:
-    """Check this machine. Exits with 1 if Gapreel cannot record here at all."""
+def doctor(
+    door: Door,
+    record: Annotated[
+        bool, typer.Option("--record", help="Film a test card through each source, and report.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="With --record, film the screen without asking.")
+    ] = False,
+) -> None:
+    """Check this machine. Exits with 1 if Gapreel cannot record here, or films wrongly."""
     # In a sandbox, every check would blame something else.
     refuse_if_sandboxed()
+    findings = _trial(door, yes) if record else _survey(door)
+    healthy = all(finding.state != "broken" for finding in findings)
+    data = {"healthy": healthy, "checks": [finding._asdict() for finding in findings]}
+    door.answer(data, lambda _: _show(findings))
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _trial(door: Door, may_film_screen: bool) -> list[Finding]:
+    import signal
+    import tempfile
+
+    from gapreel.cli.bug_report import anonymous, system
+
+    to_stderr(
+        "Windows with a test card will open; leave them in view. If your desktop asks what to "
+        "share, choose the card or its screen. All that is filmed is deleted at once.\n"
+    )
+    if not (may_film_screen or door.as_json) and sys.stdin and sys.stdin.isatty():
+        to_stderr("Film your whole screen too, for a few seconds? [y/N] ")
+        may_film_screen = sys.stdin.readline().strip().lower() in ("y", "yes")
+    # The folder is ours, so it goes even if the process that films crashes or we are told to end.
+    for name in ("SIGTERM", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="gapreel-", ignore_cleanup_errors=True) as scratch:
+        found = _findings_of("gapreel.daemon.trial", scratch, *["--screen"] * may_film_screen)
+    return [
+        Finding("system", "ok", system()),
+        *(f._replace(detail=anonymous(f.detail), next=f.next and anonymous(f.next)) for f in found),
+    ]
+
+
+def _survey(door: Door) -> list[Finding]:
     checks = {"data folder": _data_folder, "settings": _settings, "daemon": _daemon}
     findings = []
     for name, check in checks.items():
@@ -50,13 +91,10 @@ def doctor(door: Door) -> None:
         except (GapreelError, OSError) as failure:
             error = GapreelError.from_exception(failure)
             findings.append(Finding(name, "broken", error.message, error.next))
-    findings += _capture()
+    findings += _findings_of("gapreel.daemon.checkup")
     findings.append(_agents())
     findings += _harnesses()
-    healthy = all(finding.state != "broken" for finding in findings)
-    data = {"healthy": healthy, "checks": [finding._asdict() for finding in findings]}
-    door.answer(data, lambda _: _show(findings))
-    raise typer.Exit(0 if healthy else 1)
+    return findings
 
 
 def _show(findings: list[Finding]) -> None:
@@ -118,8 +156,8 @@ def _daemon(door: Door) -> Finding:
     return Finding("daemon", "ok", detail)
 
 
-def _capture() -> list[Finding]:
-    command = [sys.executable, "-P", "-m", "gapreel.daemon.checkup"]
+def _findings_of(module: str, *arguments: str) -> list[Finding]:
+    command = [sys.executable, "-P", "-m", module, *arguments]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     findings = [Finding(**json.loads(line)) for line in done.stdout.splitlines()]
     if done.returncode:

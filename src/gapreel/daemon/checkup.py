@@ -20,6 +20,7 @@ from gapreel_sdk.wire import own_context
 
 if TYPE_CHECKING:
     from gapreel.capture.desktop import Desktop
+    from gapreel.recording.caller import Caller
 
 
 def _desktop() -> Desktop:
@@ -29,16 +30,21 @@ def _desktop() -> Desktop:
     return Desktop(context["display"], context["xauthority"], context["wayland"])
 
 
+def own_caller() -> Caller:
+    from gapreel.recording.caller import Caller
+
+    return Caller("owner", "doctor", None, _desktop())
+
+
 def _terminal() -> str:
     from gapreel.daemon.assembly import assemble
     from gapreel.features.handlers import HANDLERS
     from gapreel.features.services import Services
-    from gapreel.recording.caller import Caller
     from gapreel.recording.library import Library
     from gapreel_sdk import arguments as a
 
     async def film(services: Services) -> str:
-        call = partial(services.call, caller=Caller("owner", "doctor", None, _desktop()))
+        call = partial(services.call, caller=own_caller())
         await call(HANDLERS["rec_start"], a.RecStart({"kind": "terminal"}))
         await call(HANDLERS["rec_mark"], a.RecMark("Checking"))
         stopped = await call(HANDLERS["rec_stop"], a.RecStop(export=True))

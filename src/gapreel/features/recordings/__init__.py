@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         RunResumption,
         run_started,
     )
+    from gapreel.features.recordings.sources import SOURCES
     from gapreel.features.recordings.tab_feed import TabFeeds
 else:
     __getattr__ = on_first_use(__name__)

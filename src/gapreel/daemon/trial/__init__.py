@@ -1,0 +1,1 @@
+"""`gapreel doctor --record`: filming a known card through each source, and reading it back."""
