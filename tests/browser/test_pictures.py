@@ -130,6 +130,23 @@ def test_the_reel_follows_popups_and_outlives_the_browser_but_shows_nobody_else(
     assert holes[0].end_ms < stopped.duration_ms
 
 
+def test_the_reel_shows_what_was_chosen_in_a_select(visitor, site):
+    agent = visitor()
+    agent.browser_navigate(
+        site.add(f"""<style>select {{ width:98vw; height:97vh; background: rgb{COLOURS["green"]} }}
+            select:has([value=l]:checked) {{ background: rgb{COLOURS["blue"]} }}
+            html {{ background: #000 }}</style>
+            <select aria-label=Size><option>Small<option value=l>Large</select>""")
+    )
+    agent.rec_start(TAB)
+    agent.browser_click(role="combobox", text="Size")
+    agent.browser_select(role="combobox", text="Size", values=["Large"])
+    agent.rec_stop()
+    recording = agent.rec_get()
+    assert scenes(recording)[-2:] == ["green", "blue"]
+    assert "Choose “Large” in “Size”" in Path(recording.path, "journal.jsonl").read_text()
+
+
 def test_a_page_that_is_no_longer_granted_is_not_filmed(visitor, site, shared):
     agent, owner = visitor(), shared.client()
     turning = "<script>setInterval(async () => (await fetch('/turn')).ok && "

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gapreel_sdk.cdp.document import Document
-from gapreel_sdk.cdp.frame_queue import FrameQueue
+from gapreel_sdk.cdp.frame_queue import ClosedPopup, FrameQueue
 from gapreel_sdk.cdp.screencast import Screencast
 from gapreel_sdk.cdp.sessions import CdpError, CdpSession, Json, Session, Tasks
 from gapreel_sdk.cdp.tab import Tab
@@ -170,13 +170,27 @@ class Camera:
         if info["targetId"] not in self._known_targets and (
             opened_by_ours or (new_tab and not info.get("openerId"))
         ):
-            self.tasks.spawn(self._attach(info["targetId"]))
+            self.tasks.spawn(self._attach(info["targetId"], is_popup=opened_by_ours))
 
-    async def _attach(self, target: str) -> None:
-        attached = await self._root.send("Target.attachToTarget", targetId=target, flatten=False)
-        session = self._root.child(attached["sessionId"], lambda: self._remove(tab))
-        tab: Tab = Tab(self, session, target)
-        await self._add(tab)
+    async def _attach(self, target: str, *, is_popup: bool) -> None:
+        since, send = self._browser_ms(), self._root.send
+
+        def closed(tab: Tab | None) -> None:
+            if is_popup:
+                self.frame_queue.put(ClosedPopup(tab, since, self._browser_ms()))
+            if tab:
+                self._remove(tab)
+
+        try:
+            attached = await send("Target.attachToTarget", targetId=target, flatten=False)
+        except CdpError:
+            return closed(None)
+        tab: Tab = Tab(self, self._root.child(attached["sessionId"], lambda: closed(tab)), target)
+        tab.is_popup = is_popup
+        return await self._add(tab)
+
+    def _browser_ms(self) -> float:
+        return time.time() * 1000 - self.screencast.skew_ms
 
     def _remove(self, tab: Tab, reason: str = "the page was closed") -> None:
         if tab not in self._tabs:

@@ -57,7 +57,9 @@ class Document:
             case "followed":
                 self._advance(0, report["at"])
             case "left":
-                history.left = True
+                history.left, history.left_blank = True, report["blank"]
+            case "opened":
+                history.opened = report["at"]
 
     async def confirm(self, secrets: Sequence[str]) -> None:
         """Hear everything up to now, and find what the sampler cannot find for itself."""

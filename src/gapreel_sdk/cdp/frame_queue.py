@@ -12,10 +12,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from gapreel_sdk.cdp.screencast import Screencast, Shot
 from gapreel_sdk.cdp.sessions import Json
-from gapreel_sdk.cdp.tab import Tab
+from gapreel_sdk.cdp.tab import UNFILMED, Tab
 from gapreel_sdk.cdp.uplink import Outlet
 from gapreel_sdk.cdp.verdict import AFTER_MS, BEFORE_MS, Screen, Verdict, judge
 
@@ -29,6 +30,15 @@ _PARTING_PATIENCE_S = 1.0
 _MOST_WAITING = 400
 
 
+class ClosedPopup(NamedTuple):
+    """It waits behind the popup's last frames. Its times are the browser's."""
+
+    tab: Tab | None
+    """None if it closed before it could be reached."""
+    since: float
+    until: float
+
+
 class FrameQueue:
     def __init__(
         self, uplink: Outlet, screencast: Screencast, tabs: Callable[[], Iterable[Tab]]
@@ -37,7 +47,7 @@ class FrameQueue:
         self._uplink = uplink
         self._screencast = screencast
         self._tabs = tabs
-        self._waiting: deque[tuple[float, Shot | Json]] = deque()
+        self._waiting: deque[tuple[float, Shot | ClosedPopup | Json]] = deque()
         self._work = asyncio.Event()
         self._empty = asyncio.Event()
         self._empty.set()
@@ -50,7 +60,7 @@ class FrameQueue:
         """The newest frame has been sent, and no better one is to be expected."""
         self._last: tuple[str, Verdict] | None = None
 
-    def put(self, item: Shot | Json) -> None:
+    def put(self, item: Shot | ClosedPopup | Json) -> None:
         if self._closed:
             return
         if isinstance(item, Shot):
@@ -58,6 +68,9 @@ class FrameQueue:
             before, self._newest = self._newest, item
             if before and before.tab is item.tab and before.size != item.size:
                 self.unsettle(item.at)
+            if item.tab.is_urgent:
+                # Its first frames are usually withheld, and the verdict takes too long to wait for.
+                self._screencast.want_another(item)
             if len(self._waiting) >= _MOST_WAITING:
                 self._screencast.want_another(item)
                 item = {"type": "withheld", "at": self._screencast.seconds(item.at)}
@@ -102,6 +115,8 @@ class FrameQueue:
                 _, item = self._waiting.popleft()
                 if isinstance(item, Shot):
                     self._release(item)
+                elif isinstance(item, ClosedPopup):
+                    self._name_if_unfilmed(item)
                 else:
                     self._uplink.send(item)
             if not self._waiting:
@@ -114,7 +129,9 @@ class FrameQueue:
 
     def _batch_s(self) -> float:
         """Each confirmation costs CPU in three processes, so there are fewer when nobody waits."""
-        return _BATCH_S if self.parting or self._shown_at < 0 else _LEISURELY_BATCH_S
+        tab = self._screencast.tab
+        is_awaited = self.parting or self._shown_at < 0 or (tab and tab.is_urgent)
+        return _BATCH_S if is_awaited else _LEISURELY_BATCH_S
 
     async def _hear_everyone(self) -> None:
         pending = {task for tab in self._tabs() for task in tab.confirm()}
@@ -123,6 +140,12 @@ class FrameQueue:
         while pending and waited_s < (_PARTING_PATIENCE_S if self.parting else _PATIENCE_S):
             _, pending = await asyncio.wait(pending, timeout=_BATCH_S)
             waited_s += _BATCH_S
+
+    def _name_if_unfilmed(self, popup: ClosedPopup) -> None:
+        since = popup.tab.unfilmed_from(popup.since, popup.until) if popup.tab else popup.since
+        if since is not None:
+            at, until = map(self._screencast.seconds, (since, popup.until))
+            self._uplink.send({"type": "missing", "at": at, "until": until, "reason": UNFILMED})
 
     def _release(self, shot: Shot) -> None:
         tab, at = shot.tab, self._screencast.seconds(shot.at)
@@ -143,5 +166,5 @@ class FrameQueue:
         elif shot is self._newest and not shot.crowded:
             self._at_rest = True
         if verdict and sent:
-            self._shown_at = at
+            self._shown_at, tab.shown_at = at, shot.at
         self._released.set()

@@ -16,7 +16,10 @@ from gapreel_sdk.cdp.document import Document
 from gapreel_sdk.cdp.sessions import CdpError, Json, Session, Tasks
 from gapreel_sdk.cdp.verdict import History
 
+UNFILMED = "the picture was held: a popup closed before its page could be filmed"
 _HISTORY_MS = 10_000
+_GLIMPSE_MS = 250
+"""A popup's last page often does nothing but close it."""
 
 
 @cache
@@ -52,6 +55,9 @@ class Tab:
         """Also the id of its top frame."""
         self.histories: defaultdict[str, list[History]] = defaultdict(list)
         self.zooms: dict[float, float] = {}
+        self.is_popup = False
+        self.shown_at = -1.0
+        """When the latest of its pictures that were let out was drawn."""
         self._crew = crew
         self._documents: dict[tuple[Session, int], Document] = {}
         self._confirming: dict[Document, asyncio.Task[None]] = {}
@@ -60,6 +66,11 @@ class Tab:
     @property
     def documents(self) -> list[Document]:
         return list(self._documents.values())
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it is a popup, which may close at any moment, whose page is in no picture yet."""
+        return self.is_popup and self.shown_at < self._opened()
 
     async def prepare(self) -> None:
         self._scripts = await self._instrument(self.session)
@@ -86,6 +97,13 @@ class Tab:
             if frame not in live and max([*heard, histories[-1].confirmed]) < at:
                 del self.histories[frame]
 
+    def unfilmed_from(self, since: float, until: float) -> float | None:
+        """For a popup that had this time on air: from when, if its last page is in no picture."""
+        if self.shown_at < 0:
+            return since
+        opened = self._opened()
+        return max(since, opened) if self.shown_at < opened < until - _GLIMPSE_MS else None
+
     def abandon(self) -> None:
         """The page has gone, and will answer nothing more."""
         for session in {session for session, _ in self._documents}:
@@ -105,6 +123,9 @@ class Tab:
         )
         with suppress(CdpError):
             await send("Target.setAutoAttach", autoAttach=False, waitForDebuggerOnStart=False)
+
+    def _opened(self) -> float:
+        return max((each.opened for each in self.histories.get(self.target, ())), default=0)
 
     async def _instrument(self, session: Session) -> list[str]:
         crew, send = self._crew, session.send

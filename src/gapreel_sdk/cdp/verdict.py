@@ -66,6 +66,10 @@ class History:
     """From this time on, the frame's earlier documents are out of view."""
     unswept: bool = True
     left: bool = False
+    left_blank: bool = False
+    """It was a window's first document, and had no element when it went."""
+    opened: float = 0
+    """When it began, or began again by `document.open`."""
 
     def add(self, sample: Sample, from_birth: bool) -> None:
         if not self.samples:
@@ -189,9 +193,7 @@ def _cover(documents: Documents, frame: str, start: float, end: float) -> Cover 
     for history in in_view:
         later = histories[next(n for n, each in enumerate(histories) if each is history) + 1 :]
         successor = next((each for each in later if each.samples), None)
-        if history.confirmed < end and not (
-            successor and successor.from_birth and history.ended_at_rest()
-        ):
+        if history.confirmed < end and not (successor and _gave_way(history, successor, end)):
             return None
         own = _own_cover(documents, history, start, end)
         if own is None:
@@ -200,6 +202,14 @@ def _cover(documents: Documents, frame: str, start: float, end: float) -> Cover 
         cover.blind += own.blind
         cover.settled &= own.settled and not (successor and (own.boxes or own.blind))
     return cover
+
+
+def _gave_way(history: History, successor: History, end: float) -> bool:
+    """Whether a picture that is not of this document's last state has to be of its successor."""
+    if successor.from_birth:
+        return history.ended_at_rest()
+    # A popup's sampler starts late in its first page. Once in view, that page answers for itself.
+    return history.left_blank and successor.samples[0].since <= end
 
 
 def _own_cover(documents: Documents, history: History, start: float, end: float) -> Cover | None:

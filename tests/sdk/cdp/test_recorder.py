@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import Error as PlaywrightError
 
 from gapreel_sdk.cdp import BrowserRecorder
+from tests.browser import popups
 from tests.sdk.cdp.loud import FIELD, STYLE, leaks
 from tests.support import ffmpeg
 from tests.support.install import eventually
@@ -166,6 +167,15 @@ def test_one_reel_follows_a_popup_and_a_new_tab_and_returns(shared, page, site, 
     seen = colours_in(video(recording := stored(recorder)))
     assert [c for c in seen if c != "white"] == ["red", "blue", "red", "yellow", "red"]
     assert leaks(recording) == []
+
+
+@pytest.mark.parametrize("way", popups.WAYS)
+def test_a_short_lived_popup_is_filmed_and_masked_or_else_named(page, site, record, stored, way):
+    page.goto(popups.opener(site, way))
+    with record(page) as recorder:
+        page.click("button")
+        page.get_by_text("Closed").wait_for()
+    popups.require_filmed_or_named(stored(recorder))
 
 
 def test_another_contexts_pages_are_not_filmed(browser, page, site, record, stored):

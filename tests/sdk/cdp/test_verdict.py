@@ -46,6 +46,15 @@ def test_a_hole_in_the_samples_withholds_the_frame_only_if_there_is_something_to
     assert boxes(history(seen(0), seen(1100, since=900))) == []
 
 
+def test_a_popups_blank_start_holds_up_its_first_page_only_until_that_is_measured():
+    def popup(first_seen, **facts):
+        blank = history(seen(0), birth=False, confirmed=0, unswept=True, left=True, **facts)
+        return boxes(blank, history(seen(first_seen, HERE), birth=False))
+
+    assert popup(800, left_blank=True) == [HERE]
+    assert popup(900, left_blank=True) is popup(1200, left_blank=True) is popup(800) is None
+
+
 def test_late_animation_frames_lengthen_the_look_back():
     moved = (seen(0, HERE), seen(500, THERE))
     assert boxes(history(*moved)) == [THERE]

@@ -69,7 +69,8 @@ def document(rng, at, frame, frames):
                 reports.append({"type": "stall", "since": asked, "at": until})
     for kind in ("painted", "painted", "parsed", "left"):
         if rng.random() < 0.4:
-            reports.append({"type": kind, "at": began + rng.randrange(0, 700, 10)})
+            at = began + rng.randrange(0, 700, 10)
+            reports.append({"type": kind, "at": at, "blank": at % 20 == 0})
     inner = {}
     for name in sorted({name for report in reports for name in report.get("portals", ())}):
         if (chance := rng.random()) < 0.75:

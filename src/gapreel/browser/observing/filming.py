@@ -15,6 +15,7 @@ from gapreel.recording import tab_messages as m
 from gapreel.recording.live import Recording
 from gapreel.recording.tab_feed import TabFeed
 from gapreel_sdk.cdp.sessions import Tasks
+from gapreel_sdk.cdp.tab import UNFILMED
 
 _MOST_WAITING = 200
 _MOST_STINTS = 50
@@ -94,6 +95,17 @@ class Filming:
                 )
         if self.recording.terminal and not self.on_air:
             self._waiting.put_nowait(None)
+
+    def popup_closed(self, observer: TabObserver) -> None:
+        """Its last frames have been seen. However short its stay, it is not left out in silence."""
+        if not (stints := [each for each in self._stints if each.observer is observer]):
+            return
+        since, until = stints[0].since, stints[-1].until
+        page = observer.camera and observer.camera.page
+        from_ms = page.unfilmed_from(since * 1000, until * 1000) if page else since * 1000
+        if from_ms is not None:
+            hole = m.Missing(type="missing", at=from_ms / 1000, until=until, reason=UNFILMED)
+            self._waiting.put_nowait(hole)
 
     def see(self, observer: TabObserver, item: Frame | m.Message) -> bool:
         if isinstance(item, m.Secret):

@@ -239,6 +239,7 @@ class TabObserver:
             camera = TabCamera(
                 session, self.tab.target_id, self, lambda: self._audience.secrets_for(self)
             )
+            camera.page.is_popup = bool(self.tab.opener)
             camera.stirred = lambda: self._audience.driven(self)
             session.on("Page.frameNavigated", lambda event: self._navigated(event["frame"]))
             session.on("Page.javascriptDialogOpening", lambda event: self._shows(event["type"]))

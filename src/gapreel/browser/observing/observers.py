@@ -272,6 +272,8 @@ class TabObservers:
             self._share_typed(observer)
             await observer.close()
             del self._typed[observer]
+            for filming in self._filmings.values() if tab.opener else ():
+                filming.popup_closed(observer)
         reason = "the page was closed" if tab.closed else "the tab was taken back"
         reason = "the browser has gone" if browser_gone else _CRASH if tab.crashed else reason
         for filming in aired:

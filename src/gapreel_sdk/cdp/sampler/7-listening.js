@@ -59,6 +59,7 @@ function parsed() {
 function opened() {
   rootElement = document.documentElement;
   stale = unswept = true;
+  send({ type: "opened", at: Date.now() }, false);
   listenIn(window);
   listen(window, "resize", wake);
   listen(window, "pointermove pointerdown keydown input", acted);
@@ -85,7 +86,7 @@ function asked(event) {
 
 function leaving() {
   sample();
-  send({ type: "left" });
+  send({ type: "left", blank: location.href === "about:blank" && !document.querySelector("body *, :root > :not(head, body)") });
 }
 
 function returned(event) {

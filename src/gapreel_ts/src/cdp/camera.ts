@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 
 import { GapreelError } from "../errors.js";
-import { FrameQueue } from "./frame-queue.js";
+import { ClosedPopup, FrameQueue } from "./frame-queue.js";
 import type { Document } from "./document.js";
 import { Screencast } from "./screencast.js";
 import { CdpError, type CdpSession, type Json, Session } from "./sessions.js";
@@ -183,14 +183,23 @@ export class Camera implements Crew {
     const openedByOurs = this.#tabs.some((tab) => tab.target === openerId);
     const newTab = this.#followTabs && browserContextId === this.#context;
     if (!this.#knownTargets.has(targetId) && (openedByOurs || (newTab && !openerId))) {
-      this.tasks.spawn(() => this.#attach(targetId));
+      this.tasks.spawn(() => this.#attach(targetId, openedByOurs));
     }
   }
 
-  async #attach(targetId: string): Promise<void> {
-    const attached = await this.#root.send("Target.attachToTarget", { targetId, flatten: false });
-    const session = this.#root.child(attached.sessionId, () => this.#remove(tab));
-    const tab = new Tab(this, session, targetId);
+  async #attach(targetId: string, isPopup: boolean): Promise<void> {
+    const browserMs = () => wallClock() * 1000 - this.screencast.skewMs;
+    const since = browserMs();
+    const closed = (tab?: Tab) => {
+      if (isPopup) this.frameQueue.put(new ClosedPopup(tab, since, browserMs()));
+      if (tab) this.#remove(tab);
+    };
+    const attaching = this.#root.send("Target.attachToTarget", { targetId, flatten: false });
+    const attached = await attaching.catch(() => closed());
+    if (!attached) return;
+    const session = this.#root.child(attached.sessionId, () => closed(tab));
+    const tab: Tab = new Tab(this, session, targetId);
+    tab.isPopup = isPopup;
     await this.#add(tab);
   }
 

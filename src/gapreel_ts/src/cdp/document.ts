@@ -64,6 +64,10 @@ export class Document {
         break;
       case "left":
         history.left = true;
+        history.leftBlank = report.blank;
+        break;
+      case "opened":
+        history.opened = report.at;
     }
   }
 

@@ -22,13 +22,24 @@ const LEISURELY_BATCH_S = 0.25;
 const PATIENCE_S = 5;
 const PARTING_PATIENCE_S = 1;
 const MOST_WAITING = 400;
+const UNFILMED = "the picture was held: a popup closed before its page could be filmed";
+
+/** It waits behind the popup's last frames. Its times are the browser's. */
+export class ClosedPopup {
+  constructor(
+    /** None if it closed before it could be reached. */
+    readonly tab: Tab | undefined,
+    readonly since: number,
+    readonly until: number,
+  ) {}
+}
 
 export class FrameQueue {
   parting = false;
   readonly #uplink: Uplink;
   readonly #screencast: Screencast;
   readonly #tabs: () => readonly Tab[];
-  readonly #waiting: { since: number; item: Shot | Json }[] = [];
+  readonly #waiting: { since: number; item: Shot | ClosedPopup | Json }[] = [];
   readonly #work = new Flag();
   readonly #empty = new Flag();
   readonly #released = new Flag();
@@ -47,7 +58,7 @@ export class FrameQueue {
     this.#empty.set();
   }
 
-  put(item: Shot | Json): void {
+  put(item: Shot | ClosedPopup | Json): void {
     if (this.#closed) return;
     if (item instanceof Shot) {
       this.#atRest = false;
@@ -55,6 +66,8 @@ export class FrameQueue {
       this.#newest = item;
       const resized = before?.width !== item.width || before.height !== item.height;
       if (before?.tab === item.tab && resized) this.unsettle(item.at);
+      // Its first frames are usually withheld, and the verdict takes too long to wait for.
+      if (item.tab.isUrgent) this.#screencast.wantAnother(item);
       if (this.#waiting.length >= MOST_WAITING) {
         this.#screencast.wantAnother(item);
         item = { type: "withheld", at: this.#screencast.seconds(item.at) };
@@ -99,13 +112,15 @@ export class FrameQueue {
     for (;;) {
       await this.#work.wait();
       // Each confirmation costs CPU in three processes, so there are fewer when nobody waits.
-      const batchS = this.parting || this.#shownAt < 0 ? BATCH_S : LEISURELY_BATCH_S;
+      const isAwaited = this.parting || this.#shownAt < 0 || this.#screencast.tab?.isUrgent;
+      const batchS = isAwaited ? BATCH_S : LEISURELY_BATCH_S;
       await sleep(waiting[0]!.since + batchS - monotonic(), signal);
       const ripe = monotonic() - RIPE_S;
       await this.#hearEveryone(signal);
       while (waiting[0] && waiting[0].since <= ripe) {
         const { item } = waiting.shift()!;
         if (item instanceof Shot) this.#release(item);
+        else if (item instanceof ClosedPopup) this.#nameIfUnfilmed(item);
         else this.#uplink.send(item);
       }
       if (!waiting.length) {
@@ -126,6 +141,13 @@ export class FrameQueue {
     }
   }
 
+  #nameIfUnfilmed(popup: ClosedPopup): void {
+    const since = popup.tab ? popup.tab.unfilmedFrom(popup.since, popup.until) : popup.since;
+    if (since === undefined) return;
+    const [at, until] = [since, popup.until].map((each) => this.#screencast.seconds(each));
+    this.#uplink.send({ type: "missing", at, until, reason: UNFILMED });
+  }
+
   #release(shot: Shot): void {
     const { tab, width, height } = shot;
     const at = this.#screencast.seconds(shot.at);
@@ -144,7 +166,7 @@ export class FrameQueue {
     }
     if (!(verdict?.settled && sent)) this.#screencast.wantAnother(shot);
     else if (shot === this.#newest && !shot.crowded) this.#atRest = true;
-    if (verdict && sent) this.#shownAt = at;
+    if (verdict && sent) [this.#shownAt, tab.shownAt] = [at, shot.at];
     this.#released.set();
   }
 }

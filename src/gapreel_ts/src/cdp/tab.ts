@@ -9,6 +9,8 @@ import type { Tasks } from "./tasks.js";
 import type { History } from "./verdict.js";
 
 const HISTORY_MS = 10_000;
+/** A popup's last page often does nothing but close it. */
+const GLIMPSE_MS = 250;
 const PARTS = new URL("sampler/", import.meta.url);
 const BODY = readdirSync(PARTS)
   .filter((name) => name.endsWith(".js"))
@@ -32,6 +34,9 @@ export interface Crew {
 export class Tab {
   readonly histories = new Map<string, History[]>();
   readonly zooms = new Map<number, number>();
+  isPopup = false;
+  /** When the latest of its pictures that were let out was drawn. */
+  shownAt = -1;
   readonly #crew: Crew;
   readonly #documents = new Set<Document>();
   readonly #confirming = new WeakMap<Document, Promise<void>>();
@@ -44,6 +49,18 @@ export class Tab {
     readonly target: string,
   ) {
     this.#crew = crew;
+  }
+
+  /** Whether it is a popup, which may close at any moment, whose page is in no picture yet. */
+  get isUrgent(): boolean {
+    return this.isPopup && this.shownAt < this.#opened();
+  }
+
+  /** For a popup that had this time on air: from when, if its last page is in no picture. */
+  unfilmedFrom(since: number, until: number): number | undefined {
+    if (this.shownAt < 0) return since;
+    const opened = this.#opened();
+    return this.isUrgent && opened < until - GLIMPSE_MS ? Math.max(since, opened) : undefined;
   }
 
   async prepare(): Promise<void> {
@@ -118,6 +135,10 @@ export class Tab {
       }),
     ]);
     return answers.flatMap((answer) => answer.identifier ?? []);
+  }
+
+  #opened(): number {
+    return Math.max(0, ...(this.histories.get(this.target) ?? []).map((each) => each.opened));
   }
 
   #source(world: string): string {

@@ -59,6 +59,10 @@ export class History {
   painted = Infinity;
   unswept = true;
   left = false;
+  /** It was a window's first document, and had no element when it went. */
+  leftBlank = false;
+  /** When it began, or began again by `document.open`. */
+  opened = 0;
 
   add(sample: Sample, fromBirth: boolean): void {
     if (!this.samples.length) {
@@ -193,7 +197,7 @@ function coverOf(documents: Documents, frame: string, start: number, end: number
   for (const history of shown) {
     const later = histories.slice(histories.indexOf(history) + 1);
     const successor = later.find((each) => each.samples.length);
-    if (history.confirmed < end && !(successor?.fromBirth && history.endedAtRest())) return null;
+    if (history.confirmed < end && !(successor && gaveWay(history, successor, end))) return null;
     const own = ownCover(documents, history, start, end);
     if (!own) return null;
     cover.boxes = cover.boxes.concat(own.boxes);
@@ -201,6 +205,13 @@ function coverOf(documents: Documents, frame: string, start: number, end: number
     cover.settled &&= own.settled && !(successor && own.any);
   }
   return cover;
+}
+
+/** Whether a picture that is not of this document's last state has to be of its successor. */
+function gaveWay(history: History, successor: History, end: number): boolean {
+  if (successor.fromBirth) return history.endedAtRest();
+  // A popup's sampler starts late in its first page. Once in view, that page answers for itself.
+  return history.leftBlank && successor.samples[0]!.since <= end;
 }
 
 function ownCover(
