@@ -12,7 +12,7 @@ TARGET_HELP = (
     "screen[:REF], window[:REF], app:REF, browser_tab[:REF], terminal or none; "
     "see `gapreel rec targets`."
 )
-_REF = r"(f\d+)?e\d+"
+_REF = r"(f\d+)?e\d+|c\d+"
 # A word after a colon that CSS knows makes it a selector, as in button:first-child.
 _ROLE = (
     r"(?s)([a-z]+):(?!(?:nth|first|last|only)-|(?:has|not|is|text)[-(]"

@@ -31,6 +31,48 @@ SAVE = "<main><h1>{}</h1><button id={} it>Save</button></main>"
 EDITOR = "<p id={0}><input {1} id=in-{0} it>"
 FOOTER = "<footer>Or <button>Save</button></footer>"
 
+CAPTIONED = {
+    "paragraphs": "<p><span>{name}</span> <input id={id} {it}></p>",
+    "one line": "{name} <input id={id} {it}> ",
+    "lines": "<div>{name}</div><input id={id} {it}>",
+    "captions after": "<input id={id} {it}> {name} ",
+    "floating captions": "<div><div><textarea id={id} {it}></textarea></div><i>{name}</i></div>",
+    "lists": "<b>{name}</b><select id={id} {it}><option>One</select><br>",
+    "checkboxes": "<input type=checkbox id={id} {it}>{name}<br>",
+    "switches": "<p>{name} <label><input type=checkbox hidden id={id} {it}><i>&nbsp;</i></label>",
+}
+IDS = {
+    "MUI": ("mui-4815{}", "mui-1623{}"),
+    "React": (":r{}:",) * 2,
+    "React 19": ("_r_{}_",) * 2,
+    "Angular": ("mat-input-1{}",) * 2,
+    "Ember": ("ember3{}",) * 2,
+    "UUID": ("3f2b8c1e-9d4a-4e7b-8a21-5c6d7e8f901{}", "7a1d0e52-66b3-4c09-9f10-2b3c4d5e6f7{}"),
+    "letters": ("kqzvw{}", "xhtrp{}"),
+}
+
+
+def form(layout, ids, before, after):
+    """The ids follow the fields' order, so one that is counted passes to another field."""
+
+    def page(names, id_form):
+        fields = (
+            CAPTIONED[layout].format(name=name, id=id_form.format(n), it="it" * (name == "Town"))
+            for n, name in zip("abc", names.split(), strict=False)
+        )
+        return f"<form><h2>Address</h2>{''.join(fields)}</form>"
+
+    return page(before, IDS[ids][0]), page(after, IDS[ids][1])
+
+
+def sections(order, field):
+    def fields(section):
+        its = {name: "it" * ((section, name) == ("Billing", "Town")) for name in ("Town", "Zip")}
+        return "".join(field.format(name=name, it=it) for name, it in its.items())
+
+    page = "".join(f"<h2>{section}</h2>{fields(section)}" for section in order.split())
+    return page.replace("@", "{}").format(*(f"mat-input-{n}" for n in range(4)))
+
 
 def rows(row, names, meant="Mug", notes=("", "")):
     made = (
@@ -58,8 +100,27 @@ FOLLOWED = {
     "its id outlasts a heading": (SAVE.format("A", "s") + FOOTER, SAVE.format("B", "s") + FOOTER),
     "a namesake comes elsewhere": (SAVE.format("A", "old"), SAVE.format("A", "new") + FOOTER),
     "the only field has a new id": (EDITOR.format("a1", ""), EDITOR.format("b2", "")),
+    **{
+        f"{ids} ids in {layout}": form(layout, ids, "Street Town Zip", "Town Zip Street")
+        for layout, ids in zip(CAPTIONED, [*IDS, "Angular"], strict=True)
+    },
+    **{
+        f"sections of {kind} fields swap": [
+            sections(order, field) for order in ("Billing Shipping", "Shipping Billing")
+        ]
+        for kind, field in {
+            "nameless": "<p>{name} <input id=@ {it}>",
+            "named": "<p><label>{name} <input id=@ {it}></label>",
+        }.items()
+    },
+    "a lone field is joined": form("paragraphs", "React", "Town", "Street Town"),
 }
 REFUSED = {
+    **{
+        f"a field has left its {ids} id": form("lines", ids, "Town Zip", "Zip Street")
+        for ids in IDS
+    },
+    "a lone field gives way to another": form("paragraphs", "React 19", "Town", "Street"),
     "a named field has its place": (EDITOR.format("a1", ""), EDITOR.format("b2", "title=Search")),
     "its row is gone": change(REMOVE, "Mug Tent Lamp", "Tent Lamp"),
     "only another row is left": change(REMOVE, "Mug Tent", "Tent"),
@@ -76,6 +137,12 @@ REFUSED = {
     "the only icon gives way to a word": ("<button it></button>", "<button>Erase</button>"),
 }
 IN_CI = {
+    "MUI ids in paragraphs",
+    "React ids in one line",
+    "Angular ids in switches",
+    "sections of nameless fields swap",
+    "a field has left its React 19 id",
+    "a lone field gives way to another",
     "rows are reordered",
     "the only field has a new id",
     "the last row has its number",

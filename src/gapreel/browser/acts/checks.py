@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from gapreel.browser.acts.locate import in_frames
 from gapreel.browser.acts.logs import Exchange
 from gapreel.browser.acts.watch import Watch
+from gapreel.browser.elements.frames import in_frames
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 

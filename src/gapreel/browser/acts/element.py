@@ -5,18 +5,16 @@ from __future__ import annotations
 import asyncio
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from gapreel.browser.acts.locate import DESCRIBE
+from gapreel.browser.elements.scripts import CAPTIONS, DESCRIBE, FACE, LABEL_SPOT, NEAR
 from gapreel.timeline.events import FrameStep, Locators
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
-    from playwright.async_api import ElementHandle, Frame, Locator
+    from playwright.async_api import ElementHandle, Frame, Locator, Position
 
 _DEEPEST_FRAME = 8
-NEAR = Path(__file__).with_name("near.js").read_text(encoding="utf-8")
 BY_CSS = """(css) => css.split(" >> ").reduce((host, part) => {
     const found = (host?.shadowRoot ?? document).querySelectorAll(part);
     if (found.length !== 1) throw new Error("The element is not attached, or is not alone");
@@ -28,10 +26,13 @@ _PLACE = f"""(found, [element, byText]) => {{
     const isApart = (each) => each === element || !(wraps(each) || element.contains(each));
     const all = byText ? found.filter(isApart) : found;
     const place = all.indexOf(element);
-    const shown = all.filter((each) => each.checkVisibility({{ visibilityProperty: true }}));
+    const shown = all.filter({FACE});
     if (place < 0 || (byText ? shown : all).length < 2) return [place >= 0, null, null];
     return [true, place, ({NEAR})(all)[place][0]];
 }}"""
+_CAPTION = f"(element) => ({CAPTIONS})([element])[0][0]"
+GENERATED_ID = re.compile(r"#[^ >]*(\d|\\:r\w+\\:|«r\w+»|_r_\w+_)")
+"""In a selector, an id that another element may have on the next load."""
 
 
 @dataclass
@@ -56,6 +57,9 @@ class Element:
             raise GapreelError("no_element", "The element has gone.", "Take a browser_snapshot.")
         locators = Locators.model_validate(facts)
         locators.frames, _ = await asyncio.gather(path_to(frame), _check(locators, frame, handle))
+        is_unknown = facts["is_field"] and not (facts["name"] or locators.near)
+        if is_unknown and locators.nth is None and GENERATED_ID.search(locators.css):
+            locators.near = await handle.evaluate(_CAPTION)
         return cls(locator, handle, frame, locators, facts["is_field"], facts["control_css"])
 
     async def evaluate(self, expression: str, arg: Any = None) -> Any:
@@ -68,6 +72,16 @@ class Element:
     @property
     def target(self) -> Locator | ElementHandle:
         return self.handle if self.pinned else self.locator
+
+    async def under_pointer(self) -> tuple[Locator | ElementHandle, Position | None]:
+        """What to point at, and where: its label, if it is a control that is hidden or covered."""
+        if self.locators.type in ("checkbox", "radio", "file") and (
+            spot := await self.handle.evaluate(LABEL_SPOT)
+        ):
+            found = await self.handle.evaluate_handle("(control, n) => control.labels[n]", spot[0])
+            if label := found.as_element():
+                return label, spot[1]
+        return self.target, None
 
     @property
     def name(self) -> str | None:
@@ -99,6 +113,10 @@ async def _check(locators: Locators, frame: Frame, handle: ElementHandle) -> Non
     if not locators.role and (text := locators.label or locators.text):
         alike = look_alikes(frame, None, text, locators.tag)
         _, locators.nth, locators.near = await alike.evaluate_all(_PLACE, [handle, True])
+    elif not locators.role and locators.tag == "input":
+        inputs = frame.locator("input")
+        _, locators.nth, locators.near = await inputs.evaluate_all(_PLACE, [handle, True])
+        locators.nth = locators.nth if locators.near else None
 
 
 async def path_to(frame: Frame) -> list[FrameStep]:

@@ -10,7 +10,7 @@ from gapreel.browser.acts.act import Act
 from gapreel.browser.acts.element import Element
 from gapreel.browser.acts.files import read_uploads
 from gapreel.browser.acts.landing import lands_with, once_ready
-from gapreel.browser.acts.locate import DESCRIBE
+from gapreel.browser.elements.scripts import DESCRIBE
 from gapreel_sdk import arguments as a
 from gapreel_sdk.errors import GapreelError
 

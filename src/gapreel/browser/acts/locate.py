@@ -5,25 +5,25 @@ from __future__ import annotations
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
+from gapreel.browser.elements import hidden_controls
+from gapreel.browser.elements.frames import in_frames
+from gapreel.browser.elements.scripts import DESCRIBE, FACE
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
     from playwright.async_api import Frame, Locator, Page
 
-T = TypeVar("T")
-
-DESCRIBE = Path(__file__).with_name("describe.js").read_text(encoding="utf-8")
 POLL_S = 0.05
 _APPEAR_S = 2
-_FRAME_S = 2
 _MOST_CANDIDATES = 8
 INTERACTIVE = "a[href], button, input, select, textarea, [role=button], [role=link]"
-_REF = re.compile(r"(f\d+)?e\d+")
+_STYLED = {"checkbox": "checkbox", "switch": "checkbox", "radio": "radio", "button": "file"}
+"""The type of input that may have each role, and be hidden behind its label."""
+_REF = re.compile(r"(f\d+)?e\d+|c\d+")
 _PLAIN_SELECTOR = re.compile(
     r"""(?:[\w\s#.>,*+~-]|:nth-(?:child|of-type)\(\d+\)"""
     r"""|\[(?:id|name|type|for|role|href|data-testid)=(?:"[^"\\]*"|'[^'\\]*'|[\w-]+)\])++"""
@@ -51,7 +51,10 @@ async def locate(page: Page, asked: Named, *, guarded: bool = False) -> Locator:
 
     ways = _ways(asked, guarded)
     try:
-        if asked.ref:
+        if asked.ref and asked.ref.startswith("c"):
+            if control := await hidden_controls.by_ref(page, asked.ref):
+                return control
+        elif asked.ref:
             with suppress(Error):
                 if await (element := page.get_by_ref(asked.ref)).count():
                     return element
@@ -60,6 +63,8 @@ async def locate(page: Page, asked: Named, *, guarded: bool = False) -> Locator:
             for way in ways:
                 if found := await matches(page, way):
                     return await _only(page, way, found, asked)
+            if found := await _behind_labels(page, asked):
+                return await _only(page, None, found, asked)
             await asyncio.sleep(POLL_S)
         raise await _missing(page, asked)
     except Error as error:
@@ -70,21 +75,6 @@ async def locate(page: Page, asked: Named, *, guarded: bool = False) -> Locator:
             error.message.splitlines()[0].partition(": ")[2],
             "Give a CSS selector, or a ref from browser_snapshot.",
         ) from None
-
-
-async def in_frames(page: Page, ask: Callable[[Frame], Awaitable[T]]) -> list[T]:
-    """Each frame's answer. An embedded one that has not loaded, hangs or has gone gives none."""
-    from playwright.async_api import Error
-
-    async def answer(frame: Frame) -> list[T]:
-        if frame is page.main_frame:
-            return [await ask(frame)]
-        with suppress(Error, TimeoutError):
-            return [await asyncio.wait_for(ask(frame), _FRAME_S)]
-        return []
-
-    frames = [frame for frame in page.frames if frame.url or frame is page.main_frame]
-    return [each for answers in await asyncio.gather(*map(answer, frames)) for each in answers]
 
 
 async def matches(page: Page, way: Callable[[Frame], Locator]) -> list[Locator]:
@@ -130,10 +120,26 @@ def _ways(asked: Named, guarded: bool) -> list[Callable[[Frame], Locator]]:
     return [] if asked.ref else [by_text(True), *[by_text(False)] * (not guarded)]
 
 
+def styled_inputs(frame: Frame, role: str, name: str | None) -> Locator:
+    """With those that are hidden, whether or not their labels are shown."""
+    named = frame.get_by_role(cast(Any, role), name=name, exact=True, include_hidden=True)
+    return named.and_(frame.locator(f"input[type={_STYLED[role]}]"))
+
+
+async def _behind_labels(page: Page, asked: Named) -> list[Locator]:
+    async def within(frame: Frame) -> list[Locator]:
+        found = styled_inputs(frame, str(asked.role), asked.text)
+        shown = await found.evaluate_all(f"(all) => all.map((each) => !!({FACE})(each))")
+        return [found.nth(place) for place, is_shown in enumerate(shown) if is_shown]
+
+    frames = await in_frames(page, within) if asked.role in _STYLED else []
+    return [each for found in frames for each in found]
+
+
 async def _only(
-    page: Page, way: Callable[[Frame], Locator], found: list[Locator], asked: Named
+    page: Page, way: Callable[[Frame], Locator] | None, found: list[Locator], asked: Named
 ) -> Locator:
-    if len(found) > 1:
+    if way and len(found) > 1:
         found = await matches(page, lambda frame: way(frame).filter(visible=True)) or found
     if len(found) == 1:
         return found[0]

@@ -25,14 +25,16 @@ _SCROLL = """([element, left, top]) => {
 
 async def click(act: Act, asked: a.BrowserClick) -> None:
     element = await act.find()
-    target, name = element.target, labels.quoted(element)
+    (target, position), name = await element.under_pointer(), labels.quoted(element)
     lands_with(act, "mousePressed")
     if asked.checked is not None:
         label = f"{'Check' if asked.checked else 'Uncheck'} {name}"
-        return await act.do(label, target.set_checked(asked.checked, timeout=act.actionable_ms))
+        checking = target.set_checked(asked.checked, position=position, timeout=act.actionable_ms)
+        return await act.do(label, checking)
     verb = "Double-click" if asked.double else "Right-click" if asked.button == "right" else "Click"
     # Playwright's own wait for a navigation would count against the element's few seconds.
     clicking = target.click(
+        position=position,
         button=asked.button,
         click_count=1 + asked.double,
         timeout=act.actionable_ms,
@@ -44,8 +46,9 @@ async def click(act: Act, asked: a.BrowserClick) -> None:
 async def hover(act: Act, _: a.BrowserHover) -> None:
     element = await act.find()
     label = f"Hover over {labels.quoted(element)}"
+    target, position = await element.under_pointer()
     lands_with(act, "mouseMoved")
-    await act.do(label, element.target.hover(timeout=act.actionable_ms))
+    await act.do(label, target.hover(position=position, timeout=act.actionable_ms))
 
 
 async def scroll(act: Act, asked: a.BrowserScroll) -> None:
@@ -59,9 +62,13 @@ async def scroll(act: Act, asked: a.BrowserScroll) -> None:
             act.notices.append("Nothing moved: it is at its end already.")
     elif element:
         label = f"Scroll to {labels.quoted(element)}"
-        scrolling = element.target.scroll_into_view_if_needed
+        target, position = await element.under_pointer()
+        scrolling = target.scroll_into_view_if_needed
+        if position:
+            return await act.do(label, scrolling(timeout=act.actionable_ms))
         await act.do(label, once_ready(act, element, scrolling, to_change=False))
     else:
         raise GapreelError(
             "invalid_request", "There is nowhere to scroll to.", "Give `dy`, `dx` or an element."
         )
+    return None

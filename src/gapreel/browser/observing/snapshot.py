@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gapreel.browser.observing import hidden_controls
 from gapreel.browser.observing.censor import Censor, Findings
 from gapreel.browser.observing.observer import TabObserver
 from gapreel.browser.observing.observers import TabObservers
@@ -29,12 +30,14 @@ async def snapshot(
 ) -> str:
     # Before and after, since the page can change a value while the tree is being made.
     before = await _findings(observers, observer)
-    given = await (scope or page).aria_snapshot_json(mode="ai")
-    after = await _findings(observers, observer)
+    styled = await hidden_controls.frames_with_any(page)
+    given = await (scope or page).aria_snapshot_json(mode="ai", boxes=bool(styled))
     if scope:
         # Playwright resolves only the refs of its latest tree, though an element keeps its own.
         await page.aria_snapshot_json(mode="ai")
     root = Node("generic", children=[Node.read(each) for each in given])
+    await hidden_controls.add(root, page, scope, styled)
+    after = await _findings(observers, observer)
     top = observer.tab.target_id
     if top not in before or top not in after:
         raise GapreelError(

@@ -27,6 +27,8 @@ class Node:
     ref: str = ""
     states: list[str] = field(default_factory=list)
     children: list[Node] = field(default_factory=list)
+    box: tuple[float, float, float, float] | None = None
+    """Left, top, right and bottom, in its frame's viewport."""
 
     @classmethod
     def read(cls, given: dict[str, Any] | str) -> Node:
@@ -38,6 +40,9 @@ class Node:
                 setattr(node, key, value)
             elif key == "children":
                 node.children = [cls.read(each) for each in value]
+            elif key == "box":
+                x, y = value["x"], value["y"]
+                node.box = x, y, x + value["width"], y + value["height"]
             elif key in _STATES:
                 node.states.append(key if value is True else f"{key}={value}")
             elif key == "cursor" and node.role not in _PLAINLY_CLICKABLE:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gapreel.browser.acts.element import BY_CSS, NEAR, Element, look_alikes, path_to
-from gapreel.browser.acts.locate import DESCRIBE, INTERACTIVE, in_frames, listed, matches
+from gapreel.browser.acts.element import BY_CSS, Element, look_alikes, path_to
+from gapreel.browser.acts.locate import INTERACTIVE, listed, matches, styled_inputs
+from gapreel.browser.elements.frames import in_frames
+from gapreel.browser.elements.scripts import DESCRIBE, FACE, NEAR
 from gapreel.features.replay.spec import model
 from gapreel.features.replay.verdict import Doubt, Match, Seen, Sought, judge, needs_no_comparing
 from gapreel.timeline.events import FrameStep, Locators
@@ -19,14 +21,12 @@ if TYPE_CHECKING:
     from playwright.async_api import ElementHandle, Frame, Locator, Page
 
 _SURVEY = Path(__file__).with_name("survey.js").read_text(encoding="utf-8")
-_SCRIPT = f"(all, asked) => ({_SURVEY})({DESCRIBE}, {NEAR})(all, asked)"
+_SCRIPT = f"(all, asked) => ({_SURVEY})({DESCRIBE}, {NEAR}, {FACE})(all, asked)"
 _GLANCE = f"""(css) => {{
     try {{
         const element = ({BY_CSS})(css);
-        const {{ width, height }} = element.getBoundingClientRect();
         return JSON.stringify({{
             ...({DESCRIBE})(element),
-            is_visible: width * height > 0 && getComputedStyle(element).visibility === "visible",
             is_enabled: !element.matches(":disabled"),
         }});
     }} catch {{
@@ -170,9 +170,12 @@ def _seen(facts: object, scrubber: Scrubber) -> Seen:
 
 
 def _alikes(frame: Frame, sought: Sought) -> Locator:
-    if sought.role or sought.text:
-        return look_alikes(frame, sought.role, sought.text, sought.tag)
-    return frame.locator(_NOTHING)
+    if not (sought.role or sought.text):
+        return frame.locator("input" if sought.near and sought.tag == "input" else _NOTHING)
+    alikes = look_alikes(frame, sought.role, sought.text, sought.tag)
+    if sought.role in ("checkbox", "radio", "switch"):
+        return alikes.or_(styled_inputs(frame, sought.role, sought.text))
+    return alikes
 
 
 async def _frame(page: Page, path: list[str]) -> Frame | None:

@@ -91,6 +91,23 @@ def upload(control: Locator, *names: str) -> None:
     chooser.value.set_files(paths)
 
 
+def toggle(control: Locator, checked: bool | None = None, timeout: int | None = None) -> None:
+    """A styled checkbox is hidden or covered. The start of its label is clicked instead."""
+    script = """(control) => {
+        const label = [...control.labels].find((each) => each.offsetWidth > 2);
+        label?.scrollIntoView({block: "nearest", behavior: "instant"});
+        const {x, y, width, height} = control.getBoundingClientRect();
+        const hit = control.getRootNode().elementFromPoint(x + width / 2, y + height / 2);
+        return hit === control && width > 2 ? null : label;
+    }"""
+    label = control.evaluate_handle(script, timeout=timeout).as_element()
+    options: Any = {"timeout": timeout, "position": {"x": 4, "y": 4} if label else None}
+    if checked is None:
+        (label or control).click(**options)
+    else:
+        (label or control).set_checked(checked, **options)
+
+
 def scroll(start: Page | Locator, dx: int, dy: int) -> None:
     """Moves the document, or else the nearest pane that can move."""
     script = """(element, [left, top]) => {

@@ -113,6 +113,12 @@ class _Test:
             case m.CloseTab():
                 self._visited = self._visited[:-1] or ["page"]
                 return [f"{tab}.close()"]
+            case m.Click(
+                element=m.Element(tag="input", role=None | "checkbox" | "radio" | "switch"),
+                button="left",
+                double=False,
+            ):
+                return [_call("toggle", target, checked=step.checked, timeout=timeout)]
             case m.Click(checked=bool(checked)):
                 return on_target("check" if checked else "uncheck")
             case m.Click():

@@ -1,23 +1,21 @@
 // What a selector found and the look-alikes, in one round trip.
-(describe, near) => (all, [selected, sought]) => {
+(describe, near, faceOf) => (found, [selected, sought]) => {
   const MOST = 8;
+  // A hidden control has its role only while a label stands for it.
+  const all = sought.role ? found.filter((each) => each.localName !== "input" || each.checkVisibility({ visibilityProperty: true }) || faceOf(each)) : found;
   // By text, a wrapper matches with what it wraps.
   const isWrapper = (each) => !selected.includes(each) && all.some((other) => other !== each && each.contains(other));
   const isInner = (each) => selected.some((other) => other !== each && all.includes(other) && other.contains(each));
   const alikes = sought.role ? all : all.filter((each) => !isWrapper(each) && !isInner(each));
   const words = near(alikes);
-  const isVisible = (each) => {
-    const { width, height } = each.getBoundingClientRect();
-    return width > 0 && height > 0 && getComputedStyle(each).visibility === "visible";
-  };
   const isInPlace = (each) => {
-    const { x, y, width, height } = each.getBoundingClientRect();
+    const { x, y, width, height } = (faceOf(each) ?? each).getBoundingClientRect();
     const [left, top, right, bottom] = sought.rect;
     return x + scrollX < right && x + scrollX + width > left && y + scrollY < bottom && y + scrollY + height > top;
   };
   // Of a long list, only those that could be meant are described, and enough to show a doubt.
   const worth = (list) => {
-    const shown = list.filter(isVisible);
+    const shown = list.filter(faceOf);
     const couldBe = (each, place) =>
       place < MOST ||
       each === alikes[sought.nth] ||
@@ -45,7 +43,6 @@
       nth: place < 0 ? null : place,
       words: words[place] ?? [],
       is_in_list: isInList(place),
-      is_visible: isVisible(each),
       is_enabled: !each.matches(":disabled"),
     };
   };

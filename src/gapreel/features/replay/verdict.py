@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from gapreel.browser.acts.element import GENERATED_ID
 from gapreel.features.replay.spec.model import Element
 from gapreel.timeline.events import Locators
 
@@ -32,7 +33,9 @@ class Sought(Element):
         """So is `#row-2`, and so is `li > button` for as long as there is one row."""
         selector = self.selector or ""
         return self.is_positional or bool(
-            _TAGS_ALONE.fullmatch(selector) or re.search(r"\d", selector)
+            _TAGS_ALONE.fullmatch(selector)
+            or re.search(r"\d", selector)
+            or GENERATED_ID.search(selector)
         )
 
     def __str__(self) -> str:
@@ -112,6 +115,9 @@ def _is_same_kind(sought: Sought, seen: Seen) -> bool:
 def _is_that_one(sought: Sought, seen: Seen, rivals: list[Seen], is_among_others: bool) -> bool:
     """A selector that counts siblings, or that several answer to, proves nothing by itself."""
     is_weak = sought.is_positional or is_among_others
+    # A framework counts its fields as it makes them, so one more or less passes each id on.
+    is_counted = seen.is_field and bool(GENERATED_ID.search(sought.selector or ""))
+    is_weak |= is_counted and sought.nth is not None and not sought.near
     is_loose = is_among_others or sought.may_be_a_position
     gained_a_name = sought.rect and not sought.text and (seen.name if sought.role else seen.names)
     if gained_a_name and (is_weak or _TAGS_ALONE.fullmatch(sought.selector or "")):
@@ -119,8 +125,14 @@ def _is_that_one(sought: Sought, seen: Seen, rivals: list[Seen], is_among_others
     if sought.near:
         beside = sum(sought.near in each.words for each in rivals)
         if sought.near not in seen.words:
-            return not (beside or is_weak) and bool(_OWN_NAME.fullmatch(sought.selector or ""))
-        return beside < 2 or not is_weak or not sought.rect or _is_at(sought.rect, seen)
+            is_own = not is_counted and _OWN_NAME.fullmatch(sought.selector or "")
+            return not (beside or is_weak) and bool(is_own)
+        return (
+            beside < 2
+            or not (is_weak or is_counted)
+            or not sought.rect
+            or _is_at(sought.rect, seen)
+        )
     gained_rivals = sought.rect and sought.nth is None and len(rivals) > 1
     if gained_rivals and ((is_loose and seen.is_in_list) or (is_among_others and sought.text)):
         return False
@@ -136,7 +148,7 @@ def _is_that_one(sought: Sought, seen: Seen, rivals: list[Seen], is_among_others
 def _without_selector(sought: Sought, rivals: list[Seen]) -> Match | None:
     was_recorded = bool(sought.selector or sought.rect)
     if was_recorded and not sought.text:
-        return _only_field(sought, rivals)
+        return _field_beside(sought, rivals) if sought.near else _only_field(sought, rivals)
     by: Literal["role", "rect"] = "role"
     if sought.near:
         rivals = [each for each in rivals if sought.near in each.words]
@@ -150,9 +162,19 @@ def _without_selector(sought: Sought, rivals: list[Seen]) -> Match | None:
     return Match(rivals[0], by) if len(rivals) == 1 else None
 
 
+def _field_beside(sought: Sought, rivals: list[Seen]) -> Match | None:
+    """The words beside a field that has no name say what it is for. Those beside an icon do not."""
+    beside = [each for each in rivals if sought.near in each.words]
+    if len(beside) != 1:
+        return None
+    [seen] = beside
+    is_same = seen.is_field and sought.tag in (None, seen.tag) and not seen.name
+    return Match(seen, "role") if is_same else None
+
+
 def _only_field(sought: Sought, rivals: list[Seen]) -> Match | None:
     """An editor often has no name and a generated id. An icon, though, could be any other."""
-    if sought.role != "textbox" or sought.nth is not None or sought.near or len(rivals) != 1:
+    if sought.role != "textbox" or sought.nth is not None or len(rivals) != 1:
         return None
     [seen] = rivals
     is_same = seen.tag == sought.tag and not seen.name and sought.rect and _is_at(sought.rect, seen)

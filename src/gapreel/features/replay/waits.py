@@ -46,7 +46,9 @@ async def _is_reachable(sighting: Sighting, sought: Sought) -> bool:
     seen = sighting.match.seen
     if seen.is_visible and (element := await sighting.element(sought)):
         try:
-            await element.handle.hover(trial=True, timeout=_REACH_MS)
+            label, position = await element.under_pointer()
+            target = label if position else element.handle
+            await target.hover(position=position, trial=True, timeout=_REACH_MS)
         except Late:
             return False
     return True

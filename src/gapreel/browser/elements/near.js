@@ -1,5 +1,5 @@
 // For each look-alike, the words of its own row or tile that no other's has. The best come first.
-(all) => {
+(captionsOf) => (all) => {
   const MOST_ALIKES = 500;
   const MOST_WORDS = 20;
   const LONGEST = 200;
@@ -77,7 +77,12 @@
   const rows = all.map(rowOf);
   const own = ownWords(rows);
   const isBare = (place) => !own[place].length && !all[place].textContent.trim();
-  if (!all.some((_, place) => isBare(place))) return own;
-  const shared = ownWords(rows.map((row, place) => (isBare(place) ? sharedRow(row) : row)));
-  return own.map((words, place) => (isBare(place) ? shared[place] : words));
+  const hasBare = all.some((_, place) => isBare(place));
+  const shared = hasBare && ownWords(rows.map((row, place) => (isBare(place) ? sharedRow(row) : row)));
+  return captionsOf(all).map((captions, place) => {
+    if (isBare(place)) return [...new Set([...captions, ...shared[place]])];
+    // In a list, what stands next to a field may be a status, and the row's title is surer.
+    const isListed = closest(all[place], "li, tr, article, [role=row], [role=listitem]");
+    return [...new Set(isListed ? [...own[place], ...captions] : [...captions, ...own[place]])];
+  });
 }

@@ -1,5 +1,5 @@
 // An element as a person would name it, and a selector for it. It never reads a field's value.
-(element) => {
+(faceOf) => (element) => {
   const PRIVATE = "[data-private]";
   const FIELDS = "input, textarea, select";
   const LONGEST = 200;
@@ -13,6 +13,8 @@
   };
   const NAMED_BY_CONTENT = /^(button|link|heading|option|cell|row|tab|menuitem.*|treeitem|checkbox|radio|switch)$/;
   const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
+  // An id that may be made anew on each load. Any other attribute is a better name.
+  const GENERATED = /\d{3}|[-_:]\d|^ember\d|[:«]r\w+[:»]|_r_\w+_|\d[a-z]+\d/i;
 
   const root = element.getRootNode();
   const tag = element.localName;
@@ -66,7 +68,8 @@
         return value && value.length <= LONGEST && `${kind}[${name}=${JSON.stringify(value)}]`;
       };
       const id = at.getAttribute("id");
-      const forms = [...TEST_IDS.map(by), id && `#${CSS.escape(id)}`, ...["name", "aria-label", "href"].map(by), kind];
+      const [byId, others] = [id && `#${CSS.escape(id)}`, ["name", "aria-label", "href"].map(by)];
+      const forms = [...TEST_IDS.map(by), ...(GENERATED.test(id) ? [...others, byId] : [byId, ...others]), kind];
       const only = forms.find((form) => form && !form.includes("\\n") && isOnly([form, ...steps].join(" > ")));
       const twins = [...at.parentNode.children].filter((each) => each.localName === at.localName);
       steps.unshift(only ?? (twins.length > 1 ? `${kind}:nth-of-type(${twins.indexOf(at) + 1})` : kind));
@@ -85,7 +88,7 @@
   const content = NAMED_BY_CONTENT.test(role ?? "") ? text : null;
   const isField = element.matches(FIELDS) || element.isContentEditable;
   const control = isField ? null : element.closest("label")?.control;
-  const { x, y, width, height } = element.getBoundingClientRect();
+  const { x, y, width, height } = (faceOf(element) ?? element).getBoundingClientRect();
   return {
     tag,
     type: tag === "input" ? element.type : null,
@@ -98,6 +101,7 @@
     box: [x + scrollX, y + scrollY, x + scrollX + width, y + scrollY + height].map(Math.round),
     viewport: [innerWidth, innerHeight],
     is_field: isField,
+    is_visible: !!faceOf(element),
     control_css: control ? cssOf(control) : null,
   };
 }
