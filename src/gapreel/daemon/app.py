@@ -64,7 +64,10 @@ def build_app(services: s.Services, key: str, fitness: Fitness | None = None) ->
     async def spans(request: Request) -> Response:
         query = dict(request.query_params)
         if session := query.pop("session", None):
-            request.scope["caller"] = replace(request.scope["caller"], session=session_key(session))
+            key = session_key(session)
+            request.scope["caller"] = replace(
+                request.scope["caller"], session=key, given_session=key
+            )
         return await perform(services, SESS_OTLP, request, **query)
 
     @routes.http("/library/recordings/{recording_id}/otlp/send", Access.TOKEN, "POST")
