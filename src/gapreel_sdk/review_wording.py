@@ -112,3 +112,7 @@ def usage_facts(usage: Part) -> str:
     if (cost := usage["cost_usd"]) is None:
         return tokens
     return f"{tokens}, ${cost:,.4f}" if 0 < cost < 0.01 else f"{tokens}, ${cost:,.2f}"
+
+
+def unmasked(images: int) -> str:
+    return f"{count_of(images, 'image')} from tools. Any secret in view there is shown."

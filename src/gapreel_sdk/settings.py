@@ -153,6 +153,12 @@ MAX_RESPONSE_CHARS = Setting(
     _number(0, 100_000, "a number of characters from {} to {}"),
     "How much of a tool's response a hook keeps.",
 )
+STRIP_SCREENSHOTS = Setting(
+    "capture.strip_screenshots",
+    True,
+    _switch,
+    "Whether the images that tools return are dropped. If not, they are kept unmasked.",
+)
 GATES: Setting[list[str]] = Setting(
     "plugins.gates", [], _words, "The installed gates that decide what may be recorded."
 )

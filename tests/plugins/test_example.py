@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
-from gapreel_sdk.settings import GATES, SINKS
+from gapreel_sdk.settings import DENY_TOOLS, GATES, SINKS
 from tests.harnesses.reading import jsonl, tool_result, tool_use
 from tests.ingest.hooks.rig import call
 from tests.ingest.importing import making as m
@@ -109,8 +110,19 @@ def test_a_pack_enters_only_if_the_gate_admits_all_of_it(user):
         client.rec_delete(recording_id=recording_id)
     GATES.write(Home(user.home), "no-payroll")
     assert client.rec_import(path=str(packs["The cart"])).change == "created"
-    with pytest.raises(Exception, match=r"holds a mark event that was refused .*no-payroll"):
+    with pytest.raises(GapreelError, match=r"holds a mark event that was refused .*no-payroll"):
         client.rec_import(path=str(packs["The payroll"]))
+
+
+def test_the_deny_lists_are_a_gate_for_packs_too(user):
+    client, lines = user.client("denying"), [m.prompt(60), m.call(61, "a", "ls"), m.result(62, "a")]
+    imported = client.rec_import(path=str(m.write(user.root / "other.jsonl", lines)))
+    packed = client.rec_pack(recording_id=imported.recording_id).path
+    DENY_TOOLS.write(Home(user.home), "Bash")
+    with pytest.raises(GapreelError, match=r"refused by the setting capture\.deny_tools"):
+        client.rec_import(path=packed)
+    DENY_TOOLS.write(Home(user.home), "")
+    assert client.rec_import(path=packed).change == "created"
 
 
 def test_the_doctor_lists_plug_ins_and_names_one_that_is_missing(user, monkeypatch):

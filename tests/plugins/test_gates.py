@@ -11,7 +11,9 @@ from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import RecStart
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.settings import STRIP_SCREENSHOTS
 from tests.ingest.hooks.rig import call, caller, event
+from tests.ingest.test_tool_images import anthropic
 from tests.support.install import eventually
 
 LEFT_OUT = "part of the run was left out by the setting plugins.gates"
@@ -146,6 +148,16 @@ def test_what_is_refused_does_not_come_back_in_the_diff(rig, tmp_path):
     withheld = {file.path: file.withheld for file in review.changes.files}
     assert withheld == {"a.txt": None, "b.txt": "denied", "c.txt": "denied"}
     assert b"payroll" not in stored(rig) and b"private" not in stored(rig)
+
+
+def test_an_image_is_left_out_with_its_result(rig):
+    rig.gates("rule")
+    STRIP_SCREENSHOTS.write(rig.home, "off")
+    recording = rig.start()
+    for text in ("payroll", "cart"):
+        blocks = [{"type": "text", "text": text}, *anthropic()]
+        rig.hear(call("PostToolUse", str(len(text)), "mcp__desk__shot", tool_response=blocks))
+    assert [path.name for path in recording.folder.path.glob("stills/*")] == ["evt-003.png"]
 
 
 def test_a_gate_can_refuse_a_whole_recording(rig):

@@ -84,6 +84,7 @@ def review_lines(review: Data) -> Iterator[Line]:
     yield _verdict(review, len(files))
     yield from under("Flags", map(_flag, review["flags"]))
     yield from under("Faults", map(_fault, review.get("faults", ())))
+    yield from _unmasked(review)
     yield Line("")
     yield from under("Asked", _prose(review["asked"]) or [Line("Not recorded.", "dim")])
     listed = [
@@ -117,6 +118,7 @@ def _brief(review: Data) -> Iterator[Line]:
     yield _verdict(review, len(files))
     yield from under("Flags", _few([_flag(flag) for flag in review["flags"]]))
     yield from under("Faults", _few([_fault(fault) for fault in review.get("faults", ())]))
+    yield from _unmasked(review)
     if review["asked"]:
         yield from under("Asked", [Line(_gist(review["asked"]))])
     if files:
@@ -126,6 +128,11 @@ def _brief(review: Data) -> Iterator[Line]:
     yield from under("Checked", _few(checked))
     if review["answer"]:
         yield from under("Claim", [Line(_gist(f"The agent says: {review['answer']}"))])
+
+
+def _unmasked(review: Data) -> Iterator[Line]:
+    if images := review.get("unmasked_images"):
+        yield from under("Images", [Line(f"Not masked: {words.unmasked(images)}", "yellow")])
 
 
 def _few(lines: Sequence[Line]) -> Iterator[Line]:

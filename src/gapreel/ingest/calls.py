@@ -11,6 +11,7 @@ from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded
 from gapreel.ingest.faults.injection import Injection
 from gapreel.ingest.omissions import Omissions
 from gapreel.ingest.own_calls import was_answered, without_typed_values
+from gapreel.ingest.tool_images import ToolImages
 from gapreel.ingest.turns import Turns
 from gapreel.ingest.usage import Usage, line_of
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
@@ -65,6 +66,7 @@ class Calls:
         self.omissions = Omissions(recording)
         self.turns = Turns(recording, self.omissions)
         self.usage = Usage(recording.earlier.used)
+        self.images = ToolImages(recording)
         self.closing_words = ""
         """What a hook last gave as such, until a stream speaks."""
         self.session_end_ms: int | None = None
@@ -174,7 +176,8 @@ class Calls:
                 step = self._scrubbed_as_in_file(call, step)
             if step.patch and limit:
                 self.recording.see_edit(call.action_id, step.patch, max(at_ms, call.start_ms))
-            self.recording.end_action(
+            began = self.recording.open_actions[call.action_id]
+            ended = self.recording.end_action(
                 call.action_id,
                 step.status,
                 output=without_concealed(step.output, self.recording.scrubber),
@@ -184,6 +187,8 @@ class Calls:
                 output_limit=limit,
                 fault=fault,
             )
+            if step.images and self.omissions.policy.keeps_images and not setting:
+                self.images.keep(step.images, began, ended.at_ms)
 
     def _ask_about_result(self, call: Call, step: StepEnded) -> None:
         """A result may quote what its call wrote, so a refusal covers that too."""

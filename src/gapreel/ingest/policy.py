@@ -13,7 +13,12 @@ from gapreel.harnesses.base.harness import every_harness
 from gapreel.recording.denied_folders import may_be_inside
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
-from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS, MAX_RESPONSE_CHARS
+from gapreel_sdk.settings import (
+    DENY_CWD_PREFIXES,
+    DENY_TOOLS,
+    MAX_RESPONSE_CHARS,
+    STRIP_SCREENSHOTS,
+)
 
 _PUNCTUATION = re.compile(r"(?:_|[^\w*?\[\]])+")
 
@@ -23,12 +28,16 @@ class Policy:
     tools: Sequence[str] = ()
     folders: Sequence[str] = ()
     response_chars: int = MAX_RESPONSE_CHARS.default
+    keeps_images: bool = False
 
     @classmethod
     def read(cls, home: Home) -> Policy:
         """Blocks. If it raises, nobody knows what is denied, so nothing may be recorded."""
         return cls(
-            DENY_TOOLS.read(home), DENY_CWD_PREFIXES.read(home), MAX_RESPONSE_CHARS.read(home)
+            DENY_TOOLS.read(home),
+            DENY_CWD_PREFIXES.read(home),
+            MAX_RESPONSE_CHARS.read(home),
+            not STRIP_SCREENSHOTS.read(home),
         )
 
     def denies_folder(self, cwd: str) -> bool:

@@ -50,8 +50,9 @@ def redraw(folder: Folder) -> list[Mark]:
         path = folder.path / "stills" / f"{mark.id}.png"
         if not (isinstance(mark, Mark) and mark.still and path.parent == folder.path / "stills"):
             continue
-        # A browser's screenshot is of its tab, whatever was on air.
-        if mark.source == "browser" or timeline.stretch_at(mark.start_ms).view == "video":
+        # A browser's screenshot is of its tab, and a tool's is its own, whatever was on air.
+        is_given = mark.source == "browser" or mark.is_tool_image
+        if is_given or timeline.stretch_at(mark.start_ms).view == "video":
             filmed += [mark] * path.exists()
         else:
             path.unlink(missing_ok=True)  # Better none than the old one, if drawing fails.

@@ -110,6 +110,9 @@ class Library:
                 # The journal goes last, so that after a crash the same import is done again.
                 remove(folder.video)  # An import by an earlier release has one.
                 remove(folder.path / "frames")
+                remove(folder.path / "stills")
+                if (staged.path / "stills").is_dir():
+                    (staged.path / "stills").rename(folder.path / "stills")
                 staged.journal.replace(folder.journal)
             else:
                 staged.path.rename(folder.path)

@@ -363,6 +363,7 @@ class Recording:
         *,
         at_ms: int | None = None,
         with_still: bool = False,
+        unmasked: bool = False,
         act: e.BrowserAct | None = None,
     ) -> e.Marked:
         """One that a gate refuses has no `still`. It is written only if it tells of a failure."""
@@ -378,6 +379,7 @@ class Recording:
             severity=severity,
             source=origin.source,
             still=f"stills/{mark_id}.png" if with_still else None,
+            unmasked=unmasked or None,
             trace_id=origin.trace_id,
             parent_span_id=origin.parent_span_id,
             act=act and scrubbed_act(act, self.scrubber),

@@ -53,6 +53,7 @@ def review_of(
         (verdict, reason), flags, faults = case.verdict, case.flags, case.faults
     for file in () if patch else case.changes.files:
         file.patch = None
+    start_ms, end_ms = cases.span_of(number) if number else (0, timeline.duration_ms)
     return r.Review(
         recording_id=timeline.header.recording_id,
         turn=number,
@@ -64,6 +65,7 @@ def review_of(
         checks=case.checks,
         flags=flags,
         faults=faults,
+        unmasked_images=sum(start_ms <= each.start_ms <= end_ms for each in timeline.tool_images),
         turns=turns,
         usage=_usage(case.turns, cases.facts.turns),
     )

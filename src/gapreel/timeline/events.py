@@ -190,6 +190,8 @@ class Marked(Line):
     severity: str
     source: str
     still: str | None = None
+    unmasked: bool | None = None
+    """The still is an image that a tool returned."""
     trace_id: str | None = None
     parent_span_id: str | None = None
     act: BrowserAct | None = None

@@ -32,6 +32,7 @@ _HARMLESS_IN_VERSION_1 = (
     "the session is",
 )
 LEFT_OUT = "left out by the setting"
+TOOL_IMAGE = "Unmasked image from "
 AGENTS_OWN = ("stream", "hook", "import", "verify")
 """The sources of steps that do nothing to a page or a screen."""
 _STATUSES, _SEVERITIES = get_args(Status), get_args(Severity)
@@ -64,6 +65,7 @@ class Mark:
     still: str | None = None
     begin_offset: int = 0
     is_from_file: bool = False
+    is_tool_image: bool = False
 
     @property
     def end_ms(self) -> int:
@@ -198,6 +200,10 @@ class Timeline:
     @cached_property
     def actions(self) -> list[Action]:
         return [step for step in self.steps if isinstance(step, Action)]
+
+    @property
+    def tool_images(self) -> list[Mark]:
+        return [step for step in self.steps if isinstance(step, Mark) and step.is_tool_image]
 
     @property
     def profile(self) -> str:
@@ -366,7 +372,7 @@ class _Fold:
                 timeline.blind_frames += line.blind
             case e.Marked():
                 mark = Mark(line.id, line.note, line.at_ms, line.severity, line.source, line.still)
-                mark.begin_offset = offset
+                mark.begin_offset, mark.is_tool_image = offset, bool(line.unmasked and line.still)
                 timeline.steps.append(mark)
             case e.Moved():
                 timeline.motions.append(Motion(line.at_ms, line.last_ms, line.flicker))
@@ -451,6 +457,8 @@ class _Fold:
         timeline.holes.sort()
         if timeline.state != "recording" and timeline.has_pictures and not timeline.motions:
             timeline.masking = timeline.masking or ["text"]  # It is drawn from the journal alone.
+        if timeline.tool_images and "none" not in timeline.masking:
+            timeline.masking.append("none")
         return timeline
 
     def _is_impossible(self, line: e.Line) -> bool:

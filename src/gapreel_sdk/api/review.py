@@ -123,6 +123,8 @@ class Review(Result):
     checks: list[Check]
     flags: list[Flag]
     faults: list[LiveFault] = []
+    unmasked_images: int = 0
+    """How many images from tools were kept. Nothing in them is masked."""
     turns: list[Turn]
     usage: Usage | None
     """As the client reports it, subagents included."""

@@ -24,7 +24,7 @@ STILL_OPEN = "it was still being recorded when it was packed"
 
 def pack(folder: Folder, timeline: Timeline, *, unmasked: bool) -> r.Packed:
     is_filmed = any(each.view == "video" for each in timeline.stretches)
-    if (risk := _risk(timeline) if is_filmed else None) and not unmasked:
+    if (risk := _risk(timeline, is_filmed=is_filmed)) and not unmasked:
         raise GapreelError(
             "invalid_request",
             f"{folder.id} was not packed. {risk} A pack holds all of it, even what a reel cuts.",
@@ -52,10 +52,12 @@ def pack(folder: Folder, timeline: Timeline, *, unmasked: bool) -> r.Packed:
     )
 
 
-def _risk(timeline: Timeline) -> str | None:
-    if "none" in timeline.masking:
+def _risk(timeline: Timeline, *, is_filmed: bool) -> str | None:
+    if timeline.tool_images and not any(each.masking == "none" for each in timeline.aired):
+        return "Its tools' images, in its stills folder, are not masked, and may show secrets."
+    if is_filmed and "none" in timeline.masking:
         return "Its video is not masked, and shows any secret that was in view."
-    if timeline.redactions:
+    if is_filmed and timeline.redactions:
         return "A value was removed from its text, and its video may still show that."
     return None
 

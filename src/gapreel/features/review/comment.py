@@ -47,6 +47,7 @@ def _blocks(review: Review, parts: Sequence[DraftPart], room: md.Room) -> Iterat
         yield f"### {verdict}: {reason}"
     yield from md.flagged(flags, glance._replace(items=5))
     yield from md.injected(data["faults"], glance)
+    yield from md.unmasked(review.unmasked_images)
     asked = md.quoted("**Asked**", review.asked, glance) or ["**Asked:** not recorded"]
     yield from filter(None, asked)
     if later := review.turns[1:]:

@@ -43,6 +43,7 @@ def review_md(review: Review, room: Room = FOR_A_READER, caveats: Sequence[str] 
         f"### {verdict}{scope}: {sentence(review.reason, room.line)}",
         *flagged(data["flags"], room),
         *injected(data["faults"], room),
+        *unmasked(review.unmasked_images),
         *(quoted("**Asked**", review.asked, room) or ["**Asked:** not recorded"]),
         *changed(data["changes"], room),
         *checked(data["checks"], room),
@@ -67,6 +68,10 @@ def flagged(flags: Sequence[Part], room: Room) -> list[str]:
 def injected(faults: Sequence[Part], room: Room) -> list[str]:
     items = [_flag(fault, room._replace(line=2 * room.line)) for fault in faults[: room.items]]
     return ["**Injected faults**", listed(items, len(faults), room)] * bool(faults)
+
+
+def unmasked(images: int) -> list[str]:
+    return [f"> **Not masked:** {words.unmasked(images)}"] * bool(images)
 
 
 def _flag(flag: Part, room: Room) -> str:

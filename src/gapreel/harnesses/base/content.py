@@ -1,4 +1,4 @@
-"""A tool's result as text."""
+"""A tool's result as text, and its images."""
 
 from __future__ import annotations
 
@@ -7,6 +7,20 @@ import re
 from gapreel.timeline.json_node import Node
 
 _IMAGE_URL = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]*+(?:\n\[\.\.\.\]\n[\w+/=]++)?")
+_HOLDERS = ("content", "result", "Ok")
+
+
+def images_in(content: Node, depth: int = 4) -> tuple[str, ...]:
+    """In base64, from Anthropic, MCP or OpenAI content blocks, or from what holds such blocks."""
+    if not (depth and isinstance(content.raw, dict | list)):
+        return ()
+    if content["type"].text == "image":
+        data = content["data"] or content["source"]["data"] or content["file"]["base64"]
+        return (data.text,) if data.text else ()
+    if (url := content["image_url"].text).startswith("data:image/"):
+        return (url.partition(",")[2],)
+    inner = content.items or [content[name] for name in _HOLDERS]
+    return tuple(image for each in inner for image in images_in(each, depth - 1))
 
 
 def content_text(content: Node) -> str:

@@ -128,6 +128,8 @@ class StepEnded:
     """An edited file before and after. What gives a secret away may lie outside the hunks."""
     epoch_ms: int | None = field(default=None, compare=False)
     """When it ended, if a stream tells of it only later."""
+    images: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Those that the tool returned, in base64."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,11 @@ _ROOMY = 1024 * 1024
 _KEPT_OF_LATE_STRING = 1024
 _KEPT_OF_LATE_CONTAINER = 64
 _LARGEST = 4 * 1024 * 1024
+_OF_IMAGES = 7_000_000
+"""How much of a line's images is kept whole beside all else, since part of one is of no use."""
 
+_IMAGE_KEY = re.compile(rb'"(?:data|base64|image_url)": ?\Z')
+_IMAGE_START = re.compile(rb"iVBORw0KGg|/9j/|R0lGOD|UklGR|data:image/\w{1,10};base64,")
 _GAP = rb"\n[...]\n"
 _LONGEST_ESCAPE = len(rb"\u0000")
 _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\[^u]|\\u[^"\\]{4})*+')
@@ -40,6 +44,8 @@ class Shortener:
         self._skipped_depth = 0  # Open brackets, from the container whose rest is left out.
         self._string: _String | None = None
         self._given_up = False
+        self._of_images = 0
+        self._image_start = b""  # That of the string in hand, if it is an image.
 
     def add(self, data: bytes) -> None:
         for start in range(0, len(data), _BLOCK):
@@ -61,14 +67,14 @@ class Shortener:
                 position = self._read_string(self._string, block, position)
             else:
                 position = self._read_token(block, position)
-            self._given_up |= len(self._kept) > _LARGEST
+            self._given_up |= len(self._kept) - self._of_images > _LARGEST
 
     def _read_string(self, string: _String, block: bytes, start: int) -> int:
         end = _end(_STRING_BODY, block, start, start + string.kept)
         string.add(block[start:end])
         if block[end : end + 1] == b'"':
             if not self._skipped_depth:
-                self._kept += b'"' + string.shortened() + b'"'
+                self._kept += b'"' + self._body(string) + b'"'
             self._string = None
             return end + 1
         if end > start:
@@ -77,15 +83,26 @@ class Shortener:
         self._given_up = len(self._partial_escape) >= _LONGEST_ESCAPE
         return len(block)
 
+    def _body(self, string: _String) -> bytes:
+        body = string.shortened()
+        if self._image_start:
+            if self._of_images + len(body) > _OF_IMAGES:
+                return self._image_start + _GAP
+            self._of_images += len(body)
+        return body
+
     def _read_token(self, block: bytes, start: int) -> int:
         skipping = self._skipped_depth > 0
         end = _end(_BETWEEN_BRACKETS if skipping else _BETWEEN_TOKENS, block, start, len(block))
         token = block[end : end + 1]
-        late = len(self._kept) > _ROOMY
+        late = len(self._kept) - self._of_images > _ROOMY
         if not skipping:
             self._kept += block[start:end]
         if token == b'"':
-            self._string = _String(_KEPT_OF_LATE_STRING if late else _KEPT_OF_STRING)
+            image = None if skipping else _IMAGE_START.match(block, end + 1)
+            self._image_start = image[0] if image and _IMAGE_KEY.search(self._kept[-20:]) else b""
+            kept = _KEPT_OF_LATE_STRING if late else _KEPT_OF_STRING
+            self._string = _String(_OF_IMAGES + _BLOCK if self._image_start else kept)
         elif token in (b"[", b"{"):
             if not skipping:
                 self._kept += token

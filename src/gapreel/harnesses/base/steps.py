@@ -124,9 +124,14 @@ class Steps:
             yield replace(step, key=key, parent=parent, cwd=self.moved_to or self.cwd)
 
     def end(
-        self, step_id: str, status: Status, output: str = "", exit_code: int | None = None
+        self,
+        step_id: str,
+        status: Status,
+        output: str = "",
+        exit_code: int | None = None,
+        images: tuple[str, ...] = (),
     ) -> Iterator[StepEnded]:
-        return self.end_as(step_id, StepEnded("", status, output, exit_code))
+        return self.end_as(step_id, StepEnded("", status, output, exit_code, images=images))
 
     def end_as(self, step_id: str, ending: StepEnded) -> Iterator[StepEnded]:
         self._shells.discard(step_id)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.content import content_text, images_in
 from gapreel.harnesses.base.events import (
     SOME_SUBAGENT,
     AgentError,
@@ -130,14 +130,15 @@ class _Run:
             step_id, output = block["tool_use_id"].text, content_text(block["content"])
             if reset := _CWD_RESET.search(output[-5000:]):
                 self.steps.moved_to = reset[1]
+            images = images_in(block["content"])
             if block["is_error"]:
-                yield from self.steps.end(step_id, "failed", *failure(output))
+                yield from self.steps.end(step_id, "failed", *failure(output), images)
             elif outcome["status"].text == "async_launched" or step_id in self.in_background:
                 self.agents.add(step_id)
             else:
                 is_shell, session = self.steps.is_shell(step_id), self.steps.session
                 ending = answered(output, outcome, is_shell=is_shell, session_folder=session)
-                yield from self.steps.end_as(step_id, ending)
+                yield from self.steps.end_as(step_id, replace(ending, images=images))
 
     def system(self, line: Node) -> Iterator[HarnessEvent]:
         task, step_id = line["task_id"].text, line["tool_use_id"].text

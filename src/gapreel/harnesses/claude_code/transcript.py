@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from gapreel.harnesses.base import events as h
-from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.content import content_text, images_in
 from gapreel.harnesses.base.json_lines import json_lines
 from gapreel.harnesses.base.steps import StepKeys, Steps
 from gapreel.harnesses.base.transcript import (
@@ -294,7 +294,9 @@ class _Reading:
             if not launcher.is_detached:
                 yield from launcher.end(ending.status, ending.output)
         else:
-            yield from thread.steps.end_as(call_id, ending)
+            yield from thread.steps.end_as(
+                call_id, replace(ending, images=images_in(block["content"]))
+            )
 
     def _notified(self, text: str) -> Iterator[h.HarnessEvent]:
         status = TASK_STATUSES.get(tagged(text, "status"), "unfinished")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.content import content_text, images_in
 from gapreel.harnesses.base.events import Status, StepEnded
 from gapreel.harnesses.base.hooks import HookDialect, Outcome, file_tail
 from gapreel.harnesses.base.transcript import stamp_of
@@ -47,7 +47,7 @@ def _outcome(tail: bytes, call_id: str) -> Outcome | None:
         payload, item = line["payload"], line["payload"]["item"]
         if payload["type"].text == "item_completed" and item["id"].text == call_id:
             code, output = item["exit_code"].integer, item_output(item) or item["stdout"].text
-            step = StepEnded(call_id, item_status(item), output, code)
+            step = StepEnded(call_id, item_status(item), output, code, images=images_in(item))
             if code == KILLED_AT_EXIT:
                 step = StepEnded(call_id, "unfinished", output)
             return Outcome(step, stamp_of(line), ran=True)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from gapreel.harnesses.base.content import images_in
 from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said, StartedAgain
 from gapreel.harnesses.base.folders import folder_from
 from gapreel.harnesses.base.stream import Stream
@@ -79,7 +80,9 @@ class CodexStream(Stream):
             yield AgentError(item["message"].text, fatal=False)
         yield from self._begin(item, complete=True)
         code = item["exit_code"].integer
-        yield from self.steps.end(item["id"].text, item_status(item), item_output(item), code)
+        yield from self.steps.end(
+            item["id"].text, item_status(item), item_output(item), code, images_in(item)
+        )
 
     def _error(self, message: str) -> Iterator[HarnessEvent]:
         """A refused request is reported twice."""

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gapreel.harnesses.base.content import content_text
+from gapreel.harnesses.base.content import content_text, images_in
 from gapreel.harnesses.base.events import AgentError, Denied, Prompted, Said, Status, StepsMissing
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys, Steps
@@ -122,6 +122,7 @@ class _Asked:
     cwd: str = ""
     process: str = ""
     output: str = ""
+    images: tuple[str, ...] = ()
     is_denied: bool = False
     alias: str = ""
     """The tool that a script calls, so that a setting which denies it denies the script."""
@@ -225,6 +226,7 @@ class _Thread:
                 call_id, tool = event["call_id"].text, mcp_name(call)
                 asked = self._asked_for(call_id, _Asked(epoch_ms, tool, call["arguments"]))
                 asked.tool, asked.arguments = tool, call["arguments"]
+                asked.images = images_in(result)
                 yield from self._settle(call_id, epoch_ms, status, output)
             case "task_started":
                 self._marks_turns, self.cut_short = True, MID_TURN
@@ -279,6 +281,7 @@ class _Thread:
         asked = self._asked_for(call_id, _Asked(ended_ms, *call))
         if began_ms:
             asked.epoch_ms, (asked.tool, asked.arguments) = began_ms, call
+        asked.images = images_in(item)
         asked.is_denied = item["status"].text == "declined"
         threads = [*item["receiver_thread_ids"].items, item["agent_thread_id"]]
         status = item_status(item)
@@ -344,6 +347,7 @@ class _Thread:
 
     def _answer(self, epoch_ms: int, call_id: str, answer: Node) -> Iterator[Entry]:
         asked, text = self._asked[call_id], content_text(answer["content"] or answer)
+        asked.images = images_in(answer)
         if asked.tool == SCRIPT_WAIT:
             call_id = self._running(call_id, SCRIPT, "cell_id")
             if not call_id:
@@ -457,7 +461,7 @@ class _Thread:
                     status = "failed" if child.has_failed else status
                 else:
                     yield Entry(epoch_ms, StepsMissing(NO_SUBAGENT))
-        yield from at(epoch_ms, self._steps.end(call_id, status, output, code))
+        yield from at(epoch_ms, self._steps.end(call_id, status, output, code, asked.images))
 
 
 def _results_of(script: _Asked) -> list[Told] | None:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from gapreel.harnesses.base.content import images_in
 from gapreel.harnesses.base.events import AgentError, Status, StepBegan, StepEnded, UsedSoFar
 from gapreel.harnesses.base.hooks import Outcome
 from gapreel.harnesses.base.steps import kind_of
@@ -257,7 +258,7 @@ class HookWriter:
         self, payload: Payload, heard: _HookedCall, outcome: Outcome | None, at_ms: int
     ) -> None:
         dialect, response = payload.dialect, payload.fields["tool_response"]
-        result = dialect.answered(payload.fields)
+        result = replace(dialect.answered(payload.fields), images=images_in(response))
         if heard.kind == "agent" and (name := dialect.working_subagent(response)):
             _remember(self._launchers, (payload.key, name), heard)
             heard.launched = True
@@ -266,7 +267,8 @@ class HookWriter:
         elif result.still_running and dialect.awaits_ending(payload.fields):
             heard.launched = True
         elif outcome and outcome.ran:
-            self._end(heard, replace(outcome.step, output=result.output), at_ms)
+            images = outcome.step.images or result.images  # A hook's own may have been cut.
+            self._end(heard, replace(outcome.step, output=result.output, images=images), at_ms)
         elif dialect.hides_failures and heard.kind == "shell":
             if self.calls.is_open(heard.call) and not self._is_streamed(heard):
                 call = heard.call.action_id or "a call"

@@ -31,6 +31,7 @@ MOST_ACTIONS = 150_000
 class DraftSummary:
     first_prompt: str = ""
     kept_actions: int = 0
+    kept_images: int = 0
     omissions: set[str] = field(default_factory=set)
     """What its `health` says that the settings have left out."""
 
@@ -118,7 +119,7 @@ def write_draft(
             if rise:
                 draft.note(line_of(rise, at_ms))
         calls.omissions.conclude(IMPORTED, last_ms)
-        summary.omissions = draft.admission.reasons
+        summary.omissions, summary.kept_images = draft.admission.reasons, calls.images.kept
         rescrub(folder.journal, scrubber.values[known_at_first:])
         summary.first_prompt = short_label(draft, first_prompt)
     finally:

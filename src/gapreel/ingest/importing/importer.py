@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from gapreel.ingest.importing.ordering import Ordered
 from gapreel.ingest.policy import Policy
 from gapreel.recording.caller import Caller
 from gapreel.recording.damage import with_video_holes
-from gapreel.recording.folder import Folder
+from gapreel.recording.folder import Folder, bytes_in
 from gapreel.recording.library import Library
 from gapreel.recording.live import derived_id
 from gapreel.recording.plugins import Plugins
@@ -91,10 +92,9 @@ class Import:
             self._require_admitted(header.label)
             with draft.journal.open("rb") as file:
                 self._compose(file, staged, header, check, own_checks(library.home))
-            draft.journal.unlink()
-            draft.path.rmdir()
-            replaced = library.folder(self.recording_id).journal.stat().st_size if earlier else 0
-            if staged.journal.stat().st_size - replaced > max(0, self.room_bytes):
+            shutil.rmtree(draft.path)
+            replaced = _size(library.folder(self.recording_id)) if earlier else 0
+            if _size(staged) - replaced > max(0, self.room_bytes):
                 raise NoRoom
             if earlier:
                 before_update()
@@ -163,6 +163,11 @@ class Import:
             journal.append(e.WentOnAir(at_ms=0, target="terminal", masking="text", stored="text"))
             for line in self._with_ending(ordered):
                 check()
+                if isinstance(line, e.Marked) and line.still:  # The mark has a new number.
+                    drafted = Path(draft.name).parent / line.still
+                    line.still = f"stills/{line.id}.png"
+                    (staged.path / "stills").mkdir(exist_ok=True)
+                    drafted.rename(staged.path / line.still)
                 journal.append(line)
             journal.append(e.Closed(at_ms=ordered.duration_ms, interrupted=transcript.cut_short))
 
@@ -179,6 +184,10 @@ class Import:
             )
 
 
+def _size(folder: Folder) -> int:
+    return folder.journal.stat().st_size + bytes_in(folder.path / "stills")
+
+
 def _is_up_to_date(library: Library, recording_id: str, summary: DraftSummary) -> bool:
     """False if the earlier import is damaged, or settings that touch it have changed since."""
     folder = library.folder(recording_id)
@@ -187,7 +196,8 @@ def _is_up_to_date(library: Library, recording_id: str, summary: DraftSummary) -
         return False
     omissions = {hole.reason for hole in earlier.holes if LEFT_OUT in hole.reason}
     same_steps = not omissions or len(earlier.actions) == summary.kept_actions
-    return omissions == summary.omissions and same_steps
+    same_images = len(earlier.tool_images) == summary.kept_images
+    return omissions == summary.omissions and same_steps and same_images
 
 
 def earlier_import(library: Library, recording_id: str) -> tuple[e.Header | None, int]:

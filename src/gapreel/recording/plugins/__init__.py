@@ -105,8 +105,8 @@ class Plugins:
 
     def close(self) -> None:
         """Blocks for little more than `CLOSING_S`, whatever the plug-ins do."""
-        self._home = None
-        _close([*self._gates.values()], [*self._sinks.values()])
+        self._home, sinks, self._sinks = None, self._sinks, {}
+        _close([*self._gates.values()], [*sinks.values()])
 
     def _keep(self, gate_names: list[str], sink_names: list[str]) -> None:
         """The tables are replaced and never changed, so their readers need no lock."""

@@ -17,6 +17,7 @@ LOADING_S = 20
 REST_S = 10
 """How long after it hung or crashed a plug-in is started again."""
 _LEAVING_S = 0.5
+_STOPPED = "was stopped"
 
 
 class PluginProcess:
@@ -64,7 +65,7 @@ class PluginProcess:
         if process := self._process:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_LEAVING_S)
-        self._end("was turned off")
+        self._end(_STOPPED)
         self._loaded.set()
 
     def _load(self) -> None:
@@ -96,7 +97,7 @@ class PluginProcess:
             answer = self._answers.get(timeout=patience_s)
         except queue.Empty:
             return self._end(f"gave no answer in {patience_s:g} s")
-        return self._end("crashed") if answer == "" else answer
+        return self._end(_STOPPED if self._is_closed else "crashed") if answer == "" else answer
 
     def _end(self, trouble: str) -> str:
         self.trouble, self._start_at = trouble, time.monotonic() + REST_S

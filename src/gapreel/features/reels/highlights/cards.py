@@ -176,6 +176,21 @@ class Film(Card):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ToolImage(Card):
+    still: str
+    """Its file, from the recording's folder."""
+    call: str
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.call]
+
+    @property
+    def ms(self) -> int:
+        return max(2000, reading_ms(self.texts))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict(Card):
     verdict: Badge
     reason: str

@@ -15,6 +15,7 @@ from gapreel.features.reels.highlights.diff_scene import draw_diff
 from gapreel.features.reels.highlights.film_scene import paint_film
 from gapreel.features.reels.highlights.page import SIZE, STRIP_TOP, TOP, Page
 from gapreel.features.reels.highlights.plan import Highlights, Scene
+from gapreel.features.reels.highlights.tool_images import draw_tool_image
 from gapreel.features.reels.titles import plain_line
 from gapreel.media.canvas import Canvas
 from gapreel.media.encoder import ReelEncoder
@@ -57,11 +58,11 @@ def write_highlights(
 
 
 def page_of(plan: Highlights, scene: Scene) -> Page:
-    """All of its picture but any footage."""
+    """All of its picture but any footage or image."""
     page, card = Page(may_be_green=plan.review.verdict == "passed"), scene.card
     parts = [part for part, _ in groupby(each.card.part for each in plan.scenes)]
     page.strip(parts, parts.index(card.part))
-    if not isinstance(card, cards.Film):
+    if not isinstance(card, cards.Film | cards.ToolImage):
         page.heading(card.heading, card.note)
         _DRAWERS[type(card)](page, card)
     return page
@@ -79,6 +80,8 @@ def _coded(
                 folder, timeline, plan, scene, card, page, canvas, lambda: sum(sizes)
             )
         else:
+            if isinstance(card, cards.ToolImage):
+                draw_tool_image(page, card, folder)
             times = _arriving(page, scene.reel_at, canvas)
         for count, reel_at in enumerate(times):
             tag = encoder.encode(canvas, key=not count)

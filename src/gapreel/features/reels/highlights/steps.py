@@ -41,12 +41,12 @@ class Steps:
         self._numbers = {step.id: number for number, step in enumerate(steps, 1)}
         self._kinds: list[str] = []
         self._edits: defaultdict[str, list[Step]] = defaultdict(list)
-        self.last_edit_ms = -1
+        self.last_edit_ms = self.last_edit_offset = -1
         for step in steps:
             kind, paths = _kind(call) if (call := self._call(step)) else ("other", ())
             self._kinds.append(kind)
             if kind == "edit" and not has_failed(step):
-                self.last_edit_ms = step.start_ms
+                self.last_edit_ms, self.last_edit_offset = step.start_ms, step.begin_offset
                 for path in paths:
                     self._edits[path.replace("\\", "/")].append(step)
 

@@ -6,9 +6,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
-from gapreel.features.reels.highlights import changes, faults, shots, words
+from gapreel.features.reels.highlights import changes, faults, shots, tool_images, words
 from gapreel.features.reels.highlights.assertion import last_words, why_failed
 from gapreel.features.reels.highlights.cards import (
     Badge,
@@ -31,9 +31,10 @@ from gapreel_sdk.review_wording import count_of
 
 _ORDER = (
     *("head", "ask", "turns", "faults", "failed", "changes"),
-    *("check", "film", "rest", "answer", "verdict"),
+    *("check", "film", "images", "rest", "answer", "verdict"),
 )
 _MOST_DIFFS = 8
+_MOST_IMAGES = 6
 _TALLY_MS = 2600
 _UNHURRIED_MS = 2000
 _FILLED = 0.98
@@ -102,6 +103,7 @@ class Story:
 
     def _more(self) -> Iterator[Offer]:
         verdicts, film = self._verdicts, self._shots.card
+        images = partial(tool_images.last_cards, self._steps)
         yield "head", [self._head(130)]
         yield "verdict", [verdicts.by_kind(70)]
         yield "faults", [faults.card(self._review.faults, 3)]
@@ -109,6 +111,7 @@ class Story:
         yield "changes", self._changes([2])
         yield "ask", [self._poster(90)]
         yield "film", [film(2000) or film(3500) or film(5000)]
+        yield "images", images(1)
         yield self._check("failed", 1)
         yield "answer", [self._claim(60)]
         yield "rest", [self._steps.tally((), _TALLY_MS)]
@@ -118,6 +121,7 @@ class Story:
         yield "ask", [self._poster(140)]
         yield "turns", self._turns(1 * (not self._timeline.is_joined))
         yield "film", [film(3600)]
+        yield "images", images(2)
         yield "changes", self._changes([3])
         yield "changes", self._changes([3, 2] if self._review.flags else [5])
         yield "answer", [self._claim(110)]
@@ -129,6 +133,7 @@ class Story:
         yield self._check("check", 3)
         yield "changes", self._changes([5, 3], 3)
         yield "film", [film(6500)]
+        yield "images", images(3)
         yield "verdict", verdicts.in_full(200)
         yield "turns", self._turns(3)
         yield "ask", [self._poster(260)]
@@ -137,6 +142,7 @@ class Story:
             yield "changes", self._changes([8] + [6] * (count - 1), 5)
             yield "answer", [self._claim(min(100 * count, 400))]
             yield "film", [film(min(4000 * count, shots.LONGEST_MS))]
+            yield "images", images(min(2 + count, _MOST_IMAGES))
 
     def _head(self, columns: int) -> Poster | None:
         """That a pull request's head is not what was checked comes before all else."""
