@@ -59,6 +59,7 @@ def pytest_runtest_protocol(item, nextitem):
 def _nothing_of_the_users():
     """Clients made in the test process must not see the user's daemon, session or display."""
     own = ("GAPREEL_", "CLAUDE_", "CODEX_", "MUSE_", "DISPLAY", "WAYLAND_", "XAUTH", "XDG_SESSION")
+    own += ("DBUS_SESSION", "XDG_RUNTIME")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(own) and name != "GAPREEL_TEST_CACHE":

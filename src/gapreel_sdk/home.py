@@ -29,6 +29,7 @@ class Home:
         self.content_key = self.path / "content-key.json"
         self.pairings = self.path / "pairings.json"
         self.browser_profile = self.path / "browser-profile"
+        self.screen_shares = self.path / "screen-shares.json"
         self.windows = self.path / "windows.json"
         self.audit = self.path / "consent-audit.jsonl"
         self.otlp_audit = self.path / "otlp-audit.jsonl"

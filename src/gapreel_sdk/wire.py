@@ -235,12 +235,15 @@ def own_context() -> dict[str, Any]:
         cwd = None
     environment = os.environ
     cookies = environment.get("XAUTHORITY") or os.path.expanduser("~/.Xauthority")  # noqa: PTH111
+    runtime = environment.get("XDG_RUNTIME_DIR")
     return {
         "cwd": cwd,
         "display": environment.get("DISPLAY") or None,
         "xauthority": str(Path(cwd or "", cookies)),
         "wayland": bool(environment.get("WAYLAND_DISPLAY"))
         or environment.get("XDG_SESSION_TYPE") == "wayland",
+        "bus": environment.get("DBUS_SESSION_BUS_ADDRESS")
+        or (f"unix:path={quote(os.fsencode(runtime))}/bus" if runtime else None),
     }
 
 

@@ -15,6 +15,7 @@ DEBIAN_PACKAGES = {
     "xsetroot": "x11-xserver-utils",
     "xprop": "x11-utils",
     "xwininfo": "x11-utils",
+    "Xwayland": "xwayland",
     "ip": "iproute2",
     "unshare": "util-linux",
 }

@@ -15,8 +15,8 @@ from gapreel_sdk.home import Home
 KEPT = 100
 
 
-def shoot(kind: str, ref: str | None, desktop: Desktop) -> Image.Image:
-    pixels = take_still(kind, ref, desktop)
+def shoot(kind: str, ref: str | None, desktop: Desktop, home: Home) -> Image.Image:
+    pixels = take_still(kind, ref, desktop, home)
     height, width, _ = pixels.shape
     return Image.frombytes("RGB", (width, height), pixels.tobytes(), "raw", "BGRX")
 

@@ -27,7 +27,7 @@ def _desktop() -> Desktop:
     from gapreel.capture.desktop import Desktop
 
     context = own_context()
-    return Desktop(context["display"], context["xauthority"], context["wayland"])
+    return Desktop(context["display"], context["xauthority"], context["wayland"], context["bus"])
 
 
 def own_caller() -> Caller:
@@ -60,7 +60,9 @@ def _terminal() -> str:
 def _screen() -> str:
     from gapreel.capture.desktop import check_screen, list_targets
 
-    check_screen(_desktop())
+    first = check_screen(_desktop(), Home())
+    if _desktop().wayland:
+        return first or "Wayland's portal answers, and the user's choice of a screen is kept"
     screens = [each for each in list_targets(_desktop()) if each.kind == "screen"]
     return ", ".join(f"screen:{each.ref} is {each.width}x{each.height}" for each in screens)
 
@@ -68,6 +70,10 @@ def _screen() -> str:
 def _windows() -> str:
     from gapreel.capture.desktop import list_targets, open_source
 
+    if _desktop().wayland:
+        from gapreel.capture.desktop.wayland.camera import check
+
+        return check("window", _desktop(), None) or ""
     windows = [each for each in list_targets(_desktop()) if each.kind == "window"]
     try:
         open_source("window", windows[0].ref if windows else None, _desktop()).stop()

@@ -58,6 +58,7 @@ class _Context(BaseModel):
     display: str | None = Field(None, max_length=300, pattern=r"^[^\x00]*$")
     xauthority: str | None = Field(None, max_length=4096, pattern=r"^[^\x00]*$")
     wayland: bool = False
+    bus: str | None = Field(None, max_length=4096, pattern=r"^[^\x00]*$")
 
 
 class Guard:
@@ -163,11 +164,11 @@ class Guard:
             except ValueError:
                 raise GapreelError(
                     "invalid_request",
-                    "Gapreel-Context is not percent-encoded JSON with cwd, display, xauthority "
-                    "and wayland.",
+                    "Gapreel-Context is not percent-encoded JSON with cwd, display, xauthority, "
+                    "wayland and bus.",
                     "Correct the header, or leave it out.",
                 ) from None
-        desktop = Desktop(context.display, context.xauthority, context.wayland)
+        desktop = Desktop(context.display, context.xauthority, context.wayland, context.bus)
         given = unquote(headers.get("gapreel-given-session", headers.get("gapreel-session", "")))
         given_session = session_key(given) if given.strip() else None
         return s.Caller(identity.name, session, context.cwd, desktop, identity.kind, given_session)

@@ -28,6 +28,8 @@ class Picture:
 
     pixels: Pixels
     top: int | None = None
+    taken_at: float | None = None
+    """A `time.monotonic()` reading, from a desktop that says when it drew the picture."""
 
 
 Box = tuple[float, float, float, float]

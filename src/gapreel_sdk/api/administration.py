@@ -55,7 +55,7 @@ class CaptureState(Result):
 
 class Permissions(Result):
     screen: str
-    """granted or unavailable, for the caller's display."""
+    """granted, unavailable, or ask if the caller's desktop will ask the user first."""
     reason: str | None = None
     scopes: list[str] | None = None
     """Those that the caller holds, unless it is the owner."""

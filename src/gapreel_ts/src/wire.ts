@@ -176,6 +176,9 @@ function ownContext(): object {
     display: env.DISPLAY || null,
     xauthority: resolve(cwd ?? "/", env.XAUTHORITY || expandUser("~/.Xauthority")),
     wayland: Boolean(env.WAYLAND_DISPLAY) || env.XDG_SESSION_TYPE === "wayland",
+    bus:
+      env.DBUS_SESSION_BUS_ADDRESS ||
+      (env.XDG_RUNTIME_DIR ? `unix:path=${encodeURIComponent(env.XDG_RUNTIME_DIR)}/bus` : null),
   };
 }
 

@@ -144,7 +144,7 @@ class Filming:
             else:
                 if picture and self._screening:
                     self._lost = None
-                    screening.show(picture, time.monotonic())
+                    screening.show(picture, picture.taken_at or time.monotonic())
                     self._begun.set()
             if last:
                 return

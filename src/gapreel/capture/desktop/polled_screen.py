@@ -72,7 +72,7 @@ class PolledScreen(Screen):
         except Hidden:
             self._last = None
             raise
-        changed, self._last = _changed_rows(self._last, pixels), pixels
+        changed, self._last = changed_rows(self._last, pixels), pixels
         if pointer := self._desk.pointer():
             pointer = Pointer(
                 pointer.shape, pointer.x - self._area.left, pointer.y - self._area.top
@@ -94,7 +94,7 @@ class PolledScreen(Screen):
         halt.wait(min(still_s * _PAUSE_PER_STILL_SECOND, _LONGEST_PAUSE_S))
 
 
-def _changed_rows(before: Pixels | None, after: Pixels) -> range:
+def changed_rows(before: Pixels | None, after: Pixels) -> range:
     if before is None or before.shape != after.shape:
         return range(len(after))
     rows = np.flatnonzero((before.view(np.uint32) != after.view(np.uint32)).any(axis=(1, 2)))

@@ -20,6 +20,8 @@ class Desktop:
     display: str | None
     xauthority: str | None
     wayland: bool
+    bus: str | None = None
+    """The address of the session bus, where a Wayland desktop has its portal."""
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,12 @@ from gapreel_sdk.settings import SETTINGS, Setting, find_setting
 from gapreel_sdk.version import __version__
 
 
-async def _screen_trouble(caller: s.Caller) -> str | None:
-    """Why the caller's screen cannot be filmed, if it cannot."""
+async def _screen_permission(caller: s.Caller, home: s.Home) -> r.Permissions:
     try:
-        await asyncio.to_thread(check_screen, caller.desktop)
+        first = await asyncio.to_thread(check_screen, caller.desktop, home)
     except GapreelError as error:
-        return f"{error.message} {error.next}"
-    return None
+        return r.Permissions(screen="unavailable", reason=f"{error.message} {error.next}")
+    return r.Permissions(screen="ask" if first else "granted", reason=first)
 
 
 @handles(o.GAPREEL_STATUS)
@@ -49,14 +48,13 @@ async def status(
     consent: s.Gate,
     browsers: s.Browsers,
 ) -> r.DaemonStatus:
-    trouble = await _screen_trouble(caller)
+    permissions = await _screen_permission(caller, home)
     sees_all = consent.holds(caller, "rec:read")
     recording_ids = [
         each.id
         for each in recordings.open.values()
         if sees_all or each.header.creator == caller.name
     ]
-    permissions = r.Permissions(screen="unavailable" if trouble else "granted", reason=trouble)
     if not caller.is_owner:
         permissions.scopes = sorted(ledger.scopes(caller.name))
     own = [*retention.notices(), *recordings.plugins.notices()] if caller.is_owner else []

@@ -68,20 +68,22 @@ _UNMASKED = "This picture is not masked: any secret that was in view is in it."
 
 @handles(o.SHOT_TAKE)
 async def take(asked: a.ShotTake, caller: s.Caller, home: s.Home) -> r.Shot:
-    image = await _shoot(caller, asked.target)
+    image = await _shoot(caller, home, asked.target)
     path = await asyncio.to_thread(shots.keep, home, image)
     return r.Shot(path=str(path), width=image.width, height=image.height, notices=[_UNMASKED])
 
 
 @handles(o.SHOT_TEXT)
-async def text(asked: a.ShotText, caller: s.Caller, recordings: s.OpenRecordings) -> r.ShotWords:
-    image = await _shoot(caller, asked.target)
+async def text(
+    asked: a.ShotText, caller: s.Caller, home: s.Home, recordings: s.OpenRecordings
+) -> r.ShotWords:
+    image = await _shoot(caller, home, asked.target)
     words = await asyncio.to_thread(read_text, image, asked.language)
     lines = recordings.scrubber().text(words).splitlines()
     # OCR may see a space within a secret, so the rest of its line goes with it.
     return r.ShotWords(text="\n".join("".join(line.partition(REDACTED)[:2]) for line in lines))
 
 
-async def _shoot(caller: s.Caller, target: a.ShotTarget | None) -> Image:
+async def _shoot(caller: s.Caller, home: s.Home, target: a.ShotTarget | None) -> Image:
     kind, ref = (target["kind"], target.get("ref")) if target else ("screen", None)
-    return await asyncio.to_thread(shots.shoot, kind, ref, caller.desktop)
+    return await asyncio.to_thread(shots.shoot, kind, ref, caller.desktop, home)

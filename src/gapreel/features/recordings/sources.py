@@ -32,9 +32,9 @@ async def _nothing(_: Filming) -> Opener:
     return lambda _: None
 
 
-async def _desktop(wanted: Filming) -> Opener:
+async def _desktop(wanted: Filming, home: s.Home) -> Opener:
     target = wanted.target
-    return lambda _: open_source(target["kind"], target.get("ref"), wanted.caller.desktop)
+    return lambda _: open_source(target["kind"], target.get("ref"), wanted.caller.desktop, home)
 
 
 async def _terminal(wanted: Filming) -> Opener:

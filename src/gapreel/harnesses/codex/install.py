@@ -27,6 +27,7 @@ from gapreel.setup.toml_file import Keys, TomlFile
 FORWARDED = (
     *("GAPREEL_HOME", "XDG_DATA_HOME", "GAPREEL_PORT", "GAPREEL_AUTOSTART", "GAPREEL_SESSION"),
     *("GAPREEL_BROWSER", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"),
+    "DBUS_SESSION_BUS_ADDRESS",
     *("CODEX_HOME", "CLAUDE_CONFIG_DIR", "GAPREEL_CORE_TOKEN", "GAPREEL_CORE_TOKEN_PATH"),
 )
 # `codex exec` has nobody to ask, and cancels a tool that destroys or reaches beyond the machine.

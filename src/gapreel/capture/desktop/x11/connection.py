@@ -72,11 +72,19 @@ class Connection:
     def _offers(self, name: str) -> bool:
         return bool(self.core.QueryExtension(len(name), name).reply().present)
 
+    def is_xwayland(self) -> bool:
+        """Before 23.1 it has no extension of that name, and only its outputs give it away."""
+        outputs = (
+            self.randr.GetScreenResourcesCurrent(self.root).reply().outputs if self.randr else []
+        )
+        names = (bytes(self.randr.GetOutputInfo(each, 0).reply().name.buf()) for each in outputs)
+        return self._offers("XWAYLAND") or any(name.startswith(b"XWAYLAND") for name in names)
+
     def require_filmable(self) -> None:
-        if self._offers("XWAYLAND"):
+        if self.is_xwayland():
             raise unavailable(
-                f"{self.desktop.display} is Xwayland, and Gapreel cannot film a Wayland session.",
-                "Film the terminal instead, or use an X11 session.",
+                f"{self.desktop.display} is Xwayland, which cannot see the Wayland desktop.",
+                "Pass on the desktop's WAYLAND_DISPLAY and DBUS_SESSION_BUS_ADDRESS.",
             )
         if self._screen.root_depth not in (24, 32):
             raise unavailable(
