@@ -34,11 +34,13 @@ from tests.benchmarks import (
     suggest,
     tab,
     tui,
+    wayland,
     window,
 )
 
 BENCHMARKS = {
     "screen": screen.run,
+    "wayland": wayland.run,
     "typing": screen.run_typing,
     "cut": cut.run,
     "drawn": drawn.run,

@@ -98,6 +98,14 @@ class Session:
                 time.sleep(0.2)
         return waiting.result()
 
+    @contextmanager
+    def window(self, *options):
+        """A terminal with no text: a function that paints it in a colour, as 0xRRGGBB."""
+        os.mkfifo(pipe := Path(tempfile.mkdtemp(dir=self.folder), "pipe"))
+        command = [require_program("foot"), "-ocsd.preferred=none", *options, "cat", pipe]
+        with pipe.open("r+b", buffering=0) as screen, running(command, self.env):
+            yield lambda colour: screen.write(b"\033[?25l\033]11;#%06x\a" % colour)
+
     def share(self, waiting):
         return self.answer(waiting, (-60, 26), (210, -128))
 

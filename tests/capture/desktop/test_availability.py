@@ -36,9 +36,9 @@ def frozen(server):
         os.kill(server.pid, signal.SIGCONT)
 
 
-def test_wayland_is_refused_even_with_a_display_that_works():
+def test_xvfb_run_in_a_wayland_session_films_neither():
     with x_server(320, 200) as server:
-        assert_unavailable(Desktop(server.display, None, wayland=True), "Wayland")
+        assert_unavailable(Desktop(server.display, None, wayland=True), "screen of its own")
 
 
 def test_the_daemons_own_display_and_cookie_are_not_used(monkeypatch):

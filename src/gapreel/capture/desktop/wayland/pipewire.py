@@ -130,7 +130,11 @@ class Stream:
             _made(pw.pw_stream_connect(stream, 0, node, flags, *_listed(pods.formats())) >= 0)
             _made(pw.pw_thread_loop_start(loop) >= 0)
             stack.callback(pw.pw_thread_loop_stop, loop)
-            self.close = stack.pop_all().close
+            self._opened = stack.pop_all()
+
+    def close(self) -> None:
+        """Keep the stream until then: PipeWire calls into memory that it owns."""
+        self._opened.close()
 
     def _failed(self, kind: type, *_: object) -> None:
         self._end(f"a picture from PipeWire could not be read ({kind.__name__})")
