@@ -110,7 +110,7 @@ def test_a_second_recording_asks_nothing_and_has_each_colour_at_its_time(desktop
 def test_a_still_uses_the_choice_and_keeps_the_new_token_private(desktop, user):
     kept = user.home / "screen-shares.json"
     before = kept.stat().st_mtime_ns
-    shot = user.data("shot", "take", env=desktop.caller)
+    shot = user.data("shot", env=desktop.caller)
     assert Image.open(shot["path"]).size == SIZE
     assert (kept.stat().st_mode & 0o777, kept.stat().st_mtime_ns > before) == (0o600, True)
     stored = json.loads(kept.read_text())
@@ -120,7 +120,7 @@ def test_a_still_uses_the_choice_and_keeps_the_new_token_private(desktop, user):
 def test_the_users_choice_is_no_consent_for_an_agent(desktop, user, monkeypatch):
     for name, value in desktop.caller.items():
         monkeypatch.setenv(name, value)
-    with pytest.raises(GapreelError, match="consent"):
+    with pytest.raises(GapreelError, match="approval_required"):
         agent(user).rec_start(target={"kind": "screen"})
 
 
@@ -152,14 +152,6 @@ def test_a_window_is_cropped_from_the_screen_sized_buffers_that_carry_it(desktop
             eventually(lambda: (colours(views[-1]) == GREEN).all())
         desktop.call(cast, "Stop")
     assert views[-1].shape == (201, 333, 4)
-
-
-def test_a_refusal_and_silence_are_errors_that_say_which(desktop, monkeypatch):
-    with ThreadPoolExecutor() as pool, pytest.raises(GapreelError, match="user refused"):
-        desktop.refuse(pool.submit(open_source, "screen", None, inside(desktop)))
-    monkeypatch.setattr(portal, "DIALOG_S", 0.5)
-    with pytest.raises(GapreelError, match="Nobody answered"):
-        open_source("screen", None, inside(desktop))
 
 
 def test_what_wayland_cannot_share_is_refused_without_a_dialog(desktop, monkeypatch):
@@ -212,6 +204,14 @@ def test_a_missing_bus_or_portal_is_named_and_the_daemons_own_is_not_used(deskto
     monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(desktop.folder))
     assert "will ask" in check_screen(Desktop(None, None, True, own_context()["bus"]))
+
+
+def test_a_refusal_and_silence_are_errors_that_say_which(desktop, monkeypatch):
+    with ThreadPoolExecutor() as pool, pytest.raises(GapreelError, match="user refused"):
+        desktop.refuse(pool.submit(open_source, "screen", None, inside(desktop)))
+    monkeypatch.setattr(portal, "DIALOG_S", 0.5)
+    with pytest.raises(GapreelError, match="Nobody answered"):
+        open_source("screen", None, inside(desktop))
 
 
 @pytest.mark.parametrize("order", ["BGRx", "RGBA", "xRGB", "ABGR", "RGB", "BGR"])

@@ -57,7 +57,7 @@ class SharedCamera:
                     f"The desktop shared a {kind}, but {self._ended or 'sent no picture of it'}.",
                     "Check that it is in view and that WirePlumber is running, then try again.",
                 )
-            self._opened = stack.pop_all()
+            self._opened: ExitStack = stack.pop_all()
 
     @property
     def size(self) -> Size:
