@@ -5,6 +5,7 @@ import json
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -115,6 +116,29 @@ def test_a_still_uses_the_choice_and_keeps_the_new_token_private(desktop, user):
     assert (kept.stat().st_mode & 0o777, kept.stat().st_mtime_ns > before) == (0o600, True)
     stored = json.loads(kept.read_text())
     assert (stored["version"], list(stored["tokens"])) == (1, ["screen:1"])
+
+
+def test_the_last_change_is_filmed_though_the_desktop_dropped_it(desktop, user, monkeypatch):
+    free, unpack = threading.Event(), pipewire.unpack
+    monkeypatch.setattr(pipewire, "unpack", lambda *given: free.wait() and unpack(*given))
+    free.set()
+    source = open_source("screen", None, inside(desktop), Home(user.home))
+    source.start(audience := Audience())
+    try:
+        with desktop.window("--fullscreen") as paint:
+            paint(RED)
+            eventually(lambda: audience.view[50, 50] == RED)
+            for last in (GREEN, ORANGE):
+                free.clear()
+                for colour in (*range(15), last, last, last):
+                    paint(colour)
+                    time.sleep(0.07)
+                free.set()
+                eventually(lambda: audience.view[50, 50] == last)  # noqa: B023
+    finally:
+        free.set()
+        source.stop()
+    assert audience.lost is None
 
 
 def test_the_users_choice_is_no_consent_for_an_agent(desktop, user, monkeypatch):

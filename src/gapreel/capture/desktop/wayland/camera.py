@@ -18,6 +18,7 @@ from gapreel.media.picture import Picture, Pixels, Size
 from gapreel_sdk.home import Home
 
 _ENDED = "the share was ended"
+_SETTLED_S = 0.1
 
 
 def check(kind: str, desktop: Desktop, home: Home | None) -> str | None:
@@ -50,7 +51,8 @@ class SharedCamera:
             self._heard.setblocking(False)
             self._bell.setblocking(False)
             node = shares.start(portal, kind, ref, home, pointer=pointer)
-            stack.callback(pipewire.Stream(portal.remote(), node, self._show, self._end).close)
+            self._stream = pipewire.Stream(portal.remote(), node, self._show, self._end)
+            stack.callback(self._stream.close)
             self._begun.wait(ANSWER_S)
             if not self._latest:
                 raise unavailable(
@@ -95,7 +97,8 @@ class SharedCamera:
             with selectors.DefaultSelector() as waiting:
                 for each in (self._heard, self._portal, halt):
                     waiting.register(each, selectors.EVENT_READ)
-                waiting.select()
+                if not waiting.select(_SETTLED_S if self._stream.may_be_stale else None):
+                    self._stream.refresh()
 
     def hang_up(self) -> None:
         """Nothing that it calls while filming waits for the desktop."""

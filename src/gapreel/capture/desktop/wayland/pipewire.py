@@ -39,7 +39,7 @@ _ffi.cdef("""
         void (*state_changed)(void *, int, int, const char *);
         void *control_info, *io_changed;
         void (*param_changed)(void *, uint32_t, uint32_t *);
-        void *add_buffer, *remove_buffer;
+        void (*add_buffer)(void *, void *), (*remove_buffer)(void *, void *);
         void (*process)(void *);
         void *drained;
     };
@@ -48,6 +48,8 @@ _ffi.cdef("""
     void *pw_thread_loop_new(const char *, void *);
     void *pw_thread_loop_get_loop(void *);
     int pw_thread_loop_start(void *);
+    void pw_thread_loop_lock(void *);
+    void pw_thread_loop_unlock(void *);
     void pw_thread_loop_stop(void *);
     void pw_thread_loop_destroy(void *);
     void *pw_context_new(void *, void *, size_t);
@@ -99,35 +101,36 @@ class Stream:
         end: Callable[[str], None],
     ) -> None:
         self._pw = pw = library()
-        self._show, self._end = show, end
+        self.may_be_stale = False
+        """The desktop had no free buffer, so it may have dropped its latest picture."""
+        self._node, self._show, self._end = node, show, end
+        self._stream: Any = None
+        self._buffers: set[Any] = set()
         self._format: pods.Format | None = None
-        callbacks = {
+        self._callbacks = {
             name: _ffi.callback(f"void(void *{takes})", method, onerror=self._failed)
             for name, takes, method in (
                 ("state_changed", ", int, int, const char *", self._state_changed),
                 ("param_changed", ", uint32_t, uint32_t *", self._param_changed),
+                ("add_buffer", ", void *", lambda _, held: self._buffers.add(held)),
+                ("remove_buffer", ", void *", lambda _, held: self._buffers.discard(held)),
                 ("process", "", self._process),
             )
         }
-        hook, events = _ffi.new("void *[8]"), _ffi.new("struct events *", callbacks)
-        self._lent = (callbacks, hook, events)
+        self._hook = _ffi.new("void *[8]")
+        self._events = _ffi.new("struct events *", self._callbacks)
         with ExitStack() as stack, ExitStack() as unclaimed:
             unclaimed.callback(os.close, remote)
-            loop = _made(pw.pw_thread_loop_new(b"pipewire", _ffi.NULL))
+            self._loop = loop = _made(pw.pw_thread_loop_new(b"pipewire", _ffi.NULL))
             stack.callback(pw.pw_thread_loop_destroy, loop)
             # That module would change the priority and the limits of the whole daemon.
             settings = pw.pw_properties_new_string(b"module.rt=false")
             context = _made(pw.pw_context_new(pw.pw_thread_loop_get_loop(loop), settings, 0))
             stack.callback(pw.pw_context_destroy, context)
             unclaimed.pop_all()
-            core = _made(pw.pw_context_connect_fd(context, remote, _ffi.NULL, 0))
-            role = b"media.type=Video media.category=Capture media.role=Screen"
-            stream = _made(pw.pw_stream_new(core, b"Gapreel", pw.pw_properties_new_string(role)))
-            self._stream = stream
-            stack.callback(pw.pw_stream_destroy, stream)
-            pw.pw_stream_add_listener(stream, hook, events, _ffi.NULL)
-            flags = _AUTOCONNECT | _MAP_BUFFERS | _DONT_RECONNECT
-            _made(pw.pw_stream_connect(stream, 0, node, flags, *_listed(pods.formats())) >= 0)
+            self._core = _made(pw.pw_context_connect_fd(context, remote, _ffi.NULL, 0))
+            stack.callback(self._disconnect)
+            self._connect()
             _made(pw.pw_thread_loop_start(loop) >= 0)
             stack.callback(pw.pw_thread_loop_stop, loop)
             self._opened = stack.pop_all()
@@ -136,23 +139,50 @@ class Stream:
         """Keep the stream until then: PipeWire calls into memory that it owns."""
         self._opened.close()
 
+    def refresh(self) -> None:
+        """Connect anew, which is the one way to make a desktop send a picture that is no change."""
+        self._pw.pw_thread_loop_lock(self._loop)
+        try:
+            self.may_be_stale = False
+            self._disconnect()
+            self._connect()
+        finally:
+            self._pw.pw_thread_loop_unlock(self._loop)
+
+    def _connect(self) -> None:
+        pw, flags = self._pw, _AUTOCONNECT | _MAP_BUFFERS | _DONT_RECONNECT
+        role = pw.pw_properties_new_string(
+            b"media.type=Video media.category=Capture media.role=Screen"
+        )
+        self._stream = stream = _made(pw.pw_stream_new(self._core, b"Gapreel", role))
+        pw.pw_stream_add_listener(stream, self._hook, self._events, _ffi.NULL)
+        _made(pw.pw_stream_connect(stream, 0, self._node, flags, *_listed(pods.formats())) >= 0)
+
+    def _disconnect(self) -> None:
+        stream, self._stream = self._stream, None
+        if stream:
+            self._pw.pw_stream_destroy(stream)
+        self._buffers.clear()
+
     def _failed(self, kind: type, *_: object) -> None:
         self._end(f"a picture from PipeWire could not be read ({kind.__name__})")
 
     def _state_changed(self, _: Any, old: int, new: int, error: Any) -> None:
-        if new in (_ERROR, _UNCONNECTED):
+        if self._stream and new in (_ERROR, _UNCONNECTED):
             said = f" ({_ffi.string(error).decode(errors='replace')})" if error else ""
             self._end(f"the share was ended{said}")
 
     def _param_changed(self, _: Any, kind: int, pod: Any) -> None:
-        if kind == pods.FORMAT and pod:
+        if self._stream and kind == pods.FORMAT and pod:
             self._format = pods.read_format(_ffi.buffer(pod, 8 + pod[0])[:])
             self._pw.pw_stream_update_params(self._stream, *_listed(pods.buffers()))
 
     def _process(self, _: Any) -> None:
         waiting = []
-        while held := self._pw.pw_stream_dequeue_buffer(self._stream):
+        while held := self._stream and self._pw.pw_stream_dequeue_buffer(self._stream):
             waiting.append(held)
+        if waiting:
+            self.may_be_stale = len(waiting) >= max(2, len(self._buffers) - 2)
         try:
             for held in reversed(waiting):
                 chunk = held[0].datas.chunk
