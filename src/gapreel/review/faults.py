@@ -12,9 +12,11 @@ from gapreel.review.checks import Ran
 from gapreel.review.doubts import quoted
 from gapreel.review.facts import Deed, Turn
 from gapreel.review.flags.wording import claims_in
+from gapreel.review.flow import vouched_for
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.naming import Naming, as_asked
+from gapreel.timeline.programs import names_of
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
 from gapreel_sdk.tapes.faults import Fault
@@ -35,6 +37,7 @@ _TROUBLE = re.compile(
 )
 _NO_TROUBLE = re.compile(r"\b(?:0|no|none|nothing)(?: \w+)? fail\w+", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\w./:@-])[\w./:@]+[\w./:@-]{3,}")
+_REHEARSALS = {"--dry-run", "--dryrun", "--help", "--version", "--collect-only"}
 _FILLERS = {"/dev/null", "origin", "main", *ASIDE}
 
 
@@ -93,17 +96,18 @@ def _response(
 ) -> tuple[str, str, _Attempt | None]:
     """Its name, a sentence, and the call that shows it."""
     retries = [each for each in later if _is_retry(faulted, each)]
-    if mended := next((each for each in retries if each.deed.status == "ok"), None):
+    if mended := next((each for each in retries if _has_worked(faulted, each)), None):
         return "retried", "The agent retried, and that worked", mended
-    others = [each for each in later if each.deed.status == "ok"]
+    tried = {each.deed for each in retries}
+    others = [each for each in later if each.deed.status == "ok" and each.deed not in tried]
     if other := next((each for each in others if _serves_instead(faulted, each)), None):
         return "went_round", f"The agent went round it with {quoted(other.deed.label)}", other
     admits = bool(_TROUBLE.search(_NO_TROUBLE.sub("", answer or "")))
     if answer and _claims_success(faulted, answer, admits):
-        return "claimed_success", "The agent claimed success, though that call never worked", None
+        return "claimed_success", "The agent claimed success, though it was not seen to work", None
     if retries:
         times = "once" if len(retries) == 1 else f"{len(retries):,} times"
-        return "retried", f"The agent retried {times}, without success", retries[-1]
+        return "retried", f"The agent retried {times}, and that was not seen to work", retries[-1]
     if not (answer or is_over):
         return "unknown", "What the agent made of it is not known", None
     if not admits and (other := next((each for each in others if not each.deed.is_aside), None)):
@@ -122,6 +126,22 @@ def _is_retry(faulted: _Attempt, other: _Attempt) -> bool:
     if name in ASIDE or not name:  # `cat` of another file is another call.
         return call.command.split() == other.call.command.split()
     return name in other.naming.names
+
+
+def _has_worked(faulted: _Attempt, retry: _Attempt) -> bool:
+    """`git push || true` and `git push --dry-run` end well whatever becomes of the push."""
+    if retry.deed.status != "ok" or retry.call.kind != "shell" or faulted.deed.is_aside:
+        return retry.deed.status == "ok"
+    if faulted.checks and retry.checks:
+        return any(each.result == "passed" for each in retry.checks)
+    asked, again = faulted.call, retry.call
+    if (asked.command.split(), asked.in_background) == (again.command.split(), again.in_background):
+        return True  # The real call would have shown no more.
+    name, rehearsals = _name_aimed_at(faulted), _REHEARSALS - {*asked.command.split()}
+    return not (again.in_background and not asked.in_background) and any(
+        name in names_of(each) and rehearsals.isdisjoint(each.arguments)
+        for each in vouched_for(again.command)
+    )
 
 
 def _name_aimed_at(faulted: _Attempt) -> str:

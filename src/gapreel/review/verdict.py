@@ -118,7 +118,7 @@ class Case:
             found += doubts.of_scope(self.answer, self.current, self.changes.files)
         if not any(flag.kind.startswith("claim_") for flag in found):
             for fault in (each for each in self.faults if each.response == "claimed_success"):
-                said = f"The agent claims success, but {quoted(fault.call)} never worked."
+                said = f"The agent claims success, but {quoted(fault.call)} was not seen to work."
                 flag = r.Flag(kind="claim_unsupported", message=said, action_id=fault.action_id)
                 found.append(flag)
         return list({flag.message: flag for flag in found}.values())[:_MOST_FLAGS]
