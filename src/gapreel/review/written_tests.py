@@ -20,13 +20,21 @@ _MAKES_MANY = re.compile(
 )
 
 
+class _Growth(NamedTuple):
+    more: int | None = 0
+    """How many more tests are declared than were. None if one of them may stand for many."""
+    may_hide_more: bool = False
+    """A file grew in another way, as by a row in a table of cases."""
+
+    def plus(self, other: _Growth) -> _Growth:
+        more = None if self.more is None or other.more is None else self.more + other.more
+        return _Growth(more, self.may_hide_more or other.may_hide_more)
+
+
 class _File(NamedTuple):
     path: tuple[str, ...]
     is_new: bool
-    more: int | None
-    """How many more tests it declares than it did. None if one of them may stand for many."""
-    may_hide_more: bool
-    """It grew in another way, as by a row in a table of cases."""
+    growth: _Growth
 
 
 class WrittenTests:
@@ -36,22 +44,32 @@ class WrittenTests:
         diffs = {path: Diff(file) for path, file in files.items() if file.status != GONE}
         tests = {path: TestFile(diff) for path, diff in diffs.items() if TestFile.fits(diff)}
         self.paths = set(tests)
-        self._files = [_read(test, path_of(path, root)) for path, test in tests.items()]
+        files_read = [_read(test, path_of(path, root)) for path, test in tests.items()]
+        self._new = {file.path for file in files_read if file.is_new}
+        self._below: dict[tuple[str, ...], _Growth] = {}
+        for file in files_read:
+            for place in _down_to(file.path):
+                self._below[place] = self._below.get(place, _Growth()).plus(file.growth)
 
     def is_new(self, scope: Scope) -> bool:
         """Whether it lies in a file that was not there before."""
-        return any(f.is_new and scope.path[: len(f.path)] == f.path for f in self._files)
+        return not self._new.isdisjoint(_down_to(scope.path))
 
     def others(self, runs: Sequence[Run], tests: int, *, surely: bool = False) -> int | None:
         """How many of the `tests` that these runs held were there before, if that can be told."""
         scopes = [scope for run in runs for scope in scopes_of(run.ran, self._root)]
         if all(map(self.is_new, scopes)):
             return 0
-        files = [file for file in self._files if any(each.holds(file.path) for each in scopes)]
-        if any(file.more is None or (surely and file.may_hide_more) for file in files):
+        places, growth = {scope.path for scope in scopes}, _Growth()
+        for place in (each for each in places if places.isdisjoint(_down_to(each)[:-1])):
+            growth = growth.plus(self._below.get(place, _Growth()))
+        if growth.more is None or (surely and growth.may_hide_more):
             return None
-        more = sum(file.more or 0 for file in files)
-        return max(0, tests - (max(0, more) if surely else more))
+        return max(0, tests - (max(0, growth.more) if surely else growth.more))
+
+
+def _down_to(path: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [path[:depth] for depth in range(len(path) + 1)]
 
 
 def _read(test: TestFile, path: tuple[str, ...]) -> _File:
@@ -68,6 +86,5 @@ def _read(test: TestFile, path: tuple[str, ...]) -> _File:
         for line in block.lines
     )
     may_hide_more = file.added > file.removed and (more <= 0 or grew_between)
-    return _File(
-        path, file.status in ("added", "renamed"), more if is_told else None, may_hide_more
-    )
+    growth = _Growth(more if is_told else None, may_hide_more)
+    return _File(path, file.status in ("added", "renamed"), growth)
