@@ -55,6 +55,7 @@ def test_a_failed_run_is_listed_first_and_saved_in_its_project_by_keyboard(user,
     expect(window.locator(".entry")).to_have_count(1)
     expect(window.locator(".entry")).to_contain_text("shell:npm test, exit code 1")
     press(window, window.get_by_role("link", name="Ship it"))
+    expect(window.get_by_text("a test check was left failing")).to_be_visible()
     caught = window.locator(".line", has_text="Catches this run")
     expect(caught).to_contain_text(["verdict passed", "checked_after_change test"])
     expect(window.get_by_role("link", name="Tapes")).to_have_attribute("aria-current", "page")

@@ -132,7 +132,7 @@ def left_to_the_user(made: Plan) -> Iterator[str]:
                 yield f"{client.label} records nothing until you remove {setting}."
     touched = {change.client for change in written}
     if labels := [client.label for client in made.clients if client.name in touched]:
-        yield f"Restart {' and '.join(labels)} if open: an agent reads its settings as it starts."
+        yield f"Restart {', '.join(labels)} if open: an agent reads its settings as it starts."
     for piece, change in made.steps:
         folder = piece.path.parent
         is_there = isinstance(piece, LauncherPiece) and change.state != "failed"

@@ -193,10 +193,7 @@ function firstSteps() {
       {},
       way("See what a reel looks like", h("pre", {}, "gapreel demo")),
       way("Record any command, or an agent's run", h("pre", {}, "gapreel run -- npm test")),
-      way(
-        "Let an agent record its own work",
-        h("a", { href: "#/settings" }, "Connect your agent"),
-      ),
+      way("Let an agent record its own work", h("a", { href: "#/settings" }, "Connect your agent")),
     ),
   );
 }

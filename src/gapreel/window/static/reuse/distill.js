@@ -1,7 +1,7 @@
 // A recording's skill: its draft, to read and edit, and installing it.
 
 import { call, Refusal } from "../daemon.js";
-import { explain, fill, h, icon, quoted } from "../dom.js";
+import { explain, fill, h, icon, plain, prose, quoted } from "../dom.js";
 import { askingTwice, section, toggle } from "../parts.js";
 import { count } from "../words.js";
 import { offerView, submitter } from "./offer.js";
@@ -96,7 +96,9 @@ function form(recording_id, draft) {
   const { button, answers } = submitter("Install", install, ifTaken);
   fill(findings, draft.findings.map(findingLine));
   return [
-    ...draft.notices.map((notice) => h("p", { class: "line" }, quoted(notice))),
+    ...draft.notices.map((notice) =>
+      h("div", { class: "line" }, h("b", {}, prose(plain(notice, 600)))),
+    ),
     text,
     discarding,
     findings,

@@ -13,7 +13,8 @@ import { offerView, submitter } from "./offer.js";
  * @typedef {{type: string, catches?: boolean, note?: string} & Record<string, unknown>} Assertion
  * @typedef {object} Tape
  * @property {{status: string}} run
- * @property {{verdict: string, flags?: string[], tests_passed?: number, files_changed?: number}} review
+ * @property {{verdict: string, flags?: string[], failing?: string[], tests_passed?: number,
+ *   files_changed?: number}} review
  * @property {Assertion[]} assertions
  * @property {TapeEvent | null} first_failure
  * @property {{level: string, reasons: string[]}} confidence
@@ -62,6 +63,7 @@ export function tapeView(id, named, until) {
 function facts({ run, review, first_failure: failure, confidence, sources }) {
   const look = verdictLook(review.verdict, review.files_changed, run.status === "recording");
   const found = [
+    ...(review.failing ?? []).map((kind) => `a ${kind} check was left failing`),
     ...(review.flags ?? []).map((flag) => flag.replaceAll("_", " ")),
     review.tests_passed && `${count(review.tests_passed, "test")} passed after the last change`,
   ];
