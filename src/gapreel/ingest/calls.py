@@ -19,6 +19,7 @@ from gapreel.recording.work_tree.patches import line_hider
 from gapreel.timeline.events import UNKNOWN_STEP, Injected
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import LEFT_OUT
+from gapreel.timeline.secrets.printed import reads_background
 from gapreel.timeline.secrets.provenance import of_file
 from gapreel.timeline.shortening import shortened
 from gapreel.timeline.tool_call import ToolCall
@@ -76,6 +77,8 @@ class Calls:
         self.streamed: set[str] = set()
         """The agent sessions whose stream is being read."""
         self._unpaired: dict[tuple[Witness, str], list[Call]] = {}
+        self._command_left_out_by: str | None = None
+        """A command that was denied may go on, and a later call may fetch its output."""
         self._left_out: dict[str, str] = {}
         """For the key of each such call, the setting that denies it."""
 
@@ -91,6 +94,11 @@ class Calls:
         is_held = step.is_own and witness != "import"  # An import hears nothing from the tools.
         if witness != "hook":  # A hook names the folder of each call.
             setting = setting or self.omissions.folder_setting
+        if setting and step.shape.kind == "shell":
+            self._command_left_out_by = setting
+        elif self._command_left_out_by and not setting:
+            is_reader = reads_background(ToolCall.of(step.tool, step.shape, Node(step.input)))
+            setting = self._command_left_out_by if is_reader else None
         if setting and not is_held:
             self._left_out[step.key] = setting
             self.omissions.note(setting, at_ms)
