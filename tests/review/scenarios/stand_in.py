@@ -73,7 +73,8 @@ class Claude:
         self.session = str(uuid.uuid4())
         self.numbers = itertools.count()
         tools = ["Bash", "Edit", "Read", "TodoWrite", "Write"]
-        self.line("system", subtype="init", cwd=str(Path.cwd()), tools=tools, model="claude")
+        about = {"tools": tools, "model": "claude", "apiKeySource": "none"}
+        self.line("system", subtype="init", cwd=str(Path.cwd()), **about)
 
     def line(self, kind, **fields):
         emit(type=kind, **fields, session_id=self.session, uuid=str(uuid.uuid4()))
