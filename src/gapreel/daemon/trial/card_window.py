@@ -1,6 +1,7 @@
 """`python -m gapreel.daemon.trial.card_window [--on-top]`: the card in a window.
 
-Each line of input names a turn, and is answered once that is drawn. It ends with its input.
+Each line of input names a turn, and is answered once that is drawn. The first comes before the
+filming. It ends with its input.
 """
 
 import sys
@@ -17,7 +18,6 @@ def main() -> None:
     root = tkinter.Tk(className="gapreel-card")
     root.title(TITLE)
     root.geometry("480x320+80+80")
-    root.attributes("-topmost", "--on-top" in sys.argv)
     quarters = [tkinter.Frame(root) for _ in range(4)]
     for place, quarter in enumerate(quarters):
         quarter.place(relx=place % 2 / 2, rely=place // 2 / 2, relwidth=0.5, relheight=0.5)
@@ -30,19 +30,23 @@ def main() -> None:
             asked.put(line)
         asked.put("")
 
-    def look() -> None:
+    def look(is_filmed: bool) -> None:
         if not asked.empty():
             if not (line := asked.get()):
                 root.destroy()
                 return
+            if is_filmed and "--on-top" in sys.argv:
+                # Not before, when it would cover the desktop's question about sharing.
+                root.attributes("-topmost", True)
             for quarter, colour in zip(quarters, hex_at(int(line)), strict=True):
                 quarter.configure(background=colour)
             root.update()
             print(flush=True)
-        root.after(_LOOK_MS, look)
+            is_filmed = True
+        root.after(_LOOK_MS, look, is_filmed)
 
     threading.Thread(target=listen, daemon=True).start()
-    look()
+    look(False)
     root.mainloop()
 
 
