@@ -25,7 +25,7 @@ def test_a_check_that_began_before_an_edit_ended_does_not_count_for_it(importing
 @pytest.mark.parametrize("mode", ["async", "sync"])
 @pytest.mark.parametrize(("path", "is_kept"), [("mail.token", False), ("notes.txt", True)])
 def test_a_secret_that_a_later_call_reads_from_a_command_is_hidden(importing, mode, path, is_kept):
-    started = call("a", "bash", {"command": f"cat {path}", "mode": mode}, RUNNING, 1)
+    started = call("a", "bash", {"command": f"sleep 1; cat {path}", "mode": mode}, RUNNING, 1)
     read = call("b", "read_bash", {"shellId": "0"}, f"walnutharbour\n{PASSED}", 4)
     assert ("harbour" in importing(session(*started, *read)).journal.read_text()) == is_kept
 

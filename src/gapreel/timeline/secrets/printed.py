@@ -10,7 +10,7 @@ from gapreel.timeline.secrets.names import claim, is_secret_name
 from gapreel.timeline.secrets.provenance import Provenance, of_file, of_input
 from gapreel.timeline.tool_call import ToolCall
 
-_SILENT = re.compile(r"cd|export|set|unset|source|\.|true|mkdir|chmod|touch|read|")
+_SILENT = re.compile(r"cd|export|set|unset|source|\.|true|mkdir|chmod|touch|read|sleep|")
 _PRINTS_FILES = re.compile(
     "cat|bat|head|tail|less|more|nl|tac|sort|uniq|cut|tr|strings|diff|base64|xxd|od|tee|type"
     "|Get-Content"
