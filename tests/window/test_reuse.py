@@ -134,7 +134,7 @@ def test_a_live_run_leaves_a_tapes_name_as_it_is_being_typed(user, window):
     go(window, f"/tapes/{owner.rec_start({'kind': 'none'}).recording_id}")
     window.get_by_label("Tape name").press_sequentially("night")
     owner.rec_stop()
-    expect(window.locator(".fact", has_text="Outcome")).to_contain_text("OK")
+    expect(window.locator(".fact", has_text="Verdict")).to_contain_text("Unchecked")
     window.keyboard.type("ly")
     expect(window.get_by_label("Tape name")).to_have_value("nightly")
 

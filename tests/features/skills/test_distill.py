@@ -39,8 +39,9 @@ def test_a_blocked_draft_is_mended_and_installed_from_a_file(install):
 
     mended = drafted.out.replace(" --force", "").replace("origin: distilled", "origin: by-hand")
     (install.cwd / "mended.md").write_text(mended, encoding="utf-8-sig", newline="\r\n")
+    assert install.cli("run", "--", "true").returncode == 0  # Now `last`, and not the draft's.
     done = install.cli("skill", "distill", "--from", "mended.md")
-    assert done.out == f"{install.skills / 'push/SKILL.md'}\n"
+    assert done.out == f"{install.skills / 'push/SKILL.md'}\n", done.err
     made = valid(install.skills / "push").metadata
     assert (made["gapreel-origin"], made["gapreel-recordings"]) == ("refined", install.blocked)
     assert (install.skills / "push/assets/evt-001-1.txt").read_text() == ("make\n" * 50).strip()

@@ -13,7 +13,7 @@ from typing import Any
 from gapreel.features import services as s
 from gapreel.recording.caller import Caller
 from gapreel.recording.library import Library
-from gapreel_sdk.arguments import RecList, SkillDiff
+from gapreel_sdk.arguments import RecList, SkillDiff, SkillDistill
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import Operation
 
@@ -48,7 +48,8 @@ async def with_ids_resolved(
                 each for each in visible if each.startswith(kind + digits) or each.endswith(digits)
             ]
             whole[name] = await asyncio.to_thread(_only, library, operation, typed, found)
-    if _OF_A_RECORDING.fullmatch(operation.name) and asked.recording_id is None:
+    names_its_own = isinstance(asked, SkillDistill) and asked.text is not None
+    if _OF_A_RECORDING.fullmatch(operation.name) and not (asked.recording_id or names_its_own):
         is_unbound = caller.is_owner and not caller.given_session
         if is_unbound and not services[s.OpenRecordings].of_session(caller.session):
             whole["recording_id"] = await asyncio.to_thread(_sessions_or_last, library, caller)
