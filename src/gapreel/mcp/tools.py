@@ -99,6 +99,6 @@ def _describe(tool: Tool) -> types.Tool:
         name=tool.name, description=tool.summary, input_schema=schema, annotations=hints
     )
     if tool is o.BROWSER_SNAPSHOT:
-        # Claude Code would put a full page in a file, and give its model the first 2 KB.
+        # A client may put a full page in a file, and give its model the first 2 KB.
         described.meta = {"anthropic/maxResultSizeChars": 100_000}
     return described
