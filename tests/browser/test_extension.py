@@ -173,6 +173,7 @@ def test_an_ended_worker_leaves_the_film_a_named_hole_and_comes_back(browser, gu
     assert hole.end_ms < stopped.duration_ms
 
 
+@pytest.mark.long
 def test_it_tells_an_impostor_nothing_finds_the_next_daemon_and_can_be_paired_anew(browser):
     install, heard = browser.install, []
 

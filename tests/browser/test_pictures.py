@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 from PIL import Image
 
 from gapreel_sdk import GapreelError
@@ -182,6 +183,7 @@ def test_a_run_goes_from_its_terminal_to_the_tab_and_back(shared, site, tmp_path
         assert not leaks(recording)
 
 
+@pytest.mark.long
 def test_an_agents_longer_step_between_two_calls_has_its_own_picture(shared, site, tmp_path):
     require_program("chromium")
     call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "make"}}

@@ -10,6 +10,7 @@ BUSY_OPENER = """<button onclick="setTimeout(() => {{
 }})">Pay</button>"""
 
 
+@pytest.mark.long
 def test_a_busy_page_survives_opening_a_popup_on_another_site(typist, site):
     """The popup leaves its opener's process before that has got to what it was sent for it."""
     bank = site.add("<title>Bank</title>", other_site=True)

@@ -18,7 +18,7 @@ LEFT_RUNNING = """() => {
 }"""
 
 
-@pytest.mark.parametrize("given_back", [False, True])
+@pytest.mark.parametrize("given_back", [pytest.param(False, marks=pytest.mark.long), True])
 def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word(fresh, given_back):
     require_program("chromium")
     owner, busy = fresh.start().client(), agent(fresh)

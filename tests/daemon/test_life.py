@@ -156,6 +156,7 @@ def test_the_token_comes_from_the_variable_then_the_path_then_the_folder(fresh):
     assert "missing" in fresh.cli("status", env={"GAPREEL_CORE_TOKEN_PATH": "missing"}).err
 
 
+@pytest.mark.long
 def test_a_frozen_daemon_does_not_keep_a_command_from_running(fresh):
     os.kill(fresh.start().address["pid"], signal.SIGSTOP)
     done = fresh.cli("run", "--", "sh", "-c", "echo ran; exit 4")

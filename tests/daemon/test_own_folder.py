@@ -145,6 +145,7 @@ def upgrade(path):
     path.write_text(f"{text}# Upgraded.\n")
 
 
+@pytest.mark.long
 def test_an_upgraded_daemon_says_so_while_it_records_and_then_makes_way(fresh, installed):
     pid = fresh.start().address["pid"]
     shutil.rmtree(installed / "gapreel/features/reels/__pycache__", ignore_errors=True)

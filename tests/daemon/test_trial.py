@@ -138,6 +138,7 @@ def test_every_source_films_the_card_and_nothing_is_kept(fresh, x):
     assert done.returncode == 0
 
 
+@pytest.mark.long
 def test_a_screen_that_does_not_show_the_card_fails_the_check(fresh, x, tmp_path):
     with covered(x):
         done = fresh.cli("doctor", "--record", "--yes")

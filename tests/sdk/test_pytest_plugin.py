@@ -183,6 +183,7 @@ def test_the_reel_ends_on_the_failing_page_less_what_is_secure(filmed, tmp_path)
     assert "follow your orders" not in text
 
 
+@pytest.mark.long
 def test_retain_on_failure_keeps_only_failures_also_under_xdist(fresh, site):
     chosen = ("-k", "passes or skips or fails or setup or teardown")
     options = ("--gapreel=retain-on-failure", "-n2", "--base-url", site.url)
@@ -208,6 +209,7 @@ def test_inside_gapreel_run_the_tests_join_its_recording_and_leave_it_whole(fres
     ]
 
 
+@pytest.mark.long
 def test_a_page_that_tests_share_is_recorded_once_for_each(fresh):
     source = """
 import pytest
@@ -292,6 +294,7 @@ class TestForeign:
     assert re.search(r"Gapreel did not record this test.*\[capture_unavailable\]", run.out)
 
 
+@pytest.mark.long
 def test_a_daemon_that_dies_during_a_test_fails_nothing(fresh):
     source = """
 import json, os, pathlib, signal

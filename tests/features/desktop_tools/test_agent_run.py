@@ -122,6 +122,7 @@ def test_a_client_is_found_where_the_installers_find_it(monkeypatch, tmp_path):
     assert client_command("codex", Home(tmp_path / "data"))[0] == str(program)
 
 
+@pytest.mark.long
 def test_a_run_that_cannot_be_recorded_gets_no_prompt_and_says_why(fresh, tmp_path):
     run = start(fresh).client().agent_run
     recordings = fresh.home / "recordings"

@@ -174,6 +174,7 @@ def test_each_display_has_its_own_history_and_a_closed_one_is_an_error(clipboard
     refused("capture_unavailable", clipboard.history, uninvited)
 
 
+@pytest.mark.long
 def test_a_user_turns_history_on_and_off_and_nothing_reaches_the_disk(fresh, server, on_display):
     def texts(*words):
         return [item["text"] for item in fresh.data("clip", "list", *words, **on_display)["items"]]

@@ -193,6 +193,7 @@ def test_a_catalog_damaged_deep_inside_is_rebuilt_when_that_shows(fresh):
     assert found(client) == [second, first]
 
 
+@pytest.mark.long
 def test_a_full_disk_still_lets_the_owner_stop_read_restart_and_delete(tmp_path):
     with Install(tmp_path) as user:
         user.home.mkdir()

@@ -14,8 +14,6 @@ from tests.support.shop.releases import BREAKS, HARMLESS, first_release
 
 IN_CI = {
     "ids are renamed",
-    "the cart lists the newest first",
-    "another button has its id and rectangle",
     "the dialog asks something else",
 }
 

@@ -65,6 +65,7 @@ def test_the_checkout_replays_whatever_the_servers_delays(shared, store, spec, s
     assert [value for value in SECURE_VALUES if value in kept] == []
 
 
+@pytest.mark.long
 def test_the_checkouts_generated_playwright_test_passes(shared, store, recording_id, spec):
     test = transpile(shared, recording_id, shared.cwd / "test_buy.py", "--format", "playwright")
     store.requests.clear()

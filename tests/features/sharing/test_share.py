@@ -114,6 +114,7 @@ def holding_the_video(front, then=None):
         released.set()
 
 
+@pytest.mark.long
 def test_a_finished_package_is_shared_as_it_is(user):
     client = user.client()
     made = client.rec_export(RECORDING, package=True, details=True)

@@ -88,6 +88,7 @@ print("afterwards walnut-harbour-7391", flush=True)
 """
 
 
+@pytest.mark.long
 def test_inside_a_run_the_reel_goes_from_the_terminal_to_the_page_and_back(shared, site, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(SCRIPT.format(options=launch_options(), url=site.add(STYLE + FIELD)))

@@ -103,9 +103,9 @@ def case(scene, hardship, frames, *marks):
 CASES = [
     *(case(scene, easy, 90) for scene in SCENES),
     case("wheel", starved, 170, pytest.mark.alone),
-    case("wheel", stalled, 100),
+    case("wheel", stalled, 100, pytest.mark.long),
     case("scrolling panel", janky, 100),
-    case("quick shakes", janky, 100),
+    case("quick shakes", janky, 100, pytest.mark.long),
     *(
         case(scene, starved, 170, pytest.mark.alone, pytest.mark.long)
         for scene in SCENES

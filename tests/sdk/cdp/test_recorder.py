@@ -123,7 +123,9 @@ def test_the_final_state_of_each_step_is_in_the_reel(shared, page, site, record)
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("animated", [False, True], ids=["still", "animated"])
+@pytest.mark.parametrize(
+    "animated", [pytest.param(False, marks=pytest.mark.long), True], ids=["still", "animated"]
+)
 def test_video_time_equals_wall_time(page, site, record, stored, animated):
     page.goto(site.add(CLOCK))
     page.evaluate(
