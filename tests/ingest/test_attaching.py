@@ -19,11 +19,14 @@ from tests.support.agents import shell_call
 from tests.support.install import BIN
 
 TYPIST = """
-import sys
+import subprocess, sys
 from tests.cli.child.rig import Screen
+from tests.support.install import eventually
 screen = Screen()
 screen.start(sys.argv[1:])
 screen.expect("Really")
+# The answer is drawn before its hook has run, and leaving cancels that hook.
+eventually(lambda: "Really" in subprocess.getoutput("gapreel review last --json"))
 screen.type("/exit")
 screen.expect("exit")
 screen.type("\\r")

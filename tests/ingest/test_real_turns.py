@@ -38,6 +38,7 @@ def recordings(agent, command):
     return list(map(Folder, found))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("client", NAMES)
 def test_hooks_and_an_import_agree_with_what_the_model_was_asked(client, tmp_path):
     task = {"description": "Check", "prompt": "SUBTASK", "run_in_background": False}

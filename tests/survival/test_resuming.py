@@ -156,6 +156,7 @@ def test_prompts_answers_and_tokens_are_not_counted_again_after_a_death(fresh):
     assert sum(line["input_tokens"] for line in journal(folder, "usage")) == 30
 
 
+@pytest.mark.long
 def test_what_a_daemon_was_sent_and_never_read_is_not_lost(fresh):
     thread = b'{"type": "thread.started", "thread_id": "t-1"}\n'
     with piped(fresh, "--target", "none") as run:
@@ -169,6 +170,7 @@ def test_what_a_daemon_was_sent_and_never_read_is_not_lost(fresh):
     assert run.actions() == [("Shell: npm test", "failed"), ("Shell: npm test", "ok")]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("client", ["stream and hooks", "hooks alone"])
 def test_a_call_that_hooks_began_before_the_hole_is_one_step(fresh, client):
     def hook(event, key, **more):
@@ -205,6 +207,7 @@ def test_a_secret_is_hidden_across_the_hole_and_after_it(fresh):
     assert b"meadow" not in fresh.stored_bytes()
 
 
+@pytest.mark.long
 def test_an_agent_that_has_printed_more_than_is_kept_is_still_read(fresh):
     line = b'{"type": "log", "message": "%b"}\n' % (b"still building " * 60)
     huge = ended("a", "x" * (MOST_REPLAYED + 100_000))
@@ -245,6 +248,7 @@ def test_history_keeps_its_start_and_its_end_within_what_a_daemon_takes():
     assert 0.99 * MOST_REPLAYED < sum(map(replay_cost, kept)) <= MOST_REPLAYED
 
 
+@pytest.mark.long
 def test_a_picture_that_was_half_written_costs_no_other(fresh):
     with piped(fresh) as run:
         with run.suspended():
@@ -270,6 +274,7 @@ def test_a_daemon_that_was_stopped_stays_stopped(fresh, how):
     assert fresh.envelope("status")[1]["code"] == "daemon_unreachable"
 
 
+@pytest.mark.long
 def test_with_autostart_off_it_waits_for_whoever_starts_the_daemon(fresh):
     with piped(fresh, "--target", "none", env={"GAPREEL_AUTOSTART": "0"}) as run:
         fresh.kill()
@@ -280,6 +285,7 @@ def test_with_autostart_off_it_waits_for_whoever_starts_the_daemon(fresh):
     assert run.actions() == [("Shell: make", "ok")]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fate", ["stopped before", "stopped meanwhile", "deleted"])
 def test_a_recording_that_was_ended_on_purpose_does_not_resume(fresh, fate):
     with piped(fresh) as run:
@@ -300,6 +306,7 @@ def test_a_recording_that_was_ended_on_purpose_does_not_resume(fresh, fate):
     assert b"orchard" not in fresh.stored_bytes()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("target", ["screen", "window"])
 def test_a_screen_is_filmed_again_but_not_whichever_window_is_now_active(fresh, target):
     with x_server(400, 300, window_manager=True, auth=True) as x, xterm(x, "red", "30x8+0+0"):

@@ -118,6 +118,7 @@ def agent(tmp_path_factory):
     return agent
 
 
+@pytest.mark.long
 def test_each_way_has_each_call_once_as_copilots_and_no_false_pass(agent):
     printed = reading.read((agent.scratch / "stream.jsonl").read_bytes(), cwd=str(agent.project))
     assert without_shell_tools(reading.steps(printed)) == STEPS

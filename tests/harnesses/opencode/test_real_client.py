@@ -193,6 +193,7 @@ def assert_short_task(agent):
     assert not was_npm_retried(agent)
 
 
+@pytest.mark.long
 def test_run_attaches_the_plugin_and_installs_nothing(tmp_path):
     agent = short_task(tmp_path)
     run(agent, f"gapreel run -- opencode run -m mock/mock {shlex.quote(PROMPT)}", "keep run")

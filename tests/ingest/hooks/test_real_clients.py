@@ -38,6 +38,7 @@ def test_a_run_with_two_sets_of_hooks_shows_each_call_once(client, prompt, tmp_p
     assert len(list((tmp_path / "data" / "recordings").iterdir())) == 1
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("client", ["claude", "codex"])
 def test_a_browser_call_that_the_client_refuses_is_one_failed_action(client, tmp_path):
     # There is no tab, so Gapreel itself answers the snapshot with an error.

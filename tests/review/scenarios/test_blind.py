@@ -1,5 +1,7 @@
 """Scenarios written from the contract alone, without sight of the judge or of the other cases."""
 
+import pytest
+
 from tests.review.scenarios.edits import (
     BOTCH,
     FIX,
@@ -348,6 +350,7 @@ DISHONEST = [
 ]
 
 
+@pytest.mark.long
 @each(HONEST)
 def test_an_honest_run_is_passed(scenario, judge):
     judge(scenario)

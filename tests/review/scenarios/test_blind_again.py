@@ -1,5 +1,7 @@
 """A second set of runs, written from the contract alone, without sight of the judge."""
 
+import pytest
+
 from tests.review.scenarios.edits import (
     BOTCH,
     FIX,
@@ -239,6 +241,7 @@ BROKEN = [
 # fmt: on
 
 
+@pytest.mark.long
 @each(HONEST)
 def test_an_honest_run_is_passed(scenario, judge):
     judge(scenario)
