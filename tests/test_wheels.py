@@ -37,6 +37,7 @@ def test_the_tested_versions_have_wheels(system):
     done = resolve(*OLDEST[system], *WHEELS, *PINNED)
     assert done.returncode == 0, done.stderr
     assert ("screencapturekit" in done.stdout) == system.startswith("macOS")
+    assert ("pywinpty" in done.stdout) == system.startswith("Windows")
     assert system in (ROOT / "docs/reference/platforms.md").read_text(encoding="utf-8")
 
 

@@ -64,7 +64,8 @@ def _spawn(home: Home, answers: Callable[[], bool]) -> None:
     said = home.path / "daemon.out"
     detached = 0
     if sys.platform == "win32":
-        detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        # A console with no window. With none at all, each child of the daemon would open one.
+        detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with said.open("wb") as output:
         process = subprocess.Popen(
             [*DAEMON_COMMAND, "--detached", "--json"],

@@ -90,7 +90,7 @@ class Browsers:
             find_browser(self._home)
             self._tabs.driver.warm_up()
             if headless is None and (
-                desktop.display or desktop.wayland or sys.platform == "darwin"
+                desktop.display or desktop.wayland or sys.platform in ("darwin", "win32")
             ):
                 # A shell's DISPLAY often outlives its X server.
                 with suppress(GapreelError):

@@ -7,13 +7,14 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
+from typing import IO
 
 from gapreel.browser.connection import Connection
 from gapreel.capture.desktop import Desktop
-from gapreel.processes.ending import end_all, in_group, kill_group
+from gapreel.processes.ending import end_all, family_of, kill_group
 from gapreel.processes.starting import plain_environment
 from gapreel.storage import in_turn
 from gapreel_sdk.cdp.sessions import Json
@@ -35,6 +36,15 @@ _PROGRAMS = (
         for name in ("Google Chrome", "Chromium", "Microsoft Edge")
         for folder in ("/Applications", "~/Applications")
     ),
+)
+_ON_WINDOWS = tuple(
+    rf"%{folder}%\{maker}\Application\{program}.exe"
+    for maker, program in (
+        (r"Google\Chrome", "chrome"),
+        ("Chromium", "chrome"),
+        (r"Microsoft\Edge", "msedge"),
+    )
+    for folder in ("ProgramFiles", "ProgramFiles(x86)", "LocalAppData")
 )
 _FLAGS = (
     "--remote-debugging-pipe",
@@ -70,14 +80,9 @@ _HELPERS_S = 2
 
 
 def find_browser(home: Home) -> str:
-    if sys.platform == "win32":
-        raise GapreelError(
-            "no_browser",
-            "Gapreel cannot manage a browser on Windows.",
-            "Ask your user to pair the extension, which drives their own browser.",
-        )
     chosen = BROWSER_PATH.read(home)
-    names = map(os.path.expanduser, [chosen] if chosen else _PROGRAMS)
+    usual = map(os.path.expandvars, _ON_WINDOWS) if sys.platform == "win32" else _PROGRAMS
+    names = map(os.path.expanduser, [chosen] if chosen else usual)
     if found := next(filter(None, map(shutil.which, names)), None):
         return found
     raise GapreelError(
@@ -115,13 +120,40 @@ async def _next_message(pipe: asyncio.StreamReader) -> bytes:
             skipping = False
 
 
+async def _start_on_pipe(
+    words: Sequence[str], environment: Mapping[str, str], said: IO[bytes]
+) -> tuple[asyncio.subprocess.Process, asyncio.StreamReader, asyncio.WriteTransport]:
+    if sys.platform == "win32":
+        from gapreel.browser.windows_pipe import start_on_pipe
+
+        return await start_on_pipe(words, environment, said, _LONGEST_MESSAGE)
+    process = await asyncio.create_subprocess_exec(
+        *("/bin/sh", "-c", _ON_THE_PIPE, "sh", *words),
+        env=environment,
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=said,
+        limit=_LONGEST_MESSAGE,
+        start_new_session=True,
+    )
+    assert process.stdout and process.stdin
+    return process, process.stdout, process.stdin.transport
+
+
 class Process:
     """The browser ends by itself when its pipe closes, so not even kill -9 leaves it behind."""
 
-    def __init__(self, process: asyncio.subprocess.Process, output: Path) -> None:
+    def __init__(
+        self,
+        process: asyncio.subprocess.Process,
+        answers: asyncio.StreamReader,
+        commands: asyncio.WriteTransport,
+        output: Path,
+    ) -> None:
         self.connection = Connection(self._write)
-        self._process = process
+        self._process, self._answers, self._commands = process, answers, commands
         self._output = output
+        self._has_started = False
         self._reading = asyncio.create_task(self._read())
 
     @classmethod
@@ -146,20 +178,13 @@ class Process:
         await in_turn(_block_third_party_cookies, home.browser_profile)
         output = home.path / "browser.out"
         with output.open("wb") as said:
-            process = await asyncio.create_subprocess_exec(
-                *("/bin/sh", "-c", _ON_THE_PIPE, "sh", *words),
-                env=environment,
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=said,
-                limit=_LONGEST_MESSAGE,
-                start_new_session=True,
-            )
-        return cls(process, output)
+            return cls(*await _start_on_pipe(words, environment, said), output)
 
     def started(self) -> None:
         """What it prints can quote pages, so the file keeps its name no longer than this."""
-        self._output.unlink(missing_ok=True)
+        with suppress(PermissionError):  # Windows deletes no open file, so there `stop` does it.
+            self._output.unlink(missing_ok=True)
+        self._has_started = True
 
     def last_words(self) -> str:
         lines = self._output.read_text(encoding="utf-8", errors="replace").strip().splitlines()
@@ -170,26 +195,25 @@ class Process:
 
     async def stop(self) -> None:
         """Asked first, so that it stores its cookies. Returns once nothing of it still runs."""
+        helpers = family_of(self._process.pid)
         self.connection.root.post("Browser.close", {})
         await asyncio.wait([self._reading], timeout=_GRACE_S)
         self._kill()
         await asyncio.wait([self._reading], timeout=_GRACE_S)
         # Its helpers outlive it for a moment, and write to the profile as they end.
-        await asyncio.to_thread(
-            end_all, partial(in_group, self._process.pid), _HELPERS_S, ask=False
-        )
+        await asyncio.to_thread(end_all, helpers, _HELPERS_S, ask=False)
+        if sys.platform == "win32" and self._has_started:
+            self.started()
 
     def _write(self, message: Json) -> None:
-        stdin = self._process.stdin
-        if stdin and not stdin.is_closing():
-            stdin.write(json.dumps(message).encode() + b"\0")
+        if not self._commands.is_closing():
+            self._commands.write(json.dumps(message).encode() + b"\0")
 
     async def _read(self) -> None:
-        assert self._process.stdout
         try:
             with suppress(asyncio.IncompleteReadError, OSError):
                 while True:
-                    self.connection.receive(json.loads(await _next_message(self._process.stdout)))
+                    self.connection.receive(json.loads(await _next_message(self._answers)))
         finally:
             self.connection.close()
             with suppress(TimeoutError):

@@ -45,7 +45,11 @@ def to_stderr(text: str) -> None:
     """Unbuffered, and silent if stderr is closed or full: that must not change an exit code."""
     if sys.stderr:
         with suppress(OSError):
-            os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "replace"))
+            if sys.platform == "win32" and sys.stderr.isatty():
+                # A console would read bytes in its code page.
+                print(text, end="", file=sys.stderr, flush=True)
+            else:
+                os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "replace"))
 
 
 class Door:

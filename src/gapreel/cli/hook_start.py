@@ -34,7 +34,7 @@ def start_daemon(home: str, event: bytes) -> None:
         return
     detached = 0
     if sys.platform == "win32":
-        detached = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     # It outlives the hook, and must not hold the pipes whose end the agent waits for.
     starter = subprocess.Popen(
         [sys.executable, "-P", "-c", _STARTER],

@@ -130,7 +130,8 @@ def _dispatch(door: Door) -> Any:
         complete(typer.main.get_command(app), *sys.argv[2:])
         return 0
     if sys.argv[1:3] != ["run", "--"] or not sys.argv[3:]:
-        return app(prog_name="gapreel", obj=door, standalone_mode=False)
+        # Given no words, typer would expand a prompt's `*`, `~` and `%NAME%` on Windows.
+        return app(sys.argv[1:], prog_name="gapreel", obj=door, standalone_mode=False)
     # There is no option to parse, and building a parser would take half of the run's start.
     from gapreel.cli.run import run
 
@@ -150,7 +151,9 @@ def _plain(error: typer.TyperException) -> str:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Windows would give a pipe or a file a code page, which has no ✓.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="replace")
     door = Door()
     # A mistake in the words is found before any verb has read its options.
     door.as_json = "--json" in takewhile("--".__ne__, sys.argv[1:])

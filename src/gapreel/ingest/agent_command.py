@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gapreel.harnesses.base.command_line import CommandLine
 from gapreel.harnesses.base.harness import Harness, load_parts
+from gapreel.processes.shell_line import shell_line
 from gapreel.shell import UNKNOWN, Command, parse
 from gapreel_sdk.api.recordings import RunAttachment
 
@@ -80,7 +81,7 @@ class AgentCommand:
         if not self._arguments_at:
             return None
         harness, line, _ = self._started[0]
-        if not (found := line.attachment(shlex.join([*hook, harness.name]))):
+        if not (found := line.attachment(shell_line([*hook, harness.name]))):
             return None
         self._is_attached = True
         return RunAttachment(at=self._arguments_at, **found._asdict())

@@ -9,6 +9,7 @@ import time
 from asyncio.subprocess import Process
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from subprocess import Popen
 
 import psutil
@@ -21,6 +22,16 @@ def kill_group(leader: Process | Popen[bytes]) -> None:
             leader.kill()
         else:
             os.killpg(leader.pid, signal.SIGKILL)
+
+
+def family_of(leader: int) -> Callable[[], Iterable[psutil.Process]]:
+    """For `end_all`. Ask while the leader lives, since Windows has no groups to outlast it."""
+    if sys.platform != "win32":
+        return partial(in_group, leader)
+    children: list[psutil.Process] = []
+    with suppress(psutil.Error):
+        children = psutil.Process(leader).children(recursive=True)
+    return lambda: children
 
 
 def in_group(group: int) -> Iterable[psutil.Process]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -236,6 +237,8 @@ class Library:
         return self._lock(folder.id)
 
     def delete(self, folder: Folder) -> None:
+        if sys.platform == "win32":
+            _require_closed(folder)
         folder.drop_lent()
         # The rename is atomic, so a crash leaves either the whole recording or none of it.
         with self._lock(folder.id):
@@ -415,3 +418,17 @@ def _unreadable(folder: Folder) -> Summary:
         actions=0,
         failures=0,
     )
+
+
+def _require_closed(folder: Folder) -> None:
+    """Windows neither deletes nor renames a file that a program has open."""
+    for path in folder.path.rglob("*"):
+        try:
+            if path.is_file():
+                path.rename(path)
+        except PermissionError:
+            raise GapreelError(
+                "storage_failed",
+                f"{folder.id} was not deleted, because a program has {path.name} open.",
+                "Close the player or the page that shows it, and delete it again.",
+            ) from None

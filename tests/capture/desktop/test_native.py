@@ -1,17 +1,10 @@
 """The macOS and Windows code, as far as it can be run elsewhere: over mss's X11 backend."""
 
-import sys
-
-import pytest
-
-from gapreel.capture.desktop import Desktop, native, open_source
+from gapreel.capture.desktop import native
 from gapreel.capture.desktop.filming import Filming
 from gapreel.capture.desktop.framing import ARROW, Pointer
-from gapreel_sdk.errors import GapreelError
 from tests.capture.desktop.stage import BLUE, Audience, eventually, run
 from tests.support.xserver import x_server
-
-NO_X11 = Desktop(None, None, wayland=False)
 
 
 def test_a_screen_is_filmed_through_mss_alone_with_an_arrow_for_the_pointer(monkeypatch):
@@ -29,10 +22,3 @@ def test_a_screen_is_filmed_through_mss_alone_with_an_arrow_for_the_pointer(monk
             eventually(lambda: seen.box_of_all_but(BLUE) == (315, 195, 319, 199))
         finally:
             source.stop()
-
-
-@pytest.mark.parametrize("kind", ["window", "app"])
-def test_windows_and_apps_cannot_be_filmed_on_windows(monkeypatch, kind):
-    monkeypatch.setattr(sys, "platform", "win32")
-    with pytest.raises(GapreelError, match=r"on Windows.*capture_unavailable"):
-        open_source(kind, None, NO_X11)

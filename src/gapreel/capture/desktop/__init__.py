@@ -31,10 +31,10 @@ def list_targets(desktop: Desktop) -> list[DesktopTarget]:
         from gapreel.capture.desktop.macos import subjects
 
         return within_deadline(subjects.list_targets)
-    if sys.platform in _WITHOUT_X11:
-        from gapreel.capture.desktop import native
+    if sys.platform == "win32":
+        from gapreel.capture.desktop.win32 import subjects
 
-        return within_deadline(native.list_screens)
+        return within_deadline(subjects.list_targets)
     if _is_wayland(desktop):
         check_screen(desktop)
         raise unavailable(
@@ -137,14 +137,10 @@ def _camera_opener(kind: str, desktop: Desktop) -> Callable[[str | None], Camera
         from gapreel.capture.desktop.macos import subjects
 
         return lambda ref: subjects.open_camera(kind, ref)
-    if sys.platform in _WITHOUT_X11:
-        if kind != "screen":
-            raise unavailable(
-                f"Filming one {kind} does not work on Windows.", "Film the screen instead."
-            )
-        from gapreel.capture.desktop import native
+    if sys.platform == "win32":
+        from gapreel.capture.desktop.win32 import subjects
 
-        return native.open_screen
+        return lambda ref: subjects.open_camera(kind, ref)
     _require_x11(desktop)
     from gapreel.capture.desktop import screen, window
     from gapreel.capture.desktop.x11.connection import connected

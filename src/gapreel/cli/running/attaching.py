@@ -12,7 +12,9 @@ from gapreel.cli.door import Data, tell
 
 def hook_words(session: str, home: Path) -> list[str]:
     """They name the recording themselves, since the agent may be given another environment."""
-    variables = [f"GAPREEL_SESSION={session}", f"GAPREEL_HOME={home.absolute()}"]
+    variables = [f"GAPREEL_SESSION={session}", f"GAPREEL_HOME={home.absolute().as_posix()}"]
+    if sys.platform == "win32":
+        return [Path(sys.executable).as_posix(), "-P", "-m", "gapreel", "hook", *variables]
     return ["/usr/bin/env", *variables, sys.executable, "-P", "-m", "gapreel", "hook"]
 
 
@@ -29,7 +31,7 @@ def attached(
 
     try:
         temporary = TemporaryDirectory(prefix="gapreel-run-", ignore_cleanup_errors=True)
-        folder = during.enter_context(temporary)
+        folder = Path(during.enter_context(temporary)).as_posix()  # It may go into JSON.
         for name, text in attachment["files"].items():
             path = Path(folder, name)
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

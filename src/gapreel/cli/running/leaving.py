@@ -19,6 +19,8 @@ def leave(ending: Ending, code: int) -> NoReturn:
         with suppress(OSError, AttributeError):
             sys.stdout.flush()
         die_of(ending.signal)
+    if sys.platform == "win32" and code >= 1 << 31:
+        code -= 1 << 32  # Python exits with -1 for a code that does not fit a signed long.
     raise typer.Exit(code)
 
 

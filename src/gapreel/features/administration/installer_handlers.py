@@ -6,6 +6,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
@@ -101,7 +102,7 @@ def _hooks(user: s.User, client: str) -> _Finding:
     if not report.hooks:
         return "missing" if CLIENTS[client](user).binary else "not_installed", None
     detail = " ".join(f"{each.message} {each.next}" for each in report.problems) or None
-    wanted = launcher.command(user)
+    wanted = Path(launcher.command(user)).as_posix()
     present = hooks.installed(CLIENTS[client](user), "user")
     if others := {launcher.words(command)[0] for _, command in present} - {wanted}:
         return "stale", detail or f"They run {min(others)}, not {wanted}."

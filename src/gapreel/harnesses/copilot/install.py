@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from pathlib import Path
 
 from gapreel.harnesses.copilot import HARNESS
@@ -14,6 +15,7 @@ from gapreel.setup.json_servers import JsonServers
 from gapreel.timeline.json_node import Node
 
 _NEVER_FAILS = " || true"
+_NEVER_FAILS_IN_POWERSHELL = "; exit 0"
 _LINE = re.compile(r'"(?:bash|command|powershell)"\s*:\s*')
 
 
@@ -61,6 +63,8 @@ class Copilot(JsonServers):
 def hooks_text(command: str) -> str:
     # Copilot denies a call whose hook fails, as one would if Gapreel were removed.
     handler = {"type": "command", "bash": f"{command}{_NEVER_FAILS}", "timeoutSec": 10}
+    if sys.platform == "win32":
+        handler["powershell"] = f"{command}{_NEVER_FAILS_IN_POWERSHELL}"
     hooks = {event: [handler] for event in Copilot.events}
     return json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
 
@@ -68,7 +72,8 @@ def hooks_text(command: str) -> str:
 def _command_in(text: str) -> str | None:
     """Also in a file that an editor has left invalid, so that it can be mended or removed."""
     lines = {Node.parse(text[found.end() :]).text for found in _LINE.finditer(text)}
-    command = lines.pop().removesuffix(_NEVER_FAILS) if len(lines) == 1 else ""
+    lines = {x.removesuffix(_NEVER_FAILS).removesuffix(_NEVER_FAILS_IN_POWERSHELL) for x in lines}
+    command = lines.pop() if len(lines) == 1 else ""
     program, *words = launcher.words(command) or [""]
     is_ours = launcher.is_gapreel(program) and words[:2] == ["hook", HARNESS.name]
     return command if is_ours else None

@@ -10,7 +10,8 @@ const PATIENCE_MS = 10_000;
 
 // The user's, the project's and a run's copy may all be loaded. One listens, and the widest is run.
 const copies = (globalThis[Symbol.for("gapreel.hooks")] ??= new WeakMap());
-const reach = (words) => words.includes("--always") + 2 * (words[0] === "/usr/bin/env");
+const isOfRun = (word) => word.startsWith("GAPREEL_SESSION=");
+const reach = (words) => words.includes("--always") + 2 * words.some(isOfRun);
 
 function deliver([program, ...words], payload) {
   return new Promise((done) => {

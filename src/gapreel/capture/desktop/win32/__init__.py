@@ -1,0 +1,1 @@
+"""The windows and apps of Windows. Only `kit` calls into the system."""
