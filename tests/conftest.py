@@ -1,4 +1,6 @@
 import os
+import re
+import sys
 import tempfile
 import uuid
 from contextlib import ExitStack
@@ -11,12 +13,29 @@ from tests.support.install import RULE_CACHE, Install
 
 _FLOOR = ExitStack()
 _KEPT = pytest.StashKey[bool]()
+_LACKING = re.compile(
+    r"No module named '(fcntl|termios|resource|pwd|grp|xcffib|jeepney|cffi)'"
+    r"|module '(os|signal|socket)' has no attribute '\w+'"
+)
 # Their files take long for the few tests in them. Left for last, they would idle the other workers.
 _SLOW_FOLDERS = ("sdk", "e2e", "features/sharing", "features/reels", "browser", "window")
 
 
 def _is_alone(item):
     return bool(item and item.get_closest_marker("alone"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """On Windows, a file that needs a module of another system is skipped."""
+    report = yield
+    if (
+        sys.platform == "win32"
+        and report.failed
+        and (lack := _LACKING.search(str(report.longrepr)))
+    ):
+        report.outcome, report.longrepr = "skipped", (str(collector.path), 1, lack[0])
+    return report
 
 
 def pytest_collection_modifyitems(items):
@@ -37,9 +56,9 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_protocol(item, nextitem):
     """A test marked `alone` starves the machine or needs all of it, so the other workers wait."""
     run = os.environ.get("PYTEST_XDIST_TESTRUNUID")
-    if not run:
+    if not run or sys.platform == "win32":
         return (yield)
-    import fcntl  # Windows has none, and runs its tests one at a time.
+    import fcntl
 
     if not item.config.stash.get(_KEPT, False):
         place = Path(tempfile.gettempdir(), f"gapreel-tests-{run}")

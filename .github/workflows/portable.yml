@@ -36,6 +36,7 @@ jobs:
         run: >-
           pytest tests/timeline tests/shell tests/media tests/review/flags tests/review/runners
           tests/review/test_verdicts.py tests/capture/terminal/test_masking.py
+          tests/windows/test_commands.py
       - name: Test how a command is run on a terminal
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: pytest tests/cli/child tests/test_on_a_mac.py

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -54,6 +53,9 @@ class Install:
             "GAPREEL_PORT": "0",
             "KF_RULE_CACHE_DIR": RULE_CACHE,
         }
+        if sys.platform == "win32":
+            self.env |= {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT")}
+            self.env |= dict.fromkeys(("USERPROFILE", "LOCALAPPDATA", "TEMP"), self.env["HOME"])
 
     def __enter__(self):
         return self
@@ -107,7 +109,7 @@ class Install:
 
     def kill(self):
         pid = self.address["pid"]
-        os.kill(pid, signal.SIGKILL)
+        psutil.Process(pid).kill()
         eventually(lambda: has_ended(pid))
 
     def client(self, session="test"):

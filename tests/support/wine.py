@@ -1,15 +1,17 @@
 """Gapreel on Windows' Python, under Wine. `python -m tests.support.wine` installs them."""
 
 import os
+import select
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.components import require, uv
-from tests.support.install import CACHE
+from tests.support.install import CACHE, PATIENCE_S
 
 ROOT = Path(__file__).parents[2]
 PREFIX = CACHE / "wine"
@@ -60,7 +62,7 @@ class Wine:
             try:
                 process.stdin.write(input)
                 process.stdin.close()
-                process.wait(600)
+                process.wait(3 * PATIENCE_S)
             finally:
                 process.kill()
             printed = []
@@ -70,6 +72,31 @@ class Wine:
         done = subprocess.CompletedProcess(words, process.returncode, *printed)
         done.out, done.err = (each.decode(errors="replace") for each in printed)
         return done
+
+    def on_console(self, *words, cue=b"", keys=b""):
+        """What a terminal of 100 by 24 is sent. `keys` are typed once it has shown `cue`."""
+        import pty
+        import termios
+        import tty
+
+        master, slave = pty.openpty()
+        termios.tcsetwinsize(slave, (24, 100))
+        tty.setraw(slave)  # Wine does this only once a program reads.
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
+        shown, deadline = b"", time.monotonic() + 3 * PATIENCE_S
+        with subprocess.Popen(["wine", *words], cwd=self.cwd, env=self.env, **streams) as process:
+            while time.monotonic() < deadline:
+                if select.select([master], [], [], 0.5)[0]:
+                    shown += os.read(master, 1 << 16)
+                elif process.poll() is not None:
+                    break
+                if keys and cue in shown:
+                    keys = keys[os.write(master, keys) :]
+            process.kill()
+        for fd in (master, slave):
+            os.close(fd)
+        assert process.returncode == 0, shown
+        return shown.decode()
 
     def must(self, *words, **options):
         done = self.run(*words, **options)
@@ -124,7 +151,9 @@ def _install(scratch):
         uv("build", "--wheel", "--out-dir", scratch, ROOT)
         user.must("python", "-m", "ensurepip")
         wheel = windows_path(next(scratch.glob("*.whl")))
-        user.must("python", "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", wheel)
+        user.must(
+            "python", "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile", wheel
+        )
     finally:
         user.end()
     _INSTALLED.touch()

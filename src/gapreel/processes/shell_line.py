@@ -4,13 +4,33 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 _SPECIAL = re.compile(r"""(?P<expands>[$`"“”„\\]+)|[^\w/:.=~$`"“”„\\-]+""")
 
 
 def shell_line(words: Sequence[str]) -> str:
-    """`shlex.split` gives the words back. On Windows, paths must have forward slashes."""
+    """`shlex.split` gives the words back. The first is a `program_word`."""
     return for_windows(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def program_word(program: str) -> str:
+    """On Windows it has forward slashes, and its folder's short name if that saves quotes.
+
+    cmd hands on a line as it was written, and Python's launchers take its first space, quoted or
+    not, for the end of their own name.
+    """
+    if sys.platform == "win32":
+        path = Path(program)
+        if _SPECIAL.search(path.as_posix()):
+            import pywintypes
+            import win32api
+
+            with suppress(pywintypes.error):
+                path = Path(win32api.GetShortPathName(str(path.parent)), path.name)
+        return path.as_posix()
+    return program
 
 
 def for_windows(words: Sequence[str]) -> str:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from gapreel.processes.shell_line import shell_line
+from gapreel.processes.shell_line import program_word, shell_line
 from gapreel.setup import clients, launcher
 from gapreel.setup.client import Client, Scope
 from gapreel.setup.user import User
@@ -54,4 +53,4 @@ def installed(client: Client, scope: Scope) -> Iterator[tuple[str, str]]:
 
 
 def line(program: str, name: str, *, always: bool) -> str:
-    return shell_line([Path(program).as_posix(), "hook", name, *["--always"] * always])
+    return shell_line([program_word(program), "hook", name, *["--always"] * always])

@@ -14,7 +14,9 @@ def hook_words(session: str, home: Path) -> list[str]:
     """They name the recording themselves, since the agent may be given another environment."""
     variables = [f"GAPREEL_SESSION={session}", f"GAPREEL_HOME={home.absolute().as_posix()}"]
     if sys.platform == "win32":
-        return [Path(sys.executable).as_posix(), "-P", "-m", "gapreel", "hook", *variables]
+        from gapreel.processes.shell_line import program_word
+
+        return [program_word(sys.executable), "-P", "-m", "gapreel", "hook", *variables]
     return ["/usr/bin/env", *variables, sys.executable, "-P", "-m", "gapreel", "hook"]
 
 

@@ -6,10 +6,10 @@ import asyncio
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
+from gapreel.processes.shell_line import program_word
 from gapreel.setup import connect, hooks, hooks_doctor, launcher, removal, skill, skill_links
 from gapreel.setup.clients import CLIENTS
 from gapreel_sdk import arguments as a
@@ -102,7 +102,7 @@ def _hooks(user: s.User, client: str) -> _Finding:
     if not report.hooks:
         return "missing" if CLIENTS[client](user).binary else "not_installed", None
     detail = " ".join(f"{each.message} {each.next}" for each in report.problems) or None
-    wanted = Path(launcher.command(user)).as_posix()
+    wanted = program_word(launcher.command(user))
     present = hooks.installed(CLIENTS[client](user), "user")
     if others := {launcher.words(command)[0] for _, command in present} - {wanted}:
         return "stale", detail or f"They run {min(others)}, not {wanted}."

@@ -6,13 +6,14 @@ import ctypes
 import sys
 from contextlib import ExitStack, suppress
 from ctypes import wintypes
+from pathlib import Path
 from typing import NamedTuple
 
 assert sys.platform == "win32"
 
 import numpy as np
-import psutil
 import pywintypes
+import win32api
 import win32con
 import win32gui
 import win32process
@@ -25,7 +26,7 @@ _DWMWA_CLOAKED = 14
 # Without the second, whatever is drawn on the GPU, as in a browser, is black.
 _CLIENT_ONLY, _RENDER_FULL_CONTENT = 1, 2
 
-_user32, _gdi32, _dwm = map(ctypes.WinDLL, ("user32", "gdi32", "dwmapi"))
+_kernel32, _user32, _gdi32, _dwm = map(ctypes.WinDLL, ("kernel32", "user32", "gdi32", "dwmapi"))
 
 
 class Window(NamedTuple):
@@ -45,13 +46,12 @@ def windows() -> list[Window]:
     ids: list[int] = []
     found = []
     with suppress(pywintypes.error):
-        win32gui.EnumWindows(lambda each, _: ids.append(each) or True, None)  # type: ignore[func-returns-value]
+        win32gui.EnumWindows(lambda each, into: into.append(each), ids)
     for each in filter(is_in_view, ids):
-        with suppress(pywintypes.error, psutil.Error):  # It may have just been closed.
+        with suppress(pywintypes.error):  # It may have just been closed.
             is_tool = win32gui.GetWindowLong(each, win32con.GWL_EXSTYLE) & win32con.WS_EX_TOOLWINDOW
             if not is_tool and (title := win32gui.GetWindowText(each)) and min(_size(each)) > 1:
-                program = psutil.Process(win32process.GetWindowThreadProcessId(each)[1]).name()
-                found.append(Window(each, title, program.lower().removesuffix(".exe"), _size(each)))
+                found.append(Window(each, title, _app_of(each), _size(each)))
     return found
 
 
@@ -109,6 +109,15 @@ def picture(window: int) -> Pixels:
     except pywintypes.error:
         pass
     raise Hidden("the window could not be read")
+
+
+def _app_of(window: int) -> str:
+    pid = win32process.GetWindowThreadProcessId(window)[1]
+    process = win32api.OpenProcess(win32con.PROCESS_QUERY_LIMITED_INFORMATION, False, pid)
+    path = ctypes.create_unicode_buffer(1 << 15)
+    room = ctypes.byref(wintypes.DWORD(len(path)))
+    _kernel32.QueryFullProcessImageNameW(wintypes.HANDLE(int(process)), 0, path, room)
+    return Path(path.value).stem.lower()
 
 
 def _size(window: int) -> Size:

@@ -14,6 +14,7 @@ assert sys.platform == "win32"
 
 import psutil
 import pywintypes
+import win32api
 from winpty import PTY, Backend, WinptyError
 
 from gapreel.cli.child.watcher import Display, Watcher
@@ -51,10 +52,9 @@ class Job:
             except (WinptyError, pywintypes.error) as error:
                 raise Unavailable from error
             self._keyboard = console.Keyboard()
-            # pywinpty takes its first argument for the start of the line, and quotes nothing.
-            whole = line if isinstance(line, str) else list2cmdline(line)
+            variables = "".join(f"{name}={value}\0" for name, value in env.items())
             try:
-                self._pty.spawn(whole, env="".join(f"{k}={v}\0" for k, v in env.items()))
+                self._pty.spawn(*_program_and_rest(line), env=variables)
             except WinptyError as error:
                 raise OSError(errno.ENOEXEC, str(error)) from None
             cleanup.enter_context(begun.pop_all())
@@ -106,6 +106,19 @@ class Job:
         self.was_interrupted = True
         with suppress(psutil.Error):
             psutil.Process(self._pty.pid).kill()
+
+
+def _program_and_rest(line: list[str] | str) -> tuple[str, str | None]:
+    """pywinpty joins the two with a space and quotes neither, so the program had best have none."""
+    if isinstance(line, str):
+        _, program, rest = line.split('"', 2)
+    else:
+        program, rest = line[0], list2cmdline(line[1:])
+    if " " in program:
+        folder, _, name = program.rpartition("\\")
+        with suppress(pywintypes.error):
+            program = f"{win32api.GetShortPathName(folder)}\\{name}"
+    return list2cmdline([program]), rest.lstrip() or None
 
 
 def _say(text: str) -> None:
