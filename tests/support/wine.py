@@ -83,7 +83,7 @@ class Wine:
         termios.tcsetwinsize(slave, (24, 100))
         tty.setraw(slave)  # Wine does this only once a program reads.
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
-        shown, deadline = b"", time.monotonic() + 3 * PATIENCE_S
+        shown, deadline = b"", time.monotonic() + PATIENCE_S
         with subprocess.Popen(["wine", *words], cwd=self.cwd, env=self.env, **streams) as process:
             while time.monotonic() < deadline:
                 if select.select([master], [], [], 0.5)[0]:

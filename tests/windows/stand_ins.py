@@ -114,6 +114,8 @@ def pseudoconsole():
     """Runs a command on this console, with a script for pywinpty, whose ConPTY Wine cannot make."""
     import queue
 
+    import win32console
+
     from gapreel.cli.child import run_child
     from gapreel.cli.child.win32 import console, pseudoconsole
 
@@ -131,6 +133,10 @@ def pseudoconsole():
         def write(self, keys):
             seen["typed"] += keys
             console.size = lambda: (70, 20)  # Wine does not follow its terminal's size.
+            if seen["typed"] == "aé":  # Nor does it take Ctrl-C from there as a key.
+                key = win32console.PyINPUT_RECORDType(win32console.KEY_EVENT)
+                key.Char, key.KeyDown, key.RepeatCount = "\x03", True, 1
+                console._buffer(0).WriteConsoleInput([key])
 
         def set_size(self, *size):
             seen["sizes"].append(size)

@@ -39,7 +39,7 @@ def test_the_demo_is_reviewed_and_packed_and_its_open_reel_is_not_half_deleted(u
     user.must("gapreel", "demo", "-o", "demo.mp4")
     assert len(ffmpeg.all_frames(user.cwd / "demo.mp4")) > 10
     assert data(user, "review")["verdict"] == "passed"
-    assert "✓" in user.must("gapreel", "review").out
+    assert user.must("gapreel", "review").out.startswith("PASSED: 3 tests passed")
 
     user.must("gapreel", "rec", "pack", "last", "-o", "démo.gapreel")
     user.must("gapreel", "verify", "démo.gapreel")
@@ -64,7 +64,8 @@ def test_accents_are_recorded_from_each_encoding_and_passed_on_as_they_came(user
         "print('d\\xe9j\\xe0 from Python', flush=True)\n"
         "sys.stdout.buffer.write('na\\xefve \\u2713'.encode())\n"
     )
-    done = user.must("gapreel", "run", "--", "python", "say.py")
+    done = user.must("gapreel", "run", "--label", "Olé ✓", "--", "python", "say.py")
+    assert "Olé ✓" in user.must("gapreel", "rec", "list").out
     assert done.stdout == user.must("python", "say.py").stdout
     assert b"tr\x8as OEM\nd\xe9j\xe0" in done.stdout
     picture = shown(last(user))
@@ -78,11 +79,11 @@ def test_a_console_shows_accents_when_no_pseudoconsole_can_be_made(user):
 
 
 def test_keys_and_sizes_reach_the_pseudoconsole_and_the_consoles_modes_come_back(user):
-    keys = "aé\x03"
-    user.on_console("python", STAND_INS, "pseudoconsole", cue="prêt".encode(), keys=keys.encode())
+    user.on_console("python", STAND_INS, "pseudoconsole", cue="prêt".encode(), keys="aé".encode())
     seen = json.loads((user.cwd / "seen.json").read_text())
     assert (seen["line"], seen["env"]) == ([True, '"a b"'], "A=é\0")
-    assert (seen["typed"], seen["recorded"], seen["ending"]) == (keys, "prêt ✓\r\n", [1, True])
+    assert (seen["typed"], seen["recorded"]) == ("aé\x03", "prêt ✓\r\n")
+    assert seen["ending"] == [1, True]
     assert seen["sizes"] == [[100, 24], [70, 20], [70, 20]]
     assert seen["before"] == seen["after"] != seen["during"]
 
