@@ -11,6 +11,8 @@ import pytest
 from tests.support.every_agent import Tasks
 from tests.support.install import RULE_CACHE, Install
 
+collect_ignore = ["cli/child"] if sys.platform == "win32" else []
+
 _FLOOR = ExitStack()
 _KEPT = pytest.StashKey[bool]()
 _LACKING = re.compile(
@@ -35,6 +37,8 @@ def pytest_make_collect_report(collector):
         and (lack := _LACKING.search(str(report.longrepr)))
     ):
         report.outcome, report.longrepr = "skipped", (str(collector.path), 1, lack[0])
+        # pytest keeps the half of it that ran, which other files would then import.
+        sys.modules.pop(collector.nodeid.removesuffix(".py").replace("/", "."), None)
     return report
 
 

@@ -75,7 +75,8 @@ def window():
             return False
 
         def show(self, picture, taken_at):
-            seen.append(looks(picture.pixels))
+            if seen[-1:] != [now := looks(picture.pixels)]:
+                seen.append(now)
 
         def lose(self, reason):
             seen.append(reason)

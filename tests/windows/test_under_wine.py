@@ -41,8 +41,11 @@ def test_the_demo_is_reviewed_and_packed_and_its_open_reel_is_not_half_deleted(u
     assert data(user, "review")["verdict"] == "passed"
     assert user.must("gapreel", "review").out.startswith("PASSED: 3 tests passed")
 
-    user.must("gapreel", "rec", "pack", "last", "-o", "démo.gapreel")
-    user.must("gapreel", "verify", "démo.gapreel")
+    user.must("gapreel", "rec", "export", "last", "--package", "-o", "démo")
+    user.must("gapreel", "verify", "démo")
+    with (user.cwd / "démo" / "summary.md").open("ab") as summary:
+        summary.write(b"!")
+    assert user.run("gapreel", "verify", "démo").returncode == 1
 
     folder = last(user)
     files = sorted(folder.path.rglob("*"))
@@ -154,6 +157,12 @@ def test_edge_is_found_and_a_browser_is_driven_over_two_handles(user):
     edge.touch()
     done = user.must("python", STAND_INS, "driver")
     assert done.out.splitlines() == [windows_path(edge), "200000 False"]
+
+
+def test_the_tests_can_be_collected(user):
+    tests = windows_path(Path(__file__).parents[1])
+    collected = user.must("python", "-m", "pytest", "--co", "-qq", "-p", "no:cacheprovider", tests)
+    assert "test_verdicts.py" in collected.out
 
 
 def test_a_window_is_filmed_as_it_changes_and_its_end_is_named(user):

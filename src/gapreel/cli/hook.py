@@ -34,7 +34,8 @@ def run_hook(words: list[str]) -> None:
     """
     try:
         if sys.platform == "win32":  # It has no `env` to set a run's variables with.
-            os.environ.update(word.split("=", 1) for word in words if word.startswith("GAPREEL_"))
+            settings = (word.partition("=") for word in words if word.startswith("GAPREEL_"))
+            os.environ.update({name: value for name, _, value in settings})
         if client := next((word for word in words if word in names_with("hooks")), None):
             _Hook(client, always="--always" in words, patient="--patient" in words).run()
     finally:
