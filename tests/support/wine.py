@@ -146,7 +146,7 @@ def _install(scratch):
             *("--target", PYTHON / "Lib" / "site-packages", "--constraints", _PINS),
             *("--only-binary", ":all:", "--requirements", ROOT / "pyproject.toml"),
             *("hypothesis", "jsonschema", "pyte", "pytest", "pytest-timeout", "pytest-xdist"),
-            *("boto3", "cmarkgfm", "import-linter"),
+            *("boto3", "cmarkgfm", "import-linter", "skills-ref"),
         )
         # Only pip on Windows makes gapreel.exe.
         uv("build", "--wheel", "--out-dir", scratch, ROOT)

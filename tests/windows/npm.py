@@ -10,5 +10,6 @@ def write_shim(program, shim):
     """`shim` gets a shell script, and beside it go a .cmd and a .ps1."""
     npm = Path(require_program("npm")).resolve().parent
     script = """const [npm, ...paths] = process.argv.slice(1);
-        require(require.resolve("cmd-shim", { paths: [npm, "/usr/share/nodejs"] }))(...paths)"""
+        const homes = [npm, `${npm}/node_modules/npm`, "/usr/share/nodejs"];
+        require(require.resolve("cmd-shim", { paths: homes }))(...paths)"""
     subprocess.run([require_program("node"), "-e", script, npm, program, shim], check=True)
