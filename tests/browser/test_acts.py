@@ -85,6 +85,7 @@ def test_elements_are_found_anywhere_and_journalled_with_every_locator(shared, s
     assert acts["Saw “tip  shown”"]["arguments"]["text"] == "tip  shown"
 
 
+@pytest.mark.long
 def test_an_act_waits_for_what_it_caused_and_not_for_what_was_going_on(shared, site, agent):
     slow = site.add("<title>Arrived</title>") + "?delay=0.3"
     popup = site.add('<title>Popup</title><button onclick="window.close()">Done</button>')

@@ -81,6 +81,7 @@ def test_an_mcp_client_checks_out_and_gets_one_masked_reel(browser, owner, store
     assert "Order confirmed" in ffmpeg.read_text(last, tmp_path, enlarge=1)
 
 
+@pytest.mark.long
 def test_a_claimed_tab_is_shown_as_driven_and_filmed_until_stop(browser, owner, guest, site):
     inner = f"{STYLE}{FIELD}<button onclick='this.textContent = `Done`'>Inner</button>"
     url = site.add(f"{STYLE}<title>Inbox</title><iframe src={site.add(inner, other_site=True)}>")
@@ -155,6 +156,7 @@ def test_a_popup_that_is_redirected_to_gapreels_window_is_let_go(browser, guest,
     browser.close(popup)
 
 
+@pytest.mark.long
 def test_an_ended_worker_leaves_the_film_a_named_hole_and_comes_back(browser, guest, site):
     guest.browser_tab_new(site.add(coloured("green") + FIELD), browser="chromium")
     guest.rec_start(target=TAB)

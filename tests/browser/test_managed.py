@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import psutil
+import pytest
 
 from gapreel.browser import browsers
 from gapreel.browser.browsers import Browsers
@@ -61,6 +62,7 @@ def test_it_opens_no_port_comes_back_after_a_crash_and_ends_with_the_daemon(fres
     eventually(lambda: all(has_ended(process.pid) for process in left))
 
 
+@pytest.mark.long
 def test_it_starts_although_the_temporary_folder_has_a_long_name(fresh):
     require_program("chromium")
     (folder := fresh.root / ("long" * 20)).mkdir()

@@ -97,6 +97,7 @@ def test_a_screenshot_and_a_later_recording_hide_what_was_typed_before(
     assert PASSWORD.encode() not in Path(recording.path, "journal.jsonl").read_bytes()
 
 
+@pytest.mark.long
 def test_the_reel_follows_popups_and_outlives_the_browser_but_shows_nobody_else(
     visitor, site, shared
 ):
@@ -210,6 +211,7 @@ def test_an_agents_longer_step_between_two_calls_has_its_own_picture(shared, sit
     assert shown[:3] == ["dark", "green", "dark"] and "blue" in shown[3:]
 
 
+@pytest.mark.long
 def test_a_terminal_with_something_to_say_returns_and_a_crash_is_named(typist, site):
     def aired():
         return [line["target"] for line in journal(recording, "on_air")]

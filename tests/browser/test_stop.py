@@ -55,6 +55,7 @@ def test_stop_closes_an_agents_tabs_and_loads_the_users_afresh_with_no_last_word
         busy.browser_click(role="button", text="Order")
 
 
+@pytest.mark.long
 def test_stop_gets_past_a_hung_page_and_fails_the_call_that_waits_on_it(fresh):
     require_program("chromium")
     owner, busy = fresh.start().client(), agent(fresh)

@@ -136,6 +136,7 @@ def test_ctrl_c_during_a_check_ends_it_and_a_loop_of_runs(shared, client, tmp_pa
     assert (recording.verdict, (tmp_path / "ran").exists()) == ("incomplete", False)
 
 
+@pytest.mark.long
 def test_a_check_outlives_the_daemon_and_nothing_is_journalled_twice(fresh):
     check = "echo before; until [ -e go ]; do sleep 0.05; done; echo after; exit 3"
     words = (*QUIET, "--prompt", "Mend it", *verifying("true", check), "echo", "own")

@@ -131,6 +131,7 @@ def test_a_broken_settings_file_is_named_with_its_line_and_left_alone(fresh):
     assert path.read_text() == "# mine\nautostart = = 1\n"
 
 
+@pytest.mark.long
 def test_doctor_says_what_works_and_how_to_mend_the_rest(fresh):
     checks = {check["name"]: check for check in fresh.data("doctor")["checks"]}
     assert checks["terminal"]["state"] == checks["data folder"]["state"] == "ok"

@@ -80,6 +80,7 @@ def test_stopping_closes_open_recordings_and_keeps_the_token(fresh):
     assert [hole.reason for hole in recording.health.missing] == ["the daemon was stopped"]
 
 
+@pytest.mark.long
 def test_serve_runs_in_the_foreground_refuses_a_twin_and_ends_on_sigterm(fresh):
     with fresh.popen("daemon", "serve") as daemon:
         try:

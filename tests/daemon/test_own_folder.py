@@ -80,6 +80,7 @@ def test_a_daemon_of_the_first_release_is_used_from_its_own_folder_only(fresh, o
     assert other.envelope("status")[1]["code"] == "daemon_unreachable"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("moved", ["the folder", "its parent"])
 def test_a_daemon_whose_folder_is_moved_closes_its_recordings_there_and_ends(fresh, other, moved):
     pid = fresh.start().address["pid"]
@@ -98,6 +99,7 @@ def test_a_daemon_whose_folder_is_moved_closes_its_recordings_there_and_ends(fre
     assert hole.reason == "the data folder was moved or deleted"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("deleted", [".", "daemon.lock", "daemon.json"])
 def test_a_daemon_ends_when_its_folder_or_its_hold_on_it_is_deleted(fresh, deleted):
     pid = fresh.start().address["pid"]

@@ -88,6 +88,7 @@ def test_a_refused_model_request_is_a_critical_mark_and_the_agents_exit_code(cli
     assert ffmpeg.decodes_cleanly(reel)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("client", ["claude", pytest.param("codex", marks=pytest.mark.long)])
 def test_a_real_agents_steps_outlast_the_daemon(client, tmp_path):
     pid = "$(grep -o '\"pid\": [0-9]*' ../data/daemon.json | cut -c8-)"

@@ -80,6 +80,7 @@ def test_each_placement_shows_the_frame_of_its_moment(film):
     assert max(errors) <= TOLERANCE_MS
 
 
+@pytest.mark.long
 def test_three_actions_far_apart_give_a_short_reel_that_plays_and_seeks_in_chromium(film, tmp_path):
     artifact = film.reel.artifact
     print("reel, ms:", artifact.duration_ms)
@@ -103,6 +104,7 @@ def test_three_actions_far_apart_give_a_short_reel_that_plays_and_seeks_in_chrom
             assert error_ms(film, pixels, film.actions[index].start_ms) <= TOLERANCE_MS
 
 
+@pytest.mark.long
 def test_a_killed_daemon_leaves_every_answered_event_and_the_last_picture(fresh):
     ticks = fresh.root / "ticks"
     client = fresh.start().client()

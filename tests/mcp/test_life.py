@@ -15,6 +15,7 @@ VARIABLES = ["GAPREEL_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "MU
 ORDER = ["--session", *VARIABLES[:2], "_meta", *VARIABLES[2:]]
 
 
+@pytest.mark.long
 def test_a_call_starts_the_daemon_and_the_server_outlives_it(fresh):
     with McpClient(fresh, name="codex-mcp-client", version="2025-06-18", tasks=True) as client:
         first = client.data("gapreel_status")["pid"]
@@ -26,6 +27,7 @@ def test_a_call_starts_the_daemon_and_the_server_outlives_it(fresh):
         assert fresh.address["pid"] != first
 
 
+@pytest.mark.long
 def test_each_way_of_ending_leaves_the_recording_for_the_next_server(shared):
     name, owner = f"agent-{uuid.uuid4().hex}", shared.client()
     owner.grant_add(name, ["rec:*"])

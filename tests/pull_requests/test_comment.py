@@ -329,6 +329,7 @@ def test_the_verb_uses_the_callers_gh_and_not_the_daemons(user, hub, pull):
     assert OTHER_TOKEN.encode() not in stored and TOKEN.encode() not in stored
 
 
+@pytest.mark.long
 def test_over_mcp_it_posts_the_same_comment_until_it_is_stopped(user, hub, pull, post):
     user.data("grants", "add", "poster", "--scope", "share:create")
     with McpClient(user, name="poster") as client:

@@ -195,6 +195,7 @@ def test_retain_on_failure_keeps_only_failures_also_under_xdist(fresh, site):
     assert all(Path(reel).is_file() for reel in printed.values())
 
 
+@pytest.mark.long
 def test_inside_gapreel_run_the_tests_join_its_recording_and_leave_it_whole(fresh, site):
     options = ("--gapreel=retain-on-failure", "--base-url", site.url, "-k", "passes or fails")
     run = Run(fresh, SUITE, *options, inside=(fresh.program, "run", "--label", "Suite", "--"))
@@ -248,6 +249,7 @@ def test_narrated(gapreel):
     assert not fresh.home.exists()
 
 
+@pytest.mark.long
 def test_without_a_daemon_there_is_one_warning_even_where_warnings_are_errors(fresh, site):
     options = ("--gapreel=on", "-Werror", "--base-url", site.url, "-k", "passes or skips")
     run = Run(fresh, SUITE, *options, env={"GAPREEL_AUTOSTART": "0"})
@@ -255,6 +257,7 @@ def test_without_a_daemon_there_is_one_warning_even_where_warnings_are_errors(fr
     assert re.search(r"Gapreel records no more tests.*\[daemon_unreachable\]", run.out)
 
 
+@pytest.mark.long
 def test_a_page_that_cannot_be_filmed_is_a_warning(fresh):
     source = """
 import asyncio

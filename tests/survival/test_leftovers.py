@@ -68,6 +68,7 @@ def staged_in(home):
     return staged.folder
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "options", [{"purpose": "demo", "package": True}, {"format": "gif"}], ids=["demo", "gif"]
 )

@@ -324,6 +324,7 @@ def test_a_screen_is_filmed_again_but_not_whichever_window_is_now_active(fresh, 
     assert (is_blue, len(lost)) == ((True, 0) if target == "screen" else (False, 1))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("lead", [b"", began("a", "make")], ids=["terminal", "beside a stream"])
 def test_every_line_is_kept_once_through_a_death(fresh, lead):
     def lines(first, end):

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Barrier
 
+import pytest
+
 from gapreel.media.video import Video
 from gapreel_sdk.feed import OUTPUT_HEAD, open_socket
 from gapreel_sdk.home import Home
@@ -53,6 +55,7 @@ def by_run(client, feed, number, together):
     feed.recv(PATIENCE_S)
 
 
+@pytest.mark.long
 def test_twenty_sessions_at_once_put_no_event_in_anothers_recording(shared, client):
     barrier = Barrier(SESSIONS, timeout=PATIENCE_S)
 

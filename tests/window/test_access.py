@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from gapreel.consent.passes import PASS_S, Passes
@@ -155,6 +156,7 @@ def impostor(port):
         server.shutdown()
 
 
+@pytest.mark.long
 def test_the_page_outlasts_its_daemon_and_tells_the_ports_next_holder_nothing(fresh, page):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

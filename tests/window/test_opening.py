@@ -47,6 +47,7 @@ def test_open_prints_the_link_where_there_is_no_browser(user):
     assert "No browser could be opened" in done.err
 
 
+@pytest.mark.long
 def test_questions_open_one_window_and_another_once_it_is_closed(fresh, page, tmp_path):
     desktop = Desktop(tmp_path)
     fresh.start(env=desktop.env)

@@ -2,6 +2,7 @@
 
 import zipfile
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -65,6 +66,7 @@ def test_a_package_from_the_menu_verifies_and_plays_from_disk_with_no_network(
         assert [url for url in asked if not url.startswith((package.as_uri(), "data:"))] == []
 
 
+@pytest.mark.long
 def test_the_menu_makes_a_demo_reel_and_a_gif(user, page, tmp_path):
     run = Staged(user.home / "recordings", "rec_00000007000000a7", label="Tiny")
     run.show(0)
@@ -79,6 +81,7 @@ def test_the_menu_makes_a_demo_reel_and_a_gif(user, page, tmp_path):
     assert Image.open(gif).n_frames > 1
 
 
+@pytest.mark.long
 def test_a_slow_export_shows_its_progress_can_be_cancelled_and_says_why_it_failed(user, page):
     run = Staged(user.home / "recordings", "rec_00000008000000a8")
     run.show(0)

@@ -79,6 +79,7 @@ def test_the_list_tells_waits_holes_and_claims_apart_and_a_step_shows_its_eviden
     expect(details(player)).not_to_contain_text("card is undefined")
 
 
+@pytest.mark.long
 def test_keys_drive_the_player_and_the_list_follows_the_playhead(player):
     for key, name in (("j", "Open the shop"), ("f", "npm test"), ("k", "Pay")):
         player.keyboard.press(key)
@@ -245,6 +246,7 @@ def test_a_link_to_a_missing_step_says_so(user, window):
     expect(details(window)).to_contain_text("has no step evt-077")
 
 
+@pytest.mark.long
 def test_a_long_recording_is_read_in_pages_and_only_the_rows_in_view_exist(user, window):
     run = Staged(user.home / "recordings", "rec_00000004000000a4")
     run.show(0)

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from gapreel_sdk.results import Approval
@@ -144,6 +145,7 @@ def test_a_click_that_lands_as_a_request_appears_answers_nothing(user, window):
     refused("approval_required", asker.rec_list)
 
 
+@pytest.mark.long
 def test_stop_ends_recordings_and_questions_and_holds_until_the_user_resumes(user, window):
     worker, job = agent(user, None, "rec:write"), script(user, "rec:read")
     recording_id = worker.rec_start(NOTHING).recording_id

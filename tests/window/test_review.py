@@ -272,6 +272,7 @@ def expect_both_turns(page):
     expect(part(page, "Asked")).not_to_contain_text("Raise the cap")
 
 
+@pytest.mark.long
 def test_a_turn_is_reviewed_and_exported_by_itself(user, page, tmp_path):
     owner = user.client()
     recording_id = owner.rec_import(two_turns(tmp_path / "run.jsonl")).recording_id

@@ -72,6 +72,7 @@ def test_the_library_gives_each_verdict_with_its_reason_and_filters_by_it(user, 
     expect(entries(window)).to_have_text([re.compile("Under way")])
 
 
+@pytest.mark.long
 def test_the_library_turns_pages_and_deletes_from_the_keyboard(user, window):
     for n in range(49):
         Staged(user.home / "recordings", f"rec_00000000000001{n:02}", label=f"Old {n}").stop(1)
@@ -174,6 +175,7 @@ def test_settings_change_grants_tokens_reports_and_autostart(user, window):
     )
 
 
+@pytest.mark.long
 def test_a_new_user_is_told_what_to_do_and_sets_up_real_clients(fresh, page, tmp_path):
     fresh.env |= offline_clients(tmp_path / "clients")
     sign_in(page, fresh.start())

@@ -74,6 +74,7 @@ def test_a_second_writer_goes_on_where_the_first_stopped(tmp_path):
     assert (list(reader.records()), reader.losses) == (records, [])
 
 
+@pytest.mark.long
 def test_any_changed_byte_or_cut_is_noticed_and_nothing_false_is_read(tmp_path):
     records = list(some_records(2, 30))
     whole = write(tmp_path / "rows", records).read_bytes()

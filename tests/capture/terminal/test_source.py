@@ -123,6 +123,7 @@ def test_all_that_scrolls_away_is_kept_and_wrapped_rows_are_joined(on_air):
     assert viewer.text == ["$ job", *lines]
 
 
+@pytest.mark.long
 def test_of_a_flood_the_first_and_last_lines_are_kept_and_the_gap_is_named(on_air):
     source, viewer = on_air()
     source.write(b"ERROR\n" + b"".join(b"%060d\n" % n for n in range(200_000)))
@@ -134,6 +135,7 @@ def test_of_a_flood_the_first_and_last_lines_are_kept_and_the_gap_is_named(on_ai
     assert text[:gap:-1] == [f"{199_999 - n:060}" for n in range(len(text) - gap - 1)]
 
 
+@pytest.mark.long
 def test_a_gap_in_the_flood_of_a_program_that_moves_its_cursor_is_named_too(on_air):
     source, viewer = on_air()
     source.write(b"".join(b"status\n\x1b[A\x1b[K%060d\n" % n for n in range(20_000)))

@@ -139,6 +139,7 @@ def test_a_run_that_cannot_be_recorded_gets_no_prompt_and_says_why(fresh, tmp_pa
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.long
 def test_stopping_control_leaves_no_process_of_an_agents_run(user, tmp_path):
     recording_id, pids = sprawl(agent(user, None, "agent:run"), tmp_path)
     assert not any(map(has_ended, pids))
@@ -183,6 +184,7 @@ def test_a_run_ends_with_the_daemon(fresh, tmp_path, end):
     assert fresh.cli("status").returncode == 69
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("client", "name", "prompt"),
     [("claude", "claude-code", "--version"), ("codex", "codex", "resume")],

@@ -211,6 +211,7 @@ def test_no_file_names_the_working_the_home_or_the_data_folder(tmp_path, monkeyp
     assert {"reel.mp4", "captions.vtt", "summary.md"} <= holding(package, "cc -I./src ~/x .")
 
 
+@pytest.mark.long
 def test_a_long_recording_of_steps_alone_has_a_short_summary_that_keeps_its_failure(tmp_path):
     path = Path(tmp_path, "recordings", header().recording_id)
     path.mkdir(parents=True)

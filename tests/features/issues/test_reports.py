@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from gapreel.features.issues.reports import Reports
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.arguments import ReportIssue
@@ -7,6 +9,7 @@ from gapreel_sdk.home import Home
 from tests.support.refusals import refused
 
 
+@pytest.mark.long
 def test_a_repeat_raises_the_count_and_reopens_a_resolved_issue(fresh):
     client = fresh.start().client()
     first = client.report_issue("slow", "Export is slow", "with API_KEY=sesame-open-up")

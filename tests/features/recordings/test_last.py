@@ -77,6 +77,7 @@ def test_each_caller_has_a_last_of_its_own(user):
         assert codex.data("rec_get", recording_id="last")["recording_id"] == agents
 
 
+@pytest.mark.long
 def test_an_import_is_last_each_time_and_after_a_restart_and_a_reindex(user):
     one, two = user.client("importer"), user.client("second importer")
     record(one)

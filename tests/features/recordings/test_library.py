@@ -179,6 +179,7 @@ def test_the_catalog_is_rebuilt_and_one_bad_recording_hides_no_other(fresh, dama
     assert found(client) == [good]
 
 
+@pytest.mark.long
 def test_a_catalog_damaged_deep_inside_is_rebuilt_when_that_shows(fresh):
     client = fresh.start().client()
     first = record(client, "first")

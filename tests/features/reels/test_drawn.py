@@ -228,6 +228,7 @@ def test_each_turns_answer_is_held_and_words_on_the_way_are_not(tmp_path):
     assert long == ["• It is the apple.", "• It is the bridge."]
 
 
+@pytest.mark.long
 def test_a_whole_stream_printed_at_once_shows_each_step_in_turn(shared, tmp_path):
     lines = [{"type": "system", "subtype": "init", "session_id": "at-once", "cwd": "/work"}]
     for word in WORDS:

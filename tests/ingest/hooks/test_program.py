@@ -145,6 +145,7 @@ def test_a_payload_of_many_megabytes_is_recorded_with_both_of_its_ends(shared, r
     assert written.output.startswith("first [redacted]") and written.output.endswith("last")
 
 
+@pytest.mark.long
 def test_what_a_hung_daemon_missed_is_in_the_health_of_that_recording_alone(fresh):
     ours, theirs = fresh.start().client("s"), fresh.client("other")
     for client in (ours, theirs):
@@ -201,6 +202,7 @@ def test_always_starts_the_daemon_and_records_the_session(fresh):
     assert (got.label, got.actions) == ("Codex session", 1)
 
 
+@pytest.mark.long
 def test_a_terminal_recording_draws_the_hooks_as_a_transcript(shared, tmp_path):
     played = Played("claude", "FULL", tmp_path)
     client = shared.client(played.session)

@@ -104,6 +104,7 @@ def test_steps_give_results_and_a_failed_one_raises_on(page, site, record, store
     assert ffmpeg.decodes_cleanly(reel.artifact.path)
 
 
+@pytest.mark.long
 @pytest.mark.alone
 def test_the_final_state_of_each_step_is_in_the_reel(shared, page, site, record):
     page.goto(site.add(coloured("white")))
@@ -188,6 +189,7 @@ def test_another_contexts_pages_are_not_filmed(browser, page, site, record, stor
     assert colours_in(video(stored(recorder))) == ["red"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fate", ["closed", "crashed"])
 def test_a_page_that_ends_keeps_what_was_filmed(shared, page, site, record, stored, fate):
     page.goto(site.add(coloured("red")))
@@ -207,6 +209,7 @@ def test_a_page_that_ends_keeps_what_was_filmed(shared, page, site, record, stor
     assert colours_in(recorder.export("padded").artifact.path) == ["red", "blue"]
 
 
+@pytest.mark.long
 @pytest.mark.alone
 def test_a_sleep_is_named_only_if_the_page_went_on_changing(page, site, record, stored):
     page.goto(site.add(CLOCK))
@@ -299,6 +302,7 @@ def test_a_page_that_never_stops_logging_errors_can_be_stopped(page, site, recor
     assert of_kind(stored(recorder), "diagnostic")
 
 
+@pytest.mark.long
 @pytest.mark.alone
 def test_a_page_is_filmed_while_its_form_waits_for_a_slow_answer(page, site, record, stored):
     turn = "setTimeout(() => document.documentElement.style.background = 'blue', 500)"
@@ -322,6 +326,7 @@ def test_mistakes_are_refused_with_their_cause(page, record):
     refused("capture_unavailable", record, page)
 
 
+@pytest.mark.long
 def test_steps_go_on_after_the_daemon_has_died(fresh, page, site):
     page.goto(site.add(coloured("red")))
     recorder = BrowserRecorder.start_playwright(page, home=fresh.start().home)

@@ -68,6 +68,7 @@ def test_a_field_that_is_not_secure_is_seen_by_that_check(project, shared, site)
     assert leaks(stored(shared, project.play(shared, "scroll", url=url)))
 
 
+@pytest.mark.long
 @pytest.mark.alone
 def test_one_reel_follows_a_popup_and_returns(project, shared, site):
     urls = {"url": site.add(coloured("red")), "popup": site.add(coloured("blue"), other_site=True)}
@@ -115,6 +116,7 @@ def test_mistakes_are_refused_and_a_closed_page_is_named(project, shared):
     assert told["stopped"]["health"]["missing"][-1]["reason"] == "the page was closed"
 
 
+@pytest.mark.long
 def test_steps_go_on_after_the_daemon_that_it_started_has_died(project, fresh):
     assert project.play(fresh, "daemonDies") == {"result": 42, "stop": "daemon_unreachable"}
 
@@ -130,6 +132,7 @@ def test_a_script_that_never_stops_its_recorder_still_ends(project, shared):
     eventually(lambda: stored(shared, told).state == "interrupted")
 
 
+@pytest.mark.long
 def test_the_manuals_fixture_works_in_a_commonjs_playwright_project(project, shared, site):
     manual = (REPOSITORY / "docs/browser.md").read_text()
     (example,) = re.findall(r"```ts\n(.*?)```", manual, re.DOTALL)

@@ -85,6 +85,7 @@ def test_no_daemon_is_started_when_that_is_forbidden(project, fresh, forbidder):
     assert not (fresh.home / "daemon.json").exists()
 
 
+@pytest.mark.long
 def test_a_copy_of_a_data_folder_gets_a_daemon_of_its_own(project, fresh, tmp_path):
     assert project.report(fresh, ISSUE)["reported"]
     with Install(tmp_path / "copy") as copy:

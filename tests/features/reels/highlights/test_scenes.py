@@ -148,6 +148,7 @@ def test_footage_that_was_lost_is_a_hole_and_is_not_shown(tmp_path):
     assert not plan.clips and "hole" in plan.scenes[-1].caption
 
 
+@pytest.mark.long
 def test_footage_of_pure_noise_fits_in_ten_megabytes(tmp_path):
     noise = np.random.default_rng(1).integers(0, 256, (400, 640, 4), np.uint8)
     noise = noise.repeat(2, 0).repeat(2, 1)
