@@ -1,6 +1,7 @@
 """The real Claude Code and Codex, on a scripted model: a failing run becomes a regression test."""
 
 import json
+import shlex
 
 import pytest
 
@@ -94,9 +95,9 @@ def test_a_failing_run_becomes_a_tape_that_fails_until_the_agent_is_mended(tmp_p
 @pytest.mark.parametrize(("client", "other"), [CLIENTS, CLIENTS[::-1]])
 def test_a_tape_made_with_hooks_holds_the_other_agent_but_no_unseen_run(client, other, tmp_path):
     saved = "tests/gapreel/stubborn.tape"
-    unseen = (
-        run(other, "MENDED", "every.tape").replace(" --json", "").replace("stream-json", "text")
-    )
+    gapreel, _, command = run(other, "MENDED", "every.tape").partition(" -- ")
+    silent = command.replace(" --json", "").replace("stream-json", "text")
+    unseen = f"{gapreel} -- sh -c {shlex.quote(silent)}"  # `run` attaches no hooks in a script.
     steps = {
         "first": run(client, "STUBBORN"),
         "save": "gapreel tape save last --name stubborn",
