@@ -172,8 +172,8 @@ def test_a_window_is_cropped_from_the_screen_sized_buffers_that_carry_it(desktop
         remote.connect(str(desktop.folder / "pipewire-0"))
         with closing(pipewire.Stream(remote.detach(), node, lambda p, _: views.append(p), print)):
             eventually(lambda: views)
-            paint(GREEN)
-            eventually(lambda: (colours(views[-1]) == GREEN).all())
+            # Mutter fades a new window in, and sends a picture of it only when it is painted.
+            eventually(lambda: paint(GREEN) and (colours(views[-1]) == GREEN).all())
         desktop.call(cast, "Stop")
     assert views[-1].shape == (201, 333, 4)
 
