@@ -262,7 +262,7 @@ def unwrap(envelope: Mapping[str, Any]) -> Any:
     return envelope["data"]
 
 
-def too_large() -> GapreelError:
+def too_large(most_bytes: int = MAX_BODY_BYTES) -> GapreelError:
     return GapreelError(
-        "too_large", f"A request may hold at most {MAX_BODY_BYTES:,} bytes.", "Send less."
+        "too_large", f"A request may hold at most {most_bytes:,} bytes.", "Send less."
     )

@@ -2,19 +2,23 @@
 
 import base64
 import io
+import json
 import random
 
 import av
 import pytest
 from PIL import Image
 
+from gapreel.cli.hook_trim import trimmed
 from gapreel.features.packs.packing import pack
 from gapreel.features.reels import highlights
+from gapreel.features.reels.reel import copy_reel
 from gapreel.features.review.comment import comment_md
 from gapreel.ingest.policy import Policy
 from gapreel.recording import account
 from gapreel.recording.late_secrets import redraw
 from gapreel.review import review_of
+from gapreel.timeline.cut import plan_cut
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.settings import DENY_TOOLS, STRIP_SCREENSHOTS
 from tests.harnesses.reading import THREAD, codex_item, jsonl, tool_result, tool_use
@@ -43,6 +47,10 @@ def anthropic(data=DATA):
 
 def by_claude(blocks):
     return tool_use("a", TOOL), tool_result("a", blocks) | {"tool_use_result": blocks}
+
+
+def said(text):
+    return {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}
 
 
 MCP = {"content": [{"type": "image", "data": DATA}]}
@@ -118,6 +126,20 @@ def test_a_hooks_is_kept(keeping, client, response):
     assert kept(recording.folder, keeping.timeline(recording)) == [PICTURE.tobytes()]
 
 
+def test_a_hook_sends_megabytes_of_images_whole_and_still_shortens_text(keeping):
+    recording, large = keeping.start(), noise(1000)
+    blocks = [{"type": "text", "text": "word " * 400_000}, *anthropic(encoded(large)) * 2]
+    sent = trimmed(
+        json.dumps(call("PostToolUse", "a", TOOL, tool_response=blocks)).encode(), 1 << 20
+    )
+    keeping.hear(json.loads(sent))
+    assert len(sent) < 5_000_000
+    assert kept(recording.folder, keeping.timeline(recording)) == [large.tobytes()]
+    assert keeping.holes(recording) == [
+        "a tool's image was not kept: a call's images may take 5 MB"
+    ]
+
+
 @pytest.mark.parametrize("client", TRANSCRIPTS)
 def test_an_import_follows_the_setting_each_time(importing, client):
     for keeps in (False, True, False):
@@ -152,7 +174,24 @@ def test_every_view_says_that_it_is_not_masked(keeping):
     assert kept(folder, timeline) == [PICTURE.tobytes()]
 
 
-def test_the_reel_shows_it(keeping, tmp_path):
+@pytest.mark.parametrize(
+    "following", [[], [said("Seen")], [said("Next"), tool_use("b", command="ls")]]
+)
+def test_a_cut_reel_holds_it_for_reading_whatever_follows(keeping, tmp_path, following):
+    folder, timeline = streamed(keeping, [*STREAMS["claude"], *following])
+    plan = plan_cut(timeline, "clips_only")
+    (at_ms,) = (each.reel_at for each in plan.placed if each.step in timeline.tool_images)
+    copy_reel(folder, timeline, plan, tmp_path / "reel.mp4", lambda _: None)
+    with av.open(tmp_path / "reel.mp4") as reel:
+        middles = [
+            (f.time * 1000, f.to_ndarray(format="rgb24")[360, 640]) for f in reel.decode(video=0)
+        ]
+    shown = [ms for ms, pixel in middles if list(pixel) == pytest.approx(ORANGE, abs=20)]
+    assert at_ms - 1 <= shown[0] < at_ms + 100 and shown[-1] > at_ms + 800
+    assert shown[-1] < middles[-1][0]
+
+
+def test_the_highlights_show_it(keeping, tmp_path):
     edit = tool_use("e", "Write", file_path="app.py", content="1"), tool_result("e", "Done")
     folder, timeline = streamed(keeping, [*STREAMS["claude"], *edit])
     plan = highlights.plan_highlights(timeline, 30)

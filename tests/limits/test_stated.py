@@ -57,13 +57,15 @@ def nested(levels):
     return "[" * levels + "0" + "]" * levels
 
 
-@pytest.mark.parametrize("path", ["/tools/rec_mark", "/hooks/codex", "/sign-in"])
-def test_a_body_over_1_mib_is_refused_before_it_is_sent(shared, path):
+@pytest.mark.parametrize(
+    ("path", "mib"), [("/tools/rec_mark", 1), ("/hooks/codex", 8), ("/sign-in", 1)]
+)
+def test_a_body_over_its_limit_is_refused_before_it_is_sent(shared, path, mib):
     port = shared.address["port"]
     with socket.create_connection(("127.0.0.1", port), timeout=60) as line:
         headers = f"Host: 127.0.0.1:{port}\r\nAuthorization: Bearer {shared.token}"
         line.sendall(
-            f"POST {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {MIB + 1}\r\n\r\n".encode()
+            f"POST {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {mib * MIB + 1}\r\n\r\n".encode()
         )
         with closing(HTTPResponse(line)) as answer:
             answer.begin()

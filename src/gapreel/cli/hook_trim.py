@@ -4,12 +4,26 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from itertools import islice
 
 # Characters kept at each end of a string, and members kept of a container, until it fits.
 _STAGES = ((100_000, 1000), (40_000, 200), (5000, 100), (5000, 20), (300, 20), (100, 4))
 _DEEPEST = 16
 _PATCHED_FILE = re.compile(r"\n\*\*\* (?:Add|Update|Delete) File: .{1,1000}")
+_MOST_OF_IMAGES = 7_000_000
+"""Characters of a tool's images that are sent beside the room, since part of one is of no use."""
+_IMAGE = re.compile(
+    r"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR|data:image/\w{1,10};base64,)[\w+/=]++", re.ASCII
+)
+_IMAGE_KEYS = ("data", "base64", "image_url")
+
+
+class _Image:
+    """It stays whole, and takes no room."""
+
+    def __init__(self, data: str) -> None:
+        self.data = data
 
 
 def trimmed(payload: bytes, room: int) -> bytes:
@@ -18,12 +32,29 @@ def trimmed(payload: bytes, room: int) -> bytes:
         strict=False,
         parse_int=lambda digits: int(digits) if len(digits) < 100 else None,
     )
+    _set_images_apart(whole.get("tool_response"))
     for reach, members in _STAGES:
         fields = {name: _trim(value, reach, members, _DEEPEST) for name, value in whole.items()}
-        data = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
-        if len(data) <= room:
-            return data
+        if len(_json(fields, lambda image: "")) <= room:
+            return _json(fields, lambda image: image.data)
     raise OverflowError
+
+
+def _json(fields: object, of_image: Callable[[_Image], str]) -> bytes:
+    return json.dumps(fields, ensure_ascii=False, default=of_image).encode(errors="replace")
+
+
+def _set_images_apart(value: object, left: int = _MOST_OF_IMAGES, depth: int = _DEEPEST) -> int:
+    """Gives the characters that are left for more."""
+    if depth and isinstance(value, dict):
+        for name in _IMAGE_KEYS:
+            data = value.get(name)
+            if isinstance(data, str) and len(data) <= left and _IMAGE.fullmatch(data):
+                value[name], left = _Image(data), left - len(data)
+        value = list(value.values())
+    for item in value[: _STAGES[0][1]] if depth and isinstance(value, list) else ():
+        left = _set_images_apart(item, left, depth - 1)
+    return left
 
 
 def _trim(value: object, reach: int, members: int, depth: int) -> object:

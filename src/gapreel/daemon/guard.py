@@ -28,6 +28,7 @@ from gapreel_sdk.wire import DEFAULT_SESSION, HOST, MAX_BODY_BYTES, own_context,
 CALLS_PER_SECOND = 2000
 STRANGERS_PER_SECOND = 50
 LONGEST_SESSION_KEY = 200
+_MOST_HOOK_BYTES = 8 << 20
 MOST_HEADER_BYTES = 64 << 10
 
 
@@ -94,7 +95,7 @@ class Guard:
         is_work = scope["path"].startswith("/tools/") and scope["path"] != "/tools/events_poll"
         try:
             with self._tidying.during_call() if is_work else nullcontext():
-                await self._app(scope, _limited(receive), send)
+                await self._app(scope, _limited(receive, _most_bytes(scope)), send)
         finally:
             self._tidying.put_off()
 
@@ -135,8 +136,8 @@ class Guard:
                 f"There is no {scope.get('method', 'WebSocket')} {scope['path'][:100]}.",
                 "Operations are POST /tools/<name>; GET /openapi.json lists them.",
             )
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            raise too_large()
+        if int(headers.get("content-length", 0)) > (most_bytes := _most_bytes(scope)):
+            raise too_large(most_bytes)
 
     def _authenticate(self, headers: Headers) -> Identity:
         scheme, _, token = headers.get("authorization", "").partition(" ")
@@ -185,7 +186,12 @@ def session_key(text: str) -> str:
     return session
 
 
-def _limited(receive: Receive) -> Receive:
+def _most_bytes(scope: Scope) -> int:
+    """Only a hook may also bring the images that a tool returned."""
+    return _MOST_HOOK_BYTES if scope["path"].startswith("/hooks/") else MAX_BODY_BYTES
+
+
+def _limited(receive: Receive, most_bytes: int) -> Receive:
     """Holds a chunked body, which declares no length, to the same limit."""
     size = 0
 
@@ -193,8 +199,8 @@ def _limited(receive: Receive) -> Receive:
         nonlocal size
         message = await receive()
         size += len(message.get("body", b""))
-        if size > MAX_BODY_BYTES:
-            raise too_large()
+        if size > most_bytes:
+            raise too_large(most_bytes)
         return message
 
     return counted

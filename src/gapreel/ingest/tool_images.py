@@ -41,7 +41,7 @@ class ToolImages:
             try:
                 if self.kept >= MOST_IMAGES:
                     raise _RefusedError(f"a recording keeps {MOST_IMAGES:,}")
-                image = _decoded(data, call.source)
+                image = _decoded(data)
             except _RefusedError as refusal:
                 reasons.add(str(refusal))
                 continue
@@ -56,10 +56,8 @@ class ToolImages:
             recording.note(Missed(at_ms=at_ms, end_ms=at_ms, reason=reason, keeps_steps=True))
 
 
-def _decoded(data: str, source: str) -> Image.Image:
+def _decoded(data: str) -> Image.Image:
     """Only its pixels, on white where it is transparent."""
-    if _CUT in data and source == "hook":
-        raise _RefusedError("a hook's event may be 1 MiB, which holds about 750 KB of images")
     if _CUT in data or len(data) > MOST_BYTES * 4 / 3 + 4:
         raise _RefusedError(f"a call's images may take {MOST_BYTES // 10**6} MB")
     too_large = _RefusedError(f"one may have {MOST_PIXELS // 10**6} megapixels")

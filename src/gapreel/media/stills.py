@@ -43,6 +43,15 @@ def save_still(image: Image.Image, path: Path) -> None:
         image.save(partial, kind, quality=90, subsampling=0, compress_level=3)
 
 
+def paste_fitted(image: Image.Image, page: Image.Image, box: tuple[int, int, int, int]) -> None:
+    """In the middle of the box, and at most twice its own size."""
+    left, top, right, bottom = box
+    scale = min((right - left) / image.width, (bottom - top) / image.height, 2)
+    width, height = (max(1, int(side * scale)) for side in image.size)
+    fitted = image.resize((width, height), Image.Resampling.LANCZOS)
+    page.paste(fitted, ((left + right - width) // 2, (top + bottom - height) // 2))
+
+
 def jpeg_of(image: Image.Image, width: int | None = None) -> bytes:
     """With a `width`, `image` itself is scaled down to fit a square of that size."""
     if width:

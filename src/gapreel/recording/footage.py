@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from PIL import Image
@@ -60,7 +60,8 @@ class Footage:
     @cached_property
     def scenes(self) -> Scenes:
         journal = self._files.enter_context(self._folder.journal.open("rb"))
-        return Scenes(self._timeline, journal, RowsReader(self._folder.rows))
+        rows, stills = RowsReader(self._folder.rows), partial(stored_still, self._folder)
+        return Scenes(self._timeline, journal, rows, stills)
 
     @cached_property
     def canvas(self) -> Canvas:
@@ -128,6 +129,14 @@ class Footage:
     @cached_property
     def _still_painter(self) -> Painter:
         return Painter()
+
+
+def stored_still(folder: Folder, name: str) -> Image.Image | None:
+    try:
+        with Image.open(folder.file(name), formats=["PNG"]) as still:
+            return still.convert("RGB")
+    except (OSError, SyntaxError, GapreelError):  # A crash may have come before it was stored.
+        return None
 
 
 def no_video(recording_id: str) -> GapreelError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple, NewType
 
 from gapreel.timeline.activity import (
@@ -17,7 +18,7 @@ from gapreel.timeline.activity import (
     touching,
 )
 from gapreel.timeline.excerpt import excerpt, step_until
-from gapreel.timeline.model import Action, Moment, Motion, Step, Timeline, Words
+from gapreel.timeline.model import Action, Mark, Moment, Motion, Step, Timeline, Words
 from gapreel_sdk.errors import GapreelError
 
 ReelMs = NewType("ReelMs", int)
@@ -120,8 +121,9 @@ def plan_cut(
     if not padded:
         activity = Activity(timeline.changes)
         shown = window[0], closing_ms(timeline, window)
-        answers = _answers(timeline, excerpt(timeline, steps, window), activity)
-        stops = [stop._replace(moment=_until(stop.moment, shown[1])) for stop in stops + answers]
+        part = excerpt(timeline, steps, window)
+        stops += [*_answers(timeline, part, activity), *_after_images(part)]
+        stops = [stop._replace(moment=_until(stop.moment, shown[1])) for stop in stops]
         stills = [(stop.moment.at_ms, stop.moment.at_ms + 1) for stop in stops]
         spans = _worth_keeping(timeline, steps, shown, activity, stills)
     spans = _decodable(spans, timeline)
@@ -194,6 +196,13 @@ def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_St
             is_turn_over = False
         next_ms = moment.at_ms
     return stops
+
+
+def _after_images(part: Timeline) -> Iterator[_Stop]:
+    """Whatever follows a tool's image takes its place, so the image is frozen before that."""
+    for (_, subject, _), (moment, _, _) in pairwise(part.entries if part.tool_images else ()):
+        if isinstance(subject, Mark) and subject.is_tool_image:
+            yield _Stop(Moment(moment.at_ms, moment.offset - 1), 0)
 
 
 def _lasts(step: Step) -> bool:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from wcwidth import iter_graphemes, wcswidth, wcwidth
 
 from gapreel.capture.terminal import theme
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _MOST_CODE_POINTS_IN_A_CELL = 4
 _MOST_CODE_POINTS_IN_AN_EMOJI = 10
@@ -65,6 +68,8 @@ class Scene(NamedTuple):
     title: Strip
     body: list[Cells]
     status: Strip
+    image: Image | None = None
+    """What a tool returned, which stands in place of the body."""
 
 
 @lru_cache(maxsize=4096)

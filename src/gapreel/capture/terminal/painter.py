@@ -12,8 +12,10 @@ from gapreel.capture.terminal.cells import BLANK, Cells, Scene, Strip, shortened
 from gapreel.capture.terminal.layout import MARGIN, SIZE, STATUS_HEIGHT, TITLE_HEIGHT, Grid
 from gapreel.capture.terminal.tiles import OPAQUE, PIXEL, Tile, Tiles
 from gapreel.media.picture import Picture
+from gapreel.media.stills import paste_fitted
 
 _STATUS_TOP = SIZE.height - STATUS_HEIGHT
+_INSET = 10
 _STRIP_COLUMNS = layout.STRIP_METRICS.capacity.columns
 
 
@@ -26,17 +28,15 @@ class Painter:
         self._grid: Grid | None = None
         self._painted: dict[int, Cells] = {}  # By the pixel row at which they start.
         self._changed: list[int] = []
+        self._image: Image.Image | None = None
 
     def paint(self, scene: Scene, *, as_band: bool) -> Picture | None:
         """The picture, or the band of it that changed. None if nothing did."""
-        grid = layout.drawn_grid(scene)
-        if grid != self._grid:
-            self._clear(grid)
-        metrics = self._tiles.metrics
-        self._scroll(scene.body, metrics.top(grid.rows), metrics.cell_height)
-        for y in range(grid.rows):
-            top = metrics.top(grid.rows) + y * metrics.cell_height
-            self._row(self._tiles, top, scene.body[y] if y < len(scene.body) else [])
+        if not scene.image:
+            self._paint_body(scene)
+        elif scene.image is not self._image:
+            self._paint_image(scene.image)
+        self._image = scene.image
         inset = (STATUS_HEIGHT - layout.STRIP_METRICS.cell_height) // 2
         self._row(self._strip_tiles, _STATUS_TOP + 1 + inset, _spread(scene.status))
         inset = (TITLE_HEIGHT - layout.STRIP_METRICS.cell_height) // 2
@@ -54,6 +54,25 @@ class Painter:
     def image(self, scene: Scene) -> Image.Image:
         self.paint(scene, as_band=True)
         return Image.frombytes("RGB", SIZE, self._pixels.tobytes(), "raw", "BGRX")
+
+    def _paint_body(self, scene: Scene) -> None:
+        grid = layout.drawn_grid(scene)
+        if grid != self._grid or self._image:
+            self._clear(grid)
+        metrics = self._tiles.metrics
+        self._scroll(scene.body, metrics.top(grid.rows), metrics.cell_height)
+        for y in range(grid.rows):
+            top = metrics.top(grid.rows) + y * metrics.cell_height
+            self._row(self._tiles, top, scene.body[y] if y < len(scene.body) else [])
+
+    def _paint_image(self, image: Image.Image) -> None:
+        stage = Image.new(
+            "RGB", (SIZE.width, _STATUS_TOP - TITLE_HEIGHT), f"#{theme.BACKGROUND:06x}"
+        )
+        paste_fitted(image, stage, (_INSET, _INSET, stage.width - _INSET, stage.height - _INSET))
+        pixels = np.frombuffer(stage.tobytes("raw", "BGRX"), PIXEL) | OPAQUE
+        self._pixels[TITLE_HEIGHT:_STATUS_TOP] = pixels.reshape(-1, SIZE.width)
+        self._changed += TITLE_HEIGHT, _STATUS_TOP
 
     def _clear(self, grid: Grid) -> None:
         self._grid = grid

@@ -7,10 +7,12 @@ does, and no scene depends on which were asked for before it.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import BinaryIO
+
+from PIL.Image import Image
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import (
@@ -37,16 +39,24 @@ from gapreel.timeline.scrub import Scrubber
 _ENTRIES_IN_VIEW = 2 * DEFAULT_GRID.rows + 4
 """A step has two, and takes a row at least."""
 _COMMAND_ROWS = 2
+_IMAGE_MS = 2000
 _MOST_ROWS_KEPT = 256
 
 
 class Scenes:
-    def __init__(self, timeline: Timeline, journal: BinaryIO, rows: RowsReader) -> None:
+    def __init__(
+        self,
+        timeline: Timeline,
+        journal: BinaryIO,
+        rows: RowsReader,
+        read_still: Callable[[str], Image | None],
+    ) -> None:
         """Of an excerpt, a transcript shows only what that holds."""
         self._timeline, self._journal, self._rows = timeline, journal, rows
         self._entries = entries = timeline.entries
         self._since_ms = timeline.stretch[0] if timeline.stretch else 0
         self._type = RememberingTypesetter(Scrubber())
+        self._tool_images = timeline.tool_images
         self._actions = {action.id: action for action in timeline.actions}
         self._begun = [0, *accumulate(map(_is_beginning, entries))]
         self._failed = [0, *accumulate(map(_is_failure, entries))]
@@ -57,6 +67,7 @@ class Scenes:
         self._result = lru_cache(_ENTRIES_IN_VIEW)(self._set_result)
         self._status = lru_cache(1)(self._set_status)
         self._cells = lru_cache(_MOST_ROWS_KEPT)(Line.cells)
+        self._still = lru_cache(1)(read_still)
         self._shown = lru_cache(1)(self._transcript)
 
     def at(self, moment: Moment) -> Scene:
@@ -67,6 +78,8 @@ class Scenes:
             self._type.line(title, Style(theme.QUIET)),
             self._type.line(agent or "", Style(theme.MAGENTA)),
         )
+        if count and (image := self._image(self._entries[count - 1], moment)):
+            return Scene(*DEFAULT_GRID, names, [], self._status(count), image)
         if view == "terminal":
             screen = self._rows.screen_at(moment.at_ms)
             grid = screen.grid if screen else DEFAULT_GRID
@@ -87,8 +100,17 @@ class Scenes:
             for at_ms in (start_ms, end_ms)
         )
         times = {entry.moment.at_ms for entry in self._entries[first:last]}
+        ends = (mark.start_ms + _IMAGE_MS for mark in self._tool_images)
+        times.update(at_ms for at_ms in ends if start_ms < at_ms <= end_ms)
         times.update(self._rows.times(start_ms, end_ms))
         return sorted(times)
+
+    def _image(self, latest: Entry, moment: Moment) -> Image | None:
+        """A tool's image is in view for a while, unless something else happens."""
+        mark = latest.subject
+        if isinstance(mark, Mark) and mark.is_tool_image and mark.still:
+            return self._still(mark.still) if moment.at_ms < mark.start_ms + _IMAGE_MS else None
+        return None
 
     def _names(self, view: str, at_ms: int) -> tuple[str, str | None]:
         """The title and the agent."""

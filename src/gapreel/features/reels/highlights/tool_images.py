@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from PIL import Image
-
 from gapreel.features.reels.demo import look
 from gapreel.features.reels.highlights import words
 from gapreel.features.reels.highlights.cards import ToolImage
 from gapreel.features.reels.highlights.page import LEFT, RIGHT, SMALL, STRIP_TOP, Page
 from gapreel.features.reels.highlights.steps import Steps
+from gapreel.media.stills import paste_fitted
 from gapreel.recording.folder import Folder
+from gapreel.recording.footage import stored_still
 from gapreel.timeline.model import TOOL_IMAGE, Mark
-from gapreel_sdk.errors import GapreelError
 
 _TOP, _MIDDLE = 68, 36
-_STAGE = RIGHT - LEFT, STRIP_TOP - _TOP - 6
-_MOST_ENLARGED = 2
 
 
 def last_cards(steps: Steps, most: int) -> list[ToolImage]:
@@ -44,14 +41,7 @@ def draw_tool_image(page: Page, card: ToolImage, folder: Folder) -> None:
     right = page.write_before("Not masked", RIGHT, _MIDDLE, SMALL, look.DOUBTFUL) - 26
     left = page.heading(card.heading, card.note, _MIDDLE) + 26
     page.write(card.call, left, _MIDDLE, 32, look.TEXT, bold=True, right=right)
-    try:
-        with Image.open(folder.file(card.still), formats=["PNG"]) as still:
-            width, height = still.size
-            scale = min(_STAGE[0] / width, _STAGE[1] / height, _MOST_ENLARGED)
-            size = max(1, int(width * scale)), max(1, int(height * scale))
-            image = still.convert("RGB").resize(size, Image.Resampling.LANCZOS)
-    except (OSError, SyntaxError, GapreelError):  # A crash may have come before it was stored.
+    if image := stored_still(folder, card.still):
+        paste_fitted(image, page.image, (LEFT, _TOP, RIGHT, STRIP_TOP - 6))
+    else:
         page.write("Its file is missing or damaged.", LEFT, STRIP_TOP / 2, 32, look.MUTED)
-        return
-    spare = _STAGE[0] - size[0], _STAGE[1] - size[1]
-    page.image.paste(image, (LEFT + spare[0] // 2, _TOP + spare[1] // 2))
