@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from gapreel.capture.terminal import theme
-from gapreel.capture.terminal.cells import BAR, Cells, Line
+from gapreel.capture.terminal.cells import BAR, FRAME, Cells, Line
 from gapreel.capture.terminal.row import Row
 
 
@@ -51,4 +51,4 @@ def _alike(cells: Cells, row: Row) -> int:
 def _ends_typing(cells: Cells, x: int) -> bool:
     """A blank, a frame, or a caret, which some programs draw for themselves."""
     text, style = cells[x]
-    return text in " │┃║|█▌▏_" or style.paper == theme.CARET
+    return text in f"{FRAME}█▌▏_" or style.paper == theme.CARET

@@ -18,6 +18,10 @@ _MOST_CODE_POINTS_IN_AN_EMOJI = 10
 _AS_EMOJI = "\N{VARIATION SELECTOR-16}"
 _SKIN_TONES = ("\U0001f3fb", "\U0001f3ff")
 _FLAG_LETTERS = ("\U0001f1e6", "\U0001f1ff")
+FRAME = " │┃║|"
+"""What a program that wraps its own text may put on either side of it."""
+EDGE_SLACK = 4
+"""Such a program breaks a row at most this many columns before the edge."""
 
 
 class Style(NamedTuple):

@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from gapreel.capture.terminal.cells import EDGE_SLACK, FRAME
 from gapreel.capture.terminal.row import UNPRINTED, Row
 from gapreel.timeline.scrub import (
     REDACTED,
@@ -30,8 +31,6 @@ Place = tuple[Row, int]
 LONGEST_SECRET = 4096
 # The start of a secret at the end of a finished row is chance unless it is at least this long.
 _TELLING_START = 8
-_FRAME = " │┃║|"
-_EDGE_SLACK = 4
 _MOST_TEXTS_KEPT = 1024
 _LONGEST_TEXT_KEPT = 2048
 
@@ -225,8 +224,8 @@ class ScreenMask:
 
     def _read(self, row: Row, received: _Carried, columns: int) -> _Reading:
         whole = "".join(row.letters)
-        text = whole.strip(_FRAME)
-        start = len(whole) - len(whole.lstrip(_FRAME)) if text else 0
+        text = whole.strip(FRAME)
+        start = len(whole) - len(whole.lstrip(FRAME)) if text else 0
         end = len(row.letters) - len(whole) + start + len(text) if text else 0
         parts: tuple[_Part, ...] = (_Part(row, start, end),)
         suspects = self._find(text, parts, row.ended)
@@ -241,7 +240,7 @@ class ScreenMask:
             text, parts = received.text + text, (*earlier, *parts)
             suspects += self._find(text, parts, row.ended)
         # Programs that wrap for themselves stop at or near the edge, then indent.
-        if end <= max(0, columns - _EDGE_SLACK):
+        if end <= max(0, columns - EDGE_SLACK):
             return _Reading(received, self._nothing, suspects)
         return _Reading(received, _last_cells(parts, 2 * columns), suspects)
 

@@ -125,6 +125,11 @@ class RememberingTypesetter(Typesetter):
         return self._markdown(text, columns, most_rows)
 
 
+def unbarred(text: str) -> str:
+    """A row's text, with the usual word in place of each bar."""
+    return REDACTED.join(filter(None, f" {text} ".split(BAR[0])))[1:-1]
+
+
 def barred(text: str, style: Style) -> Cells:
     first, *rest = text[:_LONGEST_LINE].expandtabs(4).split(REDACTED)
     cells = cells_of(first, style)

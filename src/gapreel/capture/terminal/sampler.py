@@ -9,9 +9,9 @@ from gapreel.capture.terminal.beginnings import Beginning
 from gapreel.capture.terminal.cells import BAR, Line, Style, shortened
 from gapreel.capture.terminal.emulator import Emulator
 from gapreel.capture.terminal.layout import DEFAULT_GRID, Grid
-from gapreel.capture.terminal.prose import Typesetter
+from gapreel.capture.terminal.prose import Typesetter, unbarred
 from gapreel.capture.terminal.rows import QuietLine, Record, Screen, ScrolledAway
-from gapreel.timeline.scrub import REDACTED, Scrubber
+from gapreel.timeline.scrub import Scrubber
 from gapreel.timeline.secrets.printed import of_command
 
 _LONGEST_PROMPT = 2 * DEFAULT_GRID.columns - 20
@@ -29,9 +29,8 @@ class Sampler:
         self._quiet: dict[int, Line] = {}
 
         command = shortened(Typesetter(scrubber).line(title, Style()), _LONGEST_PROMPT)
-        typed = "".join("\0" if cell == BAR else cell[0] for cell in command)
-        typed = REDACTED.join(filter(None, f" {typed} ".split("\0")))[:-1]
-        self._emulator.feed(f"\x1b[1;32m$\x1b[97m{typed}\x1b[0m\r\n".encode(errors="replace"))
+        typed = unbarred("".join(text for text, _ in command))
+        self._emulator.feed(f"\x1b[1;32m$\x1b[97m {typed}\x1b[0m\r\n".encode(errors="replace"))
         self._emulator.expect(of_command(title))
         rows = [*self._emulator.scrolled_away(), *self._emulator.lines(*self._grid)]
         self._prompt_rows = sum(bool(line.text.strip()) for line in rows)

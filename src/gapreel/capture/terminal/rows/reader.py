@@ -71,9 +71,6 @@ class RowsReader:
                 if screen.at_ms > start_ms:
                     yield screen
 
-    def quiet_lines(self) -> Iterator[QuietLine]:
-        return (record for record in self.records() if isinstance(record, QuietLine))
-
     def quiet_lines_until(self, at_ms: int, since_ms: int, most: int) -> list[QuietLine]:
         """The last ones as they stood at `at_ms`, each dated by when it was first printed."""
         found: dict[int, QuietLine] = {}

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.beginnings import Beginning
-from gapreel.capture.terminal.cells import BAR, Line, Run, cells_of
+from gapreel.capture.terminal.cells import BAR, EDGE_SLACK, FRAME, Line, Run, cells_of
 from gapreel.capture.terminal.rows.reader import RowsReader
 from gapreel.capture.terminal.rows.records import QuietLine, Record, Screen, ScrolledAway
 from gapreel.capture.terminal.rows.writer import rewrite
@@ -36,10 +36,8 @@ _TELLING = 8
 _PIECE = 12
 _PLAIN = re.compile(r"(?:[A-Z]?[a-z]++|[\W_])++|[A-Z\W_]++|[\d\W_]++")
 """Words or numbers, which other text may well have too."""
-_FRAME = " │┃║|"
-_FILLER = re.compile(r"[\s│┃║|]+")
+_FILLER = re.compile(rf"[\s{FRAME}]+")
 _LEAST_ROWS_IN_REACH = 8
-_EDGE_SLACK = 4
 
 
 def rescrub_rows(path: Path, values: Iterable[str], pause: Pause = nullcontext) -> bool:
@@ -153,8 +151,8 @@ class _Finder:
 
     def _search_edges(self, over: Line, line: Line, columns: int) -> None:
         """For what the screen's edge has left of a value. `over` is the row above."""
-        text = line.text.rstrip(_FRAME)
-        start = len(text) - len(text.lstrip(_FRAME))
+        text = line.text.rstrip(FRAME)
+        start = len(text) - len(text.lstrip(FRAME))
         # The last cell of a row that was cut may hold a sign of that, or the line's last letter.
         for length, end in product(range(SHORTEST, _PIECE), (len(text), len(text) - 1)):
             is_head = length <= end and (piece := text[end - length : end]) in self._heads
@@ -201,13 +199,13 @@ class _Barring:
 
 
 def _reaches_edge(line: Line, columns: int) -> bool:
-    text = line.text.rstrip(_FRAME)
-    return line.wraps or bool(text and len(cells_of(text, BAR[1])) > columns - _EDGE_SLACK)
+    text = line.text.rstrip(FRAME)
+    return line.wraps or bool(text and len(cells_of(text, BAR[1])) > columns - EDGE_SLACK)
 
 
 def _typed_parts(line: Line) -> Iterator[tuple[str, bool]]:
     """The row up to where its text ends, and up to its caret."""
-    if text := line.text.rstrip(_FRAME):
+    if text := line.text.rstrip(FRAME):
         yield text, False
     before = ""
     for text, style in line.runs:

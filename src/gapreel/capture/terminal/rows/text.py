@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 
-from gapreel.capture.terminal.cells import BAR, Line, Style
+from gapreel.capture.terminal.cells import Line, Style
+from gapreel.capture.terminal.prose import unbarred
 from gapreel.capture.terminal.rows.reader import RowsReader
 from gapreel.capture.terminal.rows.records import QuietLine, Screen, ScrolledAway
-from gapreel.timeline.scrub import REDACTED
 
 _LEFT_OUT = Line((("… some output is not shown …", Style()),))
 _DAMAGED = Line((("… some output is lost, because its file is damaged …", Style()),))
@@ -23,7 +23,7 @@ def text_lines(rows: RowsReader, start_ms: int = 0, end_ms: int = sys.maxsize) -
             continue
         if text := text.rstrip():
             yield from [""] * blanks
-            yield REDACTED.join(filter(None, f" {text} ".split(BAR[0])))[1:-1]
+            yield unbarred(text)
         blanks, text = 0 if text else blanks + 1, ""
 
 
