@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, ParamSpec, Self, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import write_private
@@ -24,6 +24,7 @@ _WRITER = ThreadPoolExecutor(1, "storage")
 class Versioned(BaseModel):
     """A subclass gives `version` a default, which is the version that this release writes."""
 
+    model_config = ConfigDict(defer_build=True)
     indent: ClassVar[int | None] = 2
     version: int
 

@@ -32,7 +32,7 @@ def loaded_to_build(expression):
 def test_the_command_line_imports_nothing_heavy():
     loaded = loaded_to_build("[[*getattr(c, 'commands', {}).values()] for c in root.values()]")
     assert "gapreel.features.tapes.verbs" in loaded
-    assert not {"pydantic", "numpy", "av", "fastapi", "websockets", "asyncio"} & loaded
+    assert not {"pydantic", "numpy", "av", "starlette", "websockets", "asyncio"} & loaded
 
 
 def test_a_verb_loads_no_other_features_verbs():

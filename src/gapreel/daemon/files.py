@@ -6,7 +6,7 @@ import asyncio
 import re
 from pathlib import Path
 
-from fastapi import Request
+from starlette.requests import Request
 from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 

@@ -1,8 +1,4 @@
-"""The OpenAPI description, built from the operations table when it is first asked for.
-
-FastAPI would derive it from a route for each operation, but would build every model's schema as
-the daemon starts, and would answer a bad body in a shape of its own.
-"""
+"""The OpenAPI description, built from the operations table when it is first asked for."""
 
 from __future__ import annotations
 

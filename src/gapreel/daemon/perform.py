@@ -8,8 +8,8 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from fastapi import Request
 from pydantic import ValidationError
+from starlette.requests import Request
 from starlette.responses import Response
 
 from gapreel.capture.desktop import list_targets

@@ -6,8 +6,10 @@ import enum
 from collections.abc import Awaitable, Callable
 from typing import Concatenate
 
-from fastapi import FastAPI, Request, WebSocket
+from starlette.applications import Starlette
+from starlette.requests import Request
 from starlette.responses import Response
+from starlette.websockets import WebSocket
 
 from gapreel.daemon.answers import failure
 from gapreel.features.services import Services
@@ -32,7 +34,7 @@ class Routes:
 
     def __init__(self, services: Services) -> None:
         self.services = services
-        self.app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
+        self.app = Starlette()
         self.access: dict[str, Access] = {}
 
     def http(self, path: str, who: Access, method: str) -> Callable[[Endpoint], None]:

@@ -29,8 +29,7 @@ class _InTab(Arguments, kw_only=True):
 
 
 class _Act(_InTab, kw_only=True):
-    intent: Name | None = None
-    """The step's label."""
+    intent: Name | None = None  # The step's label. A docstring would be repeated in every tool.
 
 
 class _Element(Arguments, kw_only=True):

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from pydantic.dataclasses import dataclass
 from typing_extensions import TypedDict
 
+from gapreel_sdk.docstrings import Documented
 from gapreel_sdk.errors import GapreelError
 
 EXACT = ConfigDict(extra="forbid", use_attribute_docstrings=True)
@@ -22,14 +23,14 @@ Timeout = Annotated[int, Field(ge=1, le=100_000)]
 
 
 @dataclass_transform()
-class Arguments:
+class Arguments(Documented):
     """A subclass is a dataclass that checks its values and refuses unknown names.
 
     The order of its fields is public, since the clients take them by position.
     """
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
-        dataclass(cls, config=EXACT, kw_only=kw_only)
+        dataclass(cls, config=ConfigDict(extra="forbid", defer_build=True), kw_only=kw_only)
 
 
 class Nothing(Arguments):
@@ -77,8 +78,8 @@ class OneRecording(Arguments):
     """Default: this session's."""
 
 
-class Result(BaseModel):
-    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True, defer_build=True)
+class Result(Documented, BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
 
 class Masking(Result):

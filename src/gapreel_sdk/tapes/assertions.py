@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from gapreel_sdk.docstrings import Documented
 from gapreel_sdk.tapes import scopes
 from gapreel_sdk.tapes.globs import checked_glob
 from gapreel_sdk.tapes.tools import CallStatus, Failure, Selector, Tool
@@ -70,10 +71,10 @@ CALL_FIELDS: dict[str, Any] = {
 }
 
 
-class Part(BaseModel):
+class Part(Documented, BaseModel):
     """A key that is not known is refused, since a misspelt one would switch a check off."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 class _Assertion(Part):

@@ -27,7 +27,6 @@ def user(tmp_path_factory, bystander):
         yield install.start(
             env={
                 "GAPREEL_OTLP_HEADERS": f"Authorization={KEY}",
-                "FASTAPI_OTEL_AUTO_CONFIGURE": "true",
                 "OTEL_EXPORTER_OTLP_ENDPOINT": bystander.url,
                 "OTEL_EXPORTER_OTLP_HEADERS": "x-other=1",
                 "OTEL_SERVICE_NAME": "other",
