@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
 import os
+import threading
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
 from pydantic import ValidationError
+from pydantic.dataclasses import rebuild_dataclass
 
 from gapreel_sdk import operations as o
 from gapreel_sdk.arguments import refusal
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import Operation, P, R
 from gapreel_sdk.wire import Wire
+
+_BUILDING = threading.Lock()
+"""Arguments get their validator at first use, which pydantic does not lock."""
 
 
 class _Method(Generic[P, R]):
@@ -46,8 +51,7 @@ class _Method(Generic[P, R]):
 
         method: Any = plain if isinstance(client, Client) else awaited
         method.__name__, method.__doc__ = operation.name, operation.summary
-        signature = inspect.signature(operation.arguments)
-        method.__signature__ = signature.replace(return_annotation=operation.result)
+        method.__signature__ = _signature(operation.arguments, operation.result)
         setattr(client, operation.name, method)
         return method
 
@@ -59,6 +63,23 @@ class _Method(Generic[P, R]):
             raise refusal(operation.name, error) from None
         # Without the defaults, a daemon of an earlier release still understands the call.
         return operation.adapter.dump_python(arguments, mode="json", exclude_defaults=True)
+
+
+def _signature(arguments: Any, result: type) -> Signature:
+    """The one that pydantic gives a dataclass whose building was put off names no parameter."""
+    with _BUILDING:
+        rebuild_dataclass(arguments)
+    parameters = [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY if field.kw_only else Parameter.POSITIONAL_OR_KEYWORD,
+            default=Parameter.empty if field.is_required() else field.default,
+            annotation=field.annotation,
+        )
+        for name, field in arguments.__pydantic_fields__.items()
+    ]
+    parameters.sort(key=lambda each: each.kind)
+    return Signature(parameters, return_annotation=result)
 
 
 class _Methods:
