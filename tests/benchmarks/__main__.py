@@ -49,6 +49,7 @@ BENCHMARKS = {
     "tab": tab.run,
     "tui": tui.run,
     "hook": hook.run,
+    "hooked-agents": hook.run_agents,
     "mcp": mcp.run,
     "window": window.run,
     "library-tui": library_tui.run,

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from gapreel.processes.hook_command import lean_gapreel
 from gapreel.setup import launcher
 from gapreel_sdk.version import __version__
 from tests.setup.scratch import having, put
@@ -19,6 +20,29 @@ def test_the_launcher_runs_this_install_and_is_written_once(user):
     said = subprocess.check_output([made.path, "--version"], env=user.environment, text=True)
     assert said == f"gapreel {__version__}\n"
     assert (made.changed, made.notices, launcher.install(user).changed) == (True, [], False)
+
+
+def test_a_hook_starts_without_site_and_falls_back_once_an_upgrade_has_moved_python(user):
+    path = Path(launcher.install(user).path)
+    python = lean_gapreel()[0]
+
+    def said(*words):
+        environment = {**user.environment, "PYTHONPROFILEIMPORTTIME": "1"}
+        done = subprocess.run([path, *words], env=environment, input=b"", capture_output=True)
+        assert done.returncode == 0
+        return done.stdout + done.stderr
+
+    assert said("hook", "codex") == b""  # Only an isolated Python ignores the variable.
+    assert b"--always" in said("hook", "codex", "--help")
+    path.write_text(path.read_text().replace(python, "/gone/python"))
+    assert b" site\n" in said("hook", "codex")
+
+
+def test_an_earlier_releases_launcher_is_this_installs_and_is_renewed_in_its_place(user):
+    earlier = DEAD.replace("/gone/gapreel-core", str(launcher.target()))
+    system = put(user.system_bin / "gapreel", earlier, 0o755)
+    assert (launcher.own_place(user), launcher.is_current(system)) == (system, False)
+    assert launcher.install(user, Path("tools")).notices == []
 
 
 def test_the_system_folder_is_taken_if_writable_unless_the_user_has_a_launcher(user):

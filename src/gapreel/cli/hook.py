@@ -2,7 +2,8 @@
 
 It runs several times for each tool call, and `json`, `socket`, `pathlib`, `typing` and the SDK
 each cost about as much as starting Python. So it imports none of them, and repeats the little
-that it needs of `gapreel_sdk.home` and `gapreel_sdk.wire`.
+that it needs of `gapreel_sdk.home` and `gapreel_sdk.wire`. The launcher runs it without `site`,
+so it and the modules that it loads can count on nothing but the standard library.
 """
 # ruff: noqa: PTH110, PTH111, PTH116, PTH117, PTH118, PTH123
 
@@ -194,9 +195,14 @@ def _environment() -> bytes:
 
 
 def _signature(key: bytes, message: bytes) -> bytes:
-    from _hashlib import hmac_digest  # What `hmac` calls, without the modules that it loads.
-
-    return hmac_digest(key, message, "sha256").hex().encode()
+    """HMAC-SHA256, as RFC 2104 has it. `hmac` loads OpenSSL, which takes a quarter of a hook."""
+    try:
+        sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+    except ImportError:  # Python can be built without its own hashes.
+        from hashlib import sha256
+    key = (sha256(key).digest() if len(key) > 64 else key).ljust(64, b"\0")
+    inner, outer = (bytes(byte ^ pad for byte in key) for pad in (0x36, 0x5C))
+    return bytes(sha256(outer + sha256(inner + message).digest()).hexdigest(), "ascii")
 
 
 def _content(path: str) -> bytes:

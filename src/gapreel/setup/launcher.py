@@ -9,12 +9,24 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from gapreel.processes.hook_command import ROOT, lean_gapreel
 from gapreel.setup import files
 from gapreel.setup.receipts import Receipt
 from gapreel.setup.user import User
 from gapreel_sdk.errors import GapreelError
 
-_HEAD = "#!/bin/sh\nGAPREEL_LAUNCHER=1\n"
+_SCRIPT = """\
+#!/bin/sh
+GAPREEL_LAUNCHER=1
+# An agent waits for its hooks, so they take a quicker way, unless an upgrade has moved that.
+case " $* " in
+*" --help "*) ;;
+" hook "*) [ -x {python} ] && [ -f {hook} ] &&
+    exec {lean} "$@" ;;
+esac
+exec {core} "$@"
+"""
+_EXEC = re.compile(r'^exec (.+) "\$@"$', re.MULTILINE)
 _ENTRY_POINT = re.compile(r"^from gapreel\.cli\.\w+ import main$", re.MULTILINE)
 _LONGEST_SCRIPT = 16_384
 
@@ -49,7 +61,7 @@ def install(user: User, folder: Path | None = None) -> Launcher:
     if not first:
         places = " and ".join(str(place.parent) for place in _places(user))
         notices.append(f"The plugin looks for a launcher only in {places}.")
-    elif _beginning(first) != _script(core):
+    elif not _runs_this_install(first):
         notices.append(f"Clients will use {first}, which runs another install.")
     return Launcher(str(path), str(core), changed, notices)
 
@@ -81,7 +93,7 @@ def own_place(user: User) -> Path:
     if find(user) != system:
         return own
     is_free = not works(system) and os.access(system.parent, os.W_OK)
-    return system if is_free or is_current(system) else own
+    return system if is_free or _runs_this_install(system) else own
 
 
 def find(user: User, folder: Path | None = None) -> Path | None:
@@ -95,9 +107,8 @@ def command(user: User) -> str:
     for place in _places(user):
         if _is_launcher(_beginning(place)) and works(place):
             return str(place)
-    own = _script(target())
     for folder in user.search_path:
-        if _beginning(folder / "gapreel") == own and works(folder / "gapreel"):
+        if _runs_this_install(folder / "gapreel") and works(folder / "gapreel"):
             return str(folder / "gapreel")
     return str(_own_script("gapreel"))
 
@@ -112,9 +123,7 @@ def works(program: Path | None) -> bool:
     """Whether it can be run, and for a launcher, whether its install is still there."""
     if not (program and program.is_file() and os.access(program, os.X_OK)):
         return False
-    script = _beginning(program)
-    run = re.search(r'^exec (.+) "\$@"$', script, re.MULTILINE) if _is_launcher(script) else None
-    return not run or all(os.access(word, os.X_OK) for word in words(run[1])[:1])
+    return not (core := _core_of(program)) or os.access(core, os.X_OK)
 
 
 def words(line: str) -> list[str]:
@@ -141,7 +150,21 @@ def _default_place(user: User) -> Path:
 
 
 def _script(core: Path) -> str:
-    return f'{_HEAD}exec {shlex.quote(str(core))} "$@"\n'
+    lean = lean_gapreel()
+    paths = {"core": core, "python": lean[0], "hook": ROOT / "gapreel" / "cli" / "hook.py"}
+    quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
+    return _SCRIPT.format(lean=shlex.join(lean), **quoted)
+
+
+def _core_of(path: Path) -> str | None:
+    """The program that a launcher of any release runs."""
+    script = _beginning(path)
+    found = _EXEC.search(script) if _is_launcher(script) else None
+    return next(iter(words(found[1])), None) if found else None
+
+
+def _runs_this_install(path: Path) -> bool:
+    return (core := _core_of(path)) is not None and core == str(target())
 
 
 def _is_launcher(script: str) -> bool:

@@ -1,5 +1,6 @@
 """`gapreel hook` as a process, and the other short cut of the entry point."""
 
+import hmac
 import json
 import os
 import signal
@@ -13,6 +14,7 @@ import pytest
 
 from gapreel.cli import hook as program
 from gapreel.ingest.hooks import misses
+from gapreel.processes.hook_command import lean_gapreel
 from gapreel_sdk.home import Home
 from gapreel_sdk.wire import MAX_BODY_BYTES
 from tests.ingest.hooks.rig import Played, call, event
@@ -26,8 +28,10 @@ SECRET = "walnut-harbour-7391"
 
 def hook(install, payload, *words, **options):
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-    done = install.cli("hook", *(words or ["claude-code"]), input=data, **options)
-    assert (done.returncode, done.out, done.err) == (0, "", "")
+    command = [*lean_gapreel(), "hook", *(words or ["claude-code"])]  # As the launcher runs it.
+    options |= {"env": install.env | options.get("env", {}), "cwd": install.cwd}
+    done = subprocess.run(command, input=data, capture_output=True, timeout=PATIENCE_S, **options)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
 def actions(client):
@@ -95,12 +99,20 @@ def test_with_no_daemon_it_starts_none_and_leaves_nothing(fresh):
 def test_it_imports_nothing_heavy(shared, recording):
     session, client = recording
     payload = json.dumps(call("PreToolUse", session=session)).encode()
-    done = shared.cli("hook", "codex", input=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    lines = done.err.partition(" gapreel.cli.entry\n")[2].splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
+    python, *words = lean_gapreel()
+    command = [python, "-X", "importtime", *words, "hook", "codex"]
+    done = subprocess.run(command, input=payload, env=shared.env, capture_output=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert len(actions(client)) == 1
     assert "gapreel.cli.hook" in imported
-    assert not imported & {"typer", "gapreel_sdk", "json", "re", "socket", "typing", "pathlib"}
+    heavy = {"site", "gapreel_sdk", "json", "re", "socket", "typing", "pathlib", "_hashlib"}
+    assert not imported & heavy
+
+
+@pytest.mark.parametrize("length", [0, 36, 64, 65, 200])
+def test_it_signs_as_the_daemon_does(length):
+    key = bytes(range(length))
+    assert program._signature(key, b"nonce") == hmac.digest(key, b"nonce", "sha256").hex().encode()
 
 
 def test_a_program_on_the_daemons_old_port_gets_no_token_and_no_payload(fresh):

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from gapreel.cli.door import Data, tell
+from gapreel.processes.hook_command import lean_gapreel
 
 
 def hook_words(session: str, home: Path) -> list[str]:
@@ -17,7 +18,7 @@ def hook_words(session: str, home: Path) -> list[str]:
         from gapreel.processes.shell_line import program_word
 
         return [program_word(sys.executable), "-P", "-m", "gapreel", "hook", *variables]
-    return ["/usr/bin/env", *variables, sys.executable, "-P", "-m", "gapreel", "hook"]
+    return ["/usr/bin/env", *variables, *lean_gapreel(), "hook"]
 
 
 def attached(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from inspect import getmembers, isclass
 from typing import Literal, TypeVar, cast
@@ -70,7 +71,7 @@ class Harness:
 
 def every_harness() -> dict[str, Harness]:
     """By name."""
-    return {name: import_module(f"gapreel.harnesses.{folder_of(name)}").HARNESS for name in NAMES}
+    return {name: _harness(name) for name in NAMES}
 
 
 def harness_named(name: str | None) -> Harness:
@@ -80,11 +81,22 @@ def harness_named(name: str | None) -> Harness:
 
 def load_parts(part: str, base: Callable[..., T]) -> list[tuple[Harness, type[T]]]:
     """Each harness that has the part, with the subclass of `base` that it defines there."""
-    harnesses = every_harness()
+    found = _parts(part, base, tuple(NAMES))
+    return cast("list[tuple[Harness, type[T]]]", [*found])
+
+
+@cache
+def _harness(name: str) -> Harness:
+    return cast("Harness", import_module(f"gapreel.harnesses.{folder_of(name)}").HARNESS)
+
+
+@cache
+def _parts(part: str, base: type, _names: tuple[str, ...]) -> list[tuple[Harness, type]]:
+    """Every hook asks, so they are found once for the names that are registered."""
     found = []
     for name in names_with(part):
         module = import_module(f"gapreel.harnesses.{folder_of(name)}.{part}")
         classes = (each for _, each in getmembers(module, isclass) if base in each.__mro__)
         [own] = (each for each in classes if each.__module__ == module.__name__)
-        found.append((harnesses[name], cast("type[T]", own)))
+        found.append((_harness(name), own))
     return found
