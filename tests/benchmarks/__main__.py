@@ -32,6 +32,7 @@ from tests.benchmarks import (
     skill_uses,
     stop,
     suggest,
+    survey,
     tab,
     tui,
     wayland,
@@ -69,6 +70,7 @@ BENCHMARKS = {
     "flood": flood.run,
     "idle": idle.run,
     "scale": scale.run,
+    "survey": survey.run,
 }
 
 missed = 0

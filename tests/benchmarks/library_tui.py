@@ -44,7 +44,7 @@ class _Terminal:
 
 
 @contextmanager
-def _opened(user, words, *arguments):
+def opened(user, words, *arguments):
     """Also gives the times from the spawn until those words."""
     ours, theirs = pty.openpty()
     fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", _ROWS, _COLUMNS, 0, 0))
@@ -100,10 +100,10 @@ def _large_texts(files=2000):
 def _library(user, recordings):
     newest, opens = f"Run {recordings - 1} done", []
     for _ in range(7):
-        with _opened(user, newest) as (_, times):
+        with opened(user, newest) as (_, times):
             opens.append(times)
     yield _figure(f"{recordings:,} recordings: spawn to first rows", opens, 1000)
-    with _opened(user, newest) as (terminal, _):
+    with opened(user, newest) as (terminal, _):
         terminal.settle()
         bottoms = range(recordings - 2 * _PAGE, -1, -_PAGE)
         pages = [terminal.until(f"Run {n} done", " ") for n in bottoms]
@@ -123,7 +123,7 @@ def _library(user, recordings):
 
 
 def _long(user, steps):
-    with _opened(user, "Nothing was seen", _LONG) as (terminal, times):
+    with opened(user, "Nothing was seen", _LONG) as (terminal, times):
         yield _figure(f"{steps:,} steps: spawn to the review", [times])
         yield _figure("  first steps", [terminal.until("module_9.py", "3")], 1000)
         keys = [terminal.until(f"evt-{n:03}  Edit", "j") for n in range(2, 22)]
@@ -137,7 +137,7 @@ def _long(user, steps):
 
 
 def _large(user):
-    with _opened(user, "file_0001.py", _LARGE) as (terminal, times):
+    with opened(user, "file_0001.py", _LARGE) as (terminal, times):
         yield _figure("2,000 changed files: spawn to the review", [times])
         yield _figure("  a patch of 40,000 lines", [terminal.until("row 9 of 0.", "2")], 500)
         yield _figure("  to its end", [terminal.until("row 39999 of 0.", "\tG")], 300)
