@@ -89,6 +89,7 @@ def main(steps, seed, page=None):
             for _ in range(3):
                 client.browser_scroll(300)
             client.browser_tab_close()
+            daemon.close()  # The daemon may have hung up meanwhile. The next request reconnects.
         ends_turn = n % 25 == 24 or n == steps - 1
         tool, given, output, failed = _test(chance) if ends_turn else _call(chance, steps // 8 + 2)
         call = {"tool_name": tool, "tool_input": given, "tool_use_id": f"toolu_{seed}_{n}"}
