@@ -84,10 +84,14 @@ class OutputSplitter:
         if not (self.agent_seen or self._has_clue(raw)):
             yield raw
             return
-        if not shortener and not (json := _parse(raw)) and raw.count(b"[") + raw.count(b"{") > 100:
+        if (
+            not shortener
+            and not (json := Node.parse(raw))
+            and raw.count(b"[") + raw.count(b"{") > 100
+        ):
             shortener = Shortener()  # It may only be nested too deeply for Python.
             shortener.add(raw)
-        yield Candidate(raw, _parse(shortener.finish()) if shortener else json, starts_line)
+        yield Candidate(raw, Node.parse(shortener.finish()) if shortener else json, starts_line)
 
     @property
     def _holding(self) -> bool:
@@ -134,7 +138,3 @@ class OutputSplitter:
 
 def _is_lead(text: bytes) -> bool:
     return len(text) <= _LONGEST_LEAD and bool(_ONLY_LEAD.fullmatch(text))
-
-
-def _parse(line: bytes) -> Node:
-    return Node.parse(line.decode(errors="replace"))

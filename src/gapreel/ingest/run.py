@@ -12,7 +12,9 @@ from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.capture.terminal.sequences import without_sequences
 from gapreel.harnesses import names_with
 from gapreel.harnesses.base import events as h
-from gapreel.harnesses.base.harness import every_harness
+from gapreel.harnesses.base.command_line import CommandLine
+from gapreel.harnesses.base.folders import folder_from
+from gapreel.harnesses.base.harness import every_harness, load_parts
 from gapreel.ingest.agent_command import AgentCommand
 from gapreel.ingest.calls import Call, Calls, short_label
 from gapreel.ingest.exit_screen import ExitScreen
@@ -20,7 +22,7 @@ from gapreel.ingest.faults.injection import STAND_INS
 from gapreel.ingest.faults.plan import FaultPlan
 from gapreel.ingest.plain_command import PlainCommand
 from gapreel.ingest.policy import Policy
-from gapreel.ingest.stream import StreamReader, streams
+from gapreel.ingest.stream import StreamReader
 from gapreel.ingest.verify import Checks
 from gapreel.recording.live import Origin
 from gapreel.timeline.events import AgentRecognised, ExitScreenShown, Missed
@@ -48,9 +50,9 @@ async def policy_for(home: Home, command: Sequence[str], cwd: str) -> Policy:
         except GapreelError as error:  # Not the caller's mistake, so its command still runs.
             raise GapreelError("forbidden", error.message, error.next) from None
         policy.require_folder(cwd, "The run")
-        for stream in streams(cwd):
-            if PurePath(command[0]).stem in stream.harness.programs:
-                policy.require_folder(stream.working_folder(command[1:], cwd), "The run")
+        for harness, line in load_parts("command_line", CommandLine):
+            if PurePath(command[0]).stem in harness.programs:
+                policy.require_folder(folder_from(cwd, line(command[1:]).folder), "The run")
         return policy
 
     return await asyncio.to_thread(read)

@@ -125,9 +125,9 @@ class Client(ABC):
     def hooks(self, scope: Scope) -> HookLayout:
         """How they are kept in `hooks_file`."""
 
-    @abstractmethod
     def has_plugin(self) -> bool:
         """Whether Gapreel's plugin is enabled, from any marketplace."""
+        return False
 
     @abstractmethod
     def hooks_switched_off(self) -> str | None:
@@ -189,6 +189,13 @@ class Client(ABC):
 
     def settings(self, path: Path) -> JsonFile:
         return JsonFile(self.user, path, any_text=self.reads_any_text, comments=self.reads_comments)
+
+    def switched_off_by(self, setting: str, *paths: Path) -> str | None:
+        """The setting and its file, if it is true in the first of these files that has it."""
+        for path in paths:
+            if (is_off := self.settings(path).data.get(setting)) is not None:
+                return f"{setting} in {path}" if is_off else None
+        return None
 
     def failure(self, words: tuple[str, ...], why: str) -> GapreelError:
         return GapreelError(

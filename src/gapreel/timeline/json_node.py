@@ -28,8 +28,10 @@ class Node:
     raw: JsonValue = None
 
     @classmethod
-    def parse(cls, text: str) -> Node:
+    def parse(cls, text: str | bytes) -> Node:
         """The value with which `text` starts; an empty node if there is none."""
+        if isinstance(text, bytes):
+            text = text.decode(errors="replace")
         try:
             return cls(_DECODER.raw_decode(text)[0])
         except (ValueError, RecursionError):
@@ -55,6 +57,10 @@ class Node:
     @property
     def items(self) -> list[Node]:
         return [Node(item) for item in self.raw] if isinstance(self.raw, list) else []
+
+    @property
+    def members(self) -> dict[str, JsonValue]:
+        return self.raw if isinstance(self.raw, dict) else {}
 
     @property
     def value(self) -> JsonValue:

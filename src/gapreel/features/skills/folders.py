@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 from gapreel import shell
 from gapreel.features.evidence import Places
-from gapreel.harnesses.base.hooks import file_tail
+from gapreel.harnesses.base.tails import file_tail
 from gapreel.recording.folder import Folder
 from gapreel.timeline.events import Header
 

@@ -29,6 +29,10 @@ class CommandLine(ABC):
     """Those that take it unless it is an option."""
     variadic: ClassVar[str] = ""
     """Those that take every word up to the next option."""
+    other_commands: ClassVar[str] = ""
+    """The first operands with which it starts no session."""
+    sessionless: ClassVar[str] = "-h --help -v --version"
+    """The options with which it starts none."""
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self.options: dict[str, str] = {}
@@ -62,6 +66,20 @@ class CommandLine(ABC):
 
     def has(self, options: str) -> bool:
         return any(name in self.options for name in options.split())
+
+    def value(self, options: str) -> str:
+        """Of the first of these that has one."""
+        return next(filter(None, map(self.options.get, options.split())), "")
+
+    @property
+    def starts_session(self) -> bool:
+        is_command = self.operands and self.operands[0] in self.other_commands.split()
+        return not (is_command or self.has(self.sessionless))
+
+    @property
+    def folder(self) -> str:
+        """Where it is told to work, if its stream does not say."""
+        return ""
 
     @abstractmethod
     def prompts(self, stdin: str) -> list[str]:

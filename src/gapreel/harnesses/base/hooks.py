@@ -7,10 +7,7 @@ a call `tool_name`, `tool_input`, `tool_use_id` and `tool_response`. A dialect s
 from __future__ import annotations
 
 import json
-import os
-import stat
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 from uuid import uuid4
@@ -152,20 +149,3 @@ class HookDialect:
     def request(self, fields: Node) -> str:
         """The part of a prompt that a person typed. Empty if the agent wrote it to itself."""
         return fields["prompt"].text
-
-
-def file_tail(path: str, most: int, start: int | None = None) -> bytes:
-    """Its last bytes, or those from `start`.
-
-    Empty unless it is a regular file: a pipe or a device could hold the thread for ever.
-    """
-
-    def without_waiting(name: str, flags: int) -> int:
-        return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
-
-    with suppress(OSError, ValueError):
-        if stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
-            with open(path, "rb", opener=without_waiting) as file:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - most) if start is None else start)
-                return file.read(most)
-    return b""

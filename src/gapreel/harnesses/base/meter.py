@@ -18,6 +18,7 @@ class Meter(ABC):
 
     def __init__(self, session: str) -> None:
         self.session = session
+        self._total = UsedSoFar(session)
 
     def subagents_beside(self, transcript: str) -> dict[str, str]:
         """The paths of their transcripts by their ids, where no hook names them. Blocks."""
@@ -25,6 +26,10 @@ class Meter(ABC):
 
     @abstractmethod
     def read(self, line: Node, subagent: str = "") -> Iterator[UsedSoFar]: ...
+
+
+def dollars(cost: Node) -> float:
+    return cost.raw if isinstance(cost.raw, float | int) and 0 < cost.raw < 1e9 else 0
 
 
 def tokens(usage: Node, names: str) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from gapreel.harnesses.base.events import HarnessEvent, SessionNamed
@@ -49,8 +49,3 @@ class Stream(ABC):
         if key and key not in self._sessions:
             self._sessions.add(key)
             yield SessionNamed(key)
-
-    @staticmethod
-    def working_folder(words: Sequence[str], cwd: str) -> str:
-        """Where the words of its command line make the agent work, if its stream does not say."""
-        return cwd

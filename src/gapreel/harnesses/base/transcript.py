@@ -56,7 +56,7 @@ class Transcript(ABC):
         self.cut_short: str | None = None
         """Why, if the last turn so far did not reach its end."""
         self.launchers: set[str] = set()
-        """The keys of the steps that start a subagent."""
+        """The keys of the steps that start a subagent. The import adds those of kind `agent`."""
 
     @classmethod
     def folder(cls, harness: Harness, user: User) -> Path:

@@ -9,10 +9,6 @@ from gapreel.harnesses.base.command_line import FOLDER, Attachment, CommandLine,
 from gapreel.harnesses.claude_code.prompts import prompt_in
 from gapreel.timeline.json_node import Node
 
-_COMMANDS = re.compile(
-    "accept-program|agents|attach|auth|auto-mode|config|doctor|gateway|import|install|kill|logs|mcp"
-    "|plugins?|purge|remote-control|respawn|rm|setup-token|stop|ultrareview|update|upgrade"
-)
 _WITHOUT_HOOKS = "--bare --safe-mode"
 _OUTLIVING = "--bg --background"
 """The session goes on after the command, when the attached files are gone."""
@@ -30,9 +26,12 @@ class ClaudeCommandLine(CommandLine):
         --teleport -w --worktree"""
     variadic = """--add-dir --allowedTools --allowed-tools --betas --disallowedTools
         --disallowed-tools --file --mcp-config --tools"""
+    other_commands = """accept-program agents attach auth auto-mode config doctor gateway import
+        install kill logs mcp plugin plugins purge remote-control respawn rm setup-token stop
+        ultrareview update upgrade"""
 
     def prompts(self, stdin: str) -> list[str]:
-        if not self._starts_session:
+        if not self.starts_session:
             return []
         if self.options.get("--input-format") == "stream-json":
             lines = map(Node.parse, stdin.split("\n"))
@@ -41,7 +40,7 @@ class ClaudeCommandLine(CommandLine):
 
     @property
     def prints_answer(self) -> bool:
-        return self._starts_session and self.has("-p --print") and not self.streams_steps
+        return self.starts_session and self.has("-p --print") and not self.streams_steps
 
     @property
     def streams_steps(self) -> bool:
@@ -49,7 +48,7 @@ class ClaudeCommandLine(CommandLine):
 
     def attachment(self, hook: str) -> Attachment | None:
         """A plugin, since `--plugin-dir` may be repeated and a second `--settings` replaces one."""
-        if not self._starts_session or self.has(f"{_WITHOUT_HOOKS} {_OUTLIVING}"):
+        if not self.starts_session or self.has(f"{_WITHOUT_HOOKS} {_OUTLIVING}"):
             return None
         # Every run loads this module, and few need the installer's.
         from gapreel.harnesses.claude_code.install import ClaudeCode
@@ -79,8 +78,3 @@ class ClaudeCommandLine(CommandLine):
         # With `--verbose` it prints the whole stream as one list, which no stream's reader takes.
         messages = Node.parse(printed.lstrip()).items
         return messages[-1]["result"].text if messages else ""
-
-    @property
-    def _starts_session(self) -> bool:
-        is_command = self.operands and _COMMANDS.fullmatch(self.operands[0])
-        return not (is_command or self.has("-h --help -v --version"))

@@ -7,8 +7,9 @@ from pathlib import PurePath
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
-from gapreel.harnesses.base.hooks import HookDialect, file_tail
+from gapreel.harnesses.base.hooks import HookDialect
 from gapreel.harnesses.base.steps import kind_of
+from gapreel.harnesses.base.tails import file_tail
 from gapreel.harnesses.claude_code.prompts import typed_in
 from gapreel.harnesses.claude_code.results import answered, failure
 from gapreel.harnesses.claude_code.usage import ClaudeMeter
@@ -55,7 +56,7 @@ class ClaudeHooks(HookDialect):
 
     def launcher(self, transcript: str, subagent: str) -> str:
         note = file_tail(_subagent_file(transcript, subagent, "meta.json"), 64 << 10)
-        return Node.parse(note.decode(errors="replace"))["toolUseId"].text
+        return Node.parse(note)["toolUseId"].text
 
     def subagent_transcript(self, fields: Node) -> str:
         usual = _subagent_file(fields["transcript_path"].text, fields["agent_id"].text, "jsonl")

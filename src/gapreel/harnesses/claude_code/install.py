@@ -10,11 +10,7 @@ from typing import Any
 
 from gapreel.harnesses.claude_code import HARNESS
 from gapreel.setup import files
-from gapreel.setup.client import (
-    PATIENCE_S,
-    Scope,
-    is_our_plugin,
-)
+from gapreel.setup.client import PATIENCE_S, Scope, is_our_plugin
 from gapreel.setup.hook_groups import HookGroups
 from gapreel.setup.json_file import JsonFile
 from gapreel.setup.json_servers import JsonServers
@@ -45,16 +41,13 @@ class ClaudeCode(JsonServers):
 
     def has_plugin(self) -> bool:
         plugins: dict[str, Any] = {}
-        for layer in self._layers():
+        for layer in map(self.settings, self._layers):
             if isinstance(enabled := layer.data.get("enabledPlugins"), dict):
                 plugins |= enabled
         return any(on for plugin, on in plugins.items() if is_our_plugin(plugin))
 
     def hooks_switched_off(self) -> str | None:
-        for layer in reversed(self._layers()):
-            if (off := layer.data.get("disableAllHooks")) is not None:
-                return f"disableAllHooks in {layer.path}" if off else None
-        return None
+        return self.switched_off_by("disableAllHooks", *reversed(self._layers))
 
     def server_entry(self, command: str) -> dict[str, object]:
         return {"type": "stdio", "command": command, "args": ["mcp"], "env": {}}
@@ -89,8 +82,8 @@ class ClaudeCode(JsonServers):
             with suppress(OSError):
                 lock.rmdir()
 
-    def _layers(self) -> list[JsonFile]:
+    @property
+    def _layers(self) -> tuple[Path, ...]:
         """Later ones win."""
         shared = self.user.project / ".claude" / "settings.json"
-        paths = (self.hooks_file("user"), shared, self.hooks_file("project"))
-        return [self.settings(path) for path in paths]
+        return self.hooks_file("user"), shared, self.hooks_file("project")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from gapreel.harnesses.base.events import StepEnded
-from gapreel.harnesses.base.hooks import file_tail
+from gapreel.harnesses.base.tails import saved_output
 from gapreel.timeline.json_node import Node
 
 _EXIT_CODE = re.compile(r"Exit code (\d{1,10})\b")
@@ -19,7 +19,6 @@ _IN_BACKGROUND = re.compile(
 )
 _SAVED = re.compile(r"<persisted-output>\s*Output too large .{0,40}Full output saved to: (.+)")
 _SAVED_FOLDER = "tool-results"
-_MOST_READ = 1 << 20
 
 
 def failure(result: str) -> tuple[str, int | None]:
@@ -56,24 +55,13 @@ def _hunk(hunk: Node) -> str:
 
 
 def _whole_output(output: str, outcome: Node, session_folder: str) -> str:
-    """Of a long output the payload has only the beginning, and a runner sums up at the end."""
-    told = _SAVED.match(output)
+    """`session_folder` is the transcript's path without `.jsonl`, or else the session's id."""
+    told, folder = _SAVED.match(output), Path(session_folder)
     if not (path := outcome["persistedOutputPath"].text or (told[1] if told else "")):
         return output
-    data = _saved(path, session_folder)
-    text = data.decode(errors="replace")
-    if 0 < len(data) < _MOST_READ:
-        return text
-    # Half of a secret is no longer recognised, so both cuts fall between lines.
-    head = (outcome["stdout"].text or output).rpartition("\n")[0]
-    return "\n".join([head, "[...]", text.partition("\n")[2]])
-
-
-def _saved(path: str, session_folder: str) -> bytes:
-    """`session_folder` is the transcript's path without `.jsonl`, or else the session's id."""
-    folder = Path(session_folder)
     if folder.is_absolute():  # The transcript may have been copied here.
         path = str(folder / _SAVED_FOLDER / PureWindowsPath(path).name)
     # A payload must not have any other file of the user's read into a recording.
     place = () if "\0" in path else Path(os.path.realpath(path)).parent.parts[-2:]
-    return file_tail(path, _MOST_READ) if place == (folder.name, _SAVED_FOLDER) else b""
+    is_its_own = place == (folder.name, _SAVED_FOLDER)
+    return saved_output(outcome["stdout"].text or output, path if is_its_own else "")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gapreel.harnesses.base.events import UsedSoFar
-from gapreel.harnesses.base.meter import Meter, tokens
+from gapreel.harnesses.base.meter import Meter, dollars, tokens
 from gapreel.timeline.json_node import Node
 
 _INPUT = "input_tokens cache_creation_input_tokens cache_read_input_tokens"
@@ -15,15 +15,13 @@ _MOST_MESSAGES = 4096
 
 def totals_in(line: Node, session: str) -> UsedSoFar:
     """Of a stream's `result` or a transcript's `cost-state`. Each repeats the ones before it."""
-    by_model = line["modelUsage"].raw
-    models = [Node(each) for each in by_model.values()] if isinstance(by_model, dict) else []
-    cost = (line["total_cost_usd"] or line["totalCostUSD"]).raw
+    models = [Node(each) for each in line["modelUsage"].members.values()]
     return UsedSoFar(
         session,
         sum(tokens(each, _MODEL_INPUT) for each in models) or tokens(line["usage"], _INPUT),
         sum(tokens(each, "outputTokens") for each in models)
         or tokens(line["usage"], "output_tokens"),
-        cost if isinstance(cost, float | int) and 0 < cost < 1e9 else 0,
+        dollars(line["total_cost_usd"] or line["totalCostUSD"]),
     )
 
 
@@ -32,7 +30,6 @@ class ClaudeMeter(Meter):
 
     def __init__(self, session: str) -> None:
         super().__init__(session)
-        self._total = UsedSoFar(session)
         self._counted: dict[int, UsedSoFar] = {}
 
     def read(self, line: Node, subagent: str = "") -> Iterator[UsedSoFar]:

@@ -43,6 +43,10 @@ class CodexCommandLine(CommandLine):
         return [prompt]
 
     @property
+    def folder(self) -> str:
+        return self.value("-C --cd").removeprefix("=")
+
+    @property
     def prints_answer(self) -> bool:
         return self._is_exec and bool(self.prompts("")) and not self.has("--json")
 

@@ -33,13 +33,12 @@ class CodexFaults(FaultDialect):
             return "its server may be shared with other sessions", "Add --no-daemon after `codex`."
         if line.options.get("--disable") in ("hooks", "codex_hooks"):
             return "--disable switches its hooks off", "Leave that out."
-        given = (line.options.get("-c") or line.options.get("--config") or "").replace(" ", "")
+        given = line.value("-c --config").replace(" ", "")
         if given == "features.hooks=false":
             return f"{given} switches its hooks off", "Leave that out."
         if line.has(_OWN_SETTINGS) or given.startswith(_OF_HOOKS):
             return None
-        folder = line.options.get("-C") or line.options.get("--cd") or ""
-        user = replace(user, project=user.project / folder)
+        user = replace(user, project=user.project / line.folder)
         if setting := Codex(user).hooks_switched_off():
             return f"all hooks are switched off by {setting}", "Remove the setting."
         hooks = [hook for hook in examine(user, "codex").hooks if hook.event == "PreToolUse"]

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from gapreel.harnesses.base.content import content_text, images_in
 from gapreel.harnesses.base.events import Status, StepEnded
-from gapreel.harnesses.base.hooks import HookDialect, Outcome, file_tail
+from gapreel.harnesses.base.hooks import HookDialect, Outcome
+from gapreel.harnesses.base.tails import file_tail
 from gapreel.harnesses.base.transcript import stamp_of
 from gapreel.harnesses.codex.tools import (
     KILLED_AT_EXIT,
@@ -65,4 +66,4 @@ def _lines_with(data: bytes, wanted: bytes) -> Iterator[Node]:
     while (at := data.rfind(wanted, 0, end)) >= 0:
         end = data.rfind(b"\n", 0, at) + 1
         stop = data.find(b"\n", at)
-        yield Node.parse(data[end : stop if stop >= 0 else None].decode(errors="replace"))
+        yield Node.parse(data[end : stop if stop >= 0 else None])

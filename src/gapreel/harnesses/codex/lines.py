@@ -44,7 +44,6 @@ def as_item(event: Node) -> Node:
             fields = {"type": "SubAgentActivity"}
         case _:
             return Node()
-    assert isinstance(event.raw, dict)
     output = event["aggregated_output"].text or event["stdout"].text + event["stderr"].text
     call_id = (event["call_id"] or event["event_id"]).text
-    return Node(event.raw | fields | {"id": call_id, "aggregated_output": output})
+    return Node(event.members | fields | {"id": call_id, "aggregated_output": output})

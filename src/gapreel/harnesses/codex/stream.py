@@ -5,13 +5,11 @@ The stream leaves out a subagent's tool calls and patches that Codex rejects.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from gapreel.harnesses.base.content import images_in
 from gapreel.harnesses.base.events import AgentError, HarnessEvent, Said, StartedAgain
-from gapreel.harnesses.base.folders import folder_from
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.codex.tools import error_text, item_output, item_status, mcp_name, unwrapped
 from gapreel.harnesses.codex.usage import used_in
@@ -90,13 +88,3 @@ class CodexStream(Stream):
         if text != self._last_error:
             self._last_error = text
             yield AgentError(text, fatal=not text.startswith("Reconnecting"))
-
-    @staticmethod
-    def working_folder(words: Sequence[str], cwd: str) -> str:
-        for word, following in pairwise([*words, ""]):
-            if word in ("-C", "--cd"):
-                return folder_from(cwd, following)
-            if word.startswith(("-C", "--cd=")):
-                path = word.removeprefix("--cd").removeprefix("-C").removeprefix("=")
-                return folder_from(cwd, path)
-        return cwd

@@ -10,8 +10,7 @@ class CommandCodeCommandLine(CommandLine):
     optional = "-p --print"
 
     def prompts(self, stdin: str) -> list[str]:
-        given = self.options.get("-p") or self.options.get("--print")
-        return [given or stdin] * self.has("-p --print")
+        return [self.value("-p --print") or stdin] * self.has("-p --print")
 
     @property
     def streams_steps(self) -> bool:

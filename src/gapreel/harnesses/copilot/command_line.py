@@ -3,14 +3,8 @@
 from __future__ import annotations
 
 import json
-import re
 
 from gapreel.harnesses.base.command_line import FOLDER, Attachment, CommandLine
-
-_COMMANDS = re.compile(
-    "app|completion|config|help|init|instruction|login|lsp|mcp|memories|plugin|sandbox|sessions"
-    "|skill|update|version|workflow"
-)
 
 
 class CopilotCommandLine(CommandLine):
@@ -23,11 +17,16 @@ class CopilotCommandLine(CommandLine):
     optional = "--bash-env --connect --mouse -r --resume --share"
     variadic = """--allow-tool --allow-url --available-tools --deny-tool --deny-url
         --excluded-tools --secret-env-vars"""
+    other_commands = """app completion config help init instruction login lsp mcp memories plugin
+        sandbox sessions skill update version workflow"""
 
     def prompts(self, stdin: str) -> list[str]:
         """It reads standard input only if no option has the prompt."""
-        given = map(self.options.get, ("-p", "--prompt", "-i", "--interactive"))
-        return [next(filter(None, given), stdin)] if self._starts_session else []
+        return [self.value("-p --prompt -i --interactive") or stdin] * self.starts_session
+
+    @property
+    def folder(self) -> str:
+        return self.value("-C")
 
     @property
     def prints_answer(self) -> bool:
@@ -39,7 +38,7 @@ class CopilotCommandLine(CommandLine):
         return self.options.get("--output-format") == "json"
 
     def attachment(self, hook: str) -> Attachment | None:
-        if not self._starts_session:
+        if not self.starts_session:
             return None
         # Every run loads this module, and few need the installer's.
         from gapreel.harnesses.copilot.install import hooks_text
@@ -53,8 +52,3 @@ class CopilotCommandLine(CommandLine):
         if was_attached:
             return f"It ran no hooks. If a setting such as disableAllHooks forbids them, {stream}."
         return f"Put `copilot` straight after `--`, run `gapreel init` once, or {stream}."
-
-    @property
-    def _starts_session(self) -> bool:
-        is_command = self.operands and _COMMANDS.fullmatch(self.operands[0])
-        return not (is_command or self.has("-h --help -v --version"))

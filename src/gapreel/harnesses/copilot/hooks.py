@@ -10,18 +10,19 @@ import json
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from uuid import uuid4
 
 from pydantic import JsonValue
 
 from gapreel.harnesses.base.events import StepBegan, StepEnded
-from gapreel.harnesses.base.hooks import HookDialect, Outcome, file_tail
+from gapreel.harnesses.base.hooks import HookDialect, Outcome
 from gapreel.harnesses.base.steps import StepKeys, Steps, kind_of
+from gapreel.harnesses.base.tails import file_tail
 from gapreel.harnesses.base.transcript import stamp_of
 from gapreel.harnesses.copilot.results import is_awaited, shell_report
-from gapreel.harnesses.copilot.session import Session, transcript_of
+from gapreel.harnesses.copilot.session import Session, last_lines, transcript_of
 from gapreel.harnesses.copilot.usage import CopilotMeter
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.tool_call import MCP_PREFIX, PATCH_TOOL
@@ -83,15 +84,14 @@ class CopilotHooks(HookDialect):
         return Node({name: raw for name, raw in fields.raw.items() if name not in replaced} | own)
 
     def completed(self, fields: Node) -> Node:
-        assert isinstance(fields.raw, dict)
         transcript = fields["transcript_path"].text
         _wait_for(transcript, b'"timestamp":%d' % (stamp_of(fields) or 0))
         if fields["hook_event_name"].text == "Stop":
-            return Node(fields.raw | _end_of_turn(transcript))
+            return Node(fields.members | _end_of_turn(transcript))
         # With `-p` each turn ends the session, though the end of a command starts another turn.
         calls = (call for alike in self._calls_in(transcript).values() for call in alike)
         goes_on = fields["reason"].text == "complete" and any(not call.outcome for call in calls)
-        return Node(fields.raw | {"hook_event_name": "Waiting"}) if goes_on else fields
+        return Node(fields.members | {"hook_event_name": "Waiting"}) if goes_on else fields
 
     def opens_session(self, event: str, transcript: str) -> bool:
         """Its first prompt may come before its start."""
@@ -152,7 +152,7 @@ class CopilotHooks(HookDialect):
         session = Session(Steps(self.harness, "", keys))
         by_key: dict[str, _Call] = {}
         calls: defaultdict[str, list[_Call]] = defaultdict(list)
-        for line in _lines(transcript, *_OF_CALLS):
+        for line in last_lines(transcript, _TAIL_BYTES, _OF_CALLS):
             at_ms, data = stamp_of(line) or 0, line["data"]
             if line["type"].text == "session.resume":
                 session = Session(Steps(self.harness, "", keys))
@@ -181,7 +181,7 @@ class _Call:
 def _end_of_turn(transcript: str) -> dict[str, JsonValue]:
     """Its closing words, or the error on which it ended."""
     clues = (b'.message"', b'"session.error"', b'"session.task_complete"')
-    own = [line for line in _lines(transcript, *clues) if not line["agentId"]]
+    own = [line for line in last_lines(transcript, _TAIL_BYTES, clues) if not line["agentId"]]
     data, kind = (own[-1]["data"], own[-1]["type"].text) if own else (Node(), "")
     if kind == "session.error":
         return {"hook_event_name": "StopFailure", "error": data["message"].text}
@@ -194,13 +194,6 @@ def _wait_for(transcript: str, note: bytes) -> None:
     deadline = time.monotonic() + _PATIENCE_S
     while note not in file_tail(transcript, 64 << 10) and time.monotonic() < deadline:
         time.sleep(0.02)
-
-
-def _lines(transcript: str, *clues: bytes) -> Iterator[Node]:
-    """Each line begins with its type."""
-    for line in file_tail(transcript, _TAIL_BYTES).split(b"\n"):
-        if any(clue in line[:50] for clue in clues):
-            yield Node.parse(line.decode(errors="replace"))
 
 
 def _digest(arguments: Node) -> str:

@@ -38,19 +38,13 @@ class Copilot(JsonServers):
     def hooks(self, scope: Scope) -> OwnFile:
         return OwnFile(self, self.hooks_file(scope), hooks_text, _command_in)
 
-    def has_plugin(self) -> bool:
-        return False
-
     def hooks_switched_off(self) -> str | None:
         for path in (self.hooks_file("user"), self.hooks_file("project")):
             if _command_in(text := files.read(path)) and not Node.parse(text.lstrip()):
                 return f"what is not plain JSON in {path}, such as a comment or a byte order mark"
         shared = self.user.project / ".github" / "copilot"
         layers = (shared / "settings.local.json", shared / "settings.json")
-        for path in (*layers, self.folder / "settings.json"):
-            if (off := self.settings(path).data.get("disableAllHooks")) is not None:
-                return f"disableAllHooks in {path}" if off else None
-        return None
+        return self.switched_off_by("disableAllHooks", *layers, self.folder / "settings.json")
 
     @property
     def server_file(self) -> Path:

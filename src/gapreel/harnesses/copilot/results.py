@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gapreel import review
 from gapreel.harnesses.base.events import StepEnded
-from gapreel.harnesses.base.hooks import file_tail
+from gapreel.harnesses.base.tails import saved_output
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.tool_call import ToolCall
 
@@ -23,7 +23,6 @@ _EXITED = re.compile(
 _RUNNING = re.compile(r"<command .{0,40}?with shellId: (?P<shell>\S+?)(?: .*)?>")
 _SAVED = re.compile(r"Output too large to read at once .{0,40}Saved to: (.+)")
 _SAVED_NAME = re.compile(r"\d+-copilot-tool-output-[\w-]+\.txt")
-_MOST_READ = 1 << 20
 
 
 class ShellReport(NamedTuple):
@@ -59,17 +58,10 @@ def is_awaited(arguments: Node) -> bool:
 
 
 def _whole(output: str) -> str:
-    """Of a long output only the beginning is told, and a runner sums up at the end.
-
-    The file with the rest lasts as long as Copilot runs.
-    """
+    """The file with a long output lasts as long as Copilot runs."""
     if not (saved := _SAVED.match(output)):
         return output
     # A command's output must not have any other file of the user's read into a recording.
     path = "" if "\0" in saved[1] else os.path.realpath(saved[1])
-    data = file_tail(path, _MOST_READ) if _SAVED_NAME.fullmatch(PurePath(path).name) else b""
-    text = data.decode(errors="replace")
-    if 0 < len(data) < _MOST_READ:
-        return text
-    # Half of a secret is no longer recognised, so both cuts fall between lines.
-    return "\n".join([output.rstrip("\n").rpartition("\n")[0], "[...]", text.partition("\n")[2]])
+    is_its_own = _SAVED_NAME.fullmatch(PurePath(path).name)
+    return saved_output(output.rstrip("\n"), path if is_its_own else "")

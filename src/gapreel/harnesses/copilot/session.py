@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from gapreel.harnesses.base.events import (
     StepEnded,
 )
 from gapreel.harnesses.base.steps import Steps
+from gapreel.harnesses.base.tails import file_tail, lines_with
 from gapreel.harnesses.copilot import HARNESS
 from gapreel.harnesses.copilot.results import (
     SHELL_READERS,
@@ -151,6 +152,11 @@ def transcript_of(session: str, environment: Mapping[str, str]) -> str:
     home = environment.get("HOME") or environment.get("USERPROFILE", "")
     folder = environment.get(HARNESS.folder_variable) or Path(home, HARNESS.folder)
     return str(Path(folder, "session-state", Path(session).name, "events.jsonl"))
+
+
+def last_lines(transcript: str, most_bytes: int, clues: Sequence[bytes]) -> Iterator[Node]:
+    """Of the types that the clues name. Each line begins with its type."""
+    return lines_with(file_tail(transcript, most_bytes).split(b"\n"), clues, within=50)
 
 
 def is_typed(line: Node) -> bool:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gapreel.harnesses.base.events import Denied, HarnessEvent
-from gapreel.harnesses.base.folders import folder_from
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.base.transcript import stamp_of
-from gapreel.harnesses.copilot.command_line import CopilotCommandLine
 from gapreel.harnesses.copilot.session import Session, transcript_of
 from gapreel.harnesses.copilot.usage import used_since
 from gapreel.timeline.json_node import Node
@@ -51,10 +49,6 @@ class CopilotStream(Stream):
         yield from self._session.finish()
         yield from super().finish()
         self._session = self._next_session()
-
-    @staticmethod
-    def working_folder(words: Sequence[str], cwd: str) -> str:
-        return folder_from(cwd, CopilotCommandLine(words).options.get("-C", ""))
 
     def _next_session(self) -> Session:
         self.steps.session = self.harness.name

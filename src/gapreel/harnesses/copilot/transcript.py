@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from gapreel.harnesses.base.events import HarnessEvent, StepBegan
+from gapreel.harnesses.base.events import HarnessEvent
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys, Steps
 from gapreel.harnesses.base.transcript import (
@@ -57,10 +57,8 @@ class CopilotTranscript(Transcript):
         if not line["agentId"]:
             self._follow_turn(line)
         told: list[HarnessEvent] = [*self._events.read(line)]
-        for step in told:
+        if told:
             self._last_ms = at_ms
-            if isinstance(step, StepBegan) and step.shape.kind == "agent":
-                self.launchers.add(step.key)
         yield from at(at_ms, [*told, *self._meter.read(line)])
 
     def _follow_turn(self, line: Node) -> None:

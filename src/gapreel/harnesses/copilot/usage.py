@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gapreel.harnesses.base.events import UsedSoFar
-from gapreel.harnesses.base.hooks import file_tail
 from gapreel.harnesses.base.meter import Meter, tokens
 from gapreel.harnesses.base.transcript import stamp_of
+from gapreel.harnesses.copilot.session import last_lines
 from gapreel.timeline.json_node import Node
 
 
@@ -16,10 +16,6 @@ class CopilotMeter(Meter):
     """Its `cost` counts premium requests, not money."""
 
     clues = (b'"session.usage_record"', b'"session.shutdown"')
-
-    def __init__(self, session: str) -> None:
-        super().__init__(session)
-        self._total = UsedSoFar(session)
 
     def read(self, line: Node, subagent: str = "") -> Iterator[UsedSoFar]:
         data, kind = line["data"], line["type"].text
@@ -39,9 +35,7 @@ def used_since(epoch_ms: int, session: str, transcript: str) -> Iterator[UsedSoF
     """A session that is resumed has used some before."""
     meter = CopilotMeter(session)
     earlier = total = UsedSoFar(session)
-    for data in file_tail(transcript, 16 << 20).split(b"\n"):
-        if any(clue in data[:50] for clue in meter.clues):
-            line = Node.parse(data.decode(errors="replace"))
-            for total in meter.read(line):
-                earlier = total if (stamp_of(line) or 0) < epoch_ms else earlier
+    for line in last_lines(transcript, 16 << 20, meter.clues):
+        for total in meter.read(line):
+            earlier = total if (stamp_of(line) or 0) < epoch_ms else earlier
     yield from filter(None, (replace(earlier, is_earlier=True), total))

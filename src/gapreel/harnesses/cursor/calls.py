@@ -16,7 +16,7 @@ _OF_A_COMMAND = ("command", "workingDirectory", "isBackground", "description")
 
 def call_in(wrapped: Node) -> tuple[str, Node, Node]:
     """Its tool, arguments and result. The tool is named by a key, such as `readToolCall`."""
-    key = next((key for key in _keys(wrapped) if key.endswith(_SUFFIX)), "function")
+    key = next((key for key in wrapped.members if key.endswith(_SUFFIX)), "function")
     call, tool = wrapped[key], key.removesuffix(_SUFFIX)
     given = call["args"]
     if tool == "function":
@@ -31,7 +31,7 @@ def call_in(wrapped: Node) -> tuple[str, Node, Node]:
 
 def ending(tool: str, result: Node) -> StepEnded:
     """A result is named by its key too. Only `success` is a pass, whatever is added later."""
-    kind = next((key for key in ("success", *_FAILURES) if key in _keys(result)), "")
+    kind = next((key for key in ("success", *_FAILURES) if key in result.members), "")
     told = result[kind]
     status: Status = "ok" if kind == "success" else "failed" if kind else "unfinished"
     if tool == "shell" and kind in ("success", "failure"):
@@ -61,7 +61,3 @@ def _text_of(told: Node) -> str:
         return content_text(Node([(each["text"] or each["type"]).raw for each in blocks]))
     # A search's matches are not kept: the scrubber could not tell which file each is from.
     return told.text or next(filter(None, (told[name].text for name in _TEXTS)), "")
-
-
-def _keys(node: Node) -> list[str]:
-    return list(node.raw) if isinstance(node.raw, dict) else []

@@ -38,8 +38,8 @@ def call_of(name: str, given: Node) -> tuple[str, Node]:
     """Gemini CLI too takes a server's name to end at its first underscore."""
     if name.startswith("mcp_"):
         return MCP_PREFIX + name.removeprefix("mcp_").replace("_", "__", 1), given
-    if isinstance(given.raw, dict) and not _OLDER_NAMES.keys().isdisjoint(given.raw):
-        given = Node({_OLDER_NAMES.get(key, key): value for key, value in given.raw.items()})
+    if not _OLDER_NAMES.keys().isdisjoint(given.members):
+        given = Node({_OLDER_NAMES.get(key, key): value for key, value in given.members.items()})
     return name, given
 
 

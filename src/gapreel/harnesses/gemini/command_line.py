@@ -7,9 +7,6 @@ import re
 from gapreel.harnesses.base.command_line import CommandLine
 from gapreel.timeline.json_node import Node
 
-_COMMANDS = re.compile("mcp|extensions?|skills?|hooks?|gemma|models")
-_NO_SESSION = """-h --help -v --version -l --list-extensions --list-models --list-sessions
-    --delete-session --acp --experimental-acp"""
 _NOTICE = re.compile(
     r"^(?:YOLO mode is enabled\.|Warning: .*color|Ripgrep is not available\.|Loaded cached cred"
     r"|Error executing tool \w+: |\[(?:WARNING|INFO)\] ).*\n",
@@ -24,20 +21,23 @@ class GeminiCommandLine(CommandLine):
         --session-id --delete-session --include-directories -o --output-format --fake-responses
         --fake-responses-non-strict --record-responses"""
     optional = "-r --resume -w --worktree"
+    other_commands = "mcp extension extensions skill skills hook hooks gemma models"
+    sessionless = """-h --help -v --version -l --list-extensions --list-models --list-sessions
+        --delete-session --acp --experimental-acp"""
 
     def prompts(self, stdin: str) -> list[str]:
-        if self.has(_NO_SESSION) or (self.operands and _COMMANDS.fullmatch(self.operands[0])):
+        if not self.starts_session:
             return []
-        words = self._value("-p --prompt -i --prompt-interactive") or " ".join(self.operands)
+        words = self.value("-p --prompt -i --prompt-interactive") or " ".join(self.operands)
         return ["\n\n".join(filter(None, (stdin, words)))]
 
     @property
     def prints_answer(self) -> bool:
-        return self.has("-p --prompt") and not (self.streams_steps or self.has(_NO_SESSION))
+        return self.has("-p --prompt") and not (self.streams_steps or self.has(self.sessionless))
 
     @property
     def streams_steps(self) -> bool:
-        return self._value("-o --output-format") == "stream-json"
+        return self.value("-o --output-format") == "stream-json"
 
     def how_to_get_steps(self, *, was_attached: bool) -> str:
         """None can be attached: it reads further settings only from a folder that root owns."""
@@ -45,10 +45,7 @@ class GeminiCommandLine(CommandLine):
         return f"Add `-o stream-json`, or run {hooks}" if self.prints_answer else f"Run {hooks}"
 
     def answer_in(self, printed: str) -> str:
-        if self._value("-o --output-format") != "json":
+        if self.value("-o --output-format") != "json":
             return _NOTICE.sub("", printed)
         start = _DOCUMENT.search(printed)
         return Node.parse(printed[start.start() :])["response"].text if start else ""
-
-    def _value(self, names: str) -> str:
-        return next(filter(None, map(self.options.get, names.split())), "")

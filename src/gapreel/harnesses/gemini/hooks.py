@@ -7,8 +7,9 @@ from uuid import uuid4
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepEnded
-from gapreel.harnesses.base.hooks import HookDialect, Outcome, file_tail
+from gapreel.harnesses.base.hooks import HookDialect, Outcome
 from gapreel.harnesses.base.steps import step_of
+from gapreel.harnesses.base.tails import file_tail, lines_with
 from gapreel.harnesses.base.transcript import stamp_of
 from gapreel.harnesses.gemini.calls import answered, call_of, failure
 from gapreel.harnesses.gemini.chat import ending_of
@@ -87,16 +88,12 @@ class GeminiHooks(HookDialect):
 
 
 def _without(fields: Node, *names: str) -> Node:
-    assert isinstance(fields.raw, dict)
-    return Node({name: value for name, value in fields.raw.items() if name not in names})
+    return Node({name: value for name, value in fields.members.items() if name not in names})
 
 
 def _turn_end(fields: Node, event: str, said: str) -> Node:
-    assert isinstance(fields.raw, dict)
-    return Node(fields.raw | {"hook_event_name": event, "last_assistant_message": said})
+    return Node(fields.members | {"hook_event_name": event, "last_assistant_message": said})
 
 
 def _newest_first(transcript: str, *clues: bytes) -> Iterator[Node]:
-    for data in reversed(file_tail(transcript, _MOST_READ).split(b"\n")):
-        if any(clue in data for clue in clues):
-            yield Node.parse(data.decode(errors="replace"))
+    return lines_with(reversed(file_tail(transcript, _MOST_READ).split(b"\n")), clues)

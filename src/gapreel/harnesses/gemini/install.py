@@ -39,9 +39,6 @@ class Gemini(JsonServers):
     def hooks(self, scope: Scope) -> HookGroups:
         return _Hooks(self, self.hooks_file(scope))
 
-    def has_plugin(self) -> bool:
-        return False
-
     def hooks_switched_off(self) -> str | None:
         """The project's `enabled` wins, and the lists of both files count."""
         paths = (self.hooks_file("project"), self.hooks_file("user"))

@@ -53,7 +53,7 @@ class LiveChat:
                         break
                     self._offsets[path] += len(line)
                     if b'"toolCalls"' in line and b'"result"' in line:
-                        self._note(path, Node.parse(line.decode(errors="replace")))
+                        self._note(path, Node.parse(line))
 
     def _note(self, path: Path, message: Node) -> None:
         for call in filter(has_ended, message["toolCalls"].items):

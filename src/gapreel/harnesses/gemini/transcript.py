@@ -12,11 +12,11 @@ from itertools import islice
 from pathlib import Path
 
 from gapreel.harnesses.base.content import content_text
-from gapreel.harnesses.base.events import SOME_SUBAGENT, StepBegan, StepsMissing
+from gapreel.harnesses.base.events import SOME_SUBAGENT, StepsMissing
 from gapreel.harnesses.base.harness import Harness
-from gapreel.harnesses.base.hooks import file_tail
 from gapreel.harnesses.base.json_lines import json_lines
 from gapreel.harnesses.base.steps import StepKeys, Steps
+from gapreel.harnesses.base.tails import file_tail
 from gapreel.harnesses.base.transcript import (
     NO_SUBAGENT,
     Entry,
@@ -75,10 +75,7 @@ class GeminiTranscript(Transcript):
         keys, meter = StepKeys(), GeminiMeter(self.session.key)
 
         def interpret(chat: Chat, epoch_ms: int, line: Node) -> Iterator[Entry]:
-            for entry in chat.read(epoch_ms, line):
-                if isinstance(entry.what, StepBegan) and entry.what.shape.kind == "agent":
-                    self.launchers.add(entry.what.key)
-                yield entry
+            yield from chat.read(epoch_ms, line)
             yield from at(epoch_ms, meter.read(line))
 
         main = Chat(Steps(self.harness, self.cwd, keys))

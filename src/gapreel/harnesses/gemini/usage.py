@@ -21,7 +21,6 @@ class GeminiMeter(Meter):
 
     def __init__(self, session: str) -> None:
         super().__init__(session)
-        self._total = UsedSoFar(session)
         self._counted: set[int] = set()
 
     def subagents_beside(self, transcript: str) -> dict[str, str]:

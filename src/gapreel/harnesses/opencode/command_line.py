@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 import json
-import re
 
 from gapreel.harnesses.base.command_line import FOLDER, Attachment, CommandLine
 
-_OTHER_COMMANDS = re.compile(
-    "acp|agent|attach|auth|completion|console|db|debug|export|generate|github|import|mcp|models"
-    "|plug|plugin|providers|serve|session|stats|uninstall|upgrade|web"
-)
 _WITHOUT_PLUGINS = "--pure"
 
 
@@ -19,9 +14,11 @@ class OpenCodeCommandLine(CommandLine):
         --model -p --password --port --prompt --replay-limit -s --session --title -u --username
         --variant"""
     variadic = "--cors -f --file"
+    other_commands = """acp agent attach auth completion console db debug export generate github
+        import mcp models plug plugin providers serve session stats uninstall upgrade web"""
 
     def prompts(self, stdin: str) -> list[str]:
-        if not self._starts_session:
+        if not self.starts_session:
             return []
         if not self._is_run:
             return ["\n".join(filter(None, (stdin, self.options.get("--prompt"))))]
@@ -30,7 +27,6 @@ class OpenCodeCommandLine(CommandLine):
 
     @property
     def folder(self) -> str:
-        """Where it is told to work, if anywhere."""
         return self.options.get("--dir", "") if self._is_run else "".join(self.operands[:1])
 
     @property
@@ -39,7 +35,7 @@ class OpenCodeCommandLine(CommandLine):
 
     def attachment(self, hook: str) -> Attachment | None:
         """The settings in this variable add to the user's, and so does their list of plugins."""
-        if not self._starts_session or self.has(f"{_WITHOUT_PLUGINS} --attach"):
+        if not self.starts_session or self.has(f"{_WITHOUT_PLUGINS} --attach"):
             return None
         from gapreel.harnesses.opencode import plugin
 
@@ -63,8 +59,3 @@ class OpenCodeCommandLine(CommandLine):
     @property
     def _is_run(self) -> bool:
         return self.operands[:1] == ["run"]
-
-    @property
-    def _starts_session(self) -> bool:
-        is_command = self.operands and _OTHER_COMMANDS.fullmatch(self.operands[0])
-        return not (is_command or self.has("-h --help -v --version"))

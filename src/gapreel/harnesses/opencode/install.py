@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from contextlib import suppress
 from pathlib import Path
+from types import MappingProxyType
 
 from gapreel.harnesses.opencode import HARNESS, plugin
 from gapreel.setup import files
-from gapreel.setup.client import SERVER, Client, Scope, Server, Spellings, dig
+from gapreel.setup.client import SERVER, Scope, Server, dig
 from gapreel.setup.hook_file import OwnFile
-from gapreel.setup.json_file import JsonFile, Value
+from gapreel.setup.json_file import Value
+from gapreel.setup.json_servers import JsonServers
 from gapreel.setup.receipts import Receipt
 from gapreel_sdk.errors import GapreelError
 
 _SETTINGS = ("opencode.jsonc", "opencode.json", "config.json")
 """OpenCode merges them all, and the first wins."""
-_SCHEMA = {"$schema": "https://opencode.ai/config.json"}
 _NPMRC = "# From Gapreel, so that its plugin does not hold up OpenCode when there is no network.\n"
 _NPMRC += "".join(f"{name}={value}\n" for name, value in plugin.NPM_SETTINGS.items())
 
@@ -40,12 +41,15 @@ class _PluginFile(OwnFile):
         return super().uninstall()
 
 
-class OpenCode(Client):
+class OpenCode(JsonServers):
     harness = HARNESS
     package = "opencode-ai"
     headless = ("run", "--format", "json")
     binary_variable = "GAPREEL_CONNECT_OPENCODE_BIN"
     reads_comments = True
+    servers_key = "mcp"
+    new_file_mode = 0o666
+    preamble = MappingProxyType({"$schema": "https://opencode.ai/config.json"})
     events = (
         *("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
         *("Stop", "StopFailure", "Interrupt", "SubagentStart", "SubagentStop"),
@@ -58,9 +62,6 @@ class OpenCode(Client):
     def hooks(self, scope: Scope) -> OwnFile:
         return _PluginFile(self, self.hooks_file(scope), plugin.text, plugin.command_in)
 
-    def has_plugin(self) -> bool:
-        return False
-
     def hooks_switched_off(self) -> str | None:
         is_pure = self.user.environment.get("OPENCODE_PURE", "").lower() in ("1", "true")
         return "the variable OPENCODE_PURE" if is_pure else None
@@ -72,67 +73,20 @@ class OpenCode(Client):
         named = (path for path in there if path.is_file() and self._may_name_server(path))
         return next(named, there[0] if there else self.folder / "opencode.json")
 
-    def server(self) -> Server | None:
-        if (entry := dig(self._file().data, "mcp", SERVER)) is None:
-            return None
+    def server_entry(self, command: str) -> dict[str, object]:
+        return {"type": "local", "command": [command, "mcp"]}
+
+    def _server_in(self, entry: object) -> Server:
         line = dig(entry, "command")
         program, *words = map(str, line if line and isinstance(line, list) else [""])
         is_off = dig(entry, "enabled") is False
         return Server(program, words, "It is switched off." if is_off else None)
 
-    def add_server(self, command: str) -> None:
-        file = self._file()
-        file.receipt.start_afresh()
-        if not file.path.exists():  # OpenCode would add it, and an undo could not remove the file.
-            for name, address in _SCHEMA.items():
-                file.container().add(address, name)
-        servers = file.container("mcp")
-        entry = {"type": "local", "command": [command, "mcp"]}
-        (servers.get(SERVER) or servers.add(None, SERVER)).assign(entry)
-        file.save_installed()
-
-    def mend_server(self, command: str) -> None:
-        file = self._file()
-        values = {"command": command, "enabled": True}
-        for name, value in _mendable(file).items():
-            value.assign(values[name])
-        file.save_installed()
-
-    def remove_server(self) -> None:
-        file = self._file()
-        if entry := (servers := file.container("mcp")).get(SERVER):
-            servers.remove(entry)
-            file.tidy("mcp")
-            if file.receipt.found.was_missing and file.root.data == _SCHEMA:
-                file.root.remove(*file.root.children())
-                file.tidy()
-            file.save_uninstalled()
-
-    def server_spellings(self) -> Spellings:
-        found = {name: value.render() for name, value in _mendable(self._file()).items()}
-        return {name: found.get(name) for name in ("command", "enabled")}
-
-    def respell_server(self, spellings: Spellings) -> None:
-        file = self._file()
-        for name, value in _mendable(file).items():
-            value.respell(spellings.get(name) or value.render())
-        file.save_installed()
-
-    def _file(self) -> JsonFile:
-        return self.settings(self.server_file)
+    def _mendable(self, entry: Value) -> dict[str, Value | None]:
+        program = next(iter(line.children()), None) if (line := entry.get("command")) else None
+        return {"command": program, "enabled": entry.get("enabled")}
 
     def _may_name_server(self, path: Path) -> bool:
         with suppress(GapreelError, OSError):
             return dig(self.settings(path).data, "mcp", SERVER) is not None
         return True  # Whoever goes on to read it tells what is wrong with it.
-
-
-def _mendable(file: JsonFile) -> dict[str, Value]:
-    """Of our entry, the program and the switch."""
-    entry = file.find("mcp", SERVER)
-    line = entry and entry.get("command")
-    found = {
-        "command": next(iter(line.children()), None) if line else None,
-        "enabled": entry and entry.get("enabled"),
-    }
-    return {name: value for name, value in found.items() if value}

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from gapreel.harnesses.base.content import content_text
 from gapreel.harnesses.base.events import StepBegan, StepEnded, UsedSoFar
-from gapreel.harnesses.base.meter import tokens
+from gapreel.harnesses.base.meter import dollars, tokens
 from gapreel.harnesses.base.searches import as_grep_prints
 from gapreel.harnesses.base.steps import Steps, kind_of
 from gapreel.harnesses.base.transcript import believable
@@ -69,12 +69,12 @@ def ending(tool: str, state: Node) -> StepEnded:
 
 def usage_in(part: Node) -> UsedSoFar:
     """Of a `step-finish`, which is one request to the model."""
-    counts, cost = part["tokens"], part["cost"].raw
+    counts = part["tokens"]
     return UsedSoFar(
         part["id"].text,
         tokens(counts, "input") + tokens(counts["cache"], "read write"),
         tokens(counts, "output reasoning"),
-        cost if isinstance(cost, float | int) and 0 < cost < 1e9 else 0,
+        dollars(part["cost"]),
     )
 
 

@@ -6,7 +6,7 @@ So an answer's lines are held until it is over, and then told in the order of th
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gapreel.harnesses.base.events import (
     AgentError,
@@ -16,12 +16,10 @@ from gapreel.harnesses.base.events import (
     StepEnded,
     StepsMissing,
 )
-from gapreel.harnesses.base.folders import folder_from
 from gapreel.harnesses.base.harness import Harness
 from gapreel.harnesses.base.steps import StepKeys
 from gapreel.harnesses.base.stream import Stream
 from gapreel.harnesses.opencode import parts
-from gapreel.harnesses.opencode.command_line import OpenCodeCommandLine
 from gapreel.timeline.json_node import Node
 
 _TYPES = ("step_start", "step_finish", "tool_use", "text", "reasoning", "error")
@@ -76,7 +74,3 @@ class OpenCodeStream(Stream):
     def _release(self) -> Iterator[HarnessEvent]:
         held, self._held = self._held, []
         return (event for _, event in sorted(held, key=lambda each: each[0]))
-
-    @staticmethod
-    def working_folder(words: Sequence[str], cwd: str) -> str:
-        return folder_from(cwd, OpenCodeCommandLine(words).folder)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gapreel.harnesses.base import events as h
 from gapreel.harnesses.base.harness import Harness
-from gapreel.harnesses.base.hooks import file_tail
 from gapreel.harnesses.base.steps import StepKeys, Steps
+from gapreel.harnesses.base.tails import file_tail
 from gapreel.harnesses.base.transcript import (
     INTERRUPTED,
     MID_TURN,
@@ -135,7 +135,6 @@ class OpenCodeTranscript(Transcript):
             ended_ms = max(at_ms, ending.epoch_ms or 0)
             self.messages += bool(ending.epoch_ms)
             if step.shape.kind == "agent" and (subagent := state["metadata"]["sessionId"].text):
-                self.launchers.add(step.key)
                 self._launches.setdefault(subagent, []).append((at_ms, call))
             if state["error"].text.startswith(_DENIED):
                 yield Entry(ended_ms, h.Denied(step.key))

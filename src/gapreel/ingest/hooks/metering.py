@@ -8,10 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gapreel.harnesses.base.events import UsedSoFar
-from gapreel.harnesses.base.hooks import file_tail
 from gapreel.harnesses.base.meter import Meter
+from gapreel.harnesses.base.tails import file_tail, lines_with
 from gapreel.harnesses.base.transcript import stamp_of
-from gapreel.timeline.json_node import Node
 
 _MOST_READ = 16 << 20
 """Of one file at a time, because the agent is waiting for its hook."""
@@ -36,13 +35,11 @@ class Metering:
         return [total for whose, path in files.items() for total in self._totals(path, whose)]
 
     def _totals(self, path: str, subagent: str) -> Iterator[UsedSoFar]:
-        for data in self._new_lines(path):
-            if any(clue in data for clue in self._meter.clues):
-                line = Node.parse(data.decode(errors="replace"))
-                if (stamp_of(line) or 0) >= self._began_ms:
-                    self._current.add(path)
-                for total in self._meter.read(line, subagent):
-                    yield total if path in self._current else replace(total, is_earlier=True)
+        for line in lines_with(self._new_lines(path), self._meter.clues):
+            if (stamp_of(line) or 0) >= self._began_ms:
+                self._current.add(path)
+            for total in self._meter.read(line, subagent):
+                yield total if path in self._current else replace(total, is_earlier=True)
 
     def _new_lines(self, path: str) -> list[bytes]:
         with suppress(OSError, ValueError):

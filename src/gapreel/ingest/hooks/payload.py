@@ -43,7 +43,7 @@ class Payload:
         self.named_session = self.environment.get("GAPREEL_SESSION", "").strip()
 
         self.digest = hashlib.sha256(body[at:]).digest()
-        sent = Node.parse(body[at:].decode(errors="replace").lstrip())
+        sent = Node.parse(body[at:].lstrip())
         self.is_foreign = not self.dialect.is_own(sent, self.environment)
         self.fields = fields = self.dialect.translate(sent, self.environment)
         event = fields["hook_event_name"].text

@@ -105,6 +105,8 @@ def write_draft(
                         draft.end_action(next(iter(draft.open_actions)), "unfinished", at_ms=at_ms)
                     begun[key] = calls.begin(what, "import", begun.get(parent or ""), at_ms)
                     summary.kept_actions += not begun[key].left_out_by
+                    if what.shape.kind == "agent":
+                        transcript.launchers.add(key)
                 case h.StepEnded(key):
                     # A subagent's steps may be read after the end of the step that they are in.
                     call = begun[key] if key in transcript.launchers else begun.pop(key)
