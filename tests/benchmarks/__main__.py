@@ -34,6 +34,7 @@ from tests.benchmarks import (
     suggest,
     survey,
     tab,
+    tenfold,
     tui,
     wayland,
     window,
@@ -71,6 +72,7 @@ BENCHMARKS = {
     "idle": idle.run,
     "scale": scale.run,
     "survey": survey.run,
+    "tenfold": tenfold.run,
 }
 
 missed = 0

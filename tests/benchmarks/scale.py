@@ -58,8 +58,9 @@ def _minutes(user, meter, minutes):
         meter.rest()
 
 
-def _events(user, meter, events):
-    staged = Staged(user.home / "recordings")
+def stage_events(root, events):
+    """A filmed recording. Gives its id."""
+    staged = Staged(root)
     for n in range(events):
         if n % 2:
             staged.mark(n * 250, f"Checked row {n}")
@@ -68,7 +69,11 @@ def _events(user, meter, events):
         if n % 100 == 0:
             staged.show(n * 250)
     staged.stop(events * 250)
-    recording_id = staged.folder.id
+    return staged.folder.id
+
+
+def _events(user, meter, events):
+    recording_id = stage_events(user.home / "recordings", events)
     meter.start("first start-up, which indexes")
     user.data("daemon", "stop")
     meter.start("start-up")

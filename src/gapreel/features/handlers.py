@@ -18,6 +18,7 @@ from typing import Any, Concatenate
 from gapreel_sdk.operations import A, Operation, R
 
 Handler = Callable[Concatenate[A, ...], Coroutine[Any, Any, R]]
+JsonHandler = Callable[..., Coroutine[Any, Any, bytes]]
 HANDLERS: dict[str, Handler[Any, Any]] = {}
 
 
@@ -27,6 +28,11 @@ def handles(operation: Operation[..., A, R]) -> Callable[[Handler[A, R]], Handle
         return handler
 
     return bind
+
+
+def handles_as_json(operation: Operation[..., Any, Any]) -> Callable[[JsonHandler], JsonHandler]:
+    """For a result that may be too large to hold as models."""
+    return handles(operation)
 
 
 def load_handlers() -> None:

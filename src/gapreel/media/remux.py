@@ -22,6 +22,8 @@ from gapreel_sdk.errors import GapreelError
 _FRAME_MS = 33
 _SMOOTH_HOLD_MS = 2000
 _SLOW_REPEAT_MS = 1000
+_LONGEST_SMOOTH_REEL_MS = 3_600_000
+"""The MP4 writer and every player keep an entry for each frame, so a longer reel has few."""
 _SAMPLES_PER_REPORT = 64
 _SUBTITLE_STYLE = (
     b"[Script Info]\nScriptType: v4.00+\nPlayResX: 384\nPlayResY: 288\n\n[V4+ Styles]\n"
@@ -123,10 +125,11 @@ def _with_repeats(
 ) -> Iterator[tuple[ReelMs, ReelMs, bytes, bool]]:
     """Samples with their start and end, the holds between them filled with repeats."""
     start, data, key = 0, splicer.stored(first.data, first.key), first.key
+    smooth_ms = _SMOOTH_HOLD_MS if reel_length <= _LONGEST_SMOOTH_REEL_MS else 0
 
     def hold_until(end: int) -> Iterator[tuple[ReelMs, ReelMs, bytes, bool]]:
         at, sample, is_key = start, data, key
-        for repeat_at in _repeat_times(start, end):
+        for repeat_at in _repeat_times(start, end, smooth_ms):
             yield ReelMs(at), ReelMs(repeat_at), sample, is_key
             at, sample, is_key = repeat_at, splicer.repeat(), False
         yield ReelMs(at), ReelMs(end), sample, is_key
@@ -140,7 +143,7 @@ def _with_repeats(
     yield from hold_until(max(reel_length, start + 1))
 
 
-def _repeat_times(start: int, end: int) -> Iterator[int]:
+def _repeat_times(start: int, end: int, smooth_ms: int) -> Iterator[int]:
     """Without repeats, tools that seek into a hold land on the picture after it.
 
     A long hold gets one a second, because a seek decodes every one since the last key frame.
@@ -148,7 +151,7 @@ def _repeat_times(start: int, end: int) -> Iterator[int]:
     last = end - _FRAME_MS
     if last - start < _FRAME_MS // 2:
         return
-    smooth_until = min(start + _SMOOTH_HOLD_MS, last - _FRAME_MS // 2)
+    smooth_until = min(start + smooth_ms, last - _FRAME_MS // 2)
     yield from range(start + _FRAME_MS, smooth_until, _FRAME_MS)
     yield from range(smooth_until + _SLOW_REPEAT_MS, last, _SLOW_REPEAT_MS)
     yield last

@@ -14,12 +14,14 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from gapreel.processes.starting import PYTHON_MODULE, plain_environment
 from gapreel_sdk.errors import GapreelError
+
+_REPORT_EVERY_S = 0.1
 
 
 class WorkerFailed(Exception):
@@ -78,6 +80,24 @@ class Worker:
             while True:
                 self._received.put(pickle.load(process.stdout))
         self._received.put(WorkerFailed(f"ended early, with code {process.wait()}"))
+
+
+def result_of(
+    function: str, *arguments: object, progress: Callable[[float], None] = lambda _: None
+) -> Any:
+    """What a `Worker` of low priority returns, which is no float. It blocks.
+
+    The floats that it sends are its progress. `progress` is told often, and may raise to end it.
+    """
+    worker, told = Worker(function, *arguments, nice=5), 0.0
+    try:
+        while isinstance(told, float):
+            progress(told)
+            with suppress(TimeoutError):
+                told = worker.receive(_REPORT_EVERY_S)
+    finally:
+        worker.close()
+    return told
 
 
 def _end_with_parent() -> None:

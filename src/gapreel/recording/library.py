@@ -37,6 +37,8 @@ _DOOMED = ".deleting"
 _STAGED = ".importing"
 _MOST_BYTES_CHECKED_AT_START = 1 << 20
 """A larger video is checked when it is first listed, or a new catalog would wait for them all."""
+_MOST_BYTES_CACHED_IN_COMPANY = 10_000_000
+"""The timeline of a larger journal takes the place of all the others."""
 
 
 class Library:
@@ -394,6 +396,8 @@ def _timeline(folder: Folder) -> Timeline:
 @lru_cache(maxsize=2)
 def _cached_timeline(journal: Path, stamp: str) -> Timeline:
     """Paging through a long recording must not read its journal once for each page."""
+    if _size(journal) > _MOST_BYTES_CACHED_IN_COMPANY:
+        forget_timelines()
     return read_timeline(journal)
 
 

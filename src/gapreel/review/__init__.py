@@ -11,7 +11,14 @@ from gapreel.review.redactions import worst
 from gapreel.review.runners import telling_lines
 from gapreel.review.scopes import Scope
 from gapreel.review.turn_work import Snapshot, TurnWork, work_of
-from gapreel.review.turns import checks_of, judgement_lost, proof_of, review_of, standing
+from gapreel.review.turns import (
+    checks_of,
+    judgement_lost,
+    proof_of,
+    review_json,
+    review_of,
+    standing,
+)
 from gapreel.review.writes import is_aside
 
 __all__ = [
@@ -30,6 +37,7 @@ __all__ = [
     "may_check",
     "names_check",
     "proof_of",
+    "review_json",
     "review_of",
     "runner_failed",
     "standing",

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from typing import BinaryIO, Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import BinaryIO, Literal, TypeVar
 
 from gapreel.review.facts import Facts, Look, Turn, read_facts
 from gapreel.review.proof import Proof, proof_in
 from gapreel.review.redactions import best_verdict, restore_results, worst
 from gapreel.review.verdict import Case
 from gapreel.timeline.activity import Span
+from gapreel.timeline.apart import apart, is_long
 from gapreel.timeline.events import Judged
 from gapreel.timeline.model import JOURNAL_DAMAGED, Timeline
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 
+T = TypeVar("T")
+TurnAsked = int | Literal["last"] | None
+Standing = tuple[str, str, int, bool]
+"""The verdict, its reason, how many files changed, and whether it ended on a failure."""
 
-def review_of(
-    timeline: Timeline, *, turn: int | Literal["last"] | None = None, patch: bool = False
-) -> r.Review:
+
+def review_of(timeline: Timeline, *, turn: TurnAsked = None, patch: bool = False) -> r.Review:
     """Of an excerpt, it tells only what lies within that stretch."""
+    if is_long(timeline):
+        return r.Review.model_validate_json(review_json(timeline, turn=turn, patch=patch))
     with timeline.journal.open("rb") as journal:
         cases = Cases(journal, timeline)
         count = len(cases.facts.turns)
@@ -35,7 +43,7 @@ def review_of(
         whole = cases.whole()
         case = cases.of_turn(number) if number and count > 1 else whole
         if case is whole:
-            timeline.standing = _standing_of(whole, timeline)
+            _keep(whole, timeline)
         turns = []
         for each in [number] if number else range(1, count + 1):
             own = case if number or count == 1 else cases.of_turn(each)
@@ -62,7 +70,7 @@ def review_of(
         asked=case.turns[0].asked,
         answer=case.answer,
         changes=case.changes,
-        checks=case.checks,
+        checks=list(case.checks()),
         flags=flags,
         faults=faults,
         unmasked_images=sum(start_ms <= each.start_ms <= end_ms for each in timeline.tool_images),
@@ -71,34 +79,73 @@ def review_of(
     )
 
 
-def standing(timeline: Timeline) -> tuple[str, str, int, bool]:
-    """The verdict, its reason, how many files changed, and whether it ended on a failure."""
+def review_json(timeline: Timeline, *, turn: TurnAsked = None, patch: bool = False) -> bytes:
+    """For whoever only passes it on. A model of each check takes five times the memory."""
+    return _judged(partial(_json_of, turn=turn, patch=patch), timeline)
+
+
+def standing(timeline: Timeline) -> Standing:
     if not timeline.standing:
-        with timeline.journal.open("rb") as journal:
-            whole = Cases(journal, timeline).whole()
-            timeline.standing, timeline.checks = _standing_of(whole, timeline), whole.checks
+        _judged(_judge_whole, timeline)
+    assert timeline.standing
     return timeline.standing
 
 
-def checks_of(timeline: Timeline) -> list[r.Check]:
+def checks_of(timeline: Timeline, step_id: str | None = None) -> Iterator[r.Check]:
     """They are kept with the timeline, for whoever goes through its steps one by one."""
     if timeline.checks is None:
-        with timeline.journal.open("rb") as journal:
-            timeline.checks = Cases(journal, timeline).whole().checks
-    return timeline.checks
+        _judged(_judge_whole, timeline)
+    assert timeline.checks is not None
+    kept = [timeline.checks.get(step_id, b"")] if step_id else timeline.checks.values()
+    return (r.Check.model_validate_json(line) for lines in kept for line in lines.splitlines())
 
 
 def proof_of(timeline: Timeline) -> Proof:
+    return _judged(_proof_of, timeline)
+
+
+def _judged(judge: Callable[[Timeline], T], timeline: Timeline) -> T:
+    """What `judge` finds. What it keeps with a long timeline is brought back from its process."""
+    if not is_long(timeline):
+        return judge(timeline)
+    # The judge reads the steps from the journal.
+    bare = replace(timeline, steps=[*timeline.tool_images], words=[], motions=[], work=set())
+    found, kept, checks = apart(_with_kept, bare, judge)
+    if checks is not None:
+        timeline.standing, timeline.checks = kept, checks
+    return found
+
+
+def _with_kept(
+    timeline: Timeline, judge: Callable[[Timeline], T]
+) -> tuple[T, Standing | None, dict[str, bytes] | None]:
+    return judge(timeline), timeline.standing, timeline.checks
+
+
+def _json_of(timeline: Timeline, turn: TurnAsked, patch: bool) -> bytes:
+    return review_of(timeline, turn=turn, patch=patch).model_dump_json(exclude_unset=True).encode()
+
+
+def _judge_whole(timeline: Timeline) -> None:
     with timeline.journal.open("rb") as journal:
-        whole = Cases(journal, timeline).whole()
-        timeline.standing, timeline.checks = _standing_of(whole, timeline), whole.checks
+        _keep(Cases(journal, timeline).whole(), timeline)
+
+
+def _proof_of(timeline: Timeline) -> Proof:
+    with timeline.journal.open("rb") as journal:
+        _keep(whole := Cases(journal, timeline).whole(), timeline)
         return proof_in(whole)
 
 
-def _standing_of(case: Case, timeline: Timeline) -> tuple[str, str, int, bool]:
+def _keep(case: Case, timeline: Timeline) -> None:
     judged = [line.judged for line in timeline.redactions if line.judged and not timeline.stretch]
     has_failed = bool(case.last_failure) or any(each.ended_on_failure for each in judged)
-    return (*case.verdict, len(case.changes.files), has_failed)
+    timeline.standing = (*case.verdict, len(case.changes.files), has_failed)
+    checks: dict[str, bytes] = {}
+    for check in case.checks():
+        line = check.model_dump_json(exclude_unset=True).encode()
+        checks[check.action_id] = checks.get(check.action_id, b"") + line + b"\n"
+    timeline.checks = checks
 
 
 def judgement_lost(before: Timeline, after: Timeline) -> Judged | None:

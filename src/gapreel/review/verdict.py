@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO
@@ -62,12 +62,11 @@ class Case:
         self.passes = Passes(history.runs)
         self.current = [e for e in self.latest if e.is_current and e.ran.result == "passed"]
 
-    @property
-    def checks(self) -> list[r.Check]:
-        checks = [_check(run) for run in self.history.runs]
-        for check in checks if self.facts.is_from_file else ():
-            check.run_by = "file" if check.run_by == "gapreel" else check.run_by
-        return checks
+    def checks(self) -> Iterator[r.Check]:
+        for check in map(_check, self.history.runs):
+            if self.facts.is_from_file and check.run_by == "gapreel":
+                check.run_by = "file"
+            yield check
 
     @cached_property
     def last_failure(self) -> Deed | None:

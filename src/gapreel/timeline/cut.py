@@ -17,6 +17,7 @@ from gapreel.timeline.activity import (
     own_result_ms,
     touching,
 )
+from gapreel.timeline.apart import apart, is_long
 from gapreel.timeline.excerpt import excerpt, step_until
 from gapreel.timeline.model import Action, Mark, Moment, Motion, Step, Timeline, Words
 from gapreel_sdk.errors import GapreelError
@@ -109,12 +110,7 @@ def plan_cut(
     """
     padded = profile == "padded"
     holds = holds or {}
-    steps: Sequence[Step]
-    if window:
-        steps = [step for step in timeline.steps if window[0] <= step.start_ms < window[1]]
-    else:
-        steps, window = _range(timeline, from_id, to_id, settle=not padded)
-    steps = [step_until(step, window[1]) for step in steps]
+    steps, window = steps_within(timeline, from_id, to_id, window, settle=not padded)
     stays = [max(holds.get(step.id, 0), 0 if padded else reading_ms(step.label)) for step in steps]
     stops = [_Stop(before(step), stay_ms) for step, stay_ms in zip(steps, stays, strict=True)]
     spans = [window]
@@ -140,6 +136,25 @@ def plan_cut(
         for step, at in zip(steps, starts, strict=False)
     ]
     return Plan(clips, placed, window, keeps_time=padded, holds=holds)
+
+
+def steps_within(
+    timeline: Timeline, from_id: str | None, to_id: str | None, window: Span | None,
+    *, settle: bool = False,
+) -> tuple[list[Step], Span]:  # fmt: skip
+    """Those of a `window` of time or else of a range, as far as they lie in it, and its time."""
+    steps: Sequence[Step]
+    if window:
+        steps = [step for step in timeline.steps if window[0] <= step.start_ms < window[1]]
+    else:
+        steps, window = _range(timeline, from_id, to_id, settle=settle)
+    return [step_until(step, window[1]) for step in steps], window
+
+
+def plain_reel_ms(timeline: Timeline) -> int:
+    if is_long(timeline):
+        return apart(plain_reel_ms, timeline)
+    return plan_cut(timeline, "clips_only").reel_length
 
 
 def part_for(timeline: Timeline, plan: Plan) -> Timeline:

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
-from gapreel_sdk.api.review import Check
 from gapreel_sdk.arguments import Severity, Status
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Event
@@ -38,6 +38,11 @@ AGENTS_OWN = ("stream", "hook", "import", "verify")
 _STATUSES, _SEVERITIES = get_args(Status), get_args(Severity)
 
 
+def _as_arguments(step: Any) -> tuple[type, tuple[object, ...]]:
+    """For pickle, which otherwise makes a dictionary of each step, and keeps them all."""
+    return type(step), attrgetter(*step.__slots__)(step)
+
+
 @dataclass(slots=True)
 class Action:
     """Inputs and outputs stay on disk, at the two offsets, so that memory does not follow them."""
@@ -54,6 +59,8 @@ class Action:
     end_offset: int | None = None
     is_from_file: bool = False
 
+    __reduce__ = _as_arguments
+
 
 @dataclass(slots=True)
 class Mark:
@@ -66,6 +73,8 @@ class Mark:
     begin_offset: int = 0
     is_from_file: bool = False
     is_tool_image: bool = False
+
+    __reduce__ = _as_arguments
 
     @property
     def end_ms(self) -> int:
@@ -180,8 +189,11 @@ class Timeline:
     """The reasons of those holes in which no step can be missing."""
     standing: tuple[str, str, int, bool] | None = field(default=None, compare=False)
     """Kept by whoever first reviews it."""
-    checks: list[Check] | None = field(default=None, compare=False, init=False)
-    """Kept in the same way. A copy, which may be an excerpt, begins without them."""
+    checks: dict[str, bytes] | None = field(default=None, compare=False, init=False)
+    """Each step's, as lines of JSON, which take a fifth of the memory of models. They are kept in
+    the same way. A copy, which may be an excerpt, begins without them."""
+    is_apart: bool = field(default=False, compare=False)
+    """It is the copy that a process of its own works on."""
     is_joined: bool = False
     """It is of the turns behind a pull request."""
     is_closed: bool = False
@@ -356,14 +368,15 @@ class _Fold:
         self._note_damage()
         match line:
             case e.ActionBegan():
-                action = Action(line.id, line.label, line.at_ms, line.at_ms, line.source, line.tool)
+                source, tool = sys.intern(line.source), line.tool and sys.intern(line.tool)
+                action = Action(line.id, line.label, line.at_ms, line.at_ms, source, tool)
                 action.parent_id, action.begin_offset = line.parent_id, offset
                 self._open[line.id] = action
                 timeline.steps.append(action)
             case e.ActionEnded():
                 action = self._open.pop(line.id)
                 action.end_ms = max(action.start_ms, line.at_ms)
-                action.status, action.end_offset = line.status, offset
+                action.status, action.end_offset = sys.intern(line.status), offset
                 action.label = line.label or action.label
             case e.Diagnosed():
                 timeline.diagnostics.append(line)
@@ -371,7 +384,8 @@ class _Fold:
                 timeline.masked_frames += line.masked
                 timeline.blind_frames += line.blind
             case e.Marked():
-                mark = Mark(line.id, line.note, line.at_ms, line.severity, line.source, line.still)
+                severity, source = sys.intern(line.severity), sys.intern(line.source)
+                mark = Mark(line.id, line.note, line.at_ms, severity, source, line.still)
                 mark.begin_offset, mark.is_tool_image = offset, bool(line.unmasked and line.still)
                 timeline.steps.append(mark)
             case e.Moved():

@@ -168,11 +168,9 @@ class Recording(Frame):
     async def _load(self) -> None:
         call, turn, is_first = host(self).daemon.call, self._turn, not self._summary
         try:
-            summary = await call("rec_get", recording_id=self.recording_id, limit=1, details=False)
-            if is_first:
-                self._summary = summary
-                self.redraw()
+            # In this order the daemon judges it once, since the summary only needs the verdict.
             review = await call("rec_review", recording_id=self.recording_id, patch=True)
+            summary = await call("rec_get", recording_id=self.recording_id, limit=1, details=False)
             self._turns = review["turns"]
             self._steps.judge(review)
             if turn:

@@ -10,6 +10,7 @@ import pytest
 
 from gapreel.mcp.review import shortened_review
 from gapreel.review import review_of
+from gapreel.timeline.model import read_timeline
 from tests.features.review.journals import FAILING, PASSING, Work, honest, huge, lying
 from tests.support.mcp import McpClient
 from tests.support.refusals import refused
@@ -142,3 +143,11 @@ def test_a_short_review_reaches_a_model_whole_and_an_early_failure_is_never_cut(
     work.done()
     checks = shortened_review(review_of(work.timeline).model_dump())["checks"]
     assert (len(checks), checks[0]["result"]) == (10, "failed")
+
+
+def test_a_review_of_megabytes_arrives_whole(shared):
+    work = Work(shared.home / "recordings")
+    for number in range(30):
+        work.ask(f"{number} " + "é" * 40_000)
+    timeline = read_timeline(work.done().journal)
+    assert shared.client().rec_review(work.folder.id) == review_of(timeline)

@@ -58,6 +58,11 @@ def keep(place: Path, export: Export) -> None:
     _Record(export=_moved(export, Path())).write(place / _RECORD)
 
 
+def read(place: Path) -> Export:
+    """The one that has just been kept."""
+    return _moved(_Record.model_validate_json((place / _RECORD).read_bytes()).export, place)
+
+
 def find(folder: Folder, export_id: str, *, brief: bool = False) -> Export | None:
     """The export, unless its record or a file is gone or damaged: it can be made again."""
     place = folder.exports / export_id

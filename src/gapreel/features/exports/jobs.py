@@ -9,10 +9,11 @@ import threading
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from gapreel.features.exports import finished
-from gapreel.features.exports.render import render
-from gapreel.features.reels import Order, order_for, placements, plan_for
+from gapreel.features.exports.render import Progress, is_made_apart, render
+from gapreel.features.reels import Order, draw_apart, order_for, placements, plan_for
 from gapreel.recording.account import damage_notices, masking_notices
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
@@ -20,7 +21,8 @@ from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.recording.highlights_length import note_length
 from gapreel.recording.retention import GRACE_S
-from gapreel.timeline.cut import Plan
+from gapreel.timeline.apart import for_worker
+from gapreel.timeline.cut import Plan, steps_within
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.arguments import RecExport
 from gapreel_sdk.errors import GapreelError
@@ -103,7 +105,7 @@ class Exports:
         if not self._rendering(export_id):
             if ready := await asyncio.to_thread(finished.find, folder, export_id):
                 return ready
-            plan = await asyncio.to_thread(plan_for, timeline, order)
+            plan = await asyncio.to_thread(_first_plan, timeline, order)
             if not self._rendering(export_id):
                 self._begin(export_id, folder, timeline, plan, order)
         job = self._jobs[export_id]
@@ -166,7 +168,7 @@ class Exports:
         return export_id in self._jobs and not self._jobs[export_id].task.done()
 
     def _begin(
-        self, export_id: str, folder: Folder, timeline: Timeline, plan: Plan, order: Order
+        self, export_id: str, folder: Folder, timeline: Timeline, plan: Plan | None, order: Order
     ) -> None:
         export = Export(
             export_id=export_id,
@@ -177,7 +179,7 @@ class Exports:
             status="rendering",
             progress=0.0,
             artifact=None,
-            placements=placements(timeline, plan),
+            placements=placements(timeline, plan) if plan else [],
             # Answers leave out what was never set, and one from the disk has every field.
             package_path=None,
             package_digest=None,
@@ -205,7 +207,7 @@ class Exports:
         self._awaited = {asked: each for asked, each in self._awaited.items() if each is not job}
 
     async def _run(
-        self, job: _Job, timeline: Timeline, plan: Plan, slots: asyncio.Semaphore
+        self, job: _Job, timeline: Timeline, plan: Plan | None, slots: asyncio.Semaphore
     ) -> None:
         export = job.export
         try:
@@ -232,7 +234,21 @@ class Exports:
         )
 
 
-def _render(job: _Job, timeline: Timeline, plan: Plan) -> Export:
+def _first_plan(timeline: Timeline, order: Order) -> Plan | None:
+    """None if a process of its own will make the plan. A wrong range is refused either way."""
+    if not is_made_apart(timeline, order):
+        return plan_for(timeline, order)
+    steps_within(timeline, order.from_id, order.to_id, order.window)
+    return None
+
+
+def _make_and_keep(
+    folder: Folder, timeline: Timeline, order: Order, begun: Export, place: Path, progress: Progress
+) -> None:
+    finished.keep(place, render(folder, timeline, None, order, begun, place, progress))
+
+
+def _render(job: _Job, timeline: Timeline, plan: Plan | None) -> Export:
     job.advance(0)
     if timeline.is_replaced():  # It was read before a redaction, and has the labels from then.
         job.cause = _DELETED
@@ -242,15 +258,20 @@ def _render(job: _Job, timeline: Timeline, plan: Plan) -> Export:
     job.folder.exports.mkdir(exist_ok=True)
     place.mkdir()
     try:
-        export = render(job.folder, timeline, plan, job.order, job.export, place, job.advance)
-        finished.keep(place, export)
+        if plan:
+            export = render(job.folder, timeline, plan, job.order, job.export, place, job.advance)
+            finished.keep(place, export)
+        else:
+            arguments = job.folder, for_worker(timeline), job.order, job.export, place
+            draw_apart(f"{__name__}:_make_and_keep", "reel", job.advance, *arguments)
+            export = finished.read(place)
     except BaseException:
         shutil.rmtree(place, ignore_errors=True)
         raise
     # Neither a GIF nor a smaller file differs in length.
     whole = replace(job.order, format="mp4", max_bytes=None)
     if whole.max_seconds and export.artifact and whole == order_for(timeline, RecExport()):
-        note_length(job.folder, timeline.journal_bytes, plan.reel_length)
+        note_length(job.folder, timeline.journal_bytes, export.artifact.duration_ms)
     return export
 
 

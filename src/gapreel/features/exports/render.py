@@ -10,12 +10,15 @@ from typing import NamedTuple
 from gapreel.features import evidence, narration, reels, review
 from gapreel.media.picture import Size
 from gapreel.recording.folder import Folder
+from gapreel.timeline.apart import is_long
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Export, Review
 
 Progress = Callable[[float], None]
 """Told how far a stage is, from 0 to 1. It raises to abandon the export."""
+_PACKAGE_WEIGHT = 10
+"""A package holds each step as an event, a span and a part of its page."""
 
 
 @dataclass
@@ -43,8 +46,9 @@ class Making:
 def judge(m: Making, _: Progress) -> None:
     m.review = reels.review_for(m.timeline, m.order, m.plan)
     m.turn_reviews = reels.turn_reviews_for(m.timeline, m.order, m.review)
-    m.timeline = review.with_failed_checks(m.timeline, m.review)
-    m.plan_again()
+    if (checked := review.with_failed_checks(m.timeline, m.review)) is not m.timeline:
+        m.timeline = checked
+        m.plan_again()
 
 
 def hide_places(m: Making, _: Progress) -> None:
@@ -130,13 +134,21 @@ STAGES = [
 ]
 
 
+def is_made_apart(timeline: Timeline, order: reels.Order) -> bool:
+    """A voice stays with the daemon, which holds the grant that pays for it."""
+    return is_long(timeline, _PACKAGE_WEIGHT if order.package else 1) and not order.speaker
+
+
 def render(
-    folder: Folder, timeline: Timeline, plan: Plan, order: reels.Order, begun: Export,
+    folder: Folder, timeline: Timeline, plan: Plan | None, order: reels.Order, begun: Export,
     place: Path, progress: Progress,
 ) -> Export:  # fmt: skip
-    """Fill `place`, and give the ready export."""
+    """Fill `place`, and give the ready export. Without a `plan`, `begun` has no placements."""
     export = begun.model_copy(update={"status": "ready", "progress": 1.0})
     export.notices = list(begun.notices)
+    if not plan:
+        plan = reels.plan_for(timeline, order)
+        export.placements = reels.placements(timeline, plan)
     making = Making(folder, timeline, plan, order, export, place / "reel.mp4")
     possible = (stage for stage in STAGES if timeline.has_pictures or not stage.needs_video)
     chosen = [stage for stage in possible if stage.is_wanted(order)]

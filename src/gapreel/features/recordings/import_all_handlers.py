@@ -14,7 +14,7 @@ from pathlib import Path
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
-from gapreel.features.recordings.import_handlers import in_turn
+from gapreel.features.recordings.import_handlers import announce_import, in_turn
 from gapreel.ingest.importing.finding import open_transcript
 from gapreel.ingest.importing.importer import EmptySession, Import, NoRoom
 from gapreel.ingest.importing.past_sessions import past_sessions, recorded_live
@@ -62,8 +62,7 @@ async def rec_import_all(
         del result.remaining[0]
         if session.recording and session.change in ("created", "updated"):
             folder = library.folder(session.recording.recording_id)
-            recordings.plugins.tell_of_import(folder.journal)
-            announcer.announce("recording.stopped", folder.id, [caller.session])
+            announce_import(folder, caller, announcer, recordings.plugins)
     return result
 
 

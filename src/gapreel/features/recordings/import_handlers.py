@@ -59,9 +59,15 @@ async def rec_import(
     work = partial(_import, home, library, recordings.plugins, caller)
     result = await in_turn(work, asked, daemon, library, exports)
     if result.change != "unchanged":
-        recordings.plugins.tell_of_import(library.folder(result.recording_id).journal)
-        announcer.announce("recording.stopped", result.recording_id, [caller.session])
+        announce_import(library.folder(result.recording_id), caller, announcer, recordings.plugins)
     return result
+
+
+def announce_import(
+    folder: Folder, caller: s.Caller, announcer: s.Announcer, plugins: Plugins
+) -> None:
+    plugins.tell_of_import(folder.journal)
+    announcer.announce("recording.stopped", folder.id, [caller.session])
 
 
 async def in_turn(

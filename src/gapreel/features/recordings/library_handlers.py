@@ -19,6 +19,7 @@ from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder, bytes_in
 from gapreel.recording.highlights_length import settle_length
 from gapreel.review import review_of
+from gapreel.timeline.apart import is_long
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -64,6 +65,8 @@ async def get(
     events, next_offset = await asyncio.to_thread(
         account.page, folder, shown, asked.offset, asked.limit, details=asked.details
     )
+    if is_long(timeline) and timeline.state != "recording" and not timeline.reel_ms:
+        timeline.reel_ms = await asyncio.to_thread(_listed_reel_ms, library, folder)
     summary = await asyncio.to_thread(account.summary, folder, timeline)
     await asyncio.to_thread(settle_length, folder, summary)
     if summary.damaged:
@@ -80,6 +83,12 @@ async def get(
         next_offset=next_offset,
         exports=[_link(daemon, folder, export) for export in await exports.of(folder)],
     )
+
+
+def _listed_reel_ms(library: s.Library, folder: Folder) -> int | None:
+    """It takes seconds to plan the cut of a long recording, and indexing has done that."""
+    found = library.search(a.RecList(query=folder.id)).items
+    return next((item.reel_ms for item in found if item.recording_id == folder.id), None)
 
 
 @handles(o.REC_FRAMES)

@@ -56,7 +56,7 @@ def _details(timeline: Timeline, name: str) -> r.StepDetails:
     # The review reads the whole journal, so a step that can be no check is spared it.
     may_check = not call or call.command or call.kind in ("browser", "mcp", "other")
     if may_check and not only_looked:
-        details.checks = [c for c in checks_of(timeline) if c.action_id == found.id]
+        details.checks = list(checks_of(timeline, found.id))
     if details.status == "ok" and timeline.header.version == 1:
         details.status = "failed" if any(c.result == "failed" for c in details.checks) else "ok"
     return details

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
+    from gapreel.features.reels.apart import draw_apart
     from gapreel.features.reels.demo import write_demo
     from gapreel.features.reels.fit import as_gif, as_smaller_mp4
     from gapreel.features.reels.frames import (

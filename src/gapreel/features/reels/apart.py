@@ -3,32 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
+from typing import Any
 
-from gapreel.media.picture import Size
-from gapreel.processes.worker import Worker, WorkerFailed
+from gapreel.processes.worker import WorkerFailed, result_of
 from gapreel_sdk.errors import GapreelError
-
-_REPORT_EVERY_S = 0.1
 
 
 def draw_apart(
     function: str, what: str, progress: Callable[[float], None], *arguments: object
-) -> Size:
+) -> Any:
     """`function` is `module:name`. It is given the arguments and a `progress` of its own."""
-    drawing = Worker(function, *arguments, nice=5)
-    told: float | Size = 0.0
     try:
-        while not isinstance(told, Size):
-            progress(told)
-            with suppress(TimeoutError):
-                told = drawing.receive(_REPORT_EVERY_S)
+        return result_of(function, *arguments, progress=progress)
     except WorkerFailed as failure:
         raise failure.error or GapreelError(
             "export_failed",
             f"The process that draws the {what} {failure.cause}.",
             "Try again; daemon.log in the data folder may say why.",
         ) from None
-    finally:
-        drawing.close()
-    return told

@@ -24,9 +24,10 @@ def copy_reel(
     folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
 ) -> Size:
     part = part_for(timeline, plan)
-    if plain.pictures_to_draw(part, plan) <= _MOST_DRAWN_IN_A_THREAD:
+    if timeline.is_apart or plain.pictures_to_draw(part, plan) <= _MOST_DRAWN_IN_A_THREAD:
         return plain.write_plain(folder, part, plan, path, progress)
-    return draw_apart(f"{plain.__name__}:write_plain", "reel", progress, folder, part, plan, path)
+    arguments = folder, part, plan, path
+    return Size(*draw_apart(f"{plain.__name__}:write_plain", "reel", progress, *arguments))
 
 
 def describe(path: Path, size: Size, duration_ms: int) -> Artifact:

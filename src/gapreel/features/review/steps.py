@@ -22,8 +22,10 @@ def as_checked(step: Step, failed: Collection[str]) -> Step:
 
 
 def with_failed_checks(timeline: Timeline, review: Review) -> Timeline:
+    """The very same timeline, if it needs no change."""
     failed = failed_checks(review)
-    return replace(timeline, steps=[as_checked(step, failed) for step in timeline.steps])
+    steps = [as_checked(step, failed) for step in timeline.steps]
+    return timeline if steps == timeline.steps else replace(timeline, steps=steps)
 
 
 def grouped(events: Sequence[Event]) -> list[list[int]]:

@@ -37,4 +37,4 @@ def write_demo(
     progress: Callable[[float], None],
 ) -> Size:  # fmt: skip
     arguments = folder, timeline, plan, review, path
-    return draw_apart(f"{__name__}.drawing:draw_demo", "demo reel", progress, *arguments)
+    return Size(*draw_apart(f"{__name__}.drawing:draw_demo", "demo reel", progress, *arguments))

@@ -14,7 +14,7 @@ from gapreel.features.reels.highlights.words import as_written
 from gapreel.features.reels.titles import plain_line
 from gapreel.review import review_of
 from gapreel.timeline.activity import Span
-from gapreel.timeline.cut import Clip, Placed, ReelMs, plan_cut
+from gapreel.timeline.cut import Clip, Placed, ReelMs, steps_within
 from gapreel.timeline.excerpt import excerpt
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.results import Review
@@ -33,8 +33,7 @@ def plan_highlights(
     To spare judging again, pass the `review` of an earlier plan. Other text that is read from the
     journal goes through `hide`.
     """
-    whole = plan_cut(timeline, "padded", from_id, to_id, window=window)
-    within, window = [placed.step for placed in whole.placed], whole.window
+    within, window = steps_within(timeline, from_id, to_id, window)
     part = excerpt(timeline, within, window) if from_id or to_id else timeline
     review = review or review_of(part, turn=turn, patch=True)
     with timeline.journal.open("rb") as journal:
