@@ -4,11 +4,9 @@ import json
 import re
 from pathlib import Path
 
-import typer
-
-from gapreel.cli.describing import index_text
+from gapreel.cli.commands import INDEX, Command
+from gapreel.cli.describing import describe_verbs, index_text
 from gapreel.cli.help import value_name
-from gapreel.cli.main import INDEX, app
 from gapreel.consent.scopes import SCOPES
 from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.operations import OPERATIONS, OWNER
@@ -26,22 +24,20 @@ def table(headings, rows):
 
 
 def verbs(command, path):
-    if not hasattr(command, "commands"):
+    if not command.is_group:
         yield path, command
-    for name, child in getattr(command, "commands", {}).items():
+    for name, child in command.commands.items():
         yield from verbs(child, [*path, name])
 
 
 def verb_entry(path, verb):
     """One item of a list: the verb's usage, what it does, and each parameter that has help."""
     words, notes = [], []
-    for parameter in verb.params:
-        if parameter.name in ("as_json", "session"):
-            continue
-        if parameter.param_type_name == "argument":
-            names = [value_name(parameter) + "…" * (parameter.nargs == -1)]
+    for parameter in verb.parameters:
+        if not parameter.flags:
+            names = [value_name(parameter) + "…" * parameter.multiple]
         else:
-            names = [*parameter.opts, *parameter.secondary_opts]
+            names = [*parameter.flags, *parameter.denials]
         words.append(names[0] if parameter.required else f"[{'|'.join(names)}]")
         if parameter.help:
             # Markdown would take a placeholder such as <NAME> for a tag, and hide it.
@@ -91,8 +87,8 @@ def operation_section(operation):
 
 
 def verbs_page():
-    root = typer.main.get_command(app)
-    groups = {name: each for name, each in root.commands.items() if hasattr(each, "commands")}
+    root = Command("", describe_verbs())
+    groups = {name: each for name, each in root.commands.items() if each.is_group}
     alone = [verb_entry([n], each) for n, each in root.commands.items() if n not in groups]
     yield "Every verb also takes `--json`, `--session KEY` and `--help`."
     yield from ("## Single verbs", "\n".join(alone))

@@ -13,17 +13,17 @@ import socket
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from gapreel_sdk.connection import HOST as HOST
+from gapreel_sdk.connection import Connection
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.sandbox import refuse_if_sandboxed
 from gapreel_sdk.version import __version__
 
-HOST = "127.0.0.1"
 DEFAULT_SESSION = "cli"
 MAX_BODY_BYTES = 1 << 20
 GREETING_TIMEOUT_S = 5.0
@@ -69,7 +69,7 @@ class Wire:
         self._token = token
         self._warn = warn
         self._warned: set[str] = set()
-        self._in_flight: set[HTTPConnection] = set()
+        self._in_flight: set[Connection] = set()
 
     def call(self, name: str, arguments: Mapping[str, Any], *, start: bool = False) -> Any:
         """The `data` of an operation's answer. With `start`, a missing daemon is started."""
@@ -85,15 +85,14 @@ class Wire:
         wait_ms = arguments.get("wait_ms")
         patience_s = CALL_TIMEOUT_S + (abs(wait_ms) / 1000 if isinstance(wait_ms, int) else 0)
         with closing(self.connect(start=start)) as connection:
-            headers = {**self.headers(), "Content-Type": "application/json"}
+            headers = self.headers()
             self._in_flight.add(connection)
             try:
                 # Each of a replay's steps has a limit of its own, and the others have an end.
                 is_long = is_replay or is_import or name in ("rec_redact", "pr_draft", "pr_comment")
                 connection.sock.settimeout(None if is_long else min(patience_s, 3600))
-                connection.request("POST", f"/tools/{quote(name, safe='')}", body, headers)
-                envelope = json.load(connection.getresponse())
-            except (OSError, HTTPException, ValueError) as error:
+                envelope = connection.post(f"/tools/{quote(name, safe='')}", headers, body)
+            except (OSError, ValueError) as error:
                 raise GapreelError(
                     "daemon_unreachable",
                     f"The daemon did not finish answering {name}: {error}.",
@@ -104,7 +103,7 @@ class Wire:
                 self._in_flight.discard(connection)
         return unwrap(envelope)
 
-    def connect(self, *, start: bool = False) -> HTTPConnection:
+    def connect(self, *, start: bool = False) -> Connection:
         """An open connection on which the daemon has proved itself."""
         try:
             return self._greet(replace=start)
@@ -127,7 +126,7 @@ class Wire:
     def abort(self) -> None:
         """Fail the calls in flight."""
         for connection in self._in_flight.copy():
-            with suppress(OSError, AttributeError):
+            with suppress(OSError):
                 connection.sock.shutdown(socket.SHUT_RDWR)
 
     def headers(self) -> dict[str, str]:
@@ -150,7 +149,7 @@ class Wire:
         except (GapreelError, OSError):
             return False
 
-    def _greet(self, *, replace: bool = False) -> HTTPConnection:
+    def _greet(self, *, replace: bool = False) -> Connection:
         """With `replace`, an outdated daemon that has nothing in hand ends instead."""
         try:
             address = self.home.read_address()
@@ -163,7 +162,10 @@ class Wire:
             # Only the lock then tells the daemon's own folder from a copy.
             if not daemon_lives(self.home):
                 raise self._unreachable("No daemon is running")
-        connection = HTTPConnection(HOST, port, timeout=GREETING_TIMEOUT_S)
+        try:
+            connection = Connection(port, GREETING_TIMEOUT_S)
+        except (OSError, OverflowError) as error:
+            raise self._unreachable(f"No daemon answers on port {port}") from error
         try:
             notice = self._hello(connection, key)
             if notice and replace and self._may_replace():
@@ -182,22 +184,19 @@ class Wire:
             self._warn(notice)
         return connection
 
-    def _hello(self, connection: HTTPConnection, key: str, query: str = "") -> str | None:
+    def _hello(self, connection: Connection, key: str, query: str = "") -> str | None:
         """Have the daemon prove itself. Gives its notice, if its install has changed."""
         nonce, port = os.urandom(16).hex(), connection.port
         try:
-            connection.request("GET", f"/hello?nonce={nonce}{query}")
-            # Reconnecting by itself would skip the proof.
-            connection.auto_open = 0
-            answer = json.loads(connection.getresponse().read(4096))
+            answer = connection.get(f"/hello?nonce={nonce}{query}", most_bytes=4096)
             if not answer["ok"] and answer["code"] == "daemon_unreachable":
                 raise self._unreachable("The daemon is ending, so there is none")
-            proof = answer["data"]["proof"]
-            if hmac.compare_digest(proof, identity_proof(key, nonce, port)) and connection.sock:
+            proof, due = answer["data"]["proof"], identity_proof(key, nonce, port)
+            if hmac.compare_digest(proof, due) and connection.is_kept_open:
                 return str(answer["data"].get("outdated") or "") or None
-        except (OSError, OverflowError) as error:
+        except OSError as error:
             raise self._unreachable(f"No daemon answers on port {port}") from error
-        except (HTTPException, ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError):
             pass
         raise self._unreachable(f"The program on port {port} is not the daemon")
 

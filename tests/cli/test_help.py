@@ -2,36 +2,36 @@ import re
 import shlex
 
 import pytest
-import typer
 
 from gapreel.cli import topics
-from gapreel.cli.help import UNPLACED, is_group, page, sections
-from gapreel.cli.main import app
+from gapreel.cli.commands import Command
+from gapreel.cli.help import UNPLACED, page, sections
+from gapreel.cli.parsing import read_options, read_values
 
 
 def walk(command, words=""):
     yield words, command
-    for name, child in getattr(command, "commands", {}).items():
+    for name, child in command.commands.items():
         yield from walk(child, f"{words} {name}".strip())
 
 
 @pytest.fixture(scope="module")
 def commands():
-    return dict(walk(typer.main.get_command(app)))
+    return dict(walk(Command()))
 
 
 def test_every_verb_has_its_place_in_the_help(commands):
     for words, group in commands.items():
-        if is_group(group):
+        if group.is_group:
             assert group.help, f"Describe `{words}` in GROUPS, in cli/topics.py."
-            assert not sections(group, words).get(UNPLACED), "Place it in cli/topics.py."
+            assert not sections(group).get(UNPLACED), "Place it in cli/topics.py."
             assert words in topics.HEADINGS or len(group.commands) <= topics.MOST_UNSORTED, words
 
 
 def test_every_page_fits_80_columns_and_names_no_types(commands, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     for words, command in commands.items():
-        text = re.sub(r"\x1b\[\d+m", "", page(command, words))
+        text = page(command)
         assert max(map(len, text.splitlines())) <= 80, words
         assert not re.search(r"<(bool|str|int|float|path)|\b(BOOLEAN|INTEGER)\b", text), words
 
@@ -41,7 +41,9 @@ def test_every_example_is_a_command_that_parses(commands):
     for line in lines:
         typed = shlex.split(re.search(r"gapreel ([^#|)]*)", line.replace('"$(', ""))[1])
         count = 2 if " ".join(typed[:2]) in commands else 1
-        commands[" ".join(typed[:count])].make_context("gapreel", typed[count:])
+        verb = commands[" ".join(typed[:count])]
+        verb = verb.commands.get("create", verb)
+        read_values(verb, *read_options(verb, typed[count:]))
     assert set(topics.EXAMPLES) <= set(commands)
 
 

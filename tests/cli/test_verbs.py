@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from gapreel.cli.commands import INDEX
 from gapreel.cli.describing import describe_verbs, index_text
 from gapreel.cli.door import PRESENTERS, PROGRAMS
-from gapreel.cli.main import INDEX
 from gapreel_sdk import __version__
 from tests.support import ffmpeg
 
@@ -20,27 +20,27 @@ def test_help_and_version_start_nothing(fresh):
     assert not fresh.home.exists()
 
 
-def loaded_to_build(expression):
-    script = (
-        "import sys, typer, gapreel.cli.main\n"
-        "root = typer.main.get_command(gapreel.cli.main.app).commands\n"
-        f"{expression}; print(*sys.modules)"
-    )
-    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+def loaded_by(script, install):
+    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {script}"
+    command = [sys.executable, "-c", script]
+    return set(subprocess.check_output(command, env=install.env, text=True).split())
 
 
-def test_the_command_line_imports_nothing_heavy():
-    loaded = loaded_to_build("[[*getattr(c, 'commands', {}).values()] for c in root.values()]")
+def test_no_verbs_module_imports_anything_heavy(fresh):
+    modules = {each["module"] for each in describe_verbs().values()} - {None, "gapreel.cli.run"}
+    loaded = loaded_by(f"import {', '.join(modules)}", fresh)
     assert "gapreel.features.tapes.verbs" in loaded
     assert not {"pydantic", "numpy", "av", "starlette", "websockets", "asyncio"} & loaded
 
 
-def test_a_verb_loads_no_other_features_verbs():
-    loaded = loaded_to_build("root['rec'].commands['list']")
+def test_an_everyday_verb_loads_only_its_own_module_and_nothing_slow(shared, client):
+    client.rec_start({"kind": "none"})
+    script = "sys.argv[1:] = 'rec', 'list'; from gapreel.cli.entry import main; main()"
+    loaded = loaded_by(script, shared)
     assert {name for name in loaded if name.endswith(".verbs")} == {
         "gapreel.features.recordings.verbs"
     }
-    assert "gapreel.cli.run" not in loaded
+    assert not {"gapreel.cli.run", "rich", "ssl", "email", "inspect", "logging", "zipfile"} & loaded
 
 
 def test_the_stored_description_of_the_verbs_is_that_of_the_table():

@@ -8,14 +8,14 @@ import inspect
 import re
 import sys
 import tempfile
+from itertools import count
 from pathlib import Path
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import get_args, get_type_hints
 
-import typer
 from typing_extensions import is_typeddict
 
 import gapreel_sdk
-from gapreel.cli.main import app
+from gapreel.cli.commands import SHARED, Command
 from gapreel.consent.scopes import SCOPES
 from gapreel.daemon.app import build_app
 from gapreel.daemon.assembly import assemble
@@ -87,23 +87,17 @@ def routes():
                 yield f"route {method} {re.sub('{.*?}', '{}', route.path)}"
 
 
-def choices(parameter):
-    kind = parameter.type_descriptor.annotation
-    literals = (each for each in (kind, *get_args(kind)) if get_origin(each) is Literal)
-    return [value for each in literals for value in get_args(each)]
-
-
-def verbs(command, owner="verb gapreel"):
+def verbs(command):
     """An argument is known by its position, and a flag by each of its spellings."""
-    yield owner
-    positions = iter(range(len(command.params)))
-    for each in command.params:
-        is_flag = each.param_type_name == "option"
-        for name in [*each.opts, *each.secondary_opts] if is_flag else [f"#{next(positions)}"]:
+    yield (owner := f"verb {command.path}")
+    positions = count()
+    shared = [] if command.is_group and command.words else [x for x in SHARED if x.name != "help"]
+    for each in (*command.parameters, *shared):
+        for name in [*each.flags, *each.denials] or [f"#{next(positions)}"]:
             yield takes(owner, name, each.required)
-            yield from (f"{owner} takes {name} as {x}" for x in choices(each))
-    for name, child in getattr(command, "commands", {}).items():
-        yield from verbs(child, f"{owner} {name}")
+            yield from (f"{owner} takes {name} as {x}" for x in each.choices)
+    for child in command.commands.values():
+        yield from verbs(child)
 
 
 def parameters(owner, function):
@@ -157,7 +151,7 @@ def present():
     return {
         *operations(),
         *routes(),
-        *verbs(typer.main.get_command(app)),
+        *verbs(Command()),
         *(f"setting {name}" for name in SETTINGS),
         *(f"setting {name} from {s.variable}" for name, s in SETTINGS.items() if s.variable),
         *(f"error {code} HTTP {k.http_status} exit {k.exit_code}" for code, k in ERRORS.items()),

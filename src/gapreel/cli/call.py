@@ -6,18 +6,17 @@ import json
 import sys
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli.door import Door, verb
+from gapreel.cli.options import Argument, Option
 from gapreel_sdk.errors import GapreelError
 
 
 @verb("call")
 def call(
     door: Door,
-    name: Annotated[str, typer.Argument(help="An operation, such as rec_get.")],
-    arguments: Annotated[str, typer.Argument(help="A JSON object, or - for stdin.")] = "{}",
-    describe: Annotated[bool, typer.Option("--describe", help="Show what it takes.")] = False,
+    name: Annotated[str, Argument(help="An operation, such as rec_get.")],
+    arguments: Annotated[str, Argument(help="A JSON object, or - for stdin.")] = "{}",
+    describe: Annotated[bool, Option("--describe", help="Show what it takes.")] = False,
 ) -> None:
     """Call any operation with JSON arguments."""
     from gapreel_sdk.operations import find

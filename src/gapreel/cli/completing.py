@@ -9,11 +9,11 @@ import signal
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from gapreel.cli import show
+from gapreel.cli.commands import SHARED, Command, Parameter
 from gapreel.cli.door import Door
-from gapreel.cli.help import choices, is_argument, is_group, sections, summary, value_name
+from gapreel.cli.help import sections, summary, value_name
 from gapreel_sdk.errors import GapreelError
 
 Offer = tuple[str, str]
@@ -26,7 +26,7 @@ _NAMING_SKILLS = ("skill list", "skill outcome", "skill bench", "skill link")
 _TARGETS = ("terminal", "screen", "window", "browser_tab", "none")
 
 
-def complete(root: Any, shell: str, line: str) -> None:
+def complete(shell: str, line: str) -> None:
     """`line` is the command line up to the cursor."""
     if hasattr(signal, "alarm"):
         signal.alarm(_PATIENCE_S)  # A daemon that hangs must not take the user's shell with it.
@@ -35,7 +35,7 @@ def complete(root: Any, shell: str, line: str) -> None:
     if typed.startswith("--") and "=" in typed and "--" not in before:
         flag, _, typed = typed.partition("=")
         before.append(flag)
-    for value, note in _offers(root, before, typed):
+    for value, note in _offers(Command(), before, typed):
         if value == _FILES:
             print(value)
         elif value.startswith(typed) and value.isprintable():
@@ -57,8 +57,7 @@ def _split(line: str) -> list[str]:
     return []
 
 
-def _offers(command: Any, before: list[str], typed: str) -> Iterator[Offer]:
-    path: list[str] = []
+def _offers(command: Command, before: list[str], typed: str) -> Iterator[Offer]:
     awaited, position, has_options = None, 0, True
     for word in before:
         if awaited:
@@ -66,36 +65,37 @@ def _offers(command: Any, before: list[str], typed: str) -> Iterator[Offer]:
         elif has_options and word == "--":
             has_options = False
         elif has_options and word.startswith("-"):
-            awaited = next((p for p in _options(command) if word in p.opts and not p.is_flag), None)
-        elif is_group(command):
-            if word not in list(command.commands):
+            awaited = next(
+                (p for p in _options(command) if word in p.flags and not p.is_switch), None
+            )
+        elif command.is_group:
+            if word not in command.commands:
                 return
-            command, path = command.commands[word], [*path, word]
+            command = command.commands[word]
         else:
             position += 1
-            has_options &= command.context_settings.get("allow_interspersed_args", True)
-    words = " ".join(path)
-    arguments = [each for each in command.params if is_argument(each) and not each.hidden]
+            has_options &= not command.described.get("options_come_first")
+    words = command.words
+    arguments = [each for each in command.arguments if not each.hidden]
     if awaited:
         yield from _values(words, awaited, typed)
     elif has_options and typed.startswith("-"):
         for option in _options(command):
-            yield from ((flag, summary(option)) for flag in (*option.opts, *option.secondary_opts))
-        yield "--help", "Explain this verb"
-    elif is_group(command):
-        names = (name for each in sections(command, words).values() for name in each)
+            yield from ((flag, summary(option)) for flag in (*option.flags, *option.denials))
+    elif command.is_group:
+        names = (name for each in sections(command).values() for name in each)
         yield from ((n, summary(command.commands[n])) for n in names if n.startswith(typed))
-    elif position < len(arguments) or (arguments and arguments[-1].nargs == -1):
+    elif position < len(arguments) or (arguments and arguments[-1].multiple):
         yield from _values(words, arguments[min(position, len(arguments) - 1)], typed)
 
 
-def _options(command: Any) -> list[Any]:
-    return [each for each in command.params if not is_argument(each) and not each.hidden]
+def _options(command: Command) -> list[Parameter]:
+    return [*command.options, *SHARED]
 
 
-def _values(words: str, parameter: Any, typed: str) -> list[Offer]:
+def _values(words: str, parameter: Parameter, typed: str) -> list[Offer]:
     name, value = parameter.name, value_name(parameter)
-    if allowed := choices(parameter):
+    if allowed := parameter.choices:
         return [(each, "") for each in allowed]
     if name in ("recording_id", "against") or (words.startswith("skill") and name in ("a", "b")):
         return [("last", "The last that you made"), *_recordings(typed)]
@@ -110,7 +110,7 @@ def _values(words: str, parameter: Any, typed: str) -> list[Offer]:
         return [(key, setting.about) for key, setting in SETTINGS.items()]
     if name in ("turn", "step", "target"):
         return [(each, "") for each in (_TARGETS if name == "target" else ["last"])]
-    return [(_FILES, "")] if parameter.type_descriptor.is_path or value in _PATH_VALUES else []
+    return [(_FILES, "")] if parameter.type == "path" or value in _PATH_VALUES else []
 
 
 def _recordings(typed: str) -> Iterator[Offer]:

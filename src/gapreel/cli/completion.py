@@ -1,16 +1,15 @@
 """`gapreel completion`: the script that has a shell ask `completing.py` at each Tab.
 
-Typer's scripts have the shell evaluate or split what is offered. Ours offer recordings' labels,
-which an agent wrote, so they only ever read it as lines of text.
+What is offered includes recordings' labels, which an agent wrote, so the scripts never have the
+shell evaluate or split it. They only read it as lines of text.
 """
 
 from __future__ import annotations
 
 from typing import Annotated, Literal
 
-import typer
-
 from gapreel.cli.door import Door, verb
+from gapreel.cli.options import Argument
 
 _BASH = r"""_gapreel() {
     local value note
@@ -60,7 +59,7 @@ complete -c gapreel -f -k -a '(__gapreel)'"""
 @verb("completion")
 def completion(
     door: Door,
-    shell: Annotated[Literal["bash", "zsh", "fish"], typer.Argument(help="bash, zsh or fish.")],
+    shell: Annotated[Literal["bash", "zsh", "fish"], Argument(help="bash, zsh or fish.")],
 ) -> None:
     """Print the script that makes Tab complete verbs, options and ids."""
     script = {"bash": _BASH, "zsh": _ZSH, "fish": _FISH}[shell]

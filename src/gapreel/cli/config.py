@@ -7,14 +7,13 @@ import os
 from contextlib import suppress
 from typing import Annotated
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Door, verb
+from gapreel.cli.options import Argument
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.settings import SETTINGS, find_setting, unknown_settings
 
-NameArgument = Annotated[str, typer.Argument(help="A setting from `gapreel config list`.")]
+NameArgument = Annotated[str, Argument(help="A setting from `gapreel config list`.")]
 
 
 @verb("config get")
@@ -26,7 +25,7 @@ def get(door: Door, name: NameArgument) -> None:
 
 @verb("config set")
 def store(
-    door: Door, name: NameArgument, value: Annotated[str, typer.Argument(help="Its new value.")]
+    door: Door, name: NameArgument, value: Annotated[str, Argument(help="Its new value.")]
 ) -> None:
     """Store a setting."""
     setting = find_setting(name)

@@ -9,8 +9,6 @@ import sys
 import time
 from contextlib import suppress
 
-import typer
-
 from gapreel.cli.door import Data, Door, presents, printable, verb
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
@@ -75,7 +73,7 @@ def serve(door: Door) -> None:
 
     command = [*DAEMON_COMMAND, *(["--json"] if door.as_json else [])]
     if sys.platform == "win32":
-        raise typer.Exit(subprocess.call(command))
+        raise SystemExit(subprocess.call(command))
     os.execv(command[0], command)
 
 

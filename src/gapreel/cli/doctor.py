@@ -10,11 +10,11 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
-import typer
-
 from gapreel.cli.config import strays
 from gapreel.cli.door import Door, printable, to_stderr, verb
+from gapreel.cli.options import Option
 from gapreel.cli.setup import own_user
+from gapreel.cli.styles import styled
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.sandbox import refuse_if_sandboxed
 from gapreel_sdk.settings import MIN_FREE_GB, PORT, SETTINGS, least_free_bytes
@@ -41,10 +41,10 @@ class Finding(NamedTuple):
 def doctor(
     door: Door,
     record: Annotated[
-        bool, typer.Option("--record", help="Film a test card through each source, and report.")
+        bool, Option("--record", help="Film a test card through each source, and report.")
     ] = False,
     yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="With --record, film the screen without asking.")
+        bool, Option("--yes", "-y", help="With --record, film the screen without asking.")
     ] = False,
 ) -> None:
     """Check this machine. Exits with 1 if Gapreel cannot record here, or films wrongly."""
@@ -54,7 +54,7 @@ def doctor(
     healthy = all(finding.state != "broken" for finding in findings)
     data = {"healthy": healthy, "checks": [finding._asdict() for finding in findings]}
     door.answer(data, lambda _: _show(findings))
-    raise typer.Exit(0 if healthy else 1)
+    raise SystemExit(0 if healthy else 1)
 
 
 def _trial(door: Door, may_film_screen: bool) -> list[Finding]:
@@ -99,10 +99,10 @@ def _survey(door: Door) -> list[Finding]:
 
 def _show(findings: list[Finding]) -> None:
     for finding in findings:
-        sign = typer.style(*_SIGNS[finding.state])
-        typer.echo(f"{sign} {finding.name:<12} {printable(finding.detail)}")
+        sign = styled(*_SIGNS[finding.state])
+        print(f"{sign} {finding.name:<12} {printable(finding.detail)}")
         if finding.next:
-            typer.echo(f"  {'':<12} {printable(finding.next)}")
+            print(f"  {'':<12} {printable(finding.next)}")
 
 
 def _data_folder(door: Door) -> Finding:

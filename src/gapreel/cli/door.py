@@ -4,31 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-import typer
-
+from gapreel.cli.commands import stored
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
 
 Data = dict[str, Any]
-JsonOption = Annotated[bool, typer.Option("--json", help="Answer with one line of JSON.")]
-SessionOption = Annotated[
-    str | None, typer.Option(metavar="KEY", help="Whose recording; default: GAPREEL_SESSION.")
-]
-
-_OF_THE_LIBRARY = re.compile(
-    "rec_(?:review|list|get|step|frames|output|context|evidence|export|pack|transpile|delete|redact)"
-    "|list_tapes|inspect_tape|fork_run|save_regression|check_run|sess_otlp|rec_otlp_send"
-    "|(?:skill|share|narrate)_.*"
-)
-"""These have an answer after a reboot too, so once anything is recorded they start the daemon."""
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
@@ -52,6 +39,16 @@ def to_stderr(text: str) -> None:
                 os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "replace"))
 
 
+def confirm(question: str, *, on_stderr: bool = False) -> bool:
+    """No, unless the user says yes. The end of the input counts as Ctrl-C."""
+    while True:
+        print(f"{question} [y/N]: ", end="", file=sys.stderr if on_stderr else None, flush=True)
+        if not (line := sys.stdin.readline()):
+            raise KeyboardInterrupt
+        if (answer := line.strip().lower()) in ("y", "yes", "n", "no", ""):
+            return answer.startswith("y")
+
+
 class Door:
     def __init__(self) -> None:
         self.as_json = False
@@ -70,7 +67,7 @@ class Door:
     def call(self, operation: str, /, *, start: bool = False, **arguments: Any) -> Any:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        reads_library = bool(_OF_THE_LIBRARY.fullmatch(operation))
+        reads_library = operation in stored()["of_the_library"]
         start = start or (reads_library and self.home.recordings.exists())
         try:
             return self.wire.call(operation, given, start=start)
@@ -104,11 +101,14 @@ PROGRAMS: dict[str, tuple[Callable[..., None], dict[str, Any]]] = {}
 PRESENTERS: dict[str, Presenter] = {}
 
 
-def verb(words: str, **settings: Any) -> Callable[[Program], Program]:
+def verb(words: str, **settings: bool) -> Callable[[Program], Program]:
     """Register a verb that does more than make one call. Its first parameter is the `Door`.
 
     If an operation declares a verb of these words, that verb's arguments arrive as keywords: in
     keyword-only parameters or in `**asked`. Its other parameters add to them, or replace them.
+
+    With `options_come_first`, all that follows the first argument is arguments too. With
+    `takes_extra_words`, those that no parameter takes are in `Door.extra_words`, not refused.
     """
 
     def register(function: Program) -> Program:

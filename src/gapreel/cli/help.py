@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TextIO
 
-import typer
-
+from gapreel.cli.commands import Command, Parameter
+from gapreel.cli.styles import styled
 from gapreel.cli.topics import EVERYDAY, EXAMPLES, HEADINGS
 
 UNPLACED = "Other verbs"
@@ -16,7 +17,7 @@ Rows = Sequence[tuple[str, str]]
 
 _NARROWEST, _WIDEST, _WIDEST_TERM = 40, 100, 22
 _MOST_SPELT_OUT = 2
-_SHARED = ("as_json", "session", "help")
+_HEADING = re.compile(r"\AUsage:|(?<=\n\n)\S.*:(?=\n  )")
 _VALUE_NAMES = {
     "N": "limit offset retries interventions min_runs",
     "TEXT": "label prompt note details",
@@ -34,34 +35,33 @@ _VALUE_NAMES = {
 _VALUE_NAME = {name: value for value, names in _VALUE_NAMES.items() for name in names.split()}
 
 
-def page(command: Any, words: str, *, brief: bool = False) -> str:
-    """`words` are those after `gapreel`. A `brief` page has only the everyday verbs."""
-    path = f"gapreel {words}".strip()
-    paragraphs = (command.help or "").split("\n\n")
-    parts = [_usage(command, path), *(_wrapped(" ".join(each.split())) for each in paragraphs)]
-    shown = [each for each in command.params if not each.hidden and each.name not in _SHARED]
-    if is_group(command):
-        for heading, names in sections(command, words).items():
+def page(command: Command, stream: TextIO | None = None, *, brief: bool = False) -> str:
+    """As it is written to `stream`. A `brief` page has only the everyday verbs."""
+    paragraphs = command.help.split("\n\n")
+    parts = [_usage(command), *(_wrapped(" ".join(each.split())) for each in paragraphs)]
+    if command.is_group:
+        for heading, names in sections(command).items():
             if heading == EVERYDAY or not brief:
                 parts.append(_table(heading, [(n, summary(command.commands[n])) for n in names]))
-    arguments = [(value_name(each), _about(each)) for each in shown if is_argument(each)]
-    options = [(_spelling(each), _about(each)) for each in shown if not is_argument(each)]
+    arguments = [(value_name(each), _about(each)) for each in command.arguments if not each.hidden]
+    options = [(_spelling(each), _about(each)) for each in command.options]
     parts += [_table("Arguments", arguments), "" if brief else _table("Options", options)]
-    parts.append(_examples(EXAMPLES.get(words, ())))
+    parts.append(_examples(EXAMPLES.get(command.words, ())))
     if brief:
         ending = "`gapreel --help` lists every verb, and `gapreel VERB --help` explains one."
-    elif is_group(command):
-        ending = f"`{path} VERB --help` explains a verb."
+    elif command.is_group:
+        ending = f"`{command.path} VERB --help` explains a verb."
     else:
         ending = (
             "Every verb takes --json, to answer with one line of JSON, and --session KEY, "
             "to say whose recording is meant (default: GAPREEL_SESSION)."
         )
-    return "\n\n".join(filter(None, [*parts, _wrapped(ending)]))
+    text = "\n\n".join(filter(None, [*parts, _wrapped(ending)]))
+    return _HEADING.sub(lambda heading: styled(heading[0], "bold", stream), text)
 
 
-def sections(group: Any, words: str) -> dict[str, list[str]]:
-    names = list(group.commands)
+def sections(group: Command) -> dict[str, list[str]]:
+    names, words = list(group.commands), group.words
     if words not in HEADINGS:
         return {"Verbs": names}
     placed = {
@@ -72,67 +72,51 @@ def sections(group: Any, words: str) -> dict[str, list[str]]:
     return {heading: each for heading, each in (placed | {UNPLACED: rest}).items() if each}
 
 
-def is_group(command: Any) -> bool:
-    return hasattr(command, "commands")
-
-
-def is_argument(parameter: Any) -> bool:
-    return bool(parameter.param_type_name == "argument")
-
-
-def summary(command: Any) -> str:
+def summary(command: Command | Parameter) -> str:
     """Its first sentence."""
     return " ".join((command.help or "").split()).partition(". ")[0].removesuffix(".")
 
 
-def choices(parameter: Any) -> list[str]:
-    return [str(each) for each in parameter.type_descriptor.choices or ()]
-
-
-def value_name(parameter: Any) -> str:
+def value_name(parameter: Parameter) -> str:
     if parameter.metavar:
-        return str(parameter.metavar).removesuffix("...")
-    if is_argument(parameter):
-        return "ID" if parameter.name.endswith("_id") else str(parameter.name.upper())
-    if 0 < len(allowed := choices(parameter)) <= _MOST_SPELT_OUT:
-        return "|".join(allowed)
-    own = max(parameter.opts, key=len).rpartition("-")[2].upper()
-    return own if allowed else _VALUE_NAME.get(parameter.name, str(own))
+        return parameter.metavar.removesuffix("...")
+    if not parameter.flags:
+        return "ID" if parameter.name.endswith("_id") else parameter.name.upper()
+    if 0 < len(parameter.choices) <= _MOST_SPELT_OUT:
+        return "|".join(parameter.choices)
+    own: str = max(parameter.flags, key=len).rpartition("-")[2].upper()
+    return own if parameter.choices else _VALUE_NAME.get(parameter.name, own)
 
 
-def _usage(command: Any, path: str) -> str:
-    if is_group(command):
-        return f"{_bold('Usage:')} {path} VERB [OPTIONS]"
+def _usage(command: Command) -> str:
+    if command.is_group:
+        return f"Usage: {command.path} VERB [OPTIONS]"
     words = ["[OPTIONS]"]
-    for each in command.params:
-        if is_argument(each) and not each.hidden:
-            name = value_name(each) + "..." * (each.nargs == -1)
+    for each in command.parameters:
+        if not (each.flags or each.hidden):
+            name = value_name(each) + "..." * each.multiple
             words.append(f"-- {name}" if name == "COMMAND..." else name)
             words[-1] = words[-1] if each.required else f"[{words[-1]}]"
         elif each.required:
-            words.insert(0, f"{each.opts[0]} {value_name(each)}")
-    return _wrapped(f"Usage: {path} {' '.join(words)}", "", " " * 7).replace(
-        "Usage:", _bold("Usage:"), 1
-    )
+            words.insert(0, f"{each.flags[0]} {value_name(each)}")
+    return _wrapped(f"Usage: {command.path} {' '.join(words)}", "", " " * 7)
 
 
-def _spelling(option: Any) -> str:
-    flags = ", ".join(
-        [*sorted(option.opts, key=lambda flag: flag[1] == "-"), *option.secondary_opts]
-    )
-    return flags if option.is_flag else f"{flags} {value_name(option)}"
+def _spelling(option: Parameter) -> str:
+    flags = ", ".join([*sorted(option.flags, key=lambda flag: flag[1] == "-"), *option.denials])
+    return flags if option.is_switch else f"{flags} {value_name(option)}"
 
 
-def _about(parameter: Any) -> str:
+def _about(parameter: Parameter) -> str:
     text = " ".join((parameter.help or "").split())
     notes = [text]
-    allowed = choices(parameter)
+    allowed = parameter.choices
     if not all(each in f"{text} {value_name(parameter)}" for each in allowed):
         notes.append(f"One of: {', '.join(allowed)}.")
     default = parameter.default
     if type(default) in (str, int, float) and default and "default" not in text.lower():
         notes.append(f"Default: {default}.")
-    if parameter.multiple:
+    if parameter.multiple and parameter.flags:
         notes.append("Can be repeated.")
     return " ".join(filter(None, notes))
 
@@ -152,14 +136,14 @@ def _table(heading: str, rows: Rows) -> str:
             if text:
                 yield _wrapped(text, first, indent)
 
-    return "\n".join([_bold(f"{heading}:"), *lines()])
+    return "\n".join([f"{heading}:", *lines()])
 
 
 def _examples(examples: Sequence[str]) -> str:
     pairs = [each.partition("  # ")[::2] for each in examples]
     longest = max((len(line) for line, note in pairs if note), default=0)
     lines = [f"  {line:{longest}}  # {note}" if note else f"  {line}" for line, note in pairs]
-    return "\n".join([_bold("Examples:"), *lines]) if lines else ""
+    return "\n".join(["Examples:", *lines]) if lines else ""
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> str:
@@ -172,8 +156,3 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
-
-
-def _bold(text: str) -> str:
-    """`typer.echo` takes the style out again, unless it writes to a terminal."""
-    return typer.style(text, bold=True)

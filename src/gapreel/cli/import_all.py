@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, tell
 from gapreel.cli.reel import show_progress
@@ -47,7 +45,7 @@ def import_all(door: Door, client: str | None) -> None:
     show_progress("")
     door.answer(whole, _show)
     if left or any(each["change"] == "failed" for each in done):
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _show(whole: Data) -> None:

@@ -6,9 +6,8 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from gapreel.cli.door import Door, printable, tell, to_stderr, verb
+from gapreel.cli.options import Option
 from gapreel.cli.setup import conclude, own_user
 from gapreel.harnesses import names_with
 from gapreel_sdk.errors import GapreelError
@@ -26,13 +25,13 @@ Use your agent as always. Then:
 @verb("init")
 def init(
     door: Door,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the files.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show the files.")] = False,
     client: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help=f"Only this agent: {', '.join(names_with('install'))}."),
+        Option(metavar="NAME", help=f"Only this agent: {', '.join(names_with('install'))}."),
     ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Put every file back as it was.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Put every file back as it was.")] = False,
 ) -> None:
     """Find the installed agents, and connect them so that every session is recorded."""
     try:
@@ -44,7 +43,7 @@ def init(
         again = "gapreel init --undo" if undo else "gapreel init"
         back = "" if undo else ", or `gapreel init --undo` to go back"
         tell(f"Interrupted. No file is half written. Run `{again}` to finish{back}.")
-        raise typer.Exit(130) from None
+        raise SystemExit(130) from None
 
 
 def _connect(door: Door, names: list[str], yes: bool, dry_run: bool) -> None:
@@ -128,7 +127,7 @@ def _ask(door: Door) -> None:
         answer = ""
     if answer.strip().lower() not in ("y", "yes"):
         to_stderr("\n" * (not answer) + "Nothing was written.\n")
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _undo(door: Door, names: list[str], dry_run: bool) -> None:

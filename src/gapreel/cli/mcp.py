@@ -7,9 +7,8 @@ import os
 import signal
 from typing import Annotated, Literal
 
-import typer
-
 from gapreel.cli.door import Door, verb
+from gapreel.cli.options import Option
 from gapreel.setup.otel_variables import drop_otel_variables
 
 
@@ -18,7 +17,7 @@ def mcp(
     door: Door,
     profile: Annotated[
         Literal["evidence", "browser", "reuse"] | None,
-        typer.Option(help="List only these tools; default: all."),
+        Option(help="List only these tools; default: all."),
     ] = None,
 ) -> None:
     """Serve Gapreel's tools to an MCP client, over stdio."""

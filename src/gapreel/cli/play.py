@@ -7,9 +7,8 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gapreel.cli.door import Door, tell, verb
+from gapreel.cli.options import Argument, Option
 from gapreel.cli.reel import fetch_reel, reel_path
 
 
@@ -17,10 +16,10 @@ from gapreel.cli.reel import fetch_reel, reel_path
 def play(
     door: Door,
     recording_id: Annotated[
-        str, typer.Argument(metavar="ID", help="A recording's id. Default: `last`.")
+        str, Argument(metavar="ID", help="A recording's id. Default: `last`.")
     ] = "last",
     turn: Annotated[
-        str | None, typer.Option(metavar="N", help="Only this turn: its number from 1, or last.")
+        str | None, Option(metavar="N", help="Only this turn: its number from 1, or last.")
     ] = None,
 ) -> None:
     """Play a recording's reel in your video player or browser. It is made first, if need be."""

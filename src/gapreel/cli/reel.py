@@ -10,17 +10,15 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Door, tell, to_stderr
-from gapreel.cli.package_copy import copy_package, writable
+from gapreel.cli.options import Option
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import replacing
 
 OutputOption = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write the reel here: MP4 or GIF."),
+    Option("--output", "-o", metavar="FILE", help="Write the reel here: MP4 or GIF."),
 ]
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:([kmg])(i?))?b?", re.IGNORECASE | re.ASCII)
@@ -44,6 +42,8 @@ def parse_bytes(text: str) -> int:
 
 def prepare_destination(path: Path, format: str | None = None) -> Path:
     """Find out now, not after an hour's run, that the reel cannot go there."""
+    from gapreel.cli.package_copy import writable
+
     path = path.expanduser().absolute()
     format = format or _format_of(path)
     is_stream = _OPEN_STREAM.fullmatch(str(path)) or (path.exists() and not path.is_file())
@@ -84,6 +84,8 @@ def fetch_reel(door: Door, destination: Path | None, *, start: bool = False, **o
         raise failure_of(export)
     if destination:
         if export["package_path"]:
+            from gapreel.cli.package_copy import copy_package
+
             copy_package(Path(export["package_path"]), destination)
         else:
             _copy(Path(export["artifact"]["path"]), destination)

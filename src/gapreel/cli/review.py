@@ -8,6 +8,7 @@ from typing import NamedTuple, TextIO
 
 from gapreel.cli.door import Data, printable, to_stderr
 from gapreel.cli.show import cut
+from gapreel.cli.styles import styled
 from gapreel_sdk import review_wording as words
 
 _COLOURS = {"passed": "green", "failed": "red"}
@@ -55,17 +56,12 @@ def tell_brief(review: Data) -> None:
 
 
 def _drawn(lines: Iterable[Line], stream: TextIO | None) -> str:
-    plain = [line._replace(text=printable(line.text).translate(REORDERING)) for line in lines]
-    if not (stream and stream.isatty()):
-        return "".join(f"{line.heading}{line.text}".rstrip() + "\n" for line in plain)
-    from rich.console import Console
-    from rich.text import Text
+    def drawn(line: Line) -> str:
+        text = printable(line.text).translate(REORDERING).rstrip()
+        heading = line.heading if text else line.heading.rstrip()
+        return f"{styled(heading, 'bold', stream)}{styled(text, line.style, stream)}\n"
 
-    console = Console(file=stream)
-    texts = (Text.assemble((line.heading, "bold"), (line.text, line.style)) for line in plain)
-    with console.capture() as drawn:
-        console.print(Text("\n").join(texts), soft_wrap=True)
-    return drawn.get()
+    return "".join(map(drawn, lines))
 
 
 def under(heading: str, lines: Iterable[Line]) -> Iterator[Line]:

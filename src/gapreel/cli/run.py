@@ -6,53 +6,50 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 from gapreel.cli.door import Data, Door, tell, to_stderr, verb
+from gapreel.cli.options import Argument, Option
 from gapreel.cli.reel import OutputOption, offer_reel, tell_reel
 from gapreel.cli.review import tell_brief
+from gapreel.cli.running.leaving import dying_of_ctrl_c, leave
+from gapreel.cli.running.recording import conclude, record
+from gapreel.cli.running.verifying import Verification
 from gapreel.cli.spellings import MAX_SECONDS_HELP, PROFILE_HELP, TARGET_HELP, parse_target
 
 
-@verb("run", allow_interspersed_args=False)
+@verb("run", options_come_first=True)
 def run(
     door: Door,
-    command: Annotated[list[str], typer.Argument(help="The command and its arguments, after --.")],
-    target: Annotated[str, typer.Option(help=TARGET_HELP)] = "terminal",
-    label: Annotated[str | None, typer.Option(help="A title for the recording.")] = None,
+    command: Annotated[list[str], Argument(help="The command and its arguments, after --.")],
+    target: Annotated[str, Option(help=TARGET_HELP)] = "terminal",
+    label: Annotated[str | None, Option(help="A title for the recording.")] = None,
     profile: Annotated[
-        Literal["padded", "clips_only", "highlights"] | None, typer.Option(help=PROFILE_HELP)
+        Literal["padded", "clips_only", "highlights"] | None, Option(help=PROFILE_HELP)
     ] = None,
-    max_seconds: Annotated[int | None, typer.Option(metavar="N", help=MAX_SECONDS_HELP)] = None,
-    project: Annotated[str | None, typer.Option(help="The project's name in the library.")] = None,
+    max_seconds: Annotated[int | None, Option(metavar="N", help=MAX_SECONDS_HELP)] = None,
+    project: Annotated[str | None, Option(help="The project's name in the library.")] = None,
     prompt: Annotated[
-        str | None, typer.Option(help="What was asked, where Gapreel cannot see it.")
+        str | None, Option(help="What was asked, where Gapreel cannot see it.")
     ] = None,
     verify: Annotated[
         list[str] | None,
-        typer.Option(metavar="CMD", help="Run this check afterwards. If it fails, so does run."),
+        Option(metavar="CMD", help="Run this check afterwards. If it fails, so does run."),
     ] = None,
     fault: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="CALL=KIND[@N]", help="Make an agent's call fail: 'shell:npm test=timeout'."
         ),
     ] = None,
     raw: Annotated[
-        bool, typer.Option("--raw", help="On a terminal, show an agent's JSON as it is.")
+        bool, Option("--raw", help="On a terminal, show an agent's JSON as it is.")
     ] = False,
     output: OutputOption = None,
     expect: Annotated[
         list[Path] | None,
-        typer.Option(metavar="TAPE", help="Exit non-zero unless the run keeps its assertions."),
+        Option(metavar="TAPE", help="Exit non-zero unless the run keeps its assertions."),
     ] = None,
 ) -> None:
     """Record an agent or any command. Its output, input, signals and exit code pass through."""
-    # Help loads this module too, and needs none of these.
-    from gapreel.cli.running.leaving import dying_of_ctrl_c, leave
-    from gapreel.cli.running.recording import conclude, record
-    from gapreel.cli.running.verifying import Verification
-
     verification = Verification(verify or ())
     if expect:
         from gapreel.cli.running.expecting import hold_to_tapes, read_tapes

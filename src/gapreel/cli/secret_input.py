@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import select
 import sys
+from getpass import getpass
 
-import typer
-
+from gapreel.cli.door import to_stderr
 from gapreel_sdk.errors import GapreelError
 
 _MOST_BYTES = 100_000
@@ -21,7 +21,7 @@ def read_secret() -> str:
     if not sys.stdin.isatty():
         data = sys.stdin.buffer.read(_MOST_BYTES)
     elif sys.platform == "win32":
-        data = typer.prompt("Value", hide_input=True, err=True).encode()
+        data = getpass("Value: ").encode()
     else:
         data = _typed(sys.stdin.fileno())
     try:
@@ -42,7 +42,7 @@ def _typed(terminal: int) -> bytes:
     quiet[3] &= ~termios.ECHO
     try:
         termios.tcsetattr(terminal, termios.TCSANOW, quiet)
-        typer.echo("Value: ", nl=False, err=True)
+        to_stderr("Value: ")
         data = os.read(terminal, _MOST_BYTES)
         quiet[3] &= ~termios.ICANON  # A paste's last line may have no end.
         quiet[6][termios.VMIN], quiet[6][termios.VTIME] = 1, 0
@@ -54,4 +54,4 @@ def _typed(terminal: int) -> bytes:
         return data
     finally:
         termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)
-        typer.echo(err=True)
+        to_stderr("\n")

@@ -10,10 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, printable, verb
+from gapreel.cli.options import Argument, Option
 from gapreel.harnesses import names_with
 from gapreel_sdk.errors import GapreelError
 
@@ -24,20 +23,18 @@ if TYPE_CHECKING:
 
 
 _CLIENTS = " or ".join(names_with("install")) + "."
-ClientArgument = Annotated[str, typer.Argument(help=_CLIENTS)]
-ClientOption = Annotated[str | None, typer.Option(metavar="NAME", help=_CLIENTS)]
-AllOption = Annotated[bool, typer.Option("--all", help="Every installed client; the default.")]
-UserOption = Annotated[
-    bool, typer.Option("--user", help="In your own settings, not this folder's.")
-]
+ClientArgument = Annotated[str, Argument(help=_CLIENTS)]
+ClientOption = Annotated[str | None, Option(metavar="NAME", help=_CLIENTS)]
+AllOption = Annotated[bool, Option("--all", help="Every installed client; the default.")]
+UserOption = Annotated[bool, Option("--user", help="In your own settings, not this folder's.")]
 
 
-@verb("hook", allow_extra_args=True, ignore_unknown_options=True)
+@verb("hook", takes_extra_words=True)
 def hook(
     door: Door,
-    client: Annotated[str, typer.Argument(help=" or ".join(names_with("hooks")) + ".")] = "",
+    client: Annotated[str, Argument(help=" or ".join(names_with("hooks")) + ".")] = "",
     always: Annotated[
-        bool, typer.Option("--always", help="Keep a timeline of every session of the agent.")
+        bool, Option("--always", help="Keep a timeline of every session of the agent.")
     ] = False,
 ) -> None:
     """Record an agent's hook event from stdin. It prints nothing and always exits 0."""
@@ -52,10 +49,8 @@ def install_hooks(
     door: Door,
     client: ClientArgument,
     user: UserOption = False,
-    force: Annotated[bool, typer.Option("--force", help="Even with the plugin enabled.")] = False,
-    always: Annotated[
-        bool, typer.Option("--always", help="Keep a timeline of every session.")
-    ] = False,
+    force: Annotated[bool, Option("--force", help="Even with the plugin enabled.")] = False,
+    always: Annotated[bool, Option("--always", help="Keep a timeline of every session.")] = False,
 ) -> None:
     """Add the hooks to a client's settings, or bring them up to date."""
     from gapreel.setup.hooks import install
@@ -128,7 +123,7 @@ def install_launcher(
     door: Door,
     folder: Annotated[
         Path | None,
-        typer.Option("--dir", help="Default: /usr/local/bin if writable, else ~/.local/bin."),
+        Option("--dir", help="Default: /usr/local/bin if writable, else ~/.local/bin."),
     ] = None,
 ) -> None:
     """Write the script that the plugin, the hooks and the MCP entry run."""
@@ -143,7 +138,7 @@ def install_launcher(
 def uninstall_launcher(
     door: Door,
     folder: Annotated[
-        Path | None, typer.Option("--dir", help="Default: ~/.local/bin, else /usr/local/bin.")
+        Path | None, Option("--dir", help="Default: ~/.local/bin, else /usr/local/bin.")
     ] = None,
 ) -> None:
     """Remove the launcher, and put back what it replaced."""

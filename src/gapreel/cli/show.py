@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from gapreel.cli.door import Data, printable
+from gapreel.cli.styles import fitted, styled, width
 
 
 def length(ms: int) -> str:
@@ -41,18 +43,19 @@ def short_path(path: str) -> str:
 
 def table(headings: Sequence[str], rows: Iterable[tuple[Sequence[object], str]]) -> None:
     """Rows come with a style. On a terminal the last column is shortened to fit."""
-    from rich.cells import cell_len, set_cell_size
-    from rich.console import Console
-    from rich.text import Text
-
     cells = [(headings, "bold"), *(([printable(str(c)) for c in row], s) for row, s in rows)]
-    widths = [max(cell_len(row[n]) for row, _ in cells) for n in range(len(headings) - 1)]
-    console = Console()
+    widths = [max(width(row[n]) for row, _ in cells) for n in range(len(headings) - 1)]
+    columns = None
+    if sys.stdout.isatty():
+        import shutil
+
+        columns = shutil.get_terminal_size().columns
     for row, style in cells:
-        text = Text("  ".join([*map(set_cell_size, row, widths), row[-1]]), style)
-        if console.is_terminal:
-            text.truncate(console.width, overflow="ellipsis")
-        console.print(text, soft_wrap=True)
+        padded = (
+            cell + " " * (most - width(cell)) for cell, most in zip(row, widths, strict=False)
+        )
+        text = "  ".join([*padded, row[-1]])
+        print(styled(fitted(text, columns) if columns else text, style))
 
 
 def rows(headings: Sequence[str], found: Sequence[Sequence[object]], empty: str = "None.") -> None:

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from gapreel.cli import junit
 from gapreel.cli.door import Data, Door, printable, verb
+from gapreel.cli.options import Argument, Option
 from gapreel.cli.show import short_path
 from gapreel_sdk.errors import GapreelError
 
@@ -26,13 +25,13 @@ def test(
     door: Door,
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="TAPE", help="Tapes, or folders. Default: tests/gapreel."),
+        Argument(metavar="TAPE", help="Tapes, or folders. Default: tests/gapreel."),
     ] = None,
     against: Annotated[
-        str | None, typer.Option(metavar="ID", help="Hold this recording, or `last`, to them.")
+        str | None, Option(metavar="ID", help="Hold this recording, or `last`, to them.")
     ] = None,
     report: Annotated[
-        Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML here.")
+        Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML here.")
     ] = None,
 ) -> None:
     """Check tapes against their own saved runs, with no daemon, or against a fresh run."""
@@ -61,7 +60,7 @@ def test(
     tally += f" against {against}" if against else f". {_ONLY_SAVED}"
     door.answer({"passed": passed == len(items), "items": items}, lambda _: print(printable(tally)))
     if passed < len(items):
-        raise typer.Exit(2 if invalid else 1)
+        raise SystemExit(2 if invalid else 1)
 
 
 def held_to(door: Door, path: Path, tape: Tape, recording_id: str) -> Data:

@@ -7,9 +7,8 @@ import os
 import sys
 from typing import Annotated
 
-import typer
-
 from gapreel.cli.door import Door, verb
+from gapreel.cli.options import Argument
 from gapreel_sdk.errors import GapreelError
 
 
@@ -17,7 +16,7 @@ from gapreel_sdk.errors import GapreelError
 def tui(
     door: Door,
     recording_id: Annotated[
-        str | None, typer.Argument(metavar="ID", help="Open this recording, or `last`.")
+        str | None, Argument(metavar="ID", help="Open this recording, or `last`.")
     ] = None,
 ) -> None:
     """Browse recordings, reviews, tapes and skills in the terminal."""
@@ -40,4 +39,4 @@ def tui(
     gc.enable()
     app = Browser(door.home, door.session, recording_id)
     app.run()
-    raise typer.Exit(app.return_code or 0)
+    raise SystemExit(app.return_code or 0)

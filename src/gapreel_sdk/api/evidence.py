@@ -63,6 +63,7 @@ class Evidence(Result):
 REC_CONTEXT = Operation(
     "rec_context", OneRecording, Context, "rec:read", "reads",
     "A short account of a recording: its verdict, steps, failures and key frames.",
+    of_the_library=True, defaults_to_last=True,
     profiles=PROFILES,
     verbs=[Verb(
         "rec context [RECORDING_ID]",
@@ -72,6 +73,7 @@ REC_CONTEXT = Operation(
 REC_EVIDENCE = Operation(
     "rec_evidence", OneRecording, Evidence, "rec:read", "reads",
     "What to check work against: marks, failures, stills, console and network errors, hashes.",
+    of_the_library=True, defaults_to_last=True,
     profiles=EVIDENCE,
     verbs=[Verb(
         "rec evidence [RECORDING_ID]",

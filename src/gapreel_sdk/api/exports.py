@@ -114,6 +114,7 @@ class Announcements(Result):
 REC_EXPORT = Operation(
     "rec_export", RecExport, Export, "rec:read", "writes",
     "Make a recording's video, at artifact.path. While it is rendering, repeat the call.",
+    of_the_library=True, defaults_to_last=True,
     profiles=FILMING,
     verbs=[Verb(
         "rec export [RECORDING_ID]", without="wait_ms",
@@ -123,6 +124,7 @@ REC_EXPORT = Operation(
 REC_DELETE = Operation(
     "rec_delete", RecDelete, Deleted, "rec:delete", "destroys",
     "Delete a recording and its exports for good.",
+    of_the_library=True,
     profiles=EVIDENCE,
     verbs=[Verb("rec delete RECORDING_ID", recording_id="ID  A recording's id, or `last`.")],
 )

@@ -79,6 +79,7 @@ class VoiceReady(Result):
 NARRATE_PREFLIGHT = Operation(
     "narrate_preflight", NarratePreflight, Preflight, "rec:read", "reads",
     "The script, voice, length and cost of a narration, without speaking it.",
+    of_the_library=True,
     profiles=EVIDENCE,
     verbs=[Verb(
         "narrate preflight [RECORDING_ID]",
@@ -88,6 +89,7 @@ NARRATE_PREFLIGHT = Operation(
 NARRATE_TIMELINE = Operation(
     "narrate_timeline", NarrateTimeline, Export, "rec:read", "writes",
     "Make a video in which each step is spoken. While it is rendering, repeat the call.",
+    of_the_library=True,
     profiles=EVIDENCE, open_world=True,
     verbs=[Verb("narrate speak [RECORDING_ID]", without="wait_ms")],
 )

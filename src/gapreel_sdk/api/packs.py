@@ -23,6 +23,7 @@ class Packed(Result):
 REC_PACK = Operation(
     "rec_pack", RecPack, Packed, "rec:read", "writes",
     "Put a recording in one file, at path, to be imported on another machine.",
+    of_the_library=True, defaults_to_last=True,
     verbs=[Verb("rec pack [RECORDING_ID]")],
 )
 # fmt: on

@@ -414,18 +414,21 @@ REC_ATTACH = Operation(
 REC_LIST = Operation(
     "rec_list", RecList, Listing, "rec:read", "reads",
     "List or search recordings, newest first.",
+    of_the_library=True,
     profiles=PROFILES,
     verbs=[Verb("rec list", without="agent outcome", query="--query -q")],
 )
 REC_GET = Operation(
     "rec_get", RecGet, Recording, "rec:read", "reads",
     "A recording's actions, marks, gaps, health and exports, a page at a time.",
+    of_the_library=True, defaults_to_last=True,
     profiles=PROFILES,
     verbs=[Verb("rec get [RECORDING_ID]", "Show a recording's timeline.", without="details")],
 )
 REC_STEP = Operation(
     "rec_step", RecStep, StepDetails, "rec:read", "reads",
     "One step's input, output, exit code, hunks and check results.",
+    of_the_library=True, defaults_to_last=True,
     verbs=[Verb(
         "rec show [RECORDING_ID] [STEP]", recording_id="ID  A recording's id. Default: `last`.",
         step="Such as evt-007, 7 or last. Without it, the steps are listed.",
@@ -434,6 +437,7 @@ REC_STEP = Operation(
 REC_FRAMES = Operation(
     "rec_frames", RecFrames, Frames, "rec:read", "reads",
     "Paths of JPEGs from before and after an action, or from one time.",
+    of_the_library=True, defaults_to_last=True,
     profiles=EVIDENCE,
     verbs=[Verb(
         "rec frames [RECORDING_ID]", "Save pictures from a recording, and print their paths.",
@@ -443,6 +447,7 @@ REC_FRAMES = Operation(
 REC_OUTPUT = Operation(
     "rec_output", RecOutput, TerminalOutput, "rec:read", "reads",
     "The masked text of a recording's terminal, with what scrolled away.",
+    of_the_library=True, defaults_to_last=True,
     verbs=[Verb("rec output [RECORDING_ID]", without="offset limit")],
 )
 # fmt: on

@@ -53,6 +53,7 @@ class Redacted(Result):
 REC_REDACT = Operation(
     "rec_redact", RecRedact, Redacted, OWNER, "destroys",
     "Remove a value from a recording's text, its index and its exports, for good.",
+    of_the_library=True,
     verbs=[Verb(
         "rec redact RECORDING_ID", without="value",
         recording_id="ID  A recording's id, or `last`.",

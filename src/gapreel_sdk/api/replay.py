@@ -103,6 +103,7 @@ class Replays(Result):
 REC_TRANSPILE = Operation(
     "rec_transpile", RecTranspile, Transpiled, "rec:read", "writes",
     "Turn a recording's browser steps into a YAML spec, or a Playwright test.",
+    of_the_library=True, defaults_to_last=True,
     profiles=("reuse",),
     verbs=[Verb(
         "transpile [RECORDING_ID]", without="path",

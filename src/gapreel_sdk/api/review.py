@@ -134,6 +134,7 @@ class Review(Result):
 REC_REVIEW = Operation(
     "rec_review", RecReview, Review, "rec:read", "reads",
     "The verdict on a recording: what was asked, what changed, and whether checks passed after it.",
+    of_the_library=True, defaults_to_last=True,
     profiles=EVIDENCE,
     verbs=[Verb("review [RECORDING_ID]", recording_id="ID  A recording's id. Default: `last`.")],
 )

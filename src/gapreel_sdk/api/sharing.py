@@ -78,12 +78,14 @@ class ShareRevoked(Result):
 SHARE_CREATE = Operation(
     "share_create", ShareCreate, Share, "share:create", "writes",
     "Upload a recording to the user's bucket for an expiring link. While uploading, repeat it.",
+    of_the_library=True,
     profiles=EVIDENCE, open_world=True,
     verbs=[Verb("share create [RECORDING_ID]", without="expires_s wait_ms")],
 )
 SHARE_LIST = Operation(
     "share_list", ShareList, Shares, "share:create", "reads",
     "The links that have been made and not revoked.",
+    of_the_library=True,
     verbs=[Verb(
         "share list [RECORDING_ID]",
         "List the shares that have not been revoked, newest first. --json has their links.",
@@ -93,6 +95,7 @@ SHARE_LIST = Operation(
 SHARE_REVOKE = Operation(
     "share_revoke", ShareRevoke, ShareRevoked, "share:create", "destroys",
     "Remove a shared package from the bucket, which ends its link.",
+    of_the_library=True,
     profiles=EVIDENCE, open_world=True,
     verbs=[Verb(
         "share revoke SHARE_ID", prints="revoked {share_id}; objects removed: {removed}",

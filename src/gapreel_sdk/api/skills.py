@@ -284,6 +284,7 @@ _FORCE = "--force  Replace an earlier one."
 SKILL_DISTILL = Operation(
     "skill_distill", SkillDistill, DistilledSkill, "rec:read", "writes",
     "Turn a good run into an Agent Skill. The user confirms each install.",
+    of_the_library=True, defaults_to_last=True,
     profiles=("reuse",),
     verbs=[Verb(
         "skill distill [RECORDING_ID]", without="text", name="Default: from the run's task.",
@@ -293,11 +294,13 @@ SKILL_DISTILL = Operation(
 SKILL_LIST = Operation(
     "skill_list", OneSkill, SkillListing, OWNER, "reads",
     "The installed skills, each with its origin, status and explained readiness.",
+    of_the_library=True,
     verbs=[Verb("skill list [NAME]", name=_ONE)],
 )
 SKILL_OUTCOME = Operation(
     "skill_outcome", SkillOutcome, LoggedOutcome, OWNER, "writes",
     "Log how one use of a skill went, or label the skill.", begins_work=True,
+    of_the_library=True,
     verbs=[Verb(
         "skill outcome NAME [OUTCOME]", name="The skill.", note="At most 1,000 characters.",
         recording_id="--recording ID  That of the use, or `last`.",
@@ -308,11 +311,13 @@ SKILL_OUTCOME = Operation(
 SKILL_BENCH = Operation(
     "skill_bench", OneSkill, SkillBench, OWNER, "reads",
     "Each skill's hit rate over its logged uses, with the sample size.",
+    of_the_library=True,
     verbs=[Verb("skill bench [NAME]", name=_ONE)],
 )
 SKILL_SUGGEST = Operation(
     "skill_suggest", SkillSuggest, SkillSuggestions, "rec:read", "reads",
     "Find step sequences that recur across recordings and have no skill yet.",
+    of_the_library=True,
     profiles=("reuse",),
     verbs=[Verb(
         "skill suggest", project="Only its recordings.", min_runs="In how many runs it must recur.",
@@ -321,12 +326,14 @@ SKILL_SUGGEST = Operation(
 SKILL_DIFF = Operation(
     "skill_diff", SkillDiff, ComparedRuns, "rec:read", "reads",
     "Align two runs into constants and parameters.",
+    of_the_library=True,
     unlisted=True,
     verbs=[Verb("skill diff A B", without="range_a range_b", a=_RUN, b=_RUN)],
 )
 SKILL_PARAMETRIZE = Operation(
     "skill_parametrize", SkillParametrize, ParametrizedSkill, "rec:read", "writes",
     "Make a skill of the steps that two runs share, with an input for each difference.",
+    of_the_library=True,
     unlisted=True,
     verbs=[Verb(
         "skill parametrize A B", without="range_a range_b", a=_RUN, b=_RUN,

@@ -68,6 +68,11 @@ class Operation(Generic[P, A, R]):
     summary: str
     begins_work: bool = False
     """Whether the command line starts the daemon for it."""
+    of_the_library: bool = False
+    """It has an answer after a reboot too, so once anything is recorded it starts the daemon."""
+    defaults_to_last: bool = False
+    """With no id, and no recording in the owner's session, it takes `last`. Never for one that
+    publishes or destroys."""
     profiles: tuple[str, ...] = ()
     """The MCP profiles that list it."""
     open_world: bool = False

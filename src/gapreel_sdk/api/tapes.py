@@ -158,6 +158,7 @@ _RUN = "ID  A recording's id, or `last`. Default: this session's, else the first
 LIST_TAPES = Operation(
     "list_tapes", ListTapes, TapeListing, "rec:read", "reads",
     "List the project's runs as tapes, failed ones first.",
+    of_the_library=True,
     profiles=("reuse",),
     verbs=[Verb(
         "tape list", "List this project's runs, failed ones first.",
@@ -167,6 +168,7 @@ LIST_TAPES = Operation(
 INSPECT_TAPE = Operation(
     "inspect_tape", InspectTape, InspectedTape, "rec:read", "reads",
     "Give a run's tape: its events, first failure, confidence and suggested assertions.",
+    of_the_library=True,
     profiles=("reuse",),
     verbs=[Verb(
         "tape inspect [RECORDING_ID]",
@@ -177,6 +179,7 @@ INSPECT_TAPE = Operation(
 FORK_RUN = Operation(
     "fork_run", ForkRun, ForkedRun, "rec:read", "reads",
     "Replace one tool result with a fault, stop there and compare. Nothing is run again.",
+    of_the_library=True,
     profiles=("reuse",),
     verbs=[Verb(
         "tape fork [RECORDING_ID]", recording_id=_RUN, fault="What replaces the result.",
@@ -186,6 +189,7 @@ FORK_RUN = Operation(
 SAVE_REGRESSION = Operation(
     "save_regression", SaveRegression, SavedRegression, "rec:read", "writes",
     "Save a run's structure, with assertions, in the project's tests/gapreel/.",
+    of_the_library=True,
     profiles=("reuse",),
     verbs=[Verb(
         "tape save [RECORDING_ID]", recording_id=_RUN,
@@ -199,6 +203,7 @@ SAVE_REGRESSION = Operation(
 CHECK_RUN = Operation(
     "check_run", CheckRun, CheckedRun, "rec:read", "reads",
     "Hold a run to a tape's assertions.",
+    of_the_library=True,
     profiles=("reuse",),
 )
 # fmt: on

@@ -49,6 +49,7 @@ class OtlpSent(Result):
 SESS_OTLP = Operation(
     "sess_otlp", SessOtlp, Otlp, "rec:read", "reads",
     "A recording as OpenTelemetry spans, in OTLP/JSON.",
+    of_the_library=True, defaults_to_last=True,
     profiles=EVIDENCE,
     verbs=[Verb(
         "otlp get [RECORDING_ID]", "Print the spans as OTLP/JSON.", without="offset limit",
@@ -57,6 +58,7 @@ SESS_OTLP = Operation(
 REC_OTLP_SEND = Operation(
     "rec_otlp_send", RecOtlpSend, OtlpSent, "rec:send", "writes",
     "Send a recording's spans to the user's trace collector.",
+    of_the_library=True,
     profiles=EVIDENCE, open_world=True,
     verbs=[Verb("otlp send [RECORDING_ID]", "Send the spans to `otlp.endpoint`.")],
 )

@@ -8,7 +8,7 @@ from itertools import count
 from types import SimpleNamespace
 
 from gapreel.cli.door import Door
-from gapreel.cli.main import app
+from gapreel.cli.main import perform
 from gapreel.features.tapes.making import make_tape
 from gapreel.features.tapes.suggesting import suggested, usual_expectation, with_assertions
 from gapreel.recording.folder import Folder
@@ -84,10 +84,12 @@ def breaches(journal, assertions):
 
 def gapreel(*words):
     """Standard output, the exit code, and the refusal if there was one."""
-    out, error = io.StringIO(), None
+    out, code, error = io.StringIO(), 0, None
     with contextlib.redirect_stdout(out):
         try:
-            code = app([*map(str, words)], obj=Door(), standalone_mode=False) or 0
+            perform(Door(), [*map(str, words)])
+        except SystemExit as leaving:
+            code = leaving.code
         except GapreelError as refusal:
             code, error = refusal.kind.exit_code, refusal
     data = json.loads(out.getvalue())["data"] if "--json" in words and not error else None

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-import typer
-
 from gapreel.cli.child.ending import Ending, die_of
 
 
@@ -21,7 +19,7 @@ def leave(ending: Ending, code: int) -> NoReturn:
         die_of(ending.signal)
     if sys.platform == "win32" and code >= 1 << 31:
         code -= 1 << 32  # Python exits with -1 for a code that does not fit a signed long.
-    raise typer.Exit(code)
+    raise SystemExit(code)
 
 
 @contextmanager

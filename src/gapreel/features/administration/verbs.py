@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 from typing import Annotated
 
-import typer
-
 from gapreel.cli.door import Data, Door, presents, tell, verb
+from gapreel.cli.options import Option
 
 
 @verb("open")
 def open_window(
     door: Door,
-    link: Annotated[bool, typer.Option("--link", help="Only print the one-time link.")] = False,
+    link: Annotated[bool, Option("--link", help="Only print the one-time link.")] = False,
     *,
     recording_id: str | None,
 ) -> None:

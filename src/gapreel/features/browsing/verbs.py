@@ -10,18 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli import show
-from gapreel.cli.door import Data, Door, presents, printable, verb
+from gapreel.cli.door import Data, Door, confirm, presents, printable, verb
+from gapreel.cli.options import Argument, Option, bad_value
 from gapreel.cli.secret_input import read_secret
 from gapreel.cli.setup import own_user
 from gapreel.setup import native_host
 from gapreel_sdk.errors import GapreelError
 
-Browser = Annotated[str | None, typer.Option(help="chrome, chromium or edge. Default: each.")]
+Browser = Annotated[str | None, Option(help="chrome, chromium or edge. Default: each.")]
 DataDir = Annotated[
-    Path | None, typer.Option(help="For a browser that keeps its profiles somewhere else.")
+    Path | None, Option(help="For a browser that keeps its profiles somewhere else.")
 ]
 
 
@@ -30,12 +29,14 @@ def screenshot(
     door: Door,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", dir_okay=False, help="Also write the picture here."),
+        Option("--output", "-o", help="Also write the picture here."),
     ] = None,
     *,
     tab: str | None,
 ) -> None:
     """Save a masked picture of the tab, and print its path."""
+    if output and output.is_dir():
+        raise bad_value("browser screenshot", "--output", f"{output} is a folder")
     data = door.call("browser_screenshot", tab=tab)
     if output:
         data["path"] = str(shutil.copyfile(data["path"], output.absolute()))
@@ -45,7 +46,7 @@ def screenshot(
 @verb("browser click")
 def click(
     door: Door,
-    right: Annotated[bool, typer.Option("--right", help="Use the right button.")] = False,
+    right: Annotated[bool, Option("--right", help="Use the right button.")] = False,
     **asked: Any,
 ) -> None:
     """Click an element, and wait for what that causes."""
@@ -93,7 +94,7 @@ def profile(door: Door) -> None:
 
 
 @verb("browser open-managed-profile")
-def open_profile(door: Door, url: Annotated[str | None, typer.Argument()] = None) -> None:
+def open_profile(door: Door, url: Annotated[str | None, Argument()] = None) -> None:
     """Show the managed browser, to sign in to sites by hand for your agents."""
     door.call("browser_launch", start=True, headless=False)
     data = door.call("browser_tab_new", url=url)
@@ -107,7 +108,7 @@ def store(door: Door, *, name: str, site: str, replace: bool) -> None:
         stored = door.call("secret_list", start=True)["items"]
         if not replace and (old := next((each for each in stored if each["name"] == name), None)):
             question = f"{name} is stored already, for {old['site']}. Destroy it and store another?"
-            if not (replace := typer.confirm(question, err=True)):
+            if not (replace := confirm(question, on_stderr=True)):
                 raise GapreelError(
                     "already_exists", f"{name} was left as it is.", "Choose another name."
                 )

@@ -6,10 +6,9 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, verb
+from gapreel.cli.options import Option
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import MAX_BODY_BYTES, too_large
 
@@ -21,11 +20,11 @@ def shot(
     door: Door,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Also write the PNG or the text here."),
+        Option("--output", "-o", metavar="FILE", help="Also write the PNG or the text here."),
     ] = None,
-    text: Annotated[bool, typer.Option("--text", help="Print its text instead, by OCR.")] = False,
+    text: Annotated[bool, Option("--text", help="Print its text instead, by OCR.")] = False,
     language: Annotated[
-        str | None, typer.Option(help="With --text: Tesseract's name, such as deu+eng.")
+        str | None, Option(help="With --text: Tesseract's name, such as deu+eng.")
     ] = None,
     **asked: Any,
 ) -> None:

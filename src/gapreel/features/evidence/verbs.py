@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, verb
+from gapreel.cli.options import Argument, Option
 from gapreel.cli.review import show_verdict
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.hashes import HASHES, SHA256, Comparison, compare
@@ -60,9 +59,9 @@ def _step(event: Data) -> Iterator[str]:
 @verb("verify")
 def verify(
     door: Door,
-    package: Annotated[Path, typer.Argument(help="The package's folder or zip, or a file in it.")],
+    package: Annotated[Path, Argument(help="The package's folder or zip, or a file in it.")],
     digest: Annotated[
-        str | None, typer.Option(metavar="SHA256", help="The digest that its maker posted.")
+        str | None, Option(metavar="SHA256", help="The digest that its maker posted.")
     ] = None,
 ) -> None:
     """Check an evidence package against its hashes, and print the digest of the whole."""

@@ -6,10 +6,9 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Door, printable, tell, verb
+from gapreel.cli.options import Option
 from gapreel.cli.package_copy import prepare_folder
 from gapreel.cli.reel import fetch_reel, parse_bytes, prepare_destination, reel_path
 from gapreel_sdk.errors import GapreelError
@@ -19,17 +18,15 @@ from gapreel_sdk.errors import GapreelError
 def export(
     door: Door,
     format: Annotated[
-        Literal["mp4", "gif"] | None, typer.Option(help="Default: gif for -o NAME.gif, else mp4.")
+        Literal["mp4", "gif"] | None, Option(help="Default: gif for -o NAME.gif, else mp4.")
     ] = None,
     max_bytes: Annotated[
         str | None,
-        typer.Option(metavar="SIZE", help="Lower the quality to fit a size such as 10MB."),
+        Option(metavar="SIZE", help="Lower the quality to fit a size such as 10MB."),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output", "-o", metavar="PATH", help="Also write the reel, or the package, here."
-        ),
+        Option("--output", "-o", metavar="PATH", help="Also write the reel, or the package, here."),
     ] = None,
     **asked: Any,
 ) -> None:
@@ -47,7 +44,7 @@ def export(
 @verb("rec delete")
 def delete(
     door: Door,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
     *,
     recording_id: str,
 ) -> None:

@@ -6,9 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli.door import Door, tell, verb
+from gapreel.cli.options import Option
 from gapreel.cli.package_copy import writable
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import replacing
@@ -19,7 +18,7 @@ def pack(
     door: Door,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write it here, as NAME.gapreel."),
+        Option("--output", "-o", metavar="FILE", help="Write it here, as NAME.gapreel."),
     ] = None,
     **asked: Any,
 ) -> None:

@@ -8,18 +8,18 @@ import sys
 import time
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli import show
-from gapreel.cli.door import Data, Door, presents, printable, tell, verb
+from gapreel.cli.door import Data, Door, confirm, presents, printable, tell, verb
+from gapreel.cli.options import Argument, Option
+from gapreel.cli.styles import styled
 from gapreel_sdk.errors import GapreelError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 # `--scope a b` is as natural as `--scope a --scope b`, so the words that follow count too.
-MoreScopes = Annotated[list[str] | None, typer.Argument(metavar="SCOPE", hidden=True)]
+MoreScopes = Annotated[list[str] | None, Argument(metavar="SCOPE", hidden=True)]
 ExpiryOption = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Such as 30m, 8h or 7d, or never.")
+    str | None, Option(metavar="TIME", help="Such as 30m, 8h or 7d, or never.")
 ]
 _SETTLING_S = 0.6
 _PROMPTS = {"access": "Allow all but those marked !?", "resume": "Resume it with all of these?"}
@@ -57,7 +57,7 @@ def mint(
     more: MoreScopes = None,
     scopes: Annotated[
         list[str] | None,
-        typer.Option("--scope", metavar="SCOPE", help="A scope, or a family such as 'rec:*'."),
+        Option("--scope", metavar="SCOPE", help="A scope, or a family such as 'rec:*'."),
     ] = None,
     expires_in: ExpiryOption = None,
     *,
@@ -195,9 +195,9 @@ def watch(door: Door) -> None:
 
 def show_scopes(scopes: list[Data]) -> None:
     for terms in scopes:
-        name = typer.style(f"{terms['scope']:<18}", "red" if terms["dangerous"] else "green")
-        typer.echo(f"{'!' if terms['dangerous'] else ' '} {name} {terms['allows']}")
-        typer.secho(f"  {'':<18} Data: {terms['data']}", dim=True)
+        name = styled(f"{terms['scope']:<18}", "red" if terms["dangerous"] else "green")
+        print(f"{'!' if terms['dangerous'] else ' '} {name} {terms['allows']}")
+        print(styled(f"  {'':<18} Data: {terms['data']}", "dim"))
 
 
 def _ask(door: Door, request: Data) -> None:
@@ -208,10 +208,7 @@ def _ask(door: Door, request: Data) -> None:
         # A key that was pressed before the question could be read is not an answer to it.
         time.sleep(_SETTLING_S)
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    try:
-        answer = typer.confirm(_PROMPTS.get(request["kind"], "Allow?"))
-    except typer.Abort:
-        raise typer.Exit(130) from None
+    answer = confirm(_PROMPTS.get(request["kind"], "Allow?"))
     try:
         print(
             door.call("approval_decide", approval_id=request["approval_id"], allow=answer)["state"]
@@ -227,14 +224,14 @@ def _show(request: Data) -> None:
     left = show.length(request["expires_in_s"] * 1000)
     asks = "was stopped, and asks to go on" if request["kind"] == "resume" else "asks"
     heading = f"{request['approval_id']}: {request['agent']}{place} {asks} ({left} left)"
-    typer.secho(f"\n{printable(heading)}", bold=True)
+    print(f"\n{styled(printable(heading), 'bold')}")
     print(printable(request["cause"]))
     if stopped := request.get("stopped"):
         print(f"You have stopped {', '.join(stopped)}. This may be one of them, under a new name.")
     if until := request.get("until"):
         print(f"What you grant here ends at {until}, the limit that you gave it.")
     for shown in request.get("texts") or ():
-        typer.secho(printable(shown["title"]), underline=True)
+        print(styled(printable(shown["title"]), "underline"))
         # The gutter keeps an agent's text from passing for a line of the request itself.
         for line in shown["text"].rstrip("\n").split("\n"):
             print(f"| {printable(line.expandtabs(4))}")

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
-import typer
-
 from gapreel.cli.door import Data, Door, printable, tell, verb
+from gapreel.cli.options import Option
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ _FORMS = {
 @verb("pr comment")
 def comment(
     door: Door,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
     **given: Any,
 ) -> None:
     """Post the review and the reel on this branch's pull request, or update that comment."""

@@ -18,11 +18,6 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import Operation
 
 _KINDS = {"recording_id": "rec_", "share_id": "shr_", "issue_id": "iss_", "approval_id": "apr_"}
-_OF_A_RECORDING = re.compile(
-    "rec_(?:get|step|review|frames|output|context|evidence|export|pack|transpile)"
-    "|sess_otlp|skill_distill"
-)
-"""With no id these take the session's recording, or else `last`. None publishes or destroys."""
 _FEWEST_DIGITS = 4
 _FEWEST_DIGITS_FOR_GOOD = 8
 """With fewer, a slip or a second try could hit another, and delete, publish or allow that."""
@@ -49,7 +44,7 @@ async def with_ids_resolved(
             ]
             whole[name] = await asyncio.to_thread(_only, library, operation, typed, found)
     names_its_own = isinstance(asked, SkillDistill) and asked.text is not None
-    if _OF_A_RECORDING.fullmatch(operation.name) and not (asked.recording_id or names_its_own):
+    if operation.defaults_to_last and not (asked.recording_id or names_its_own):
         is_unbound = caller.is_owner and not caller.given_session
         if is_unbound and not services[s.OpenRecordings].of_session(caller.session):
             whole["recording_id"] = await asyncio.to_thread(_sessions_or_last, library, caller)

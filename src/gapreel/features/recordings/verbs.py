@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
 from gapreel.cli.import_all import import_all
+from gapreel.cli.options import Argument, Option
 from gapreel.cli.reel import (
     OutputOption,
     fetch_reel,
@@ -52,13 +51,11 @@ def import_transcript(
     door: Door,
     path: Annotated[
         Path | None,
-        typer.Argument(
-            help="A session's .jsonl file, or a .gapreel file or its zip.", readable=False
-        ),
+        Argument(help="A session's .jsonl file, or a .gapreel file or its zip."),
     ] = None,
     output: OutputOption = None,
     every: Annotated[
-        bool, typer.Option("--all", help="Take all of this project's sessions that are new.")
+        bool, Option("--all", help="Take all of this project's sessions that are new.")
     ] = False,
     **asked: Any,
 ) -> None:
@@ -193,7 +190,7 @@ def recording(data: Data) -> None:
 def show_step(
     door: Door,
     step: Annotated[
-        str | None, typer.Argument(help="Such as evt-007, 7 or last. Without it, all are listed.")
+        str | None, Argument(help="Such as evt-007, 7 or last. Without it, all are listed.")
     ] = None,
     *,
     recording_id: str | None,

@@ -8,7 +8,7 @@ from gapreel.cli.secret_input import read_secret
 from gapreel_sdk.errors import GapreelError
 
 
-@verb("rec redact", allow_extra_args=True)
+@verb("rec redact", takes_extra_words=True)
 def redact(door: Door, *, recording_id: str) -> None:
     """Remove a value from a recording for good. It is asked for, or read from stdin."""
     if door.extra_words:  # The usual refusal would print them.

@@ -10,10 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-
 from gapreel.cli import junit
 from gapreel.cli.door import Data, Door, printable, tell, verb
+from gapreel.cli.options import Argument, Option, bad_value
 from gapreel.cli.reel import show_progress
 from gapreel.cli.show import length, short_path
 from gapreel_sdk.errors import GapreelError
@@ -23,14 +22,14 @@ from gapreel_sdk.errors import GapreelError
 def transpile(
     door: Door,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print it.")
+        str | None, Option("--output", "-o", metavar="FILE", help="Default: print it.")
     ] = None,
     format: Annotated[
         Literal["yaml", "playwright"] | None,
-        typer.Option(help="Default: playwright for -o NAME.py, else yaml."),
+        Option(help="Default: playwright for -o NAME.py, else yaml."),
     ] = None,
     schema: Annotated[
-        bool, typer.Option("--schema", help="Print the JSON Schema of specs instead.")
+        bool, Option("--schema", help="Print the JSON Schema of specs instead.")
     ] = False,
     *,
     recording_id: str | None,
@@ -39,7 +38,7 @@ def transpile(
     """Turn a recording's browser steps into a spec for `gapreel replay`, or a Playwright test."""
     if schema:
         if recording_id or output or format:
-            raise typer.BadParameter("it goes alone; save it with > FILE", param_hint="--schema")
+            raise bad_value("transpile", "--schema", "it goes alone; save it with > FILE")
         text = Path(__file__).parent.joinpath("spec", "spec.schema.json").read_text("utf-8")
         return door.answer(json.loads(text), lambda _: _put(text))
     data = door.call(
@@ -73,17 +72,17 @@ def _show(data: Data) -> None:
 @verb("replay")
 def replay(
     door: Door,
-    paths: Annotated[list[Path], typer.Argument(metavar="SPEC...", help="Specs, or folders.")],
+    paths: Annotated[list[Path], Argument(metavar="SPEC...", help="Specs, or folders.")],
     param: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A parameter; or set GAPREEL_PARAM_<NAME>."),
+        Option(metavar="NAME=VALUE", help="A parameter; or set GAPREEL_PARAM_<NAME>."),
     ] = None,
-    viewport: Annotated[str | None, typer.Option(metavar="WxH", help="Such as 390x844.")] = None,
+    viewport: Annotated[str | None, Option(metavar="WxH", help="Such as 390x844.")] = None,
     report: Annotated[
-        Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML here.")
+        Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML here.")
     ] = None,
     artifacts: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Copy failures' reels and pictures here.")
+        Path | None, Option(metavar="DIR", help="Copy failures' reels and pictures here.")
     ] = None,
     *,
     update: bool,
@@ -126,7 +125,7 @@ def replay(
     passed = all(item["passed"] for item in items)
     door.answer({"passed": passed, "items": items}, lambda _: print(_tally(items, check)))
     if not passed:
-        raise typer.Exit(2 if any(map(_is_mistaken, items)) else 1)
+        raise SystemExit(2 if any(map(_is_mistaken, items)) else 1)
 
 
 def parse_params(words: list[str]) -> dict[str, str]:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
-import typer
-
 from gapreel.cli.door import Data, Door, verb
+from gapreel.cli.options import Option
 from gapreel.cli.review import show_review
 
 
@@ -14,10 +13,10 @@ from gapreel.cli.review import show_review
 def review(
     door: Door,
     markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print Markdown, to paste into a pull request.")
+        bool, Option("--markdown", help="Print Markdown, to paste into a pull request.")
     ] = False,
     require: Annotated[
-        Literal["passed"] | None, typer.Option(help="Exit with 1 on any other verdict.")
+        Literal["passed"] | None, Option(help="Exit with 1 on any other verdict.")
     ] = None,
     *,
     recording_id: str | None,
@@ -30,7 +29,7 @@ def review(
     data = door.call("rec_review", recording_id=named, patch=patch or markdown, **asked)
     door.answer(data, _print_markdown if markdown else show_review)
     if require and data["verdict"] != require:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _print_markdown(data: Data) -> None:

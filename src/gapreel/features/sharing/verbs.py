@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
+from gapreel.cli.options import Option
 from gapreel.cli.reel import show_progress
 from gapreel_sdk.errors import GapreelError
 
@@ -31,7 +30,7 @@ def parse_lifetime(text: str) -> int:
 def create(
     door: Door,
     expires: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Such as 30m, 12h or 2d; at most 7d.")
+        str | None, Option(metavar="TIME", help="Such as 30m, 12h or 2d; at most 7d.")
     ] = None,
     **asked: Any,
 ) -> None:

@@ -9,10 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
+from gapreel.cli.options import Argument, Option, bad_value
 from gapreel.cli.setup import conclude, own_user
 from gapreel_sdk import skill_wording as words
 from gapreel_sdk.errors import GapreelError
@@ -33,7 +32,7 @@ Row = tuple[Sequence[object], str]
 def distill(
     door: Door,
     source: Annotated[
-        str | None, typer.Option("--from", metavar="FILE", help="A refined draft; - is stdin.")
+        str | None, Option("--from", metavar="FILE", help="A refined draft; - is stdin.")
     ] = None,
     **asked: Any,
 ) -> None:
@@ -45,7 +44,7 @@ def distill(
 @verb("skill link")
 def link(
     door: Door,
-    names: Annotated[list[str] | None, typer.Argument(help="Default: every skill.")] = None,
+    names: Annotated[list[str] | None, Argument(help="Default: every skill.")] = None,
 ) -> None:
     """Link the skills in ~/.agents/skills into each installed agent's own folder."""
     from gapreel.setup import skill_links
@@ -114,7 +113,7 @@ def diff(door: Door, *, a: str, b: str) -> None:
 def parametrize(
     door: Door,
     rename: Annotated[
-        list[str] | None, typer.Option(metavar="OLD=NEW", help="Give an input another name.")
+        list[str] | None, Option(metavar="OLD=NEW", help="Give an input another name.")
     ] = None,
     *,
     a: str,
@@ -124,7 +123,7 @@ def parametrize(
     """Make a skill of the steps that two runs share, with an input for each difference."""
     names = {old: new for old, _, new in (each.partition("=") for each in rename or ())}
     if not all([*names, *names.values()]):
-        raise typer.BadParameter("write it as in file=changelog", param_hint="--rename")
+        raise bad_value("skill parametrize", "--rename", "write it as in file=changelog")
     runs = _run("a", a) | _run("b", b)
     door.answer(door.call("skill_parametrize", **runs, rename=names, **asked), _show_skill)
 
@@ -134,7 +133,7 @@ def _run(side: str, given: str) -> Data:
     first, dots, last = part.partition("..")
     if colon and not dots:
         example = f"{recording_id}:evt-003..evt-009"
-        raise typer.BadParameter(f"write a part as in {example}", param_hint=side.upper())
+        raise bad_value("skill", side.upper(), f"write a part as in {example}")
     ends = {"from_action": first or None, "to_action": last or None}
     return {side: recording_id, f"range_{side}": ends if first or last else None}
 
@@ -197,7 +196,7 @@ def log_outcome(
     door: Door,
     outcome: Annotated[
         Literal["success", "partial", "failure"] | None,
-        typer.Argument(case_sensitive=False, help="How one use went."),
+        Argument(help="How one use went."),
     ] = None,
     **asked: Any,
 ) -> None:
