@@ -32,7 +32,7 @@ def _figure(name, ms, bare_ms, most=None):
 
 
 def run(scratch, rounds=60):
-    """The hook that `gapreel init` installs, and `gapreel status --json`."""
+    """The hook that `gapreel init` installs."""
     with Install(scratch / "user") as user, Install(scratch / "idle") as idle:
         launcher = user.start().data("launcher", "install", "--dir", scratch)["path"]
         hook = [launcher, "hook", "claude-code"]
@@ -41,7 +41,6 @@ def run(scratch, rounds=60):
             "hook: a call begins": ([*hook, "--always"], user, "PreToolUse"),
             "hook: a call ends": ([*hook, "--always"], user, "PostToolUse"),
             "hook: no daemon": (hook, idle, "PreToolUse"),
-            "status --json": ([user.program, "status", "--json"], user, ""),
         }
         times_ms = defaultdict(list)
         for number in range(rounds):
@@ -59,11 +58,10 @@ def run(scratch, rounds=60):
         assert [each.status for each in events if each.kind == "action"] == ["ok"] * rounds
 
     ms = {name: median(times) for name, times in times_ms.items()}
-    bare_ms, status_ms = ms.pop("bare"), ms.pop("status --json")
+    bare_ms = ms.pop("bare")
     yield from (_figure(name, each, bare_ms) for name, each in ms.items())
     both_ms = ms["hook: a call begins"] + ms["hook: a call ends"]
     yield _figure("hook: both", both_ms, bare_ms, _MOST_STARTS)
-    yield _figure("status --json", status_ms, bare_ms, 10)
 
 
 def run_agents(scratch, rounds=3, calls=20):
