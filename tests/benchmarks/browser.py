@@ -39,7 +39,7 @@ _ROW = """<tr><th scope="row">{n}<td>12 March 2026<td><a href="/orders/{n}">Orde
 <td><button>Cancel {n}</button>"""
 
 
-class _Peer:
+class PlaywrightMcp:
     """Stands in for the `Install` that an `McpClient` starts its server from."""
 
     def __init__(self, scratch):
@@ -70,7 +70,7 @@ def run(scratch, rounds=9):
         pages() as site,
         Install(scratch / "ours") as install,
         McpClient(install.start(), "--profile", "browser") as ours,
-        closing(McpClient(_Peer(scratch / "theirs"), version="2025-06-18")) as theirs,
+        closing(McpClient(PlaywrightMcp(scratch / "theirs"), version="2025-06-18")) as theirs,
     ):
         install.client().grant_add("claude-code", _SCOPES, sites=["127.0.0.1:*"])
         site.add("data", path="/data")

@@ -1,33 +1,32 @@
-"""How long a client waits for the tools, and how many bytes each profile's list costs."""
+"""How long a client waits for the tools, beside @playwright/mcp, and each profile's bytes."""
 
 import json
-import statistics
-import subprocess
-import sys
 import time
+from statistics import median
 
+from gapreel.mcp.tools import Toolset
 from gapreel_sdk.operations import PROFILES
-from tests.benchmarks.measure import Figure
+from tests.benchmarks.browser import PlaywrightMcp
+from tests.benchmarks.measure import Figure, cpu_s
 from tests.support.install import Install
 from tests.support.mcp import McpClient
 
-MOST_TIMES_THE_IMPORT = 1.2
 MOST_EVIDENCE_BYTES = 14_000
 
 
 def run(scratch, rounds=15):
     with Install(scratch) as install:
-        _listing(install)  # Compiles what the first round would otherwise pay for.
-        pairs = [(_listing(install)[0], _import_s(install)) for _ in range(rounds)]
-        ours, floor = map(statistics.median, zip(*pairs, strict=True))
-        yield Figure(
-            "MCP: spawn to tools/list",
-            f"{ours:.2f} s against {floor:.2f}: {ours / floor:.2f} times",
-            f"at most {MOST_TIMES_THE_IMPORT}",
-            ours <= MOST_TIMES_THE_IMPORT * floor,
-        )
+        peer = PlaywrightMcp(scratch / "peer")
+        install.start().client().grant_add("claude-code", ["rec:read"])
+        # The first round compiles what the others would otherwise pay for.
+        every = [(*_opening(install), *_opening(peer)) for _ in range(rounds + 1)][1:]
+        ours, ours_cpu, called, theirs, theirs_cpu, _ = map(median, zip(*every, strict=True))
+        for name, mine, peers in (("", ours, theirs), (", CPU", ours_cpu, theirs_cpu)):
+            value = f"{mine:.2f} s against {peers:.2f}: {mine / peers:.2f} times"
+            yield Figure(f"MCP: spawn to tools/list{name}", value, "at most 1", mine <= peers)
+        yield Figure("MCP: spawn to a first call's result", f"{called:.2f} s")
         for profile in (*PROFILES, None):
-            _, tools = _listing(install, *(("--profile", profile) if profile else ()))
+            tools = Toolset(profile).described
             size = len(json.dumps(tools, separators=(",", ":")))
             limit = (f"under {MOST_EVIDENCE_BYTES:,}", size < MOST_EVIDENCE_BYTES)
             yield Figure(
@@ -37,15 +36,12 @@ def run(scratch, rounds=15):
             )
 
 
-def _listing(install, *words):
+def _opening(server):
+    """Seconds and CPU-seconds until it has listed its tools, and seconds until one has answered."""
     began = time.perf_counter()
-    with McpClient(install, *words) as client:
-        tools = client.request("tools/list")["tools"]
-        return time.perf_counter() - began, tools
-
-
-def _import_s(install):
-    began = time.perf_counter()
-    command = [sys.executable, "-c", "import mcp.server"]
-    subprocess.run(command, env=install.env, cwd=install.cwd, check=True)
-    return time.perf_counter() - began
+    with McpClient(server, version="2025-06-18") as client:
+        client.request("tools/list")
+        listed = time.perf_counter() - began, cpu_s(client.process.pid)
+        if isinstance(server, Install):
+            client.data("rec_list")
+        return *listed, time.perf_counter() - began

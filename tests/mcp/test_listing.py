@@ -4,6 +4,7 @@ import re
 import pytest
 
 from gapreel.mcp import prompts
+from gapreel.mcp.instructions import instructions
 from gapreel.mcp.schema import compact
 from gapreel.mcp.tools import Toolset
 from gapreel_sdk.operations import PROFILES
@@ -52,8 +53,7 @@ LISTS = {
 
 
 def listed(profile=None):
-    tools = Toolset(profile).described()
-    return {tool.name: tool.model_dump(by_alias=True, exclude_none=True) for tool in tools}
+    return {tool["name"]: tool for tool in Toolset(profile).described}
 
 
 @pytest.mark.parametrize("profile", [*PROFILES, None])
@@ -153,7 +153,7 @@ def test_compacting_keeps_arguments_named_like_keywords_and_real_unions():
 @pytest.mark.parametrize("profile", PROFILES)
 def test_instructions_and_prompts_name_only_tools_that_are_listed(profile):
     tools = Toolset(profile)
-    texts = [prompts.instructions(tools)]
+    texts = [instructions(tools)]
     for prompt in prompts.described(tools):
         texts.append(prompts.filled(tools, prompt.name, {}).messages[0].content.text)
     named = set(re.findall(r"\b(?:rec_|browser_(?!tab\b))\w+", " ".join(texts)))

@@ -27,10 +27,15 @@ def mcp(
     drop_otel_variables()
     # The imports make only objects that stay, and collecting among them slows every start.
     gc.disable()
+    from gapreel.mcp.stdio import Stdio
+    from gapreel.mcp.tools import Toolset
+
+    home, tools = door.home, Toolset(profile)
+    stdio = Stdio(tools)  # It answers from here on.
     from gapreel.mcp.server import serve
 
     gc.freeze()
     gc.enable()
-    serve(door.home, door.session, profile)
+    serve(home, door.session, tools, stdio)
     # An ordinary exit would wait for a call that is still starting the daemon.
     os._exit(0)

@@ -18,8 +18,13 @@ from mcp.shared.message import SessionMessage
 _Received = SessionMessage | Exception
 
 
-async def serve_stdio(server: Server[Any], options: InitializationOptions) -> None:
-    async with stdio_server() as (reading, writing), writing, asyncio.TaskGroup() as connections:
+async def serve_stdio(server: Server[Any], options: InitializationOptions, stdio: Any) -> None:
+    file = anyio.wrap_file(stdio)
+    async with (
+        stdio_server(file, file) as (reading, writing),
+        writing,
+        asyncio.TaskGroup() as connections,
+    ):
 
         def connect() -> MemoryObjectSendStream[_Received]:
             sending, receiving = anyio.create_memory_object_stream[_Received]()

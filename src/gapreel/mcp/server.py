@@ -5,15 +5,18 @@ from __future__ import annotations
 import asyncio
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 
 from gapreel.mcp import answers, prompts, resources, tasks
 from gapreel.mcp.call import Call
 from gapreel.mcp.handshake import serve_stdio
 from gapreel.mcp.identity import Request, client_name, session_key
+from gapreel.mcp.instructions import instructions
 from gapreel.mcp.link import Link
+from gapreel.mcp.opening import NAME
 from gapreel.mcp.readers import reader_of
+from gapreel.mcp.stdio import Stdio
 from gapreel.mcp.tools import Toolset, arguments_for
 from gapreel_sdk import operations as o
 from gapreel_sdk.errors import GapreelError
@@ -21,20 +24,23 @@ from gapreel_sdk.home import Home
 from gapreel_sdk.version import __version__
 
 
-def serve(home: Home, session: str | None, profile: str | None) -> None:
+def serve(home: Home, session: str | None, tools: Toolset, stdio: Stdio) -> None:
     """Returns when the client closes stdin."""
-    tools = Toolset(profile)
 
     def link(request: Request) -> Link:
         return Link(home, client_name(request), session_key(request, session))
 
     async def list_tools(request: Request, _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools.described())
+        return types.ListToolsResult.model_validate({"tools": tools.described})
 
     async def call_tool(
         request: Request, asked: types.CallToolRequestParams
     ) -> types.CallToolResult | dict[str, Any]:
-        tool = tools.find(asked.name)
+        try:
+            tool = tools.find(asked.name)
+        except GapreelError as error:
+            message = f"{error.message} {error.next}"
+            raise MCPError(types.INVALID_PARAMS, message, error.envelope()) from None
         try:
             arguments = arguments_for(tool, asked.arguments or {})
         except GapreelError as error:
@@ -55,9 +61,9 @@ def serve(home: Home, session: str | None, profile: str | None) -> None:
         return prompts.filled(tools, asked.name, asked.arguments or {})
 
     server: Server[Any] = Server(
-        "gapreel",
+        NAME,
         version=__version__,
-        instructions=prompts.instructions(tools),
+        instructions=instructions(tools),
         on_list_tools=list_tools,
         on_list_resources=lambda request, _: resources.latest(link(request)),
         on_list_resource_templates=lambda *_: resources.templates(),
@@ -73,7 +79,7 @@ def serve(home: Home, session: str | None, profile: str | None) -> None:
 
     async def run() -> None:
         try:
-            await serve_stdio(server, handshake)
+            await serve_stdio(server, handshake, stdio)
         except* BrokenPipeError:
             pass  # The client left before an answer, which is no fault.
 

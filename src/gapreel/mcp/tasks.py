@@ -12,10 +12,8 @@ from mcp.server import Server
 
 from gapreel.mcp.call import Call
 from gapreel.mcp.identity import Request
+from gapreel.mcp.opening import BY_DISCOVERY, TASKS
 
-EXTENSION = "io.modelcontextprotocol/tasks"
-
-_FIRST_VERSION = "2026-07-28"
 _TTL_MS = 3_600_000
 _POLL_MS = 500
 # Each holds a thread in a long poll, and ordinary calls need theirs.
@@ -29,7 +27,7 @@ class _Named(types.RequestParams):
 def declared(request: Request) -> bool:
     capabilities = request.session.client_capabilities
     extensions = capabilities and capabilities.extensions
-    return request.protocol_version >= _FIRST_VERSION and EXTENSION in (extensions or ())
+    return request.protocol_version >= BY_DISCOVERY and TASKS in (extensions or ())
 
 
 class _Task:
@@ -69,7 +67,7 @@ class _Task:
 class Tasks:
     def __init__(self, server: Server[Any]) -> None:
         self._tasks: dict[str, _Task] = {}
-        server.extensions[EXTENSION] = {}
+        server.extensions[TASKS] = {}
         server.add_request_handler("tasks/get", _Named, self._get)
         server.add_request_handler("tasks/update", _Named, self._update)
         server.add_request_handler("tasks/cancel", _Named, self._cancel)
@@ -108,8 +106,8 @@ class Tasks:
         if not declared(request):
             raise MCPError(
                 types.MISSING_REQUIRED_CLIENT_CAPABILITY,
-                f"The request does not declare {EXTENSION}.",
-                {"requiredCapabilities": {"extensions": {EXTENSION: {}}}},
+                f"The request does not declare {TASKS}.",
+                {"requiredCapabilities": {"extensions": {TASKS: {}}}},
             )
         if named.task_id not in self._tasks:
             raise MCPError(

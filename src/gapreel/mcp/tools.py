@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from mcp import MCPError, types
 from pydantic import ValidationError
 
 from gapreel.mcp.schema import compact
@@ -44,21 +43,18 @@ class Toolset:
             for name, operation in o.OPERATIONS.items()
             if operation.is_tool and (profile is None or profile in operation.profiles)
         }
+        self.described = [_describe(tool) for tool in self._tools.values()]
 
     def has(self, *tools: Tool) -> bool:
         return all(tool.name in self._tools for tool in tools)
 
-    def described(self) -> list[types.Tool]:
-        return [_describe(tool) for tool in self._tools.values()]
-
     def find(self, name: str) -> Tool:
         if name not in self._tools:
-            error = GapreelError(
+            raise GapreelError(
                 "not_found",
                 f"This server has no tool {name[:80]!r}.",
                 f"Use one of: {', '.join(self._tools)}.",
             )
-            raise MCPError(types.INVALID_PARAMS, f"{error.message} {error.next}", error.envelope())
         return self._tools[name]
 
 
@@ -78,7 +74,7 @@ def arguments_for(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _describe(tool: Tool) -> types.Tool:
+def _describe(tool: Tool) -> dict[str, Any]:
     schema = compact(tool.adapter.json_schema())
     for name, value in _DEFAULTS.get(tool.name, {}).items():
         schema["properties"][name]["default"] = value
@@ -90,15 +86,13 @@ def _describe(tool: Tool) -> types.Tool:
     if kinds := _TARGET_KINDS.get(tool.name):
         schema["properties"]["target"]["properties"]["kind"]["enum"] = kinds
     # A hint that is left out means writing, destructive and open to the world.
-    hints = types.ToolAnnotations(open_world_hint=tool.open_world)
+    hints = {"openWorldHint": tool.open_world}
     if tool.effect == "reads":
-        hints.read_only_hint = True
+        hints["readOnlyHint"] = True
     else:
-        hints.destructive_hint = tool.effect == "destroys"
-    described = types.Tool(
-        name=tool.name, description=tool.summary, input_schema=schema, annotations=hints
-    )
+        hints["destructiveHint"] = tool.effect == "destroys"
+    described = {"name": tool.name, "description": tool.summary, "inputSchema": schema}
     if tool is o.BROWSER_SNAPSHOT:
         # A client may put a full page in a file, and give its model the first 2 KB.
-        described.meta = {"anthropic/maxResultSizeChars": 100_000}
-    return described
+        described["_meta"] = {"anthropic/maxResultSizeChars": 100_000}
+    return described | {"annotations": hints}

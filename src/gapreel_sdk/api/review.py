@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from pydantic_core import PydanticCustomError
 
-from gapreel_sdk.api.common import OneRecording, Result
+from gapreel_sdk.api.common import Arguments, Name, Result
 from gapreel_sdk.api.table import EVIDENCE, Operation, Verb
 
 Verdict = Literal["passed", "doubtful", "unchecked", "incomplete", "failed"]
@@ -25,7 +25,8 @@ TurnNumber = Annotated[
 ]
 
 
-class RecReview(OneRecording):
+class RecReview(Arguments):
+    recording_id: Name | None = None
     turn: TurnNumber | None = None
     """Only this turn: its number from 1, or last. Each prompt begins one."""
     patch: bool = False
