@@ -12,6 +12,7 @@ from gapreel import review
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
+from gapreel.timeline.apart import apart_if_long
 from gapreel.timeline.cut import plain_reel_ms
 from gapreel.timeline.gaps import Gap, with_gaps
 from gapreel.timeline.journal import read_line_at
@@ -48,7 +49,7 @@ def summary(folder: Folder, timeline: Timeline) -> r.Summary:
     if is_limit:
         timeline.reel_ms = 1000 * (header.max_seconds or HIGHLIGHTS_SECONDS)
     elif has_reel and not timeline.reel_ms:
-        timeline.reel_ms = plain_reel_ms(timeline)
+        timeline.reel_ms = apart_if_long(plain_reel_ms, timeline)
     verdict, reason, changed_files, _ = review.standing(timeline)
     timeline = with_video_holes(folder, timeline)
     return r.Summary(

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import TypeVar, TypeVarTuple, cast
 
 from gapreel.processes.worker import WorkerFailed, result_of
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.errors import GapreelError
 
-P = ParamSpec("P")
+Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
 
 MOST_STEPS = 20_000
@@ -33,29 +33,25 @@ def for_worker(timeline: Timeline) -> Timeline:
     return replace(timeline, is_apart=True)
 
 
-def apart(
-    function: Callable[Concatenate[Timeline, P], T],
-    timeline: Timeline,
-    /,
-    *args: P.args,
-    **kwargs: P.kwargs,
-) -> T:
+def apart(function: Callable[[*Ts], T], *arguments: *Ts) -> T:
     """Call a module's function in a process of its own. What it gives back should be small."""
+    sent = [for_worker(each) if isinstance(each, Timeline) else each for each in arguments]
     try:
-        return cast(T, result_of(f"{__name__}:_call", function, for_worker(timeline), args, kwargs))
+        return cast(T, result_of(f"{__name__}:_call", function, sent))
     except WorkerFailed as failure:
         raise failure.error or GapreelError(
             "internal",
-            f"The process that reads {timeline.header.recording_id} {failure.cause}.",
+            f"The process that reads a long recording {failure.cause}.",
             "Try again; daemon.log in the data folder may say why.",
         ) from None
 
 
-def _call(
-    function: Callable[..., T],
-    timeline: Timeline,
-    args: tuple[object, ...],
-    kwargs: dict[str, object],
-    _progress: object,
-) -> T:
-    return function(timeline, *args, **kwargs)
+def apart_if_long(function: Callable[[*Ts], T], *arguments: *Ts) -> T:
+    """It goes by the timeline among the arguments."""
+    if any(isinstance(each, Timeline) and is_long(each) for each in arguments):
+        return apart(function, *arguments)
+    return function(*arguments)
+
+
+def _call(function: Callable[..., T], arguments: list[object], _progress: object) -> T:
+    return function(*arguments)

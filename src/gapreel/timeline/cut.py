@@ -17,7 +17,6 @@ from gapreel.timeline.activity import (
     own_result_ms,
     touching,
 )
-from gapreel.timeline.apart import apart, is_long
 from gapreel.timeline.excerpt import excerpt, step_until
 from gapreel.timeline.model import Action, Mark, Moment, Motion, Step, Timeline, Words
 from gapreel_sdk.errors import GapreelError
@@ -152,8 +151,6 @@ def steps_within(
 
 
 def plain_reel_ms(timeline: Timeline) -> int:
-    if is_long(timeline):
-        return apart(plain_reel_ms, timeline)
     return plan_cut(timeline, "clips_only").reel_length
 
 

@@ -8,6 +8,7 @@ from gapreel.features import services as s
 from gapreel.features.evidence.context import context_of
 from gapreel.features.evidence.evidence import evidence_of
 from gapreel.features.handlers import handles
+from gapreel.timeline.apart import apart_if_long
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -18,7 +19,7 @@ async def context(
     asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
 ) -> r.Context:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True, look=True)
-    return await asyncio.to_thread(context_of, folder, timeline)
+    return await asyncio.to_thread(apart_if_long, context_of, folder, timeline)
 
 
 @handles(o.REC_EVIDENCE)
@@ -26,4 +27,4 @@ async def evidence(
     asked: a.OneRecording, caller: s.Caller, recordings: s.OpenRecordings
 ) -> r.Evidence:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True, look=True)
-    return await asyncio.to_thread(evidence_of, folder, timeline)
+    return await asyncio.to_thread(apart_if_long, evidence_of, folder, timeline)
