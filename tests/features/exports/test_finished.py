@@ -1,9 +1,12 @@
+import pytest
+
 from gapreel.features.exports import finished
 from gapreel.recording.folder import Folder
 from gapreel_sdk.results import Export, Placement
 
 
-def test_a_brief_record_lacks_only_the_placements_and_is_checked_like_any(tmp_path):
+@pytest.mark.parametrize("steps", [1, 20_000])
+def test_a_record_comes_back_whole_or_without_placements_and_is_checked(tmp_path, steps):
     folder = Folder(tmp_path)
     package = folder.exports / "exp_1" / "package"
     package.mkdir(parents=True)
@@ -14,7 +17,7 @@ def test_a_brief_record_lacks_only_the_placements_and_is_checked_like_any(tmp_pa
         status="ready",
         progress=1,
         artifact=None,
-        placements=[Placement(id="evt-001", included=True, at_ms=0, end_at_ms=5)],
+        placements=[Placement(id="evt-001", included=True, at_ms=0, end_at_ms=5)] * steps,
         package_path=str(package),
     )
     finished.keep(package.parent, export)

@@ -175,6 +175,8 @@ async def playback(
         url=passes.issue(folder.id, path),
         artifact=artifact,
         clips=[r.ReelClip.model_validate(clip, from_attributes=True) for clip in plan.clips],
-        placements=export.placements,
+        placements=[
+            r.Placement.model_validate(each, from_attributes=True) for each in export.placements
+        ],
         scenes=scenes_of(plan),
     )

@@ -6,17 +6,22 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
 from gapreel.recording.folder import Folder
 from gapreel.storage import Versioned
 from gapreel_sdk.files import names_in
-from gapreel_sdk.results import Export, Placement
+from gapreel_sdk.results import Export
 
 _EXPORT_ID = re.compile(r"exp_([0-9a-f]{16})_[0-9a-f]{10}")
 _RECORD = "export.json"
+_VERSION = 1
+_LONG_RECORD_BYTES = 1_000_000
 _PATHS = ("package_path", "poster_path", "contact_sheet_path")
 
 
@@ -27,20 +32,38 @@ class _Record(Versioned):
     indent = None
 
     format: str = "gapreel-export"
-    version: int = 1
+    version: int = _VERSION
     export: Export
 
 
-class _Unplaced(Export):
-    """Read without its placements, of which a long recording has one for every step."""
+@dataclass(slots=True)
+class _Placed:
+    """A `Placement` in a quarter of the memory. A long recording has one for every step."""
 
-    model_config = ConfigDict(extra="ignore")
+    id: str
+    included: bool
+    at_ms: int | None
+    end_at_ms: int | None
 
-    placements: list[Placement] = Field([], validation_alias="no such key")
+
+class _LongExport(Export):
+    placements: list[_Placed]  # type: ignore[assignment]
 
 
-class _BriefRecord(_Record):
-    export: _Unplaced
+class _LongRecord(_Record):
+    export: _LongExport
+
+    @classmethod
+    def parse(cls, stored: bytes) -> Self | None:
+        """Pydantic's own parser would first make a tree of it, which is larger still."""
+
+        def placed(fields: dict[str, Any]) -> object:
+            return _Placed(**fields) if "included" in fields else fields
+
+        with suppress(ValueError, TypeError, RecursionError):
+            found = cls.model_validate(json.loads(stored, object_hook=placed))
+            return found if found.version == _VERSION else None
+        return None
 
 
 def export_id_for(folder: Folder, *content: object) -> str:
@@ -58,17 +81,15 @@ def keep(place: Path, export: Export) -> None:
     _Record(export=_moved(export, Path())).write(place / _RECORD)
 
 
-def read(place: Path) -> Export:
-    """The one that has just been kept."""
-    return _moved(_Record.model_validate_json((place / _RECORD).read_bytes()).export, place)
-
-
-def find(folder: Folder, export_id: str, *, brief: bool = False) -> Export | None:
+def find(folder: Folder, export_id: str) -> Export | None:
     """The export, unless its record or a file is gone or damaged: it can be made again."""
     place = folder.exports / export_id
-    if not (record := (_BriefRecord if brief else _Record).read_if_sound(place / _RECORD)):
-        return None
     try:
+        stored = (place / _RECORD).read_bytes()
+        if not (
+            record := (_LongRecord if len(stored) > _LONG_RECORD_BYTES else _Record).parse(stored)
+        ):
+            return None
         export = _moved(record.export, place)
         artifact = export.artifact
         whole = (
@@ -106,5 +127,5 @@ def _moved(export: Export, place: Path) -> Export:
 def all_finished(folder: Folder, *, brief: bool = False) -> list[Export]:
     """Oldest first. `brief` ones have no placements."""
     records = sorted(folder.exports.glob(f"*/{_RECORD}"), key=lambda path: path.stat().st_mtime_ns)
-    exports = (find(folder, path.parent.name, brief=brief) for path in records)
-    return [export for export in exports if export]
+    exports = filter(None, (find(folder, path.parent.name) for path in records))
+    return [each.model_copy(update={"placements": []}) if brief else each for each in exports]

@@ -258,13 +258,15 @@ def _render(job: _Job, timeline: Timeline, plan: Plan | None) -> Export:
     job.folder.exports.mkdir(exist_ok=True)
     place.mkdir()
     try:
+        export: Export | None
         if plan:
             export = render(job.folder, timeline, plan, job.order, job.export, place, job.advance)
             finished.keep(place, export)
         else:
             arguments = job.folder, for_worker(timeline), job.order, job.export, place
             draw_apart(f"{__name__}:_make_and_keep", "reel", job.advance, *arguments)
-            export = finished.read(place)
+            if not (export := finished.find(job.folder, place.name)):
+                raise no_such_export(place.name)
     except BaseException:
         shutil.rmtree(place, ignore_errors=True)
         raise
