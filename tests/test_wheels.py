@@ -1,4 +1,4 @@
-"""Gapreel installs with no compiler on the oldest of each system that the docs name."""
+"""Gapreel installs from wheels alone on the oldest of each system that the docs name."""
 
 import os
 import subprocess
@@ -15,8 +15,7 @@ OLDEST = {
     "glibc 2.28, x64": ("x86_64-manylinux_2_28", ""),
     "glibc 2.28, Arm": ("aarch64-manylinux_2_28", ""),
 }
-# xcffib has never published a wheel. It is Python alone, and builds without a compiler.
-WHEELS = ("--only-binary", ":all:", "--no-binary", "xcffib")
+WHEELS = ("--only-binary", ":all:")
 PINNED = ("--constraints", ".ci/constraints.txt")
 
 

@@ -74,7 +74,7 @@ def test_the_daemon_starts_without_the_libraries_that_few_runs_need():
         "handlers.load_handlers(); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    rare = {"google.protobuf", "opentelemetry.sdk", "httpx", "playwright", "botocore", "xcffib"}
+    rare = {"google.protobuf", "opentelemetry.sdk", "httpx", "playwright", "botocore", "jeepney"}
     assert loaded & {"av", *rare} == {"av"}
 
 

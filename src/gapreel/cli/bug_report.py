@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gapreel_sdk.version import __version__
 
-_LIBRARIES = ("av", "mss", "playwright", "pyobjc-core", "xcffib")
+_LIBRARIES = ("av", "mss", "playwright", "pyobjc-core", "pywinpty")
 # From a root or a drive. A space belongs to it if more of the path follows.
 _PATH = re.compile(r"""(?<![\w/])(?:~?/|[A-Za-z]:\\)(?:[^\s'"`]| (?=[^\s'"`/\\]+[/\\]))*[\w/\\]""")
 

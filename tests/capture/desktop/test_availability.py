@@ -129,10 +129,11 @@ def test_a_source_lets_go_of_everything_whether_or_not_it_started():
 
 def test_importing_loads_no_library_and_a_missing_libxcb_is_explained():
     script = """
-import ctypes.util, sys
+import sys
 from gapreel.capture.desktop import Desktop, check_screen
-print(sorted({"xcffib", "mss", "numpy"} & sys.modules.keys()))
-ctypes.util.find_library = lambda name: "libabsent.so"
+print(sorted({"mss", "numpy"} & sys.modules.keys()))
+from gapreel.capture.desktop.x11 import xcb
+xcb.LIBRARY = "libabsent.so"
 check_screen(Desktop("unused", None, False))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -14,6 +14,8 @@ from gapreel.capture.desktop.targets import Desktop, unavailable
 
 log = logging.getLogger(__name__)
 
+_NEW_OWNER = 1
+
 
 class Watch:
     def __init__(self, desktop: Desktop, copied: Callable[[], None]) -> None:
@@ -51,17 +53,15 @@ class Watch:
             self._halt.close()
 
     def _listen(self) -> None:
-        from xcffib import xfixes
-
+        from gapreel.capture.desktop.x11 import protocol as p
         from gapreel.capture.desktop.x11.connection import connect
 
         with closing(connect(self._desktop)) as x:
-            if not x.fixes:
+            if not x.has(p.FIXES):
                 raise Gone("the X server lacks the XFIXES extension")
-            mask = xfixes.SelectionEventMask.SetSelectionOwner
-            x.fixes.SelectSelectionInput(x.root, x.atom("CLIPBOARD"), mask)
-            x.core.GetInputFocus().reply()  # Any reply shows that the request before it is done.
+            x.tell(p.SELECT_SELECTION_INPUT, x.root, x.atom("CLIPBOARD"), _NEW_OWNER)
+            x.catch_up()
             self._listening.set_result(None)
             while x.wait_for_events(self._halt, None) and not self._halt.is_set():
-                if any(isinstance(event, xfixes.SelectionNotifyEvent) for event in x.events()):
+                if any(event.kind is p.Kind.SELECTION for event in x.events()):
                     self._copied()

@@ -119,12 +119,10 @@ def _is_wayland(desktop: Desktop) -> bool:
 
 def _has_own_x_server(desktop: Desktop) -> bool:
     from gapreel.capture.desktop.filming import Gone
+    from gapreel.capture.desktop.x11.connection import connect
 
-    with suppress(ImportError, OSError, Gone):
-        from gapreel.capture.desktop.x11.connection import connect
-
-        with closing(connect(desktop)) as x:
-            return not x.is_xwayland()
+    with suppress(OSError, Gone), closing(connect(desktop)) as x:
+        return not x.is_xwayland()
     return False
 
 
@@ -160,10 +158,12 @@ def _require_x11(desktop: Desktop) -> None:
             "There is no display: DISPLAY is not set.",
             "Film the terminal instead, or set DISPLAY, for example by running under xvfb-run.",
         )
+    from gapreel.capture.desktop.x11 import xcb
+
     try:
-        import xcffib  # noqa: F401
-    except (ImportError, OSError) as error:
+        xcb.library()
+    except OSError as error:
         raise unavailable(
             f"The X11 client library cannot be loaded ({error}).",
-            "Install libxcb (on Debian, libxcb1) and xcffib, or film the terminal instead.",
+            "Install libxcb (on Debian, libxcb1), or film the terminal instead.",
         ) from error

@@ -1,21 +1,15 @@
-"""The monitors of a desktop, which of them a ref means, and their pixels."""
+"""The monitors of a desktop, and which of them a ref means."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-from mss import MSS, ScreenShotError
-
 from gapreel.capture.desktop.filming import Hidden
 from gapreel.capture.desktop.framing import Rect
 from gapreel.capture.desktop.targets import DesktopTarget, not_found
-from gapreel.media.picture import Pixels
 
 ALL = "all"
-# When its X server dies, mss fails an assertion.
-GRAB_ERRORS = (ScreenShotError, AssertionError)
 
 
 class Monitor(NamedTuple):
@@ -53,12 +47,3 @@ class Layout(NamedTuple):
             if name in (None, monitor.name):
                 return monitor.rect
         raise Hidden("the monitor was disconnected")
-
-
-def grab(grabber: MSS, rect: Rect) -> Pixels:
-    """mss makes a new buffer for every grab, so the array can be handed on without a copy."""
-    try:
-        shot = grabber.grab(rect._asdict())
-    except GRAB_ERRORS as error:
-        raise Hidden("the screen could not be read") from error
-    return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)

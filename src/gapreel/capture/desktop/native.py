@@ -8,12 +8,13 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
+import numpy as np
 from mss import MSS, ScreenShotError
 
 from gapreel.capture.desktop.filming import Camera, Hidden
 from gapreel.capture.desktop.framing import ARROW, Pointer, Rect
 from gapreel.capture.desktop.macos import permission
-from gapreel.capture.desktop.monitors import Layout, Monitor, grab
+from gapreel.capture.desktop.monitors import Layout, Monitor
 from gapreel.capture.desktop.polled_screen import PolledScreen
 from gapreel.capture.desktop.targets import DesktopTarget, unavailable
 from gapreel.media.picture import Pixels
@@ -54,7 +55,12 @@ class NativeDesk:
         return Layout(_rect(whole), [Monitor(f"Display {n}", r) for n, r in enumerate(rects, 1)])
 
     def grab(self, rect: Rect) -> Pixels:
-        return grab(self._grabber, rect)
+        """mss makes a new buffer for every grab, so the array can be handed on without a copy."""
+        try:
+            shot = self._grabber.grab(rect._asdict())
+        except ScreenShotError as error:
+            raise Hidden("the screen could not be read") from error
+        return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
 
     def hang_up(self) -> None:
         """These calls go through no socket that could be closed."""

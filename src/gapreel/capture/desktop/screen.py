@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, closing
-
-from xcffib import xproto
-
 from gapreel.capture.desktop.filming import Camera, Halt, Hidden
 from gapreel.capture.desktop.framing import TakesBands
 from gapreel.capture.desktop.polled_screen import PolledScreen, Screen
+from gapreel.capture.desktop.x11 import protocol as p
 from gapreel.capture.desktop.x11.connection import Connection
 from gapreel.capture.desktop.x11.damage import Damage
 from gapreel.capture.desktop.x11.desk import XDesk
@@ -18,12 +15,8 @@ _RETRY_S = 0.1
 
 
 def open_screen(x: Connection, ref: str | None) -> Camera:
-    with ExitStack() as on_failure:
-        desk = XDesk(x)
-        on_failure.enter_context(closing(desk))
-        screen = DamagedScreen(x, desk, ref) if x.damage and x.fixes else PolledScreen(desk, ref)
-        on_failure.pop_all()
-        return screen
+    desk = XDesk(x)
+    return DamagedScreen(x, desk, ref) if x.has(p.DAMAGE, p.FIXES) else PolledScreen(desk, ref)
 
 
 class DamagedScreen(Screen):
@@ -31,7 +24,7 @@ class DamagedScreen(Screen):
 
     def __init__(self, x: Connection, desk: XDesk, ref: str | None) -> None:
         # RandR announces every change of monitors or resolution as a change of the root window.
-        x.listen(x.root, xproto.EventMask.StructureNotify)
+        x.listen(x.root, p.STRUCTURE_EVENTS)
         super().__init__(desk, ref)
         self._damage = Damage(x, x.root)
         self._hidden = False
@@ -40,7 +33,7 @@ class DamagedScreen(Screen):
     def take(self, takes_bands: TakesBands) -> Picture | None:
         events = self._desk.events()
         try:
-            if self._hidden or any(isinstance(e, xproto.ConfigureNotifyEvent) for e in events):
+            if self._hidden or any(each.kind is p.Kind.CONFIGURE for each in events):
                 self._area = self._desk.layout().area(self._name)
                 self._framer.forget()
             self._hidden = False

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from xcffib import Error as XError
-
 from gapreel.capture.desktop.filming import Camera, Gone, Halt, Hidden
 from gapreel.capture.desktop.framing import Framer, Pointer, Rect, TakesBands
 from gapreel.capture.desktop.targets import not_found, unavailable, window_id
+from gapreel.capture.desktop.x11 import protocol as p
 from gapreel.capture.desktop.x11 import windows
 from gapreel.capture.desktop.x11.backing import Backing
 from gapreel.capture.desktop.x11.connection import Connection
+from gapreel.capture.desktop.x11.pixels import PixelReader
 from gapreel.capture.desktop.x11.pointer import PointerTracker
+from gapreel.capture.desktop.x11.xcb import XError
 from gapreel.media.picture import Picture, Pixels, Size
 
 _ATTEMPTS = 3
@@ -62,7 +63,7 @@ class WindowCamera:
         missing: Callable[[], Hidden | Gone],
     ) -> None:
         """`find` gives the window to film, and is asked again whenever windows are rearranged."""
-        if not (x.composite and x.damage and x.fixes):
+        if not x.has(p.COMPOSITE, p.DAMAGE, p.FIXES):
             raise unavailable(
                 "Filming one window needs the X server's Composite, DAMAGE and XFIXES extensions.",
                 "Turn them on, or film the screen instead.",
@@ -72,6 +73,7 @@ class WindowCamera:
         self._find, self._missing = find, missing
         self._window = find()
         self._backing: Backing | None = None
+        self._reader = PixelReader(x)
         self._framer = Framer()
         self._tracker = PointerTracker(x)
         self._tracker.wake_on_motion()
@@ -105,6 +107,7 @@ class WindowCamera:
         self._x.hang_up()
 
     def close(self) -> None:
+        self._reader.close()
         self._x.close()
 
     def _settled_backing(self) -> Backing | None:
@@ -121,7 +124,7 @@ class WindowCamera:
             backing.settled = True
             return backing
         # Made before the old one goes, so that a resized window stays redirected throughout.
-        fresh = Backing(self._x, window)
+        fresh = Backing(self._x, self._reader, window)
         self._let_go()
         self._backing = fresh
         return None

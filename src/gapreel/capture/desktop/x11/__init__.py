@@ -1,1 +1,1 @@
-"""X11 plumbing. Importing any module here loads libxcb."""
+"""X11 plumbing."""

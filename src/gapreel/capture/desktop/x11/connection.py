@@ -5,80 +5,96 @@ from __future__ import annotations
 import os
 import select
 import socket
+import struct
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
-
-import xcffib
-from xcffib import composite, damage, randr, xfixes, xinput, xproto
-from xcffib.ffi import ffi
+from types import SimpleNamespace
 
 from gapreel.capture.desktop.filming import Gone, Halt
 from gapreel.capture.desktop.targets import Desktop, unavailable
+from gapreel.capture.desktop.x11 import protocol as p
 from gapreel.capture.desktop.x11.credentials import connect_as
+from gapreel.capture.desktop.x11.xcb import HEADER, Socket
 from gapreel_sdk.errors import GapreelError
 
-_GENERIC_EVENT = 35
-_REPLY_HEADER = 32
+_FROM_A_CLIENT = 0x80
+_EVENT_MASK = 1 << 11
 _LONGEST_PROPERTY_WORDS = 16384
 # A server starts afresh when its last client leaves, and drops whoever connects just then.
 _RECONNECT_PAUSES_S = (0.05, 0.2)
 
 
-class RawMotion:
-    """The pointer moved: the only generic event that is asked for."""
-
-
-class _Xcb(xcffib.Connection):
-    def invalid(self) -> None:
-        """xcffib calls this around every request, so no other place need expect a dead server."""
-        if self.has_error():  # type: ignore[no-untyped-call]
-            raise Gone("the X server closed the connection")
-
-    def hoist_event(self, e: Any) -> object:
-        # xcffib 1.14 miscounts the axes of a raw event, and reads past the end of it.
-        if e.response_type == _GENERIC_EVENT:
-            return RawMotion()
-        return super().hoist_event(e)  # type: ignore[no-untyped-call]
-
-
 class Connection:
-    """An extension that the server lacks is None. Requests raise `Gone` once the server is."""
+    """Requests raise `Gone` once the server is."""
 
-    def __init__(self, desktop: Desktop, xcb: Any) -> None:
+    def __init__(self, desktop: Desktop, xcb: Socket) -> None:
         self.desktop = desktop
+        self.root, self.new_id = xcb.root, xcb.new_id
         self._xcb = xcb
-        self.core = xcb.core
-        self._screen = xcb.setup.roots[xcb.pref_screen]
-        self.root: int = self._screen.root
         self._atoms: dict[str, int] = {}
-        self._unread: list[object] = []
-        self.composite = self._extension(composite, "QueryVersion", 0, 4)
-        self.damage = self._extension(damage, "QueryVersion", 1, 1)
-        self.fixes = self._extension(xfixes, "QueryVersion", 4, 0)
-        self.randr = self._extension(randr, "QueryVersion", 1, 5)
-        self.input = self._extension(xinput, "XIQueryVersion", 2, 1)
-        self._socket = socket.socket(fileno=os.dup(xcb.get_file_descriptor()))
+        self._unread: list[p.Event] = []
+        self._opcodes: dict[str, int] = {}
+        first_events: dict[str | None, int] = {None: 0}
+        for name, (request, least) in p.VERSIONS.items():
+            if (found := self._named(p.QUERY_EXTENSION, name)).present:
+                self._opcodes[name], first_events[name] = found.opcode, found.first_event
+                version = self.ask(request, *least) if request.takes else self.ask(request)
+                if (version.major, version.minor) < least:
+                    del self._opcodes[name]
+        self._kinds = {
+            first_events[kind.value[0]] + kind.value[1]: kind
+            for kind in p.Kind
+            if kind.value[0] in first_events
+        }
+        self._socket = socket.socket(fileno=os.dup(xcb.fileno()))
+        self.is_local = self._socket.family not in (socket.AF_INET, socket.AF_INET6)
 
-    def _extension(self, module: Any, ask: str, *version: int) -> Any:
-        if not self._offers(module.key.name):
-            return None
-        extension = self._xcb(module.key)
-        reply = getattr(extension, ask)(*version).reply()
-        return extension if (reply.major_version, reply.minor_version) >= version else None
+    def has(self, *extensions: str) -> bool:
+        return all(each in self._opcodes for each in extensions)
 
-    def _offers(self, name: str) -> bool:
-        return bool(self.core.QueryExtension(len(name), name).reply().present)
+    def tell(self, request: p.Request, *values: int, fds: Sequence[int] = ()) -> None:
+        """A refusal goes unnoticed. It takes over `fds`."""
+        self._send(request, values, fds=fds)
+
+    def ask(self, request: p.Request, *values: int, text: bytes = b"") -> SimpleNamespace:
+        """The reply's fields, and as `rest` what follows its header. Raises `XError`."""
+        reply = self._xcb.reply(self._send(request, values, text, asks=True))
+        given = struct.unpack_from(f"={request.gives}", reply)
+        fields = dict(zip(request.fields.split(), given, strict=True))
+        return SimpleNamespace(**fields, rest=memoryview(reply)[HEADER:])
+
+    def catch_up(self) -> None:
+        """Any reply shows that the requests before it are done."""
+        self.ask(p.GET_INPUT_FOCUS)
+
+    def _send(
+        self,
+        request: p.Request,
+        values: Sequence[int],
+        text: bytes = b"",
+        fds: Sequence[int] = (),
+        asks: bool = False,
+    ) -> int:
+        head = request.opcode, request.detail
+        if request.extension:
+            head = self._opcodes[request.extension], request.opcode
+        return self._xcb.send(*head, struct.pack(f"={request.takes}", *values) + text, fds, asks)
+
+    def _named(self, request: p.Request, name: str) -> SimpleNamespace:
+        return self.ask(request, len(name), text=name.encode())
 
     def is_xwayland(self) -> bool:
         """Before 23.1 it has no extension of that name, and only its outputs give it away."""
-        outputs = (
-            self.randr.GetScreenResourcesCurrent(self.root).reply().outputs if self.randr else []
-        )
-        names = (bytes(self.randr.GetOutputInfo(each, 0).reply().name.buf()) for each in outputs)
-        return self._offers("XWAYLAND") or any(name.startswith(b"XWAYLAND") for name in names)
+        if self._named(p.QUERY_EXTENSION, "XWAYLAND").present:
+            return True
+        if not self.has(p.RANDR):
+            return False
+        found = self.ask(p.GET_SCREEN_RESOURCES, self.root)
+        outputs = struct.unpack_from(f"={found.outputs}I", found.rest, 4 * found.crtcs)
+        # An output's name ends its reply.
+        return any(b"XWAYLAND" in bytes(self.ask(p.GET_OUTPUT_INFO, o).rest) for o in outputs)
 
     def require_filmable(self) -> None:
         if self.is_xwayland():
@@ -86,38 +102,29 @@ class Connection:
                 f"{self.desktop.display} is Xwayland, which cannot see the Wayland desktop.",
                 "Pass on the desktop's WAYLAND_DISPLAY and DBUS_SESSION_BUS_ADDRESS.",
             )
-        if self._screen.root_depth not in (24, 32):
+        if (depth := self.ask(p.GET_GEOMETRY, self.root).depth) not in (24, 32):
             raise unavailable(
-                f"The screen has {self._screen.root_depth}-bit colour, and Gapreel needs 24-bit.",
+                f"The screen has {depth}-bit colour, and Gapreel needs 24-bit.",
                 "Start the X server with depth 24, as in `Xvfb -screen 0 1920x1080x24`.",
             )
 
-    def new_id(self) -> int:
-        return int(self._xcb.generate_id())
-
     def atom(self, name: str) -> int:
         if name not in self._atoms:
-            self._atoms[name] = self.core.InternAtom(False, len(name), name).reply().atom
+            self._atoms[name] = self._named(p.INTERN_ATOM, name).atom
         return self._atoms[name]
 
     def property(self, window: int, name: str) -> bytes:
         """Empty if the window has none of that name."""
-        any_type = xproto.GetPropertyType.Any
-        reply = self.core.GetProperty(
-            False, window, self.atom(name), any_type, 0, _LONGEST_PROPERTY_WORDS
-        ).reply()
-        return bytes(reply.value.buf())
-
-    def raw_reply(self, cookie: Any) -> tuple[memoryview, memoryview]:
-        """A reply's header and body, where libxcb put them. xcffib would make a list of it."""
-        reply = self._xcb.wait_for_reply(cookie.sequence)
-        whole = memoryview(ffi.buffer(reply.cdata, reply.known_max))
-        return whole[:_REPLY_HEADER], whole[_REPLY_HEADER:]
+        any_type, start = 0, 0
+        reply = self.ask(
+            p.GET_PROPERTY, window, self.atom(name), any_type, start, _LONGEST_PROPERTY_WORDS
+        )
+        return bytes(reply.rest[: reply.count * reply.bits // 8])
 
     def listen(self, window: int, mask: int) -> None:
-        self.core.ChangeWindowAttributes(window, xproto.CW.EventMask, [mask])
+        self.tell(p.CHANGE_WINDOW_ATTRIBUTES, window, _EVENT_MASK, mask)
 
-    def events(self) -> list[object]:
+    def events(self) -> list[p.Event]:
         """Those that have arrived since the last call."""
         self._read_events()
         events, self._unread = self._unread, []
@@ -125,7 +132,6 @@ class Connection:
 
     def wait_for_events(self, halt: Halt, timeout_s: float | None) -> bool:
         """False if the time ran out."""
-        self._xcb.flush()
         # libxcb may have taken events off the socket while it was waiting for a reply.
         self._read_events()
         if self._unread:
@@ -138,13 +144,12 @@ class Connection:
         return bool(waiting.poll(None if timeout_s is None else timeout_s * 1000))
 
     def _read_events(self) -> None:
-        while True:
-            # Errors come here from requests with no reply, when their window has just closed.
-            with suppress(xcffib.Error):
-                event = self._xcb.poll_for_event()
-                if event is None:
-                    return
-                self._unread.append(event)
+        for event in self._xcb.events():
+            code, window, *shape = struct.unpack_from("=B7x I8x HHH", event)
+            # Code 0 is the refusal of a request with no reply, whose window has just closed.
+            if code:
+                kind = self._kinds.get(code & ~_FROM_A_CLIENT)
+                self._unread.append(p.Event(kind, code >= _FROM_A_CLIENT, window, tuple(shape)))
 
     def hang_up(self) -> None:
         with suppress(OSError):
@@ -152,7 +157,7 @@ class Connection:
 
     def close(self) -> None:
         self._socket.close()
-        self._xcb.disconnect()
+        self._xcb.close()
 
 
 @contextmanager
@@ -186,11 +191,11 @@ def connect(desktop: Desktop) -> Connection:
         )
 
     def attempt() -> Connection:
-        xcb: Any = connect_as(desktop, lambda: _Xcb(display))  # type: ignore[no-untyped-call]
+        xcb = connect_as(desktop, lambda: Socket(display))
         try:
             return Connection(desktop, xcb)
         except BaseException:
-            xcb.disconnect()
+            xcb.close()
             raise
 
     for pause_s in _RECONNECT_PAUSES_S:

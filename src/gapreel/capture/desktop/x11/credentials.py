@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 def connect_as(desktop: Desktop, connect: Callable[[], T]) -> T:
-    """mss takes no cookie, and libxcb looks for one only where XAUTHORITY says.
+    """libxcb looks for a cookie only where XAUTHORITY says.
 
     So callers take turns to set it. libxcb reads the file before it waits for the server, which
     lets a frozen server's turn end early. `os.environ` is left as it is.

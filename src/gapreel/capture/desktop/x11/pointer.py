@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import struct
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import xcffib
-from xcffib import xfixes, xinput
 
 from gapreel.capture.desktop.filming import Halt
 from gapreel.capture.desktop.framing import ARROW, Pointer, PointerShape
+from gapreel.capture.desktop.x11 import protocol as p
 from gapreel.capture.desktop.x11.connection import Connection
+from gapreel.capture.desktop.x11.xcb import XError
 from gapreel.capture.source import FRAME_INTERVAL_S
 
 # A warp, which is how xdotool moves the pointer, raises no raw event. Asking for ordinary motion
 # events instead would take them away from other programs, so the position is checked on a timer.
 _CHECK_EVERY_S = 0.25
 _CLOSE_WATCH_S = 0.5
+_SHOWN_CURSOR, _MASTER_DEVICES, _RAW_MOTION = 1, 1, 1 << 17
 
 
 class _Place(NamedTuple):
@@ -34,17 +34,15 @@ class PointerTracker:
         self._shape: PointerShape | None = None
         self._place: _Place | None = None
         self._moved_at = -_CLOSE_WATCH_S
-        if x.fixes:
-            x.fixes.SelectCursorInput(x.root, xfixes.CursorNotifyMask.DisplayCursor)
+        if x.has(p.FIXES):
+            x.tell(p.SELECT_CURSOR_INPUT, x.root, _SHOWN_CURSOR)
 
     def wake_on_motion(self) -> None:
-        if self._x.input:
-            devices, motion = xinput.Device.AllMaster, xinput.XIEventMask.RawMotion
-            mask = xinput.EventMask.synthetic(devices, 1, [motion])  # type: ignore[no-untyped-call]
-            self._x.input.XISelectEvents(self._x.root, 1, [mask])
+        if self._x.has(p.INPUT):
+            self._x.tell(p.SELECT_INPUT_EVENTS, self._x.root, 1, _MASTER_DEVICES, 1, _RAW_MOTION)
 
-    def notice(self, events: Sequence[object]) -> None:
-        if any(isinstance(event, xfixes.CursorNotifyEvent) for event in events):
+    def notice(self, events: Sequence[p.Event]) -> None:
+        if any(event.kind is p.Kind.CURSOR for event in events):
             self._shape = None
 
     def pointer(self, over: int | None = None) -> Pointer | None:
@@ -66,19 +64,19 @@ class PointerTracker:
         return time.monotonic() - self._moved_at < _CLOSE_WATCH_S
 
     def _look(self) -> _Place | None:
-        reply = self._x.core.QueryPointer(self._x.root).reply()
-        place = _Place(reply.root_x, reply.root_y, reply.child) if reply.same_screen else None
+        reply = self._x.ask(p.QUERY_POINTER, self._x.root)
+        place = _Place(reply.x, reply.y, reply.child) if reply.same_screen else None
         if place != self._place:
             self._place, self._moved_at = place, time.monotonic()
         return place
 
     def _read_shape(self) -> PointerShape:
-        if not self._x.fixes:
+        if not self._x.has(p.FIXES):
             return ARROW
         try:
-            header, body = self._x.raw_reply(self._x.fixes.GetCursorImage())
-        except xcffib.Error:
+            image = self._x.ask(p.GET_CURSOR_IMAGE)
+        except XError:
             # The server withholds a shape whose maker has disconnected.
             return ARROW
-        width, height, tip_x, tip_y = struct.unpack_from("=4H", header, 12)
-        return PointerShape(np.frombuffer(body, np.uint8).reshape(height, width, 4), tip_x, tip_y)
+        pixels = np.frombuffer(image.rest, np.uint8).reshape(image.height, image.width, 4)
+        return PointerShape(pixels, image.tip_x, image.tip_y)

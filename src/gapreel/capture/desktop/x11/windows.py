@@ -6,21 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import xcffib
-from xcffib import xproto
-
+from gapreel.capture.desktop.x11 import protocol as p
 from gapreel.capture.desktop.x11.connection import Connection
+from gapreel.capture.desktop.x11.xcb import XError
 from gapreel.media.picture import Size
 
-_REARRANGING = (
-    xproto.ConfigureNotifyEvent,
-    xproto.CirculateNotifyEvent,
-    xproto.DestroyNotifyEvent,
-    xproto.MapNotifyEvent,
-    xproto.PropertyNotifyEvent,
-    xproto.ReparentNotifyEvent,
-    xproto.UnmapNotifyEvent,
-)
+REMAPPING = (p.Kind.DESTROY, p.Kind.MAP, p.Kind.REPARENT, p.Kind.UNMAP)
+_REARRANGING = (*REMAPPING, p.Kind.CONFIGURE, p.Kind.CIRCULATE, p.Kind.PROPERTY)
 
 
 class Window(NamedTuple):
@@ -35,19 +27,19 @@ class Window(NamedTuple):
 def describe(x: Connection, window: int) -> Window | None:
     """None unless it is a program's window with pixels in it. Any may close at any moment."""
     try:
-        attributes = x.core.GetWindowAttributes(window).reply()
-        geometry = x.core.GetGeometry(window).reply()
+        attributes = x.ask(p.GET_WINDOW_ATTRIBUTES, window)
+        geometry = x.ask(p.GET_GEOMETRY, window)
         names = x.property(window, "WM_CLASS").decode("latin-1").split("\0")
         dialog_of = next(iter(_ids(x, window, "WM_TRANSIENT_FOR")), None)
-    except xcffib.Error:
+    except XError:
         return None
     if window == x.root or geometry.depth not in (24, 32):
         return None
     return Window(
         id=window,
         size=Size(geometry.width, geometry.height),
-        viewable=attributes.map_state == xproto.MapState.Viewable,
-        is_popup=bool(attributes.override_redirect),
+        viewable=attributes.map_state == p.VIEWABLE,
+        is_popup=attributes.override_redirect,
         app=names[1] if len(names) > 1 and names[1] else None,
         dialog_of=dialog_of,
     )
@@ -71,27 +63,32 @@ def title(x: Connection, window: int) -> str:
     try:
         name = x.property(window, "_NET_WM_NAME").decode(errors="replace")
         return name or x.property(window, "WM_NAME").decode("latin-1")
-    except xcffib.Error:
+    except XError:
         return ""
 
 
 def position(x: Connection, window: int) -> tuple[int, int]:
     """Where its first pixel inside the border is on the root."""
-    reply = x.core.TranslateCoordinates(window, x.root, 0, 0).reply()
-    return reply.dst_x, reply.dst_y
+    reply = x.ask(p.TRANSLATE_COORDINATES, window, x.root, 0, 0)
+    return reply.x, reply.y
+
+
+def children(x: Connection, window: int) -> list[int]:
+    """The lowest first."""
+    return list(x.ask(p.QUERY_TREE, window).rest.cast("I"))
 
 
 def watch_top_level(x: Connection) -> None:
-    x.listen(x.root, xproto.EventMask.SubstructureNotify | xproto.EventMask.PropertyChange)
+    x.listen(x.root, p.SUBSTRUCTURE_EVENTS | p.PROPERTY_EVENTS)
 
 
 def watch(x: Connection, window: int) -> None:
-    x.listen(window, xproto.EventMask.StructureNotify)
+    x.listen(window, p.STRUCTURE_EVENTS)
 
 
-def rearranges(event: object) -> bool:
+def rearranges(event: p.Event) -> bool:
     """Whether a window may have come, gone or changed places."""
-    return isinstance(event, _REARRANGING)
+    return event.kind in _REARRANGING
 
 
 def _ids(x: Connection, window: int, name: str) -> list[int]:
@@ -104,13 +101,13 @@ def _follows_ewmh(x: Connection) -> bool:
     check = _ids(x, x.root, "_NET_SUPPORTING_WM_CHECK")
     try:
         return bool(check) and _ids(x, check[0], "_NET_SUPPORTING_WM_CHECK") == check
-    except xcffib.Error:
+    except XError:
         return False
 
 
 def _in_tree(x: Connection) -> Iterator[int]:
     """The root's children, or for one that is an older window manager's frame, what it holds."""
-    for top_level in x.core.QueryTree(x.root).reply().children:
-        with suppress(xcffib.Error):
-            children = x.core.QueryTree(top_level).reply().children
-            yield next((child for child in children if x.property(child, "WM_STATE")), top_level)
+    for top_level in children(x, x.root):
+        with suppress(XError):
+            held = children(x, top_level)
+            yield next((child for child in held if x.property(child, "WM_STATE")), top_level)
