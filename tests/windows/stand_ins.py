@@ -111,6 +111,26 @@ def window():
     win32gui.PumpMessages()
 
 
+def store_app():
+    """Lists a Store app's frame before and after the app's own window is put in it."""
+    import win32con
+    import win32gui
+
+    from gapreel.capture.desktop.win32 import kit
+
+    def window(name, style, parent):
+        kind = win32gui.WNDCLASS()
+        kind.lpszClassName, kind.lpfnWndProc = name, {}
+        win32gui.RegisterClass(kind)
+        style |= win32con.WS_VISIBLE
+        return win32gui.CreateWindow(name, "Sums", style, 0, 0, 90, 90, parent, 0, 0, None)
+
+    frame = window("ApplicationFrameWindow", win32con.WS_POPUP, 0)
+    before = kit.windows()
+    window("Windows.UI.Core.CoreWindow", win32con.WS_CHILD, frame)
+    print(json.dumps([each.app for each in before + kit.windows() if each.id == frame]))
+
+
 def pseudoconsole():
     """Runs a command on this console, with a script for pywinpty, whose ConPTY Wine cannot make."""
     import queue

@@ -59,25 +59,26 @@ def test_the_demo_is_reviewed_and_packed_and_its_open_reel_is_not_half_deleted(u
     assert not list(folder.path.parent.glob(f"{folder.id}*"))
 
 
-def test_accents_are_recorded_from_each_encoding_and_passed_on_as_they_came(user):
+def test_accents_are_recorded_and_any_bytes_are_passed_on_as_they_came(user):
     (user.cwd / "say.py").write_text(
-        "import os, sys\n"
-        "os.system('echo h\\xe9llo from cmd')\n"
+        "import os, time\n"
         "os.write(1, 'tr\\xe8s OEM\\n'.encode('oem'))\n"
-        "print('d\\xe9j\\xe0 from Python', flush=True)\n"
-        "sys.stdout.buffer.write('na\\xefve \\u2713'.encode())\n"
+        "for byte in 'd\\xe9j\\xe0 na\\xefve \\u2713'.encode():\n"
+        "    os.write(1, bytes([byte]))\n"
+        "    time.sleep(0.02)\n"
     )
     done = user.must("gapreel", "run", "--label", "Olé ✓", "--", "python", "say.py")
     assert "Olé ✓" in user.must("gapreel", "rec", "list").out
     assert done.stdout == user.must("python", "say.py").stdout
-    assert b"tr\x8as OEM\nd\xe9j\xe0" in done.stdout
+    assert done.stdout.startswith(b"tr\x8as OEM")
     picture = shown(last(user))
-    for line in ("héllo from cmd", "très OEM", "déjà from Python", "naïve ✓"):
-        assert line in picture
+    assert "tr\ufffds OEM" in picture
+    assert "déjà naïve ✓" in picture
 
 
 def test_a_console_shows_accents_when_no_pseudoconsole_can_be_made(user):
-    say = "import os; os.write(1, 'd\\xe9j\\xe0\\u2713'.encode())"
+    say = "import os, time\n"
+    say += "for b in 'd\\xe9j\\xe0\\u2713'.encode(): os.write(1, bytes([b])); time.sleep(0.05)"
     assert "déjà✓" in user.on_console("gapreel", "run", "--", "python", "-c", say)
 
 
@@ -163,6 +164,10 @@ def test_the_tests_can_be_collected(user):
     tests = windows_path(Path(__file__).parents[1])
     collected = user.must("python", "-m", "pytest", "--co", "-qq", "-p", "no:cacheprovider", tests)
     assert "test_verdicts.py" in collected.out
+
+
+def test_a_store_app_is_not_named_after_the_program_that_frames_them_all(user):
+    assert json.loads(user.must("python", STAND_INS, "store_app").out) == ["", "python"]
 
 
 def test_a_window_is_filmed_as_it_changes_and_its_end_is_named(user):

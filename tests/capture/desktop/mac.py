@@ -192,7 +192,9 @@ class Mac:
         return mode[0][2] * mode[1]
 
     def CGDisplayBounds(self, id):
-        return self.displays[id][0][:2], self.displays[id][0][2:]
+        x, y, width, height = self.displays[id][0]
+        size = SimpleNamespace(width=width, height=height)
+        return SimpleNamespace(origin=SimpleNamespace(x=x, y=y), size=size)
 
     def CGWindowListCopyWindowInfo(self, which, relative_to):
         return [each for each in self.windows if each["kCGWindowIsOnscreen"] or not which]

@@ -5,12 +5,13 @@ import re
 import sys
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from gapreel.capture import desktop
-from gapreel.capture.desktop import macos, native  # noqa: F401 - mss must load as on Linux
+from gapreel.capture.desktop import macos
 from gapreel.capture.desktop.macos import permission
-from gapreel.media import canvas  # noqa: F401 - and so must PyAV
+from gapreel.media import canvas  # noqa: F401 - PyAV must load as on Linux
 from gapreel_sdk.errors import GapreelError
 from tests.capture.desktop import mac as stand_in
 from tests.capture.desktop.mac import bounds
@@ -83,7 +84,7 @@ def test_screens_windows_and_apps_are_listed_in_retina_pixels(mac):
         ("screen", "1", 320, 200),
         ("screen", "2", 200, 100),
         ("screen", "3", 4096, 2304),
-        ("screen", "all", 2560, 1540),
+        ("screen", "all", 3830, 2304),
         ("window", "0x11", 90, 70),
         ("window", "0x10", 160, 120),
         ("app", "safari", 90, 70),
@@ -168,6 +169,22 @@ def test_a_still_is_of_the_monitor_that_was_named(mac):
     pixels = desktop.take_still("screen", "2", HERE)
     assert pixels.shape == (100, 200, 4)
     assert (colours(pixels) == GREEN).all()
+
+
+def test_all_monitors_are_joined_in_retina_pixels_and_followed_as_they_come_and_go(mac):
+    mac.displays |= {7: ((-100, 30, 100, 100), 1), 8: mac.displays[1]}
+    mac.colours |= {7: GREEN, 8: RED}
+    with filming("screen", "all") as seen:
+        wanted = np.zeros((260, 520), np.uint32)
+        wanted[:200, 200:], wanted[60:, :200] = BLUE, GREEN
+        assert np.array_equal(seen.view, wanted)
+        assert np.array_equal(colours(desktop.take_still("screen", "all", HERE)), wanted)
+        mac.streams[1].paint(RED, slice(130, 150), [bounds(0, 130, 200, 20)])
+        wanted[190:210, :200] = RED
+        eventually(lambda: np.array_equal(seen.view, wanted))
+        assert (seen.pictures[-1].top, len(seen.pictures[-1].pixels)) == (190, 20)
+        mac.displays = {1: mac.displays[1]}
+        eventually(lambda: seen.size == (320, 200) and seen.is_all(BLUE))
 
 
 def test_only_filming_makes_macos_ask_for_the_permission(mac):

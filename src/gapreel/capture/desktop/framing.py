@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,6 +35,14 @@ class Rect(NamedTuple):
         width = min(self.left + self.width, other.left + other.width) - left
         height = min(self.top + self.height, other.top + other.height) - top
         return Rect(left, top, width, height) if width > 0 and height > 0 else None
+
+
+def bounds(rects: Iterable[Rect]) -> Rect:
+    """The smallest that holds them all."""
+    lefts, tops, rights, bottoms = zip(
+        *((r.left, r.top, r.left + r.width, r.top + r.height) for r in rects), strict=True
+    )
+    return Rect(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
 
 
 def spanning(*spans: range) -> range:
@@ -122,11 +130,11 @@ class Framer:
 
 def _draw(pointer: Pointer, pixels: Pixels, band: Rect) -> None:
     if seen := pointer.rect.overlap(band):
-        over = _part(pointer.shape.pixels, pointer.rect, seen).astype(np.uint16)
-        under = _part(pixels, band, seen)
+        over = part_of(pointer.shape.pixels, pointer.rect, seen).astype(np.uint16)
+        under = part_of(pixels, band, seen)
         under[:] = np.minimum(over + under * (255 - over[..., 3:]) // 255, 255)
 
 
-def _part(pixels: Pixels, whole: Rect, part: Rect) -> Pixels:
+def part_of(pixels: Pixels, whole: Rect, part: Rect) -> Pixels:
     left, top = part.left - whole.left, part.top - whole.top
     return pixels[top : top + part.height, left : left + part.width]

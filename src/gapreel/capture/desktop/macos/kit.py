@@ -60,7 +60,8 @@ class Window(NamedTuple):
 class Subject(NamedTuple):
     is_window: bool
     id: int
-    size: Size
+    place: Rect
+    """In the picture, in pixels."""
 
 
 def connect() -> None:
@@ -97,8 +98,8 @@ def displays() -> list[Display]:
         for display in ids or ():
             if (mode := Quartz.CGDisplayCopyDisplayMode(display)) is not None:
                 scale = Quartz.CGDisplayModeGetPixelWidth(mode) / Quartz.CGDisplayModeGetWidth(mode)
-                corner, size = Quartz.CGDisplayBounds(display)
-                found.append(Display(display, Rect(*map(round, (*corner, *size))), scale))
+                rect = Rect(*map(round, _sides(Quartz.CGDisplayBounds(display))))
+                found.append(Display(display, rect, scale))
     return found
 
 
@@ -128,7 +129,7 @@ class Stream:
             self._output.latest = latest
             self._queue = dispatch.dispatch_queue_create(b"gapreel.frames", None)
             self._stream = sck.SCStream.alloc().initWithFilter_configuration_delegate_(
-                _filter(subject), _configuration(subject.size, pointer), self._output
+                _filter(subject), _configuration(subject.place.size, pointer), self._output
             )
             is_added, error = self._stream.addStreamOutput_type_sampleHandlerQueue_error_(
                 self._output, sck.SCStreamOutputTypeScreen, self._queue, None
@@ -201,13 +202,17 @@ def _grab(sample: Any, band: Rect) -> Pixels:
 def _rect(given: Any) -> Rect:
     """Apple's header promises an NSValue for a dirty rectangle, but a dictionary is what comes."""
     if hasattr(given, "rectValue"):
-        (x, y), (width, height) = given.rectValue()
+        x, y, width, height = _sides(given.rectValue())
     else:
         x, y, width, height = (given[key] for key in ("X", "Y", "Width", "Height"))
     if not math.isfinite(x + y):  # CGRectNull
         return Rect(0, 0, 0, 0)
     left, top = math.floor(x), math.floor(y)
     return Rect(left, top, math.ceil(x + width) - left, math.ceil(y + height) - top)
+
+
+def _sides(rect: Any) -> tuple[float, float, float, float]:
+    return rect.origin.x, rect.origin.y, rect.size.width, rect.size.height
 
 
 def _filter(subject: Subject) -> Any:

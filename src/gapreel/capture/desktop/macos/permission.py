@@ -5,7 +5,7 @@ import ctypes
 from gapreel.capture.desktop.targets import unavailable
 from gapreel_sdk.errors import GapreelError
 
-CORE_GRAPHICS = "/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics"
+_CORE_GRAPHICS = "/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics"
 
 
 def require() -> None:
@@ -31,6 +31,6 @@ def refusal() -> GapreelError:
 
 
 def _call(name: str) -> bool:
-    function = getattr(ctypes.CDLL(CORE_GRAPHICS), name)
+    function = getattr(ctypes.CDLL(_CORE_GRAPHICS), name)
     function.restype = ctypes.c_bool
     return bool(function())

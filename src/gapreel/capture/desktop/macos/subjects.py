@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from gapreel.capture.desktop import native
 from gapreel.capture.desktop.filming import Camera, Gone, Hidden
-from gapreel.capture.desktop.framing import Rect
+from gapreel.capture.desktop.framing import Rect, bounds
 from gapreel.capture.desktop.macos import kit, permission
-from gapreel.capture.desktop.macos.camera import StreamCamera
+from gapreel.capture.desktop.macos.camera import Find, StreamCamera
 from gapreel.capture.desktop.monitors import ALL, Layout, Monitor
 from gapreel.capture.desktop.targets import (
     DesktopTarget,
@@ -20,8 +19,6 @@ from gapreel.capture.desktop.targets import (
 )
 from gapreel.media.canvas import LARGEST
 from gapreel.media.picture import Size
-
-Find = Callable[[], kit.Subject]
 
 # Apps keep slivers of windows, such as a browser's bubble for a link's address.
 _LEAST_POINTS = 50
@@ -41,8 +38,6 @@ def list_targets() -> list[DesktopTarget]:
 def open_camera(kind: str, ref: str | None) -> Camera:
     kit.connect()
     kit.obtain_permission()
-    if kind == "screen" and ref and ref.casefold() == ALL:
-        return native.open_screen(ref)  # A stream shows one display.
     try:
         return StreamCamera({"screen": _screen, "window": _window, "app": _app}[kind](ref))
     except (Hidden, Gone) as reason:
@@ -53,16 +48,38 @@ def _screen(ref: str | None) -> Find:
     displays = _displays()
     layout = _layout(displays)
     name = layout.name_of(ref)
+    if name == ALL:
+        return _every_screen
     names = [monitor.name for monitor in layout.monitors]
     wanted = displays[names.index(name)].id if name else None
 
-    def find() -> kit.Subject:
+    def find() -> list[kit.Subject]:
         for display in kit.displays():
             if wanted in (None, display.id):
-                return kit.Subject(False, display.id, _pixels(display.rect, display.scale))
+                return _side_by_side([display])
         raise Hidden("the monitor is asleep or was disconnected")
 
     return find
+
+
+def _every_screen() -> list[kit.Subject]:
+    if not (displays := kit.displays()):
+        raise Hidden("no monitor is on")
+    return _side_by_side(displays)
+
+
+def _side_by_side(displays: Sequence[kit.Display]) -> list[kit.Subject]:
+    """As they are arranged, at the scale of the finest. Of mirrored ones, the first."""
+    whole = bounds(display.rect for display in displays)
+    scale = _fitting(whole, max(display.scale for display in displays))
+    found: dict[Rect, kit.Subject] = {}
+    for display in displays:
+        left, top, width, height = display.rect.moved(-whole.left, -whole.top)
+        x, y, right, bottom = (round(n * scale) for n in (left, top, left + width, top + height))
+        found.setdefault(
+            display.rect, kit.Subject(False, display.id, Rect(x, y, right - x, bottom - y))
+        )
+    return list(found.values())
 
 
 def _window(ref: str | None) -> Find:
@@ -71,7 +88,7 @@ def _window(ref: str | None) -> Find:
     if all(each.id != wanted for each in kit.windows(on_screen=False)):
         raise not_found("window", ref, [f"{each.id:#x} ({each.app})" for each in shown])
 
-    def find() -> kit.Subject:
+    def find() -> list[kit.Subject]:
         for window in kit.windows():
             if window.id == wanted:
                 return _subject(window)
@@ -91,7 +108,7 @@ def _app(ref: str | None) -> Find:
     return partial(_topmost_of, wanted)
 
 
-def _topmost_of(app: str) -> kit.Subject:
+def _topmost_of(app: str) -> list[kit.Subject]:
     for window in _ordinary():
         if window.app.casefold() == app:
             return _subject(window)
@@ -109,19 +126,15 @@ def _displays() -> list[kit.Display]:
 
 
 def _layout(displays: Sequence[kit.Display]) -> Layout:
-    """All monitors together are measured in points, which is how they are filmed."""
-    rects = [display.rect for display in displays]
-    width = max(r.left + r.width for r in rects) - min(r.left for r in rects)
-    height = max(r.top + r.height for r in rects) - min(r.top for r in rects)
-    monitors = [
-        Monitor(f"Display {number}", Rect(0, 0, *_pixels(display.rect, display.scale)))
-        for number, display in enumerate(displays, 1)
-    ]
-    return Layout(Rect(0, 0, width, height), monitors)
+    def area(shown: Sequence[kit.Display]) -> Rect:
+        return bounds(each.place for each in _side_by_side(shown))
+
+    monitors = [Monitor(f"Display {n}", area([each])) for n, each in enumerate(displays, 1)]
+    return Layout(area(displays), monitors)
 
 
-def _subject(window: kit.Window) -> kit.Subject:
-    return kit.Subject(True, window.id, _size_of(window, kit.displays()))
+def _subject(window: kit.Window) -> list[kit.Subject]:
+    return [kit.Subject(True, window.id, Rect(0, 0, *_size_of(window, kit.displays())))]
 
 
 def _size_of(window: kit.Window, displays: Sequence[kit.Display]) -> Size:
@@ -131,11 +144,10 @@ def _size_of(window: kit.Window, displays: Sequence[kit.Display]) -> Size:
         part = display.rect.overlap(window.rect)
         return part.width * part.height if part else 0
 
-    return _pixels(window.rect, max(displays, key=share).scale if displays else 1)
+    scale = _fitting(window.rect, max(displays, key=share).scale if displays else 1)
+    return Size(*(max(round(side * scale), 2) for side in window.rect.size))
 
 
-def _pixels(points: Rect, scale: float) -> Size:
+def _fitting(points: Rect, scale: float) -> float:
     """What the video cannot hold is scaled down by the system, at no cost to us."""
-    width, height = max(points.width, 2), max(points.height, 2)
-    scale = min(scale, LARGEST.width / width, LARGEST.height / height)
-    return Size(round(width * scale), round(height * scale))
+    return min(scale, LARGEST.width / max(points.width, 1), LARGEST.height / max(points.height, 1))

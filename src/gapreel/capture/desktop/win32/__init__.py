@@ -1,1 +1,1 @@
-"""The windows and apps of Windows. Only `kit` calls into the system."""
+"""The screens, windows and apps of Windows. Only `kit` and `screens` call into the system."""

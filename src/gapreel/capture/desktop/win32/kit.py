@@ -23,6 +23,7 @@ from gapreel.media.picture import Pixels, Size
 
 _PER_MONITOR_AWARE_V2 = -4
 _DWMWA_CLOAKED = 14
+_STORE_APP = "Windows.UI.Core.CoreWindow"
 # Without the second, whatever is drawn on the GPU, as in a browser, is black.
 _CLIENT_ONLY, _RENDER_FULL_CONTENT = 1, 2
 
@@ -112,6 +113,11 @@ def picture(window: int) -> Pixels:
 
 
 def _app_of(window: int) -> str:
+    """One program draws the frames of all the Store's apps, which must not count as one app."""
+    if win32gui.GetClassName(window) == "ApplicationFrameWindow":
+        window = _user32.FindWindowExW(wintypes.HWND(window), None, _STORE_APP, None)
+        if not window:
+            return ""
     pid = win32process.GetWindowThreadProcessId(window)[1]
     process = win32api.OpenProcess(win32con.PROCESS_QUERY_LIMITED_INFORMATION, False, pid)
     path = ctypes.create_unicode_buffer(1 << 15)

@@ -8,7 +8,6 @@ from functools import partial
 
 assert sys.platform == "win32"
 
-from gapreel.capture.desktop import native
 from gapreel.capture.desktop.filming import Camera, Gone, Hidden
 from gapreel.capture.desktop.framing import ARROW, Pointer, Rect
 from gapreel.capture.desktop.monitors import Layout, Monitor
@@ -20,24 +19,25 @@ from gapreel.capture.desktop.targets import (
     window_id,
     with_apps,
 )
-from gapreel.capture.desktop.win32 import kit
+from gapreel.capture.desktop.win32 import kit, screens
 from gapreel.media.picture import Pixels
 
 Find = Callable[[], int]
 
 
 def list_targets() -> list[DesktopTarget]:
-    screens = native.list_screens()
+    monitors = screens.list_screens()
     kit.use_real_pixels()
     windows = [
-        DesktopTarget("window", f"{w.id:#x}", w.title, *w.size, w.app) for w in kit.windows()
+        DesktopTarget("window", f"{w.id:#x}", w.title, *w.size, w.app or None)
+        for w in kit.windows()
     ]
-    return [*screens, *with_apps(windows)]
+    return [*monitors, *with_apps(windows)]
 
 
 def open_camera(kind: str, ref: str | None) -> Camera:
     if kind == "screen":
-        return native.open_screen(ref)
+        return screens.open_screen(ref)
     kit.use_real_pixels()
     try:
         return PolledScreen(_WindowDesk(_window(ref) if kind == "window" else _app(ref)), None)
@@ -64,7 +64,7 @@ def _app(ref: str | None) -> Find:
     shown = kit.windows()
     active = (each.app for each in shown if each.id == kit.active())
     wanted = ref.lower().removesuffix(".exe") if ref else next(active, "")
-    if wanted not in (names := list(dict.fromkeys(each.app for each in shown))):
+    if wanted not in (names := list(dict.fromkeys(each.app for each in shown if each.app))):
         raise not_found("app", ref, names)
     return partial(_topmost_of, wanted)
 

@@ -1,10 +1,10 @@
-"""The screens of Windows, and all of a Mac's at once."""
+"""The screens of Windows, through mss."""
 
 from __future__ import annotations
 
 import ctypes
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -13,15 +13,10 @@ from mss import MSS, ScreenShotError
 
 from gapreel.capture.desktop.filming import Camera, Hidden
 from gapreel.capture.desktop.framing import ARROW, Pointer, Rect
-from gapreel.capture.desktop.macos import permission
 from gapreel.capture.desktop.monitors import Layout, Monitor
 from gapreel.capture.desktop.polled_screen import PolledScreen
 from gapreel.capture.desktop.targets import DesktopTarget, unavailable
 from gapreel.media.picture import Pixels
-
-_CORE_FOUNDATION = "/System/Library/Frameworks/CoreFoundation.framework/CoreFoundation"
-
-FindPointer = Callable[[], Pointer | None]
 
 
 def list_screens() -> list[DesktopTarget]:
@@ -36,9 +31,8 @@ def open_screen(ref: str | None) -> Camera:
         return screen
 
 
-class NativeDesk:
-    def __init__(self, find_pointer: FindPointer) -> None:
-        self.pointer = find_pointer
+class _Desk:
+    def __init__(self) -> None:
         self._grabber = MSS()
 
     def layout(self) -> Layout:
@@ -50,7 +44,7 @@ class NativeDesk:
             raise Hidden("the monitors could not be listed") from error
         if not found:
             raise Hidden("no monitor is on")
-        # Both systems put the primary monitor's corner at the origin.
+        # Windows puts the primary monitor's corner at the origin.
         rects = sorted(map(_rect, found), key=lambda rect: (rect.left, rect.top) != (0, 0))
         return Layout(_rect(whole), [Monitor(f"Display {n}", r) for n, r in enumerate(rects, 1)])
 
@@ -62,6 +56,13 @@ class NativeDesk:
             raise Hidden("the screen could not be read") from error
         return np.frombuffer(shot.raw, np.uint8).reshape(shot.height, shot.width, 4)
 
+    def pointer(self) -> Pointer | None:
+        if sys.platform == "win32":
+            point = (ctypes.c_long * 2)()
+            if ctypes.windll.user32.GetCursorPos(point):
+                return Pointer(ARROW, point[0], point[1])
+        return None
+
     def hang_up(self) -> None:
         """These calls go through no socket that could be closed."""
 
@@ -69,11 +70,10 @@ class NativeDesk:
         self._grabber.close()
 
 
-def _open_desk() -> NativeDesk:
-    find_pointer = _prepare_macos() if sys.platform == "darwin" else _windows_pointer
+def _open_desk() -> _Desk:
     try:
         with ExitStack() as on_failure:
-            desk = on_failure.enter_context(closing(NativeDesk(find_pointer)))
+            desk = on_failure.enter_context(closing(_Desk()))
             # A Windows service, or a login over SSH, lists a monitor that it cannot read.
             desk.grab(desk.layout().area(None)._replace(width=2, height=2))
             on_failure.pop_all()
@@ -87,36 +87,3 @@ def _open_desk() -> NativeDesk:
 
 def _rect(monitor: Mapping[str, Any]) -> Rect:
     return Rect(*(monitor[side] for side in Rect._fields))
-
-
-class _CGPoint(ctypes.Structure):
-    _fields_ = (("x", ctypes.c_double), ("y", ctypes.c_double))
-
-
-def _prepare_macos() -> FindPointer:
-    graphics, foundation = ctypes.CDLL(permission.CORE_GRAPHICS), ctypes.CDLL(_CORE_FOUNDATION)
-    permission.require()  # Without it a grab still succeeds, and shows the wallpaper alone.
-    graphics.CGEventCreate.argtypes = [ctypes.c_void_p]
-    graphics.CGEventCreate.restype = ctypes.c_void_p
-    graphics.CGEventGetLocation.argtypes = [ctypes.c_void_p]
-    graphics.CGEventGetLocation.restype = _CGPoint
-    foundation.CFRelease.argtypes = [ctypes.c_void_p]
-    foundation.CFRelease.restype = None
-
-    def find_pointer() -> Pointer | None:
-        event = graphics.CGEventCreate(None)
-        if not event:
-            return None
-        point = graphics.CGEventGetLocation(event)
-        foundation.CFRelease(event)
-        return Pointer(ARROW, round(point.x), round(point.y))
-
-    return find_pointer
-
-
-def _windows_pointer() -> Pointer | None:
-    if sys.platform == "win32":
-        point = (ctypes.c_long * 2)()
-        if ctypes.windll.user32.GetCursorPos(point):
-            return Pointer(ARROW, point[0], point[1])
-    return None
