@@ -128,7 +128,7 @@ def run(scratch):
             yield
 
         theirs, ours = screen.cpu_of_peer(scrolling), screen.cpu_of_gapreel(scrolling)
-        yield share("Scrolling 1080p screen, against x11grab", ours, theirs, 12)
+        yield share("Scrolling 1080p screen, against x11grab", ours, theirs, 16)
 
         bursts, times = page.evaluate("bursts"), screen.picture_times()
         starts = [burst["start"] for burst in bursts]

@@ -26,6 +26,19 @@ def test_only_the_cells_that_changed_are_reported():
     assert np.argwhere(canvas.paint(Picture(pixels))).tolist() == [[1, 2], [6, 12]]
 
 
+@pytest.mark.parametrize("width", [256, 224, 200, 198])
+def test_a_change_is_found_in_its_cell_however_the_picture_lies_on_the_grid(width):
+    canvas, chance = Canvas(Size(256, 100)), np.random.default_rng(width)
+    canvas.paint(Picture(flat(width, 76)))
+    left, top = canvas.place(0, 0)
+    for y, x in [(0, 0), (75, width - 1), *chance.integers(0, (76, width), (20, 2)).tolist()]:
+        band = flat(width, 2)
+        band[y % 2, x] = 0
+        for pixels in (band, flat(width, 2)):
+            changed = canvas.paint(Picture(pixels, y - y % 2))
+            assert np.argwhere(changed).tolist() == [[(top + y) // 16, (left + x) // 16]]
+
+
 @pytest.mark.parametrize("size", [Size(200, 100), Size(201, 101)])
 def test_bands_give_the_same_canvas_as_the_whole_picture(size):
     canvas, after = Canvas(size), noise(*size, seed=1)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
@@ -41,10 +43,6 @@ class Canvas:
         self.frame.colorspace, self.frame.color_range = Colorspace.SMPTE170M, ColorRange.MPEG
         self._planes = planes(self.frame)
         self.grid = (-(-self.size.height // CELL), -(-self.size.width // CELL))
-        self._unequal = [
-            np.zeros((self.grid[0] * CELL // step, self.grid[1] * CELL // step), np.bool_)
-            for step in SUBSAMPLING
-        ]
         self._reformatter = VideoReformatter()
         self._jpegs: JpegMasker | None = None
         self._content = self.size
@@ -79,21 +77,11 @@ class Canvas:
         )
         left, top = self._corner()
         top += band_top or 0
-        rows = slice(top // CELL, -(-(top + size.height) // CELL))
-        for plane, new, unequal, step in zip(
-            self._planes, planes(converted), self._unequal, SUBSAMPLING, strict=True
-        ):
-            y, x, side = top // step, left // step, CELL // step
-            place = np.s_[y : y + new.shape[0], x : x + new.shape[1]]
-            band = unequal[rows.start * side : rows.stop * side]
-            band[:] = False
-            np.not_equal(plane[place], new, out=unequal[place])
-            plane[place] = new
-            # Eight flags at a time: several times quicker than `any` on the flags themselves.
-            words = np.bitwise_or.reduce(
-                band.view(np.uint64).reshape(len(band) // side, side, -1), 1
-            )
-            changed[rows] |= words.reshape(len(words), self.grid[1], -1).any(axis=2)
+        for plane, new, step in zip(self._planes, planes(converted), SUBSAMPLING, strict=True):
+            y, x = top // step, left // step
+            old = plane[y : y + new.shape[0], x : x + new.shape[1]]
+            _mark_changes(old, new, y, x, CELL // step, changed)
+            old[:] = new
         return changed
 
     def copy_cells(self, row: int, column: int, into: list[Pixels]) -> None:
@@ -117,6 +105,18 @@ class Canvas:
     def _clear(self) -> None:
         for plane, value in zip(self._planes, _BLACK, strict=True):
             plane[:] = value
+
+
+def _mark_changes(old: Pixels, new: Pixels, y: int, x: int, side: int, changed: Cells) -> None:
+    """Of a part of a plane that begins at `y` and `x`, and whose cells are `side` samples wide."""
+    height, width = new.shape
+    word = math.gcd(x, width, 8)  # Comparing eight samples at once is several times quicker.
+    rows = changed[y // side : -(-(y + height) // side)]
+    unequal = np.zeros((len(rows) * side, rows.shape[1] * side // word), np.bool_)
+    place = unequal[y % side :][:height, x // word : (x + width) // word]
+    np.not_equal(old.view(f"u{word}"), new.view(f"u{word}"), out=place)
+    in_any_row = unequal.reshape(len(rows), side, -1).any(axis=1)
+    rows |= in_any_row.reshape(*rows.shape, -1).any(axis=2)
 
 
 def _even_frame(pixels: Pixels) -> av.VideoFrame:

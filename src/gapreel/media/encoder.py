@@ -36,6 +36,8 @@ _OPTIONS = {
 }
 # What the repeats' parameter set says, and no filtering across a patch's edges.
 _PATCH_PARAMETERS = ":cabac=0:8x8dct=0:psy=0:no-deblock=1"
+# Smoothing the edges of blocks blurs text, which then has to be mended in each picture of a scroll.
+_SCREEN_PARAMETERS = ":no-deblock=1"
 _PIXELS_PER_THREAD = 2560 * 1440
 _MOST_PIXELS_FOR_CABAC = 1600 * 900
 """On a screen full of text, arithmetic coding doubles a key frame's cost to save 6% of its size."""
@@ -46,7 +48,7 @@ class Encoder:
         """It can `append` only to a file that was begun with the very same parameters."""
         self.patched = False
         """The last picture was patches, so the next whole one must be a key frame."""
-        self._codec = _open_whole(size)
+        self._codec = _open_whole(size, if_large=_SCREEN_PARAMETERS)
         self._strips: dict[int, _Strip] = {}
         self._since_key = 0
         opening = flv.opening(_configuration(self._codec))
@@ -119,9 +121,9 @@ class _Strip:
         return bytes(_encode(self._codec, self._frame, next(self._times), key=True))
 
 
-def _open_whole(size: Size) -> av.VideoCodecContext:
+def _open_whole(size: Size, if_large: str = "") -> av.VideoCodecContext:
     large = size.width * size.height > _MOST_PIXELS_FOR_CABAC
-    return _open_codec(size, ":cabac=0" if large else "")
+    return _open_codec(size, f":cabac=0{if_large}" if large else "")
 
 
 def _configuration(codec: av.VideoCodecContext) -> bytes:
