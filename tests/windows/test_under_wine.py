@@ -1,6 +1,7 @@
 """Gapreel on Windows' own Python and libraries, with Wine in the place of Windows."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -79,7 +80,8 @@ def test_accents_are_recorded_and_any_bytes_are_passed_on_as_they_came(user):
 def test_a_console_shows_accents_when_no_pseudoconsole_can_be_made(user):
     say = "import os, time\n"
     say += "for b in 'd\\xe9j\\xe0\\u2713'.encode(): os.write(1, bytes([b])); time.sleep(0.05)"
-    assert "déjà✓" in user.on_console("gapreel", "run", "--", "python", "-c", say)
+    printed = user.on_console("gapreel", "run", "--", "python", "-c", say)
+    assert "déjà✓" in re.sub(r"\x1b\[\?25[hl]", "", printed)
 
 
 def test_keys_and_sizes_reach_the_pseudoconsole_and_the_consoles_modes_come_back(user):
