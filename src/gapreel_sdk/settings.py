@@ -145,7 +145,7 @@ DENY_TOOLS: Setting[list[str]] = Setting(
     "capture.deny_tools", [], _words, "Tools whose calls are not recorded; * is a wildcard."
 )
 DENY_CWD_PREFIXES: Setting[list[str]] = Setting(
-    "capture.deny_cwd_prefixes", [], _words, "Folders in which no run or agent is recorded."
+    "capture.deny_cwd_prefixes", [], _words, "Folders in which nothing is recorded."
 )
 MAX_RESPONSE_CHARS = Setting(
     "capture.max_response_chars",

@@ -1,7 +1,9 @@
 """An MCP server on stdio: `mark` succeeds, `boom` fails and `shot` gives an image."""
 
+import base64
 import json
 import sys
+from pathlib import Path
 
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
@@ -27,6 +29,10 @@ def answer(method, params):
         tool = {"inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}
         return {"result": {"tools": [{"name": name, **tool} for name in RESULTS]}}
     if method == "tools/call":
+        if path := params.get("arguments", {}).get("path"):  # A PNG to give in place of the pixel.
+            RESULTS["shot"]["content"][1]["data"] = base64.b64encode(
+                Path(path).read_bytes()
+            ).decode()
         return {"result": RESULTS[params["name"]]}
     return {"error": {"code": -32601, "message": "no such method"}}
 

@@ -4,7 +4,8 @@ import pytest
 
 from gapreel.cli import tee
 from gapreel.harnesses.base.events import StepBegan
-from gapreel.ingest.policy import Policy
+from gapreel.recording.plugins.deny_lists import DenyLists
+from gapreel.recording.plugins.journal_events import of_step
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS
@@ -112,7 +113,14 @@ def test_a_command_in_a_denied_folder_runs_and_leaves_no_recording(user):
     assert user.data("rec", "list")["items"] == before
     with pytest.raises(GapreelError, match="deny_cwd_prefixes"):
         user.client().agent_run("codex", "Read my diary", str(user.cwd / "private"))
+    code, refusal = user.envelope("rec", "start", "--label", "diary", cwd=user.cwd / "private")
+    assert code and "deny_cwd_prefixes" in refusal["message"]
     assert b"diary" not in user.stored_bytes()
+
+
+def test_a_plain_command_that_enters_a_denied_folder_is_in_no_title_and_no_row(user):
+    done = user.cli("run", "--", "sh", "-c", "cd private && echo diary")
+    assert summed_up(user, done.err.splitlines()[-1].split()[1]) == ([], "ok", [BY_FOLDER])
 
 
 def test_an_agents_own_display_is_not_filmed_while_tools_are_denied(user, tmp_path):
@@ -193,8 +201,8 @@ def test_importing_again_applies_a_setting_that_has_changed(user, tmp_path):
 )
 def test_a_call_is_denied_by_any_folder_that_it_enters(command, cwd, denied):
     step = StepBegan("a", "Shell", "Bash", {"command": command}, cwd=cwd)
-    policy = Policy(folders=["/my files", r"c:\users\me\private"])
-    assert bool(policy.setting_against(step)) == denied
+    lists = DenyLists(folders=["/my files", r"c:\users\me\private"])
+    assert bool(lists.setting_against(of_step(step, "stream"))) == denied
 
 
 @pytest.mark.filterwarnings("ignore:connect.. must be used")

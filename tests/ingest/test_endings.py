@@ -2,7 +2,7 @@
 
 import pytest
 
-from gapreel.ingest.policy import Policy
+from gapreel.recording.plugins.deny_lists import DenyLists
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_header, read_lines
 from gapreel.timeline.tool_call import ToolCall
@@ -143,7 +143,7 @@ def test_no_hunk_is_kept_of_secrets_or_where_the_call_tells_it(claude, tool, pat
 def test_no_hunk_is_kept_of_a_denied_call(importing):
     call = m.call(1, "a", tool="Write", given={"file_path": "cart.py"})
     lines = [m.prompt(0), call, m.result(2, "a", toolUseResult=REPLACED)]
-    importing(lines, policy=Policy(tools=["Write"]))
+    importing(lines, denied=DenyLists(tools=["Write"]))
     assert "test_tax" not in importing.folder.journal.read_text()
 
 

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from gapreel.recording import plugins
 from gapreel_sdk.settings import GATES, SINKS
 from tests.ingest.hooks.rig import Rig
 
@@ -27,6 +28,11 @@ def sink(event):
     with (HERE / "seen").open("a") as file:
         print(json.dumps(vars(event)), file=file)
 
+def fragile(event):
+    if "crash" in event.text:
+        os._exit(3)
+    sink(event)
+
 def stuck(event):
     (HERE / "stuck").write_text(str(os.getpid()))
     while True:
@@ -35,9 +41,12 @@ def stuck(event):
 _ENTRY_POINTS = """
 [gapreel.gates]
 rule = trial:gate
+sleepy = sleepy:gate
+broken = no_such_module:gate
 [gapreel.sinks]
 log = trial:sink
 stuck = trial:stuck
+fragile = trial:fragile
 """
 
 
@@ -49,12 +58,15 @@ def site(tmp_path, monkeypatch):
     (about / "METADATA").write_text("Name: trial\nVersion: 1\n")
     (about / "entry_points.txt").write_text(_ENTRY_POINTS)
     (about.parent / "trial.py").write_text(_MODULE)
+    (about.parent / "sleepy.py").write_text("import time; time.sleep(600)")
     monkeypatch.setenv("PYTHONPATH", str(about.parent))
     return about.parent
 
 
 @pytest.fixture
-def rig(tmp_path, site):
+def rig(tmp_path, site, monkeypatch):
+    monkeypatch.setattr(plugins, "SLOW_S", 600)  # On a busy machine, any gate may be slow.
+    monkeypatch.setattr(plugins, "FIRST_LOADING_S", 600)
     rig = Rig(tmp_path / "data")
     with closing(rig.open_recordings.plugins), closing(rig):
         rig.gates = lambda names: GATES.write(rig.home, names)

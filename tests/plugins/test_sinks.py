@@ -3,7 +3,7 @@ import re
 
 from gapreel.recording import plugins
 from gapreel.recording.live import Origin
-from gapreel.recording.plugins import sink
+from gapreel.recording.plugins import process, sink
 from tests.support.install import eventually, has_ended
 
 SDK = Origin("sdk")
@@ -41,6 +41,19 @@ def test_a_stuck_sink_costs_the_recording_nothing_and_ends_with_the_daemon(rig, 
     ]
     rig.open_recordings.plugins.close()
     eventually(lambda: has_ended(pid))
+
+
+def test_a_sink_that_crashes_misses_only_the_event_that_it_crashed_on(rig, site, monkeypatch):
+    monkeypatch.setattr(sink, "HOLD_S", 0)
+    monkeypatch.setattr(process, "REST_S", 0.2)
+    rig.sinks("fragile")
+    recording, seen = rig.start(), site / "seen"
+    for note in ("crash", "Next", "Last"):
+        recording.mark(note, "info", SDK)
+    eventually(lambda: seen.exists() and "Last" in seen.read_text())
+    assert rig.open_recordings.plugins.notices() == [
+        "The sink fragile has missed 1 event: it crashed."
+    ]
 
 
 def test_a_missing_sink_is_shown_and_breaks_nothing(rig, monkeypatch):

@@ -9,12 +9,13 @@ from typing import Literal
 from gapreel.capture.terminal.concealing import without_concealed
 from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded, UsedSoFar
 from gapreel.ingest.faults.injection import Injection
-from gapreel.ingest.omissions import Omissions
 from gapreel.ingest.own_calls import was_answered, without_typed_values
+from gapreel.ingest.policy import Policy
 from gapreel.ingest.tool_images import ToolImages
 from gapreel.ingest.turns import Turns
 from gapreel.ingest.usage import Usage, line_of
 from gapreel.recording.live import DETAIL_LIMIT, Origin, Recording
+from gapreel.recording.plugins.journal_events import of_step
 from gapreel.recording.work_tree.patches import line_hider
 from gapreel.timeline.events import UNKNOWN_STEP, Injected
 from gapreel.timeline.json_node import Node
@@ -64,8 +65,12 @@ class Calls:
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
-        self.omissions = Omissions(recording)
-        self.turns = Turns(recording, self.omissions)
+        self.policy = Policy()
+        self.is_hooked = False
+        """Whether an agent has been heard through hooks."""
+        self.hides_display = False
+        """Whether an agent's own display, which may show any call, is kept out of the picture."""
+        self.turns = Turns(recording)
         self.usage = Usage(recording.earlier.used)
         self.images = ToolImages(recording)
         self.closing_words = ""
@@ -76,6 +81,9 @@ class Calls:
         """Whether the command asks for a stream. Then a hook's closing words are held back."""
         self.streamed: set[str] = set()
         """The agent sessions whose stream is being read."""
+        self._admission = recording.admission
+        self._last_failure: str | None = None
+        """The setting that left out the last call to end, if that call failed."""
         self._unpaired: dict[tuple[Witness, str], list[Call]] = {}
         self._command_left_out_by: str | None = None
         """A command that was denied may go on, and a later call may fetch its output."""
@@ -89,11 +97,9 @@ class Calls:
 
     def begin(self, step: StepBegan, witness: Witness, parent: Call | None, at_ms: int) -> Call:
         self.turns.settle()
-        setting = self.omissions.setting_against(step, witness)
+        setting = self._admission.setting_against(of_step(step, witness))
         step = without_typed_values(step) if step.is_own else step
         is_held = step.is_own and witness != "import"  # An import hears nothing from the tools.
-        if witness != "hook":  # A hook names the folder of each call.
-            setting = setting or self.omissions.folder_setting
         if setting and step.shape.kind == "shell":
             self._command_left_out_by = setting
         elif self._command_left_out_by and not setting:
@@ -101,7 +107,7 @@ class Calls:
             setting = self._command_left_out_by if is_reader else None
         if setting and not is_held:
             self._left_out[step.key] = setting
-            self.omissions.note(setting, at_ms)
+            self._admission.leave_out(setting, at_ms)
         other: Witness = "hook" if witness == "stream" else "stream"
         if alike := self._unpaired.get((other, step.pairing_key)):
             # Of several that are open, the older may be one that was refused before it ran.
@@ -175,10 +181,14 @@ class Calls:
             return
         if call.held and not call.left_out_by:
             self._write_start(call, *call.held)
-        self.omissions.call_ended(None if call.action_id else call.left_out_by, step.status, at_ms)
+        missing_by = None if call.action_id else call.left_out_by
+        if step.status != "unfinished":
+            self._last_failure = missing_by if step.status == "failed" else None
+        if missing_by:
+            self._admission.leave_out_call(missing_by, step.status, at_ms)
         if call.action_id:
-            if setting := call.left_out_by or self.omissions.folder_setting:
-                self.omissions.note(setting, at_ms)
+            if setting := call.left_out_by:
+                self._admission.leave_out(setting, at_ms)
                 limit = 0
             if step.versions and limit:
                 step = self._scrubbed_as_in_file(call, step)
@@ -195,24 +205,30 @@ class Calls:
                 output_limit=limit,
                 fault=fault,
             )
-            if step.images and self.omissions.policy.keeps_images and not setting:
+            if step.images and self.policy.keeps_images and not setting:
                 self.images.keep(step.images, began, ended.at_ms)
 
     def _ask_about_result(self, call: Call, step: StepEnded) -> None:
         """A result may quote what its call wrote, so a refusal covers that too."""
-        began, admission = self.recording.open_actions[call.action_id], self.recording.admission
-        if admission.has_gates:
+        began = self.recording.open_actions[call.action_id]
+        if self.recording.plugins.has_gates:
             event = Event("result", step.output, began.tool, began.input, cwd=began.cwd)
             event = replace(event, source=began.source, status=step.status)
-            call.left_out_by = admission.setting_against(event)
+            call.left_out_by = self._admission.setting_against(event)
         if call.left_out_by and (work_tree := self.recording.work_tree):
             began_ms = call.start_ms - _STREAM_LAG_MS
             work_tree.denied_call_began(call, ToolCall.of_action(began), began.cwd or "", began_ms)
 
+    def mark_last_failure(self, origin: Origin, at_ms: int) -> None:
+        """A run whose last call failed has failed, whether or not that call may be shown."""
+        if self._last_failure:
+            note = f"The last call failed. It was {LEFT_OUT} {self._last_failure}"
+            self.recording.mark(note, "critical", origin, at_ms=at_ms)
+
     def admits(self, at_ms: int, key: str | None = None) -> bool:
         """Whether words that come now, from inside the step with this key, may be kept."""
-        if setting := self._left_out.get(key or "") or self.omissions.folder_setting:
-            self.omissions.note(setting, at_ms)
+        if setting := self._left_out.get(key or "") or self._admission.folder_setting:
+            self._admission.leave_out(setting, at_ms)
         return not setting
 
     def say(self, said: Said, within: Call | None, at_ms: int) -> None:
@@ -243,7 +259,7 @@ class Calls:
         """That something went wrong is always kept, even where its words are not."""
         text = error.text
         if not self.admits(at_ms, error.about):
-            setting = self._left_out.get(error.about or "") or self.omissions.folder_setting
+            setting = self._left_out.get(error.about or "") or self._admission.folder_setting
             text = f"An error, whose text was {LEFT_OUT} {setting}"
         severity = "critical" if error.fatal else "warning"
         self.recording.mark(short_label(self.recording, text), severity, origin, at_ms=at_ms)

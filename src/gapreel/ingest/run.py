@@ -25,12 +25,13 @@ from gapreel.ingest.policy import Policy
 from gapreel.ingest.stream import StreamReader
 from gapreel.ingest.verify import Checks
 from gapreel.recording.live import Origin
+from gapreel.recording.plugins import Plugins, Refusal
 from gapreel.timeline.events import AgentRecognised, ExitScreenShown, Missed
 from gapreel.timeline.model import LEFT_OUT
 from gapreel_sdk.api.recordings import RunAttachment
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
-from gapreel_sdk.settings import DENY_TOOLS, GATES
+from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS, GATES
 from gapreel_sdk.tapes.faults import Fault
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ _NOT_STARTED = (126, 127)
 _STREAM_OPTIONS = {"--json", "json", "stream-json"}
 
 
-async def policy_for(home: Home, command: Sequence[str], cwd: str) -> Policy:
+async def policy_for(home: Home, plugins: Plugins, command: Sequence[str], cwd: str) -> Policy:
     """Raises if the settings let nothing of this command be recorded, or cannot be read."""
 
     def read() -> Policy:
@@ -49,10 +50,13 @@ async def policy_for(home: Home, command: Sequence[str], cwd: str) -> Policy:
             policy = Policy.read(home)
         except GapreelError as error:  # Not the caller's mistake, so its command still runs.
             raise GapreelError("forbidden", error.message, error.next) from None
-        policy.require_folder(cwd, "The run")
+        plugins.refresh()
+        folders = [cwd]
         for harness, line in load_parts("command_line", CommandLine):
             if PurePath(command[0]).stem in harness.programs:
-                policy.require_folder(folder_from(cwd, line(command[1:]).folder), "The run")
+                folders.append(folder_from(cwd, line(command[1:]).folder))
+        if any(map(plugins.deny_lists.denies_folder, folders)):
+            raise Refusal(DENY_CWD_PREFIXES.name).error("The run")
         return policy
 
     return await asyncio.to_thread(read)
@@ -74,8 +78,8 @@ class Run:
         self.recording = calls.recording
         self._calls = calls
         self._program = PurePath(command[0]).name
-        self._omissions = calls.omissions
-        self._omissions.policy = policy
+        self._admission = self.recording.admission
+        calls.policy = policy
         self._asks_for_stream = any(word.rpartition("=")[2] in _STREAM_OPTIONS for word in command)
         calls.awaits_stream = self._asks_for_stream
         programs = (every_harness()[name].program for name in names_with("hooks"))
@@ -85,11 +89,12 @@ class Run:
             PurePath(command[0]).stem in each.programs for each in every_harness().values()
         )
         self.checks = Checks(calls, cwd)
-        self._plain = PlainCommand(self.recording, self._omissions, command, cwd)
+        self._plain = PlainCommand(self.recording, command, cwd)
         if not self._is_agents_program:
             self._plain.ask_about_command()
         self._exit_screen = ExitScreen()
         self._has_ended = self._never_began = self._is_display_unheard = False
+        self._drawing_later = False
         self._link = link
         self._starts = 0
         self._faults: FaultPlan | None = None
@@ -103,7 +108,7 @@ class Run:
         earlier = self.recording.earlier
         self._withholds_replay = any(LEFT_OUT in reason for reason in earlier.reasons)
         """Hooks may have said what to leave out of it, and they are not heard again."""
-        self._omissions.hooked |= earlier.heard_hooks
+        calls.is_hooked |= earlier.heard_hooks
 
     @property
     def stream(self) -> str:
@@ -111,11 +116,11 @@ class Run:
 
     @property
     def is_agent(self) -> bool:
-        return self._is_agents_program or self._omissions.hooked or self.stream != "plain"
+        return self._is_agents_program or self._calls.is_hooked or self.stream != "plain"
 
     @property
     def has_denied_folders(self) -> bool:
-        return bool(self._omissions.policy.folders)
+        return bool(self.recording.plugins.deny_lists.folders)
 
     @property
     def stream_clues(self) -> list[str]:
@@ -137,7 +142,7 @@ class Run:
     @property
     def advice(self) -> list[str]:
         """How to get steps, once an agent has ended without a way to tell of any."""
-        is_heard = self._omissions.hooked or self.stream != "plain"
+        is_heard = self._calls.is_hooked or self.stream != "plain"
         return [] if is_heard or self._never_began else [*self._agents.how_to_get_steps()][:1]
 
     def take_title_from_prompt(self) -> None:
@@ -183,7 +188,7 @@ class Run:
     def scrolled(self) -> None:
         """Text was left out that held nothing of an agent's."""
         self.paused()
-        self._plain.output.cut()
+        self._draw(self._plain.cut(self._heard_ms))
         self._agents.lost_output()
         if terminal := self.recording.terminal:
             terminal.skip()
@@ -191,7 +196,7 @@ class Run:
     def skipped(self) -> None:
         """Output came faster than it could be sent. A plain command loses only scrolled-by text."""
         self._reader.skip()
-        self._plain.output.cut()
+        self._draw(self._plain.cut(self._heard_ms))
         self._agents.lost_output()
         self._recall_agent()
         if terminal := self.recording.terminal:
@@ -217,6 +222,8 @@ class Run:
         self._has_ended, self._never_began = True, code in _NOT_STARTED
         self._hear(age_ms)
         self._apply(self._reader.finish())
+        if self.recording.is_open:
+            self._draw(self._plain.rest(self._heard_ms))
         self._apply(self._plain_answer(code))
         if self.recording.is_open:
             with suppress(OSError):
@@ -225,9 +232,11 @@ class Run:
             agent = self._program if self.stream == "plain" else self.stream
             severity = "critical" if code else "info"
             with suppress(OSError):
-                if self._is_display_unheard and not self._omissions.hooked:
-                    self._omissions.note(GATES.name, self._heard_ms, "the agent's own display was")
-                self._omissions.conclude(OBSERVED, self._heard_ms)
+                if self._is_display_unheard and not self._calls.is_hooked:
+                    self._admission.leave_out(
+                        GATES.name, self._heard_ms, "the agent's own display was"
+                    )
+                self._calls.mark_last_failure(OBSERVED, self._heard_ms)
                 if code == 0:
                     self._note_exit_screen()
                 note = f"{agent} exited with code {code}"
@@ -235,7 +244,7 @@ class Run:
                 if not self.is_agent:
                     self._plain.ended(code, mark, printed)
         self._conclude_faults()
-        self.checks.draws_output = self.stream == "plain" and not self._omissions.hides_display
+        self.checks.draws_output = self.stream == "plain" and not self._calls.hides_display
 
     def _conclude_faults(self) -> None:
         self.unfired = [*self._faults.unfired()] if self._faults else []
@@ -303,15 +312,12 @@ class Run:
             case h.Printed(data):
                 if not (self.is_agent or self._withholds_replay):
                     self._plain.output.add(data)
-                may_show = recording.terminal and self._may_show_output()
-                # A plain command's output is kept as text even where nothing is drawn.
-                is_wanted = may_show or not self.is_agent
-                is_admitted = is_wanted and self._plain.admits(data, at_ms)
-                if recording.terminal and may_show and is_admitted:
-                    is_old = recording.earlier.is_replaying and at_ms <= recording.earlier.last_ms
-                    recording.terminal.write(data, is_old=is_old)
+                if recording.terminal and self._may_show_output():
+                    self._draw(self._plain.admitted(data, at_ms))
+                    if self._plain.wait_s and not self._drawing_later:
+                        self._draw_later()
             case h.Located(cwd):
-                self._omissions.locate("stream", cwd)
+                self._admission.locate("stream", cwd)
             case h.SessionNamed(key) if len(key) <= _LONGEST_SESSION_KEY:
                 self._calls.streamed.add(key)
                 self._link(key)
@@ -338,21 +344,36 @@ class Run:
             case h.AgentError():
                 self._calls.warn(event, OBSERVED, at_ms)
 
+    def _draw(self, data: bytes) -> None:
+        earlier, terminal = self.recording.earlier, self.recording.terminal
+        if data and terminal and self.recording.is_open:
+            terminal.write(data, is_old=earlier.is_replaying and self._heard_ms <= earlier.last_ms)
+
+    def _draw_later(self) -> None:
+        """No more output may come to bring the waiting lines with it."""
+
+        def draw() -> None:
+            self._drawing_later = False
+            if self.recording.is_open:
+                self._draw(self._plain.whole_lines(self._heard_ms))
+
+        self._drawing_later = True
+        asyncio.get_running_loop().call_later(self._plain.wait_s, draw)
+
     def _may_show_output(self) -> bool:
-        omissions, at_ms = self._omissions, self.recording.clock.now_ms()
+        calls, plugins, at_ms = self._calls, self.recording.plugins, self.recording.clock.now_ms()
         if self._withholds_replay:
             return False
-        is_agent = omissions.hooked or self._is_known_agent
+        is_agent = calls.is_hooked or self._is_known_agent
         draws_itself = is_agent and self.stream == "plain" and not self._asks_for_stream
-        has_gates = self.recording.admission.has_gates
-        if (omissions.policy.tools or has_gates) and draws_itself:
+        if (plugins.deny_lists.tools or plugins.has_text_gates) and draws_itself:
             # Nothing tells where in an agent's own display a denied call stands.
-            if not omissions.hides_display and (terminal := self.recording.terminal):
+            if not calls.hides_display and (terminal := self.recording.terminal):
                 terminal.use_transcript(self._program)
-            omissions.hides_display = True
-            if omissions.policy.tools:
-                omissions.note(DENY_TOOLS.name, at_ms, "the agent's own display was")
-            elif not omissions.hooked:  # Hooks tell each step, and each is put to the gates.
+            calls.hides_display = True
+            if plugins.deny_lists.tools:
+                self._admission.leave_out(DENY_TOOLS.name, at_ms, "the agent's own display was")
+            elif not calls.is_hooked:  # Hooks tell each step, and each is put to the gates.
                 self._is_display_unheard = True
             return False
         # An agent may log a call's errors beside its stream.

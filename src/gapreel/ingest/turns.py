@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gapreel.capture.terminal.concealing import without_concealed
-from gapreel.ingest.omissions import Omissions
 from gapreel.recording.live import Recording
 from gapreel_sdk.plugins import Event
 
@@ -35,8 +34,8 @@ class _Turn:
 
 
 class Turns:
-    def __init__(self, recording: Recording, omissions: Omissions) -> None:
-        self._recording, self._omissions = recording, omissions
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
         self._has_begun = recording.earlier.was_asked
         self.last_kept = ""
         """The latest prompt that was recorded. Only such a one may become a title."""
@@ -69,9 +68,7 @@ class Turns:
     def _begin(self, text: str, turn: _Turn, at_ms: int) -> None:
         self._has_begun, self._expected = True, ""
         self._turns.append(turn)
-        if setting := self._omissions.folder_setting:
-            self._omissions.note(setting, at_ms)
-        elif not self._recording.admission.refuse(Event("prompt", text), at_ms):
+        if not self._recording.admission.refuse(Event("prompt", text), at_ms):
             self.last_kept = text
             text = without_concealed(text, self._recording.scrubber)
             self._recording.ask(text, at_ms)

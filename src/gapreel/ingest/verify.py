@@ -15,12 +15,6 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.feed import MOST_OF_CHECK
 
 
-def shell_step(key: str, label: str, command: str, cwd: str) -> StepBegan:
-    """A command that no agent ran."""
-    shape = ToolShape(kind="shell")
-    return StepBegan(key, label, "verify", {"command": command}, call_id=key, cwd=cwd, shape=shape)
-
-
 class Checks:
     """Their output never passes a stream's reader, so it cannot pose as an agent's."""
 
@@ -40,7 +34,10 @@ class Checks:
         if number <= self._number or not self._recording.is_open:
             return
         self._number, self._call, self._output = number, None, PrintedText(MOST_OF_CHECK)
-        step = shell_step(f"verify-{number}", f"Verify: {command}", command, self._cwd)
+        key, label, shape = f"verify-{number}", f"Verify: {command}", ToolShape(kind="shell")
+        step = StepBegan(
+            key, label, "verify", {"command": command}, call_id=key, cwd=self._cwd, shape=shape
+        )
         with suppress(OSError, GapreelError):
             self._call = self._calls.begin(step, "verify", None, at_ms)
         self._is_drawn = bool(self._call and self._call.action_id) and self.draws_output
@@ -51,7 +48,7 @@ class Checks:
     def output(self, data: bytes) -> None:
         if self._call:
             self._output.add(data)
-            if not self._recording.admission.has_gates:
+            if not self._recording.plugins.has_text_gates:
                 self._draw(data)
 
     def end(self, code: int | None, at_ms: int) -> None:
@@ -63,7 +60,7 @@ class Checks:
         with suppress(OSError):
             self._calls.end(call, StepEnded("", status, self._output.text(), code), at_ms)
             self.action_ids[self._number] = call.action_id
-        if self._recording.admission.has_gates and not call.left_out_by:  # Only now is it admitted.
+        if self._recording.plugins.has_text_gates and not call.left_out_by:
             self._draw(self._output.text().replace("\n", "\r\n").encode(errors="replace"))
 
     def _shown(self, command: str) -> str:

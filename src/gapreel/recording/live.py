@@ -24,7 +24,9 @@ from gapreel.recording.film import Channel, Film
 from gapreel.recording.folder import Folder
 from gapreel.recording.late_secrets import LateSecrets
 from gapreel.recording.plugins import Plugins, journal_events
+from gapreel.recording.plugins.journal_events import of_act, of_mark
 from gapreel.recording.pulse import Pulse
+from gapreel.recording.scrubbed_act import scrubbed_act
 from gapreel.recording.terminal_track import TerminalTrack
 from gapreel.recording.work_tree import WorkTree
 from gapreel.timeline import events as e
@@ -49,10 +51,7 @@ ANSWER_LIMIT = 20_000
 MOST_OPEN_ACTIONS = 1000
 ASLEEP = "the machine was asleep"
 QUIET_MS = 2500
-_LONGEST_VALUE = 100_000
 _LONGEST_PATCH = 20_000
-_REPLAYED = ("value", "expression")
-_OWN_WORDS = ("operation", "tab", "opened", "withheld", "error", "secret")
 _UNLABELLED = "(a step that has not ended)"
 
 
@@ -68,6 +67,8 @@ class Origin:
     source: str
     trace_id: str | None = None
     parent_span_id: str | None = None
+    cwd: str | None = None
+    """Where a caller works. Only the gates are told."""
 
 
 class Recording:
@@ -194,10 +195,11 @@ class Recording:
         shape: e.ToolShape | None = None,
         parent_id: str | None = None,
         cwd: str = "",
+        act: e.BrowserAct | None = None,
     ) -> e.ActionBegan:
         """`key` is the reporter's own id for the action, which then determines its span.
 
-        With no label, it gets one as it ends.
+        With no label, it gets one as it ends. `act` is for the gates, and is stored only then.
         """
         if len(self.open_actions) >= MOST_OPEN_ACTIONS:
             raise GapreelError(
@@ -205,9 +207,12 @@ class Recording:
                 f"{self.id} already has {MOST_OPEN_ACTIONS:,} open actions.",
                 "End some with rec_action_end.",
             )
-        event = Event("call", label or "", tool, input, cwd=cwd, source=origin.source)
-        # `Calls` has asked about an agent's own, which it must pair and follow even if refused.
-        setting = None if shape else self.admission.refuse(event, self._time(at_ms))
+        setting = None
+        if not shape:  # `Calls` has asked about an agent's own, which it pairs even if refused.
+            event = Event(
+                "call", label or "", tool, of_act(act), cwd=origin.cwd, source=origin.source
+            )
+            setting = self.admission.refuse(event, self._time(at_ms))
         action_id = self._next_id()
         parent = self.open_actions.get(parent_id or "")
         trace_id = origin.trace_id or self.header.trace_id
@@ -262,8 +267,8 @@ class Recording:
         began = self.open_actions[action_id]
         if action_id in self._refused:
             return self._end_refused(began, status, self._time(at_ms))
-        if not began.shape and self._refuses_ending(began, status, output, label, act):
-            output, label, act = "", None, None
+        if not began.shape and self.plugins.has_gates:
+            output, label, act = self._admitted_ending(began, status, output, label, act)
         call = replace(ToolCall.of_action(began), result=ToolResult(status, output, exit_code))
         telling = review.findings_in(output) if call.command and output_limit else ""
         if telling and status == "ok" and review.runner_failed(call, telling):
@@ -295,26 +300,23 @@ class Recording:
 
     def _end_refused(self, began: e.ActionBegan, status: str, at_ms: int) -> e.ActionEnded:
         del self.open_actions[began.id]
-        setting = self._refused.pop(began.id)
-        self.admission.leave_out(setting, at_ms)
-        if status == "failed":
-            self.admission.leave_out(setting, at_ms, "a call that failed was")
+        self.admission.leave_out_call(self._refused.pop(began.id), status, at_ms)
         if self.work_tree:
             self.work_tree.denied_call_ended(began.id)
         return e.ActionEnded(at_ms=max(began.at_ms, at_ms), id=began.id, status=status)
 
-    def _refuses_ending(
+    def _admitted_ending(
         self, began: e.ActionBegan, status: str, output: str, label: str | None,
         act: e.BrowserAct | None,
-    ) -> bool:  # fmt: skip
-        if not self.admission.has_gates:
-            return False
-        given = act and act.model_dump(mode="json", exclude_none=True)
-        call = Event("call", label or began.label, began.tool, given, source=began.source)
-        # Only now is all of a browser's step known.
-        events = [call] * bool(label or act)
-        events.append(replace(call, kind="result", text=output, status=status))
-        return any(self.admission.refuse(each, self.clock.now_ms()) for each in events)
+    ) -> tuple[str, str | None, e.BrowserAct | None]:  # fmt: skip
+        """Only now is all of a browser's step known."""
+        refuse, at_ms = self.admission.refuse, self.clock.now_ms()
+        call = Event("call", label or began.label, began.tool, of_act(act), source=began.source)
+        if (label or act) and (setting := refuse(call, at_ms)):
+            return "", f"A step that was {LEFT_OUT} {setting}", None
+        if refuse(replace(call, kind="result", text=output, status=status), at_ms):
+            return "", label, None
+        return output, label, act
 
     def _provenance(self, call: ToolCall, still_running: bool) -> Provenance:
         """Agents name a command that goes on in many ways, so its reader may be reading any."""
@@ -366,9 +368,11 @@ class Recording:
         unmasked: bool = False,
         act: e.BrowserAct | None = None,
     ) -> e.Marked:
-        """One that a gate refuses has no `still`. It is written only if it tells of a failure."""
-        given = act and act.model_dump(mode="json", exclude_none=True)
-        event = Event("mark", note, input=given, source=origin.source, status=severity)
+        """One that a gate refuses has no `still`. It is written only if it tells of a failure.
+
+        One with a still keeps no `act`, since there is nothing in it to do again.
+        """
+        event = replace(of_mark(note, severity, origin.source, act), cwd=origin.cwd)
         if setting := self.admission.refuse(event, self._time(at_ms)):
             note, with_still, act = f"An error, whose text was {LEFT_OUT} {setting}", False, None
         mark_id = self._next_id()
@@ -382,7 +386,7 @@ class Recording:
             unmasked=unmasked or None,
             trace_id=origin.trace_id,
             parent_span_id=origin.parent_span_id,
-            act=act and scrubbed_act(act, self.scrubber),
+            act=scrubbed_act(act, self.scrubber) if act and not with_still else None,
         )
         if setting and severity != "critical":
             self._steps += 1
@@ -396,7 +400,7 @@ class Recording:
 
     def ask(self, text: str, at_ms: int | None = None) -> None:
         """Begin a turn with a person's prompt, which the gates have admitted."""
-        self.admission.begin_turn()
+        self.admission.see_step()
         line = e.Asked(at_ms=self._time(at_ms), text=self.scrubber.excerpt(text, PROMPT_LIMIT))
         if not self.earlier.has(line):
             if self.work_tree:
@@ -501,6 +505,7 @@ class Recording:
 
     def _begin_step(self, line: e.ActionBegan | e.Marked, announcement: str) -> None:
         self._append(line)
+        self.admission.see_step()
         self._steps += 1
         if self.film:
             self.film.allow_cut(line.at_ms)
@@ -511,18 +516,3 @@ class Recording:
 
     def _time(self, at_ms: int | None) -> int:
         return self.clock.now_ms() if at_ms is None else at_ms
-
-
-def scrubbed_act(act: e.BrowserAct, scrubber: Scrubber) -> e.BrowserAct:
-    """Not `Scrubber.value`, which would cut a long value and hide the name of a stored secret."""
-
-    def scrub(value: JsonValue, name: str = "") -> JsonValue:
-        if isinstance(value, dict):
-            return {key: scrub(each, key) for key, each in value.items()}
-        if isinstance(value, list):
-            return [scrub(each, name) for each in value]
-        if not isinstance(value, str) or name in _OWN_WORDS:
-            return value
-        return scrubber.excerpt(value, _LONGEST_VALUE if name in _REPLAYED else DETAIL_LIMIT)
-
-    return e.BrowserAct.model_validate(scrub(act.model_dump(mode="json")))

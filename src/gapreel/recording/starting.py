@@ -45,7 +45,7 @@ def begin(
     refusal = plugins.refusal(
         Event("recording", label, cwd=caller.cwd, source=asked.target["kind"])
     )
-    if refusal and not refusal.trouble:
+    if refusal and not refusal.is_failure:
         raise refusal.error("The recording")
     # With a gate out of order there is still a recording, so that its `health` can say so.
     source = None if refusal else open_source()

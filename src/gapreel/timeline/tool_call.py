@@ -38,7 +38,8 @@ _LABELLED_KINDS: tuple[ToolKind, ...] = (
     *("search", "fetch", "agent", "plan"),
 )
 _KINDS_BY_VERB = {kind.title(): kind for kind in _LABELLED_KINDS}
-_OWN_SERVERS = ("gapreel", "plugin_gapreel_gapreel")
+OWN_PREFIXES = ("mcp__gapreel__", "mcp__plugin_gapreel_gapreel__")
+"""What stands before the name of one of Gapreel's own tools."""
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _PATCH_END = re.compile(r"^\*\*\* End Patch", re.MULTILINE)
 _CHANGE_KINDS: dict[str, ToolKind] = {"add": "write", "delete": "delete"}
@@ -153,7 +154,7 @@ class ToolCall:
     @property
     def is_own(self) -> bool:
         """Whether the tool is one of Gapreel's."""
-        return self.kind == "mcp" and self.server_and_tool[0] in _OWN_SERVERS
+        return self.kind == "mcp" and self.tool.startswith(OWN_PREFIXES)
 
     def label(self, cwd: str = "") -> str:
         """Such as `Shell: npm test`, `Edit: src/app.py`, or `server: tool` for an MCP tool."""

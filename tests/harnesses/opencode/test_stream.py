@@ -7,7 +7,8 @@ import pytest
 from gapreel.harnesses.base.events import AgentError, Said, StepBegan, StepEnded, StepsMissing
 from gapreel.harnesses.opencode.parts import typed
 from gapreel.ingest.agent_command import AgentCommand
-from gapreel.ingest.policy import Policy
+from gapreel.recording.plugins.deny_lists import DenyLists
+from gapreel.recording.plugins.journal_events import of_step
 from tests.harnesses.opencode.making import START_MS, check, part, stream, tool
 from tests.harnesses.reading import jsonl, only, read, steps
 
@@ -51,8 +52,8 @@ def test_each_tool_is_named_for_what_it_does(name, arguments, label):
 @pytest.mark.parametrize("pattern", ["my_db_*", "mcp__my_db__*", "mcp__my-db__query"])
 def test_a_denied_server_is_known_wherever_its_name_ends(pattern):
     denied, other = only(StepBegan, read(stream(tool("my_db_query", {}), tool("my_ip_get", {}))))
-    assert Policy([pattern]).setting_against(denied)
-    assert not Policy([pattern]).setting_against(other)
+    assert DenyLists([pattern]).setting_against(of_step(denied, "stream"))
+    assert not DenyLists([pattern]).setting_against(of_step(other, "stream"))
 
 
 def test_calls_and_words_are_told_in_the_order_of_their_own_times():

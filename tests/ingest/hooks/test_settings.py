@@ -2,6 +2,7 @@
 
 import pytest
 
+from gapreel.recording.live import Origin
 from gapreel_sdk.settings import DENY_CWD_PREFIXES, DENY_TOOLS, MAX_RESPONSE_CHARS
 from tests.harnesses.reading import jsonl, tool_result, tool_use
 from tests.ingest.hooks.rig import call, event
@@ -75,6 +76,43 @@ def test_a_denied_subagent_leaves_its_calls_and_not_its_report(rig):
     rig.hear(event("SubagentStop", agent_id="sub", last_assistant_message="dear diary"))
     rig.hear(call("PostToolUse", "a", "Agent", tool_response="dear diary"))
     assert rig.steps(recording) == [("Shell: ls", "ok")]
+    assert "diary" not in recording.folder.journal.read_text()
+
+
+@pytest.mark.parametrize("name", ["browser_fill", "mcp__gapreel__browser_fill", "mcp__gapreel__*l"])
+def test_a_denied_tool_of_gapreels_own_browser_leaves_no_step(rig, name):
+    DENY_TOOLS.write(rig.home, name)
+    recording = rig.start()
+    for label, tool in (("Enter diary", "browser_fill"), ("Click", "browser_click")):
+        recording.end_action(recording.begin_action(label, Origin("browser"), tool=tool).id, "ok")
+    rig.hear(
+        call("PermissionRequest", "a", "mcp__gapreel__browser_fill", tool_input={"ref": "diary"})
+    )
+    assert "diary" not in recording.folder.journal.read_text()
+    assert rig.steps(recording) == [("Click", "ok")]
+    assert set(rig.holes(recording)) == {
+        "part of the run was left out by the setting capture.deny_tools"
+    }
+
+
+def test_what_is_claimed_or_browsed_from_a_denied_folder_is_left_out(rig):
+    DENY_CWD_PREFIXES.write(rig.home, "/private")
+    recording = rig.start()
+    recording.begin_action("diary", Origin("sdk", cwd="/private/deep"))
+    recording.mark("diary", "info", Origin("sdk", cwd="/private"))
+    rig.hear(event("UserPromptSubmit", prompt="diary", cwd="/private"))
+    recording.begin_action("diary", Origin("browser", cwd="/project"), tool="browser_click")
+    rig.hear(event("UserPromptSubmit", prompt="Lunch"))
+    recording.mark("Soup", "info", Origin("sdk", cwd="/project"))
+    assert [step.label for step in rig.timeline(recording).steps] == ["Soup"]
+    assert "diary" not in recording.folder.journal.read_text()
+
+
+def test_a_slip_in_the_settings_does_not_turn_a_deny_list_off(rig):
+    rig.home.settings.write_text('capture.deny_tools = ["browser_fill"')
+    recording = rig.start()
+    recording.begin_action("Enter diary", Origin("browser"), tool="browser_fill")
+    assert "capture.deny_tools (settings.toml cannot be read)" in rig.holes(recording)[0]
     assert "diary" not in recording.folder.journal.read_text()
 
 

@@ -8,6 +8,7 @@ from gapreel.ingest.importing.importer import Import
 from gapreel.ingest.policy import Policy
 from gapreel.recording.caller import Caller
 from gapreel.recording.library import Library
+from gapreel.recording.plugins.deny_lists import DenyLists
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.home import Home
 from tests.ingest.importing.making import write
@@ -24,12 +25,13 @@ class Importer:
         self.recordings = Home(folder / "data").recordings
         self.library = Library(Home(folder / "data"))
 
-    def __call__(self, source, check=lambda: None, **options):
+    def __call__(self, source, check=lambda: None, denied=None, **options):
         """The timeline that a file, or a list of lines, comes to."""
         path = write(self.path, source) if isinstance(source, list) else source
         job = replace(
             Import(open_transcript(path), _OWNER, Scrubber(), None, None, Policy()), **options
         )
+        job.plugins.deny_lists = denied or DenyLists()
         self.change = job.into(self.library, check, lambda: None)
         self.folder = self.library.folder(job.recording_id)
         self.library.index(self.folder)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gapreel.harnesses.codex.script import calls_in
-from gapreel.ingest.policy import Policy
+from gapreel.recording.plugins.deny_lists import DenyLists
 from tests.ingest.hooks.rig import journal
 from tests.ingest.importing import making as m
 
@@ -137,7 +137,7 @@ def test_a_call_that_a_script_may_have_made_is_a_hole_and_no_command(importing, 
 
 def test_denying_a_tool_denies_the_script_that_calls_it(importing):
     lines = session(script(f"if (1) {BUILD}"), prints("completed", "private"))
-    assert steps(importing(lines, policy=Policy(tools=["Bash"]))) == []
+    assert steps(importing(lines, denied=DenyLists(tools=["Bash"]))) == []
 
 
 def test_what_only_looks_like_a_call_is_none():

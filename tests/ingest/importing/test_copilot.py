@@ -2,7 +2,7 @@
 
 import pytest
 
-from gapreel.ingest.policy import Policy
+from gapreel.recording.plugins.deny_lists import DenyLists
 from gapreel.review import review_of
 from tests.harnesses.copilot.test_calls import PASSED, RUNNING, call, line
 from tests.review.journals import PASS
@@ -30,10 +30,12 @@ def test_a_secret_that_a_later_call_reads_from_a_command_is_hidden(importing, mo
     assert ("harbour" in importing(session(*started, *read)).journal.read_text()) == is_kept
 
 
-@pytest.mark.parametrize("policy", [Policy(tools=["bash"]), Policy(folders=["/code/shop/own"])])
-def test_the_output_of_a_denied_command_is_left_out_when_a_later_call_reads_it(importing, policy):
+@pytest.mark.parametrize(
+    "denied", [DenyLists(tools=["bash"]), DenyLists(folders=["/code/shop/own"])]
+)
+def test_the_output_of_a_denied_command_is_left_out_when_a_later_call_reads_it(importing, denied):
     started = call("a", "bash", {"command": "cd own && cat diary", "mode": "async"}, RUNNING, 1)
     read = call("b", "read_bash", {"shellId": "0"}, f"Dear diary\n{PASSED}", 4)
     other = call("c", "view", {"path": "cart.py"}, "total = 0", 7)
-    stored = importing(session(*started, *read, *other), policy=policy).journal.read_text()
+    stored = importing(session(*started, *read, *other), denied=denied).journal.read_text()
     assert ("diary" in stored, "total = 0" in stored) == (False, True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from PIL import Image
 
@@ -11,8 +12,9 @@ from gapreel.browser.acts.logs import Exchange
 from gapreel.browser.tab import OBSERVED
 from gapreel.media.stills import save_still
 from gapreel.recording.caller import Caller
-from gapreel.recording.live import Recording, scrubbed_act
+from gapreel.recording.live import Recording
 from gapreel.recording.open_recordings import OpenRecordings
+from gapreel.recording.scrubbed_act import scrubbed_act
 from gapreel.timeline import events as e
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
@@ -42,6 +44,7 @@ class Step:
         with suppress(GapreelError):
             self.recordings.append(open_recordings.writable(caller, None, steps=True))
         self._scrubber = scrubber
+        self._origin = replace(OBSERVED, cwd=caller.cwd)
         self._open: list[tuple[Recording, str]] = []
 
     def withhold(self, name: str) -> None:
@@ -56,11 +59,11 @@ class Step:
 
     def begin(self, label: str) -> None:
         label, tool = self._scrubber.excerpt(label, 300), self.act.operation
-        self.label = label
+        self.label, aim = label, self._aim()
         for recording in self.recordings:
             with suppress(GapreelError, OSError):
                 if recording.is_open:
-                    line = recording.begin_action(label, OBSERVED, tool=tool)
+                    line = recording.begin_action(label, self._origin, tool=tool, act=aim)
                     self._open.append((recording, line.id))
                     self._identify(recording, line.id)
 
@@ -79,18 +82,23 @@ class Step:
         for recording in self.recordings:
             with suppress(OSError):
                 if recording.is_open:
-                    self._identify(recording, recording.mark(note, severity, OBSERVED, act=act).id)
+                    self._identify(
+                        recording, recording.mark(note, severity, self._origin, act=act).id
+                    )
 
     async def keep_still(self, note: str, image: Image.Image) -> None:
-        """Its mark has no act, since there is nothing in it to do again."""
-        note = self._scrubber.excerpt(note, 300)
+        note, aim = self._scrubber.excerpt(note, 300), self._aim()
         for recording in self.recordings:
             with suppress(OSError):
                 if recording.is_open:
-                    line = recording.mark(note, "info", OBSERVED, with_still=True)
+                    line = recording.mark(note, "info", self._origin, with_still=True, act=aim)
                     if line.still:
                         path = recording.folder.path / line.still
                         await asyncio.to_thread(save_still, image, path)
+
+    def _aim(self) -> e.BrowserAct:
+        """For the gates. It has no arguments, since one may yet turn out to be secure."""
+        return self.act.model_copy(update={"arguments": {}})
 
     def _identify(self, recording: Recording, step_id: str) -> None:
         if recording.fed_by != "hooks":

@@ -19,12 +19,14 @@ from gapreel_sdk.errors import GapreelError
 
 
 @handles(o.AGENT_RUN)
-async def run(asked: a.AgentRun, caller: s.Caller, agents: StartedAgents) -> r.AgentStarted:
+async def run(
+    asked: a.AgentRun, caller: s.Caller, agents: StartedAgents, recordings: s.OpenRecordings
+) -> r.AgentStarted:
     if not asked.prompt.strip():
         raise GapreelError("invalid_request", "The prompt is blank.", "Say what is to be done.")
     a.named_profile(asked.profile, asked.max_seconds)
     folder = _folder(caller, asked.cwd)
-    await policy_for(agents.home, [asked.client], str(folder))
+    await policy_for(agents.home, recordings.plugins, [asked.client], str(folder))
     started_agent = await agents.start(caller, asked, folder)
     with suppress(TimeoutError):
         await asyncio.wait_for(started_agent.ended.wait(), asked.wait_ms / 1000)

@@ -14,7 +14,6 @@ from gapreel.features.packs.foreign_lines import ForeignLines
 from gapreel.features.packs.gating import require_admitted
 from gapreel.features.packs.journal_copy import copy_journal
 from gapreel.features.packs.packing import STILL_OPEN
-from gapreel.ingest.policy import Policy
 from gapreel.recording import account
 from gapreel.recording.folder import Folder, new_recording_id
 from gapreel.recording.late_secrets import redraw, remove_secrets
@@ -67,7 +66,7 @@ def unpack(
                 f"{path} cannot be imported: {cause}. Nothing was stored.",
                 "Get the file again, or have it made again with `gapreel rec pack`.",
             ) from None
-        require_admitted(staged, Policy.read(library.home), plugins, check)
+        require_admitted(staged, plugins, check)
         library.admit(staged, recording_id)
     return Unpacked(library.folder(recording_id), is_new=True)
 

@@ -135,7 +135,7 @@ class _Batch:
         end_exports: Callable[[str], None],
     ) -> tuple[str, str]:
         library, transcript = self._library, open_transcript(path)
-        if policy.denies_folder(transcript.session.cwd):
+        if self._plugins.deny_lists.denies_folder(transcript.session.cwd):
             return "denied", ""
         scrubber = Scrubber(self._secrets - {transcript.session.key})
         job = Import(

@@ -87,7 +87,9 @@ class RunFeeds:
 
     async def begin(self, caller: s.Caller, opening: RunOpening) -> Run:
         read_faults(opening.faults)  # So that a bad one costs no recording.
-        policy = await policy_for(self.home, opening.command, caller.cwd or "")
+        policy = await policy_for(
+            self.home, self.recordings.plugins, opening.command, caller.cwd or ""
+        )
         scrubber = Scrubber(secret_values(opening.environment))
         title = await asyncio.to_thread(self._admitted_title, caller, opening, scrubber)
         label = opening.label or title
@@ -110,7 +112,9 @@ class RunFeeds:
     async def resume(
         self, caller: s.Caller, opening: RunResumption, replay: Callable[[Run], Awaitable[None]]
     ) -> Run:
-        policy = await policy_for(self.home, opening.command, caller.cwd or "")
+        policy = await policy_for(
+            self.home, self.recordings.plugins, opening.command, caller.cwd or ""
+        )
         scrubber = Scrubber(secret_values(opening.environment))
         target = opening.filmed
         if target["kind"] == "browser_tab":
@@ -163,11 +167,8 @@ class RunFeeds:
     def _admitted_title(self, caller: s.Caller, opening: RunOpening, scrubber: Scrubber) -> str:
         """A command line may hold a prompt, which the gates have yet to see."""
         plugins, command = self.recordings.plugins, opening.command
-        plugins.refresh()
-        if plugins.has_gates and (
-            opening.prompt
-            or AgentCommand(command).starts_agent
-            or plugins.refusal(of_command(shlex.join(command), caller.cwd))
+        if (plugins.has_text_gates and (opening.prompt or AgentCommand(command).starts_agent)) or (
+            plugins.has_gates and plugins.refusal(of_command(shlex.join(command), caller.cwd))
         ):
             return command_line([PurePath(command[0]).name], scrubber, _LONGEST_TITLE)
         return _title(opening, scrubber)

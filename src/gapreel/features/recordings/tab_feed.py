@@ -26,7 +26,7 @@ class TabFeeds:
 
     async def begin(self, caller: Caller, opening: TabOpening) -> TabFeed:
         """Join the session's open recording, unless that is another recorder's; else start one."""
-        origin = Origin(caller.claim)
+        origin = Origin(caller.claim, cwd=caller.cwd)
         host = self.recordings.of_session(caller.session)
         if host and host.fed_by != "tab":
             self.recordings.writable(caller, host.id, steps=True)

@@ -54,7 +54,9 @@ async def begin(
     asked: a.RecActionBegin, caller: s.Caller, recordings: s.OpenRecordings
 ) -> r.Logged:
     recording = recordings.writable(caller, asked.recording_id, steps=True)
-    line = recording.begin_action(asked.label, Origin(caller.claim, asked.trace_id, asked.span_id))
+    line = recording.begin_action(
+        asked.label, Origin(caller.claim, asked.trace_id, asked.span_id, caller.cwd)
+    )
     return r.Logged(id=line.id, at_ms=line.at_ms)
 
 
@@ -69,7 +71,7 @@ async def end(asked: a.RecActionEnd, caller: s.Caller, recordings: s.OpenRecordi
 @handles(o.REC_MARK)
 async def mark(asked: a.RecMark, caller: s.Caller, recordings: s.OpenRecordings) -> r.Logged:
     recording = recordings.writable(caller, asked.recording_id, steps=True)
-    origin = Origin(caller.claim, asked.trace_id, asked.span_id)
+    origin = Origin(caller.claim, asked.trace_id, asked.span_id, caller.cwd)
     line = recording.mark(asked.note, asked.severity, origin)
     return r.Logged(id=line.id, at_ms=line.at_ms)
 
@@ -89,7 +91,9 @@ async def screenshot(
         raise no_video(recording.id)
     image = await recordings.picture(recording)
     recording = recordings.writable(caller, recording.id, steps=True)  # It may have just ended.
-    line = recording.mark(asked.note or "Screenshot", "info", Origin(caller.claim), with_still=True)
+    line = recording.mark(
+        asked.note or "Screenshot", "info", Origin(caller.claim, cwd=caller.cwd), with_still=True
+    )
     if not line.still:
         raise GapreelError(
             "forbidden",

@@ -233,7 +233,7 @@ class Hooks:
     ) -> None:
         if session.log or payload.event == "SessionEnd":
             return
-        if policy and policy.denies_folder(payload.cwd):
+        if self._open_recordings.plugins.deny_lists.denies_folder(payload.cwd):
             return
         logged = [each for each in self._sessions if each.log and each.log.is_open]
         for oldest in logged[: max(0, len(logged) + 1 - MOST_LOGS)]:

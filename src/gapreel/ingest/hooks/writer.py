@@ -17,6 +17,7 @@ from gapreel.ingest.hooks.payload import Payload
 from gapreel.ingest.hooks.session_events import SessionEvents
 from gapreel.ingest.policy import Policy
 from gapreel.recording.live import Origin, Recording
+from gapreel.recording.plugins.journal_events import of_step
 from gapreel.timeline.events import Missed, ToolKind
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.tool_call import PATCH_TOOL
@@ -84,16 +85,16 @@ class HookWriter:
         if is_new and self._is_started_by_a_call(payload):
             self._session_events.nested.add(payload.key)
         self.sessions.add(payload.key)
-        self._policy, omissions = policy, self.calls.omissions
+        self._policy, admission = policy, self.recording.admission
         agent = f"{payload.key} {payload.subagent}"
         if policy:
-            self._gap, omissions.policy, omissions.hooked = None, policy, True
-            omissions.locate(agent, payload.cwd)
+            self._gap, self.calls.policy, self.calls.is_hooked = None, policy, True
+            admission.locate(agent, payload.cwd)
         else:
             self._miss(at_ms, at_ms, _BROKEN)
         self._session_events.learn(payload)
         if is_new and policy and asked and asked is not payload:
-            self._take_up_turn(asked, policy)
+            self._take_up_turn(asked)
         self.calls.use(totals, at_ms)
         self._settle(payload, outcomes, at_ms)
         if payload.event in _TOOL_EVENTS:
@@ -101,7 +102,7 @@ class HookWriter:
         else:
             self._follow_life(payload, at_ms)
         if payload.event in ("SubagentStop", "SessionEnd"):
-            omissions.locate(agent, None)
+            admission.locate(agent, None)
 
     @property
     def _response_chars(self) -> int:
@@ -138,10 +139,10 @@ class HookWriter:
         )
         return any(payload.dialect.harness.program in heard.label.split() for heard in shells)
 
-    def _take_up_turn(self, asked: Payload, policy: Policy) -> None:
+    def _take_up_turn(self, asked: Payload) -> None:
         """An agent that starts a recording itself does so after it has been asked."""
         is_first = len(self.sessions) == 1 and self.recording.fed_by != "run"
-        if is_first and not policy.denies_folder(asked.cwd):
+        if is_first and not self.recording.plugins.deny_lists.denies_folder(asked.cwd):
             self.calls.turns.hear(asked.request, "hook", 0)
 
     async def _read_usage(self, payload: Payload) -> list[UsedSoFar]:
@@ -314,24 +315,24 @@ class HookWriter:
     def _tell(
         self, payload: Payload, step: StepBegan | None, about: Call | None, at_ms: int
     ) -> None:
-        if not (policy := self._policy):
+        if not self._policy:
             return
-        omissions = self.calls.omissions
+        admission = self.recording.admission
         setting = (about and about.left_out_by) or (
-            step and omissions.setting_against(step, "hook")
+            step and admission.setting_against(of_step(step, "hook"))
         )
-        if policy.denies_folder(payload.cwd):
+        if self.recording.plugins.deny_lists.denies_folder(payload.cwd):
             setting = DENY_CWD_PREFIXES.name
         if not setting:
             # `run` shows the agent's own output.
-            shown = self.recording.fed_by != "run" or omissions.hides_display
+            shown = self.recording.fed_by != "run" or self.calls.hides_display
             self._session_events.tell(
                 payload, about.action_id if about else None, at_ms, shown=shown
             )
         elif payload.event == "StopFailure":
             self.calls.warn(AgentError("The turn failed", fatal=True), Origin("hook"), at_ms)
         else:
-            omissions.note(setting, at_ms)
+            admission.leave_out(setting, at_ms)
 
     def _abandon(self, payload: Payload, at_ms: int) -> None:
         """A turn's end leaves subagents at work; the session's leaves nothing."""

@@ -65,7 +65,7 @@ def write_draft(
     """It goes through `Recording`, so that steps are scrubbed and shaped as a live run's are."""
     draft = _Draft(folder, header, Clock(), scrubber, Announcer(), plugins=plugins)
     calls, summary, numbers = Calls(draft), DraftSummary(), count(1)
-    calls.omissions.policy = policy
+    calls.policy = policy
     begun: dict[str, Call] = {}
     turns = [transcript.session.epoch_ms]
     used: dict[int, h.UsedSoFar] = {}
@@ -83,7 +83,7 @@ def write_draft(
             last_ms = last_ms if isinstance(what, h.UsedSoFar) else max(last_ms, at_ms)
             match what:
                 case h.Located(cwd):
-                    calls.omissions.locate("transcript", cwd)
+                    draft.admission.locate("transcript", cwd)
                 case h.Prompted(text) if calls.admits(at_ms):
                     tell("UserPromptSubmit", at_ms)
                     calls.turns.hear(text, "import", at_ms)
@@ -120,7 +120,7 @@ def write_draft(
         for at_ms, rise in used.items():
             if rise:
                 draft.note(line_of(rise, at_ms))
-        calls.omissions.conclude(IMPORTED, last_ms)
+        calls.mark_last_failure(IMPORTED, last_ms)
         summary.omissions, summary.kept_images = draft.admission.reasons, calls.images.kept
         rescrub(folder.journal, scrubber.values[known_at_first:])
         summary.first_prompt = short_label(draft, first_prompt)

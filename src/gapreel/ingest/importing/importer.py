@@ -68,7 +68,6 @@ class Import:
         self, library: Library, check: Callable[[], None], before_update: Callable[[], None]
     ) -> Change:
         """`check` is called all along, and may raise to abandon it. The caller indexes it."""
-        self.policy.require_folder(self.transcript.session.cwd, "The session")
         self._require_admitted(self.label or "")
         with library.staging(self.recording_id) as staged:
             earlier, known = earlier_import(library, self.recording_id)
@@ -109,7 +108,7 @@ class Import:
 
     def adds_nothing(self, library: Library, check: Callable[[], None]) -> bool:
         """To an earlier import. It uses the transcript up, at a fraction of what `into` costs."""
-        if self.policy.tools or self.policy.folders or self.plugins.has_gates:
+        if self.plugins.has_gates:
             return False  # Only a draft tells what they leave out.
         for _ in self.transcript.entries():
             check()

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pydantic import JsonValue
+
+from gapreel.harnesses.base.events import StepBegan
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_header, read_lines
 from gapreel_sdk.plugins import Event
@@ -14,12 +17,39 @@ PLAIN_COMMAND = "run"
 """The `tool` of a run's own command, and of what that prints."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ShapedCall(Event):
+    """An agent's call or a command, with what only the deny lists are told of it."""
+
+    shape: e.ToolShape
+    alias: str = ""
+
+
+def of_step(step: StepBegan, source: str) -> Event:
+    return ShapedCall(
+        "call",
+        step.label,
+        step.tool,
+        step.input,
+        cwd=step.cwd,
+        source=source,
+        shape=step.shape,
+        alias=step.alias,
+    )
+
+
 def of_header(header: e.Header) -> Event:
     return Event("recording", header.label, cwd=header.cwd, source=header.target, at_ms=0)
 
 
 def of_command(command: str, cwd: str | None = None) -> Event:
-    return Event("call", command, PLAIN_COMMAND, {"command": command}, cwd=cwd, source="stream")
+    given, shape = {"command": command}, e.ToolShape(kind="shell")
+    return ShapedCall("call", command, PLAIN_COMMAND, given, cwd=cwd, source="stream", shape=shape)
+
+
+def of_mark(note: str, severity: str, source: str, act: e.BrowserAct | None) -> Event:
+    tool = act.operation if act else None
+    return Event("mark", note, tool, of_act(act), source=source, status=severity)
 
 
 def of_line(line: e.Line, open_actions: Mapping[str, e.ActionBegan]) -> Iterator[Event]:
@@ -33,7 +63,7 @@ def of_line(line: e.Line, open_actions: Mapping[str, e.ActionBegan]) -> Iterator
             yield _of_call(line)
         case e.ActionEnded() if began := open_actions.get(line.id):
             call = _of_call(began)
-            given = line.act.model_dump(mode="json", exclude_none=True) if line.act else call.input
+            given = of_act(line.act) or call.input
             yield replace(
                 call, kind="result", text=line.output or "", input=given, status=line.status
             )
@@ -44,9 +74,7 @@ def of_line(line: e.Line, open_actions: Mapping[str, e.ActionBegan]) -> Iterator
         case e.AgentSaid():
             yield Event("answer", line.text)
         case e.Marked():
-            given = line.act and line.act.model_dump(mode="json", exclude_none=True)
-            mark = Event("mark", line.note, input=given, source=line.source, status=line.severity)
-            yield replace(mark, id=line.id)
+            yield replace(of_mark(line.note, line.severity, line.source, line.act), id=line.id)
         case e.EditSeen():
             yield Event("change", line.patch, path=line.path, id=line.action_id)
         case e.FileDiffered():
@@ -84,12 +112,16 @@ def written(line: e.Line, open_actions: Mapping[str, e.ActionBegan]) -> Iterator
 
 def placed(event: Event, header: e.Header, line: e.Line | None = None) -> Event:
     at_ms = line.at_ms if line else event.at_ms
-    return replace(
-        event, recording_id=header.recording_id, cwd=event.cwd or header.cwd, at_ms=at_ms
-    )
+    cwd = header.cwd if event.cwd is None else event.cwd
+    return replace(event, recording_id=header.recording_id, cwd=cwd, at_ms=at_ms)
 
 
 def _of_call(line: e.ActionBegan) -> Event:
-    return Event(
+    call = Event(
         "call", line.label, line.tool, line.input, cwd=line.cwd, source=line.source, id=line.id
     )
+    return ShapedCall(**vars(call), shape=line.shape) if line.shape else call
+
+
+def of_act(act: e.BrowserAct | None) -> JsonValue:
+    return act.model_dump(mode="json", exclude_none=True) if act else None

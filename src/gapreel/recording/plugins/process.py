@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from dataclasses import fields
 from typing import IO
 
 from gapreel.processes.starting import PYTHON_MODULE, plain_environment
@@ -28,34 +29,48 @@ class PluginProcess:
         self.trouble: str | None = "is still loading"
         """Why it cannot be called now."""
         self.has_failed = False
+        self.took_s = 0.0
+        """For its latest answer."""
         self._lock, self._calling = threading.Lock(), threading.Lock()
         self._loaded = threading.Event()
-        self._start_at = 0.0
+        self._start_at = self._started_at = 0.0
         self._is_closed = False
         self._process: subprocess.Popen[bytes] | None = None
         self._asked = queue.SimpleQueue[bytes]()
         self._answers = queue.SimpleQueue[bool | str]()
 
-    def start(self) -> None:
-        """Returns at once, and does nothing while it runs or rests."""
-        with self._lock:
-            if not self._is_closed and time.monotonic() >= self._start_at:
-                self._start_at = float("inf")
-                self._loaded.clear()
-                threading.Thread(target=self._load, name="plug-in", daemon=True).start()
+    @property
+    def rest_s(self) -> float:
+        """How long from now it may be started again, once it has failed."""
+        return min(REST_S, self._start_at - time.monotonic())
 
-    def wait_until_loaded(self, patience_s: float | None = None) -> None:
+    def start(self) -> bool:
+        """Returns at once. False while it runs or rests."""
+        with self._lock:
+            if self._is_closed or time.monotonic() < self._start_at:
+                return False
+            self._start_at, self._started_at = float("inf"), time.monotonic()
+            self._loaded.clear()
+            threading.Thread(target=self._load, name="plug-in", daemon=True).start()
+            return True
+
+    def wait_until_loaded(self, patience_s: float = LOADING_S + 1) -> None:
+        """The patience counts from when it began to load, however many wait in turn."""
         self.start()
-        self._loaded.wait(patience_s or LOADING_S + 1)
+        self._loaded.wait(self._started_at + patience_s - time.monotonic())
 
     def call(self, event: Event, patience_s: float) -> bool | str:
         """Its answer, or a trouble."""
-        self.start()
+        if self.start():
+            self._loaded.wait(patience_s)
         with self._calling:
             if self.trouble:
                 return self.trouble
-            self._asked.put(json.dumps(vars(event)).encode() + b"\n")
-            return self._answer(patience_s)
+            told = {field.name: getattr(event, field.name) for field in fields(Event)}
+            self._asked.put(json.dumps(told).encode() + b"\n")
+            began, answer = time.monotonic(), self._answer(patience_s)
+            self.took_s = time.monotonic() - began
+            return answer
 
     def close(self) -> None:
         """Blocks for a moment, in which an idle plug-in closes its files."""

@@ -102,12 +102,18 @@ class Sink:
         while waiting := self._next():
             try:
                 for event in waiting.events:
-                    self.process.wait_until_loaded()
-                    answer = self.process.call(_scrubbed_again(event, waiting), PATIENCE_S)
-                    if isinstance(answer, str):
-                        self._drop(answer)
+                    self._send(_scrubbed_again(event, waiting))
             except (OSError, GapreelError):
                 self._drop("had not been sent an import before that was deleted")
+
+    def _send(self, event: Event) -> None:
+        self.process.wait_until_loaded()
+        was_running = not self.process.trouble
+        if isinstance(answer := self.process.call(event, PATIENCE_S), str):
+            self._drop(answer)
+            if was_running and self.process.trouble:  # The events behind it wait while it rests.
+                with self._news:
+                    self._news.wait_for(lambda: self._is_closing, self.process.rest_s)
 
 
 def _scrubbed_again(event: Event, waiting: _Waiting) -> Event:
