@@ -40,7 +40,6 @@ class Making:
     def plan_again(self, holds: Mapping[str, int] | None = None) -> None:
         review = self.review if self.order.shows_verdict else None
         self.plan = reels.plan_for(self.timeline, self.order, holds, review)
-        self.export.placements = reels.placements(self.timeline, self.plan)
 
 
 def judge(m: Making, _: Progress) -> None:
@@ -103,6 +102,10 @@ def describe(m: Making, _: Progress) -> None:
     m.export.artifact = reels.describe(m.reel, m.size, m.plan.reel_length)
 
 
+def place_steps(m: Making, _: Progress) -> None:
+    m.export.placements = reels.placements(m.timeline, m.plan)
+
+
 def pack(m: Making, progress: Progress) -> None:
     m.export.package_path = str(m.reel.with_name("package"))
     evidence.write_package(
@@ -130,6 +133,7 @@ STAGES = [
     Stage(make_gif, lambda order: order.format == "gif", 10),
     Stage(shrink, lambda order: order.format == "mp4" and order.max_bytes, 10),
     Stage(describe, lambda order: True, 0),
+    Stage(place_steps, lambda order: True, 0, needs_video=False),
     Stage(pack, lambda order: order.package, 3, needs_video=False),
 ]
 
@@ -143,12 +147,10 @@ def render(
     folder: Folder, timeline: Timeline, plan: Plan | None, order: reels.Order, begun: Export,
     place: Path, progress: Progress,
 ) -> Export:  # fmt: skip
-    """Fill `place`, and give the ready export. Without a `plan`, `begun` has no placements."""
+    """Fill `place`, and give the ready export."""
     export = begun.model_copy(update={"status": "ready", "progress": 1.0})
     export.notices = list(begun.notices)
-    if not plan:
-        plan = reels.plan_for(timeline, order)
-        export.placements = reels.placements(timeline, plan)
+    plan = plan or reels.plan_for(timeline, order)
     making = Making(folder, timeline, plan, order, export, place / "reel.mp4")
     possible = (stage for stage in STAGES if timeline.has_pictures or not stage.needs_video)
     chosen = [stage for stage in possible if stage.is_wanted(order)]

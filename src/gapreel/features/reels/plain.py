@@ -36,14 +36,15 @@ def write_plain(
         else:
             encoder = ReelEncoder(footage.size)
             configuration, coded = encoder.configuration, _joined(footage, part, pieces, encoder)
+        titles = subtitles(plan)
         return write_pictures(
             configuration,
             coded,
             plan.clips[-1].reel_end,
             path,
             title=plain_line(part.header.label),
-            chapters=chapters(plan),
-            subtitles=subtitles(plan),
+            chapters=chapters(plan, titles),
+            subtitles=titles,
             progress=lambda reached: progress(reached / plan.reel_length),
         )
 

@@ -45,10 +45,10 @@ def subtitles(plan: Plan) -> list[Titled]:
     ]
 
 
-def chapters(plan: Plan) -> list[Titled]:
-    titles = subtitles(plan)
+def chapters(plan: Plan, titles: list[Titled]) -> list[Titled]:
+    """One for each of its subtitles."""
     if titles and titles[0].reel_at > 0:
-        titles.insert(0, Titled(ReelMs(0), titles[0].reel_at, "Start"))
+        titles = [Titled(ReelMs(0), titles[0].reel_at, "Start"), *titles]
     return [
         title._replace(reel_end=following)
         for title, following in zip(titles, _following(titles, plan), strict=False)

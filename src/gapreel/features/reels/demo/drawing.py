@@ -47,14 +47,15 @@ def draw_demo(
     with Footage(folder, part_for(timeline, plan)) as footage:
         composer = _Composer(folder, timeline, plan, review, footage)
         _store(composer, drawn, lambda reel_at: progress(reel_at / plan.reel_length))
+    titles = subtitles(plan)
     with Video(drawn) as video:
         size = write_reel(
             video,
             [Clip(0, plan.reel_length, ReelMs(0))],
             path,
             title=plain_line(timeline.header.label),
-            chapters=chapters(plan),
-            subtitles=subtitles(plan),
+            chapters=chapters(plan, titles),
+            subtitles=titles,
             progress=lambda _: None,
         )
     drawn.unlink()
