@@ -187,8 +187,8 @@ def test_a_cut_reel_holds_it_for_reading_whatever_follows(keeping, tmp_path, fol
             (f.time * 1000, f.to_ndarray(format="rgb24")[360, 640]) for f in reel.decode(video=0)
         ]
     shown = [ms for ms, pixel in middles if list(pixel) == pytest.approx(ORANGE, abs=20)]
-    assert at_ms - 1 <= shown[0] < at_ms + 100 and shown[-1] > at_ms + 800
-    assert shown[-1] < middles[-1][0]
+    assert at_ms - 1 <= shown[0] < at_ms + 100 and at_ms + 800 < shown[-1] < at_ms + 1800
+    assert shown[-1] + 900 < middles[-1][0]
 
 
 def test_the_highlights_show_it(keeping, tmp_path):

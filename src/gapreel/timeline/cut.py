@@ -117,7 +117,7 @@ def plan_cut(
         activity = Activity(timeline.changes)
         shown = window[0], closing_ms(timeline, window)
         part = excerpt(timeline, steps, window)
-        stops += [*_answers(timeline, part, activity), *_after_images(part)]
+        stops += [*_after_images(part), *_answers(timeline, part, activity)]
         stops = [stop._replace(moment=_until(stop.moment, shown[1])) for stop in stops]
         stills = [(stop.moment.at_ms, stop.moment.at_ms + 1) for stop in stops]
         spans = _worth_keeping(timeline, steps, shown, activity, stills)
@@ -212,8 +212,12 @@ def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_St
 
 def _after_images(part: Timeline) -> Iterator[_Stop]:
     """Whatever follows a tool's image takes its place, so the image is frozen before that."""
-    for (_, subject, _), (moment, _, _) in pairwise(part.entries if part.tool_images else ()):
-        if isinstance(subject, Mark) and subject.is_tool_image:
+    for (_, subject, _), following in pairwise(part.entries if part.tool_images else ()):
+        moment, has_own_stop = (
+            following.moment,
+            not (following.is_end or isinstance(following.subject, Words)),
+        )
+        if isinstance(subject, Mark) and subject.is_tool_image and not has_own_stop:
             yield _Stop(Moment(moment.at_ms, moment.offset - 1), 0)
 
 
