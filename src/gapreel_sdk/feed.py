@@ -14,16 +14,8 @@ sends again what it has kept of its messages, then `replayed`, and only then is 
 
 from __future__ import annotations
 
-import json
 import re
 import struct
-from typing import Any
-
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import ClientConnection, connect
-
-from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.wire import HOST, Wire
 
 OUTPUT_HEAD = struct.Struct(">Bd")
 """The descriptor (1 or 2), and when the bytes were printed, in seconds since the epoch."""
@@ -35,37 +27,11 @@ MOST_OF_CHECK = 16 << 20
 """The bytes of a check's output that are read for its result."""
 MOST_REPLAYED = 32 << 20
 """In all, by `replay_cost`."""
-SOCKET_OPTIONS: dict[str, Any] = {
-    "compression": None,
-    "ping_interval": None,
-    "close_timeout": 1,
-    "max_size": None,
-}
 
 
 def replay_cost(message: bytes | str) -> int:
     """Even the shortest message takes time to read."""
     return len(message) + 1024
-
-
-def open_socket(wire: Wire, path: str, *, start: bool = False) -> ClientConnection:
-    """A WebSocket on a connection where the daemon has proved itself."""
-    connection = wire.connect(start=start)
-    try:
-        # websockets 15 keeps a socket's timeout, and would hang up on a daemon with nothing to say.
-        connection.sock.settimeout(None)
-        socket: ClientConnection = connect(
-            f"ws://{HOST}:{connection.port}{path}",
-            sock=connection.sock,
-            additional_headers=wire.headers(),
-            **SOCKET_OPTIONS,
-        )
-    except InvalidStatus as refused:
-        raise GapreelError.from_envelope(json.loads(refused.response.body)) from None
-    except BaseException:
-        connection.close()
-        raise
-    return socket
 
 
 # SGR 8, which is not the 8 among a colour's numbers.

@@ -27,7 +27,7 @@ def loaded_by(script, install):
 
 
 def test_no_verbs_module_imports_anything_heavy(fresh):
-    modules = {each["module"] for each in describe_verbs().values()} - {None, "gapreel.cli.run"}
+    modules = {each["module"] for each in describe_verbs().values()} - {None}
     loaded = loaded_by(f"import {', '.join(modules)}", fresh)
     assert "gapreel.features.tapes.verbs" in loaded
     assert not {"pydantic", "numpy", "av", "starlette", "websockets", "asyncio"} & loaded

@@ -8,8 +8,8 @@ import pytest
 from gapreel import storage
 from gapreel.consent import ledger
 from gapreel.consent.scopes import SCOPES
-from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.support.consent import agent, holding, listening, script
 from tests.support.install import eventually

@@ -9,9 +9,9 @@ import pytest
 from gapreel.consent import ledger
 from gapreel.consent.scopes import SCOPES
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS, OWNER
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.consent.test_matrix import ARGUMENTS
 from tests.support.consent import agent, holding, listening, script

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gapreel_sdk.feed import FRAME_HEAD, open_socket
+from gapreel_sdk.feed import FRAME_HEAD
 from gapreel_sdk.home import Home
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.support.install import eventually
 from tests.support.texts import all_pictures

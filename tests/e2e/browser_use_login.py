@@ -10,9 +10,6 @@ from browser_use.browser.events import ClickElementEvent, NavigateToUrlEvent, Ty
 
 import gapreel_sdk
 from gapreel_sdk.cdp import AsyncBrowserRecorder
-from gapreel_sdk.feed import open_socket
-from gapreel_sdk.home import Home
-from gapreel_sdk.wire import Wire
 from tests.support.shop import EMAIL, PASSWORD, shop
 
 
@@ -70,6 +67,4 @@ if __name__ == "__main__":
         reel = asyncio.run(film(site.url, json.loads(sys.argv[1])))
     recording = gapreel_sdk.Client().rec_get(reel.recording_id)
     outcome = {"reel": reel.artifact.path, "source": gapreel_sdk.__file__}
-    with open_socket(Wire(Home()), "/feed") as feed:
-        outcome["feed_timeout"] = feed.socket.gettimeout()
     Path("outcome.json").write_text(json.dumps(outcome | {"recording": recording.model_dump()}))

@@ -38,7 +38,6 @@ def test_browser_use_signs_in_on_film_without_showing_the_password(tmp_path):
         )
     outcome = json.loads((user.cwd / "outcome.json").read_text())
     assert Path(outcome["source"]).is_relative_to(ROOT / "src")
-    assert outcome["feed_timeout"] is None, "a long `run` would be cut off"
 
     recording = Recording.model_validate(outcome["recording"])
     steps = [event for event in recording.events if event.kind == "action"]

@@ -4,8 +4,8 @@ import uuid
 from contextlib import contextmanager
 
 from gapreel_sdk import Client
-from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 
 

@@ -13,13 +13,13 @@ from threading import Event
 
 import psutil
 import pytest
-from websockets.exceptions import ConnectionClosed
 
 from gapreel.recording.folder import Folder
 from gapreel.recording.recovery import NEVER_CLOSED
 from gapreel_sdk import GapreelError
-from gapreel_sdk.feed import OUTPUT_HEAD, open_socket
+from gapreel_sdk.feed import OUTPUT_HEAD
 from gapreel_sdk.home import Home
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.support import ffmpeg
 from tests.support.install import PATIENCE_S, eventually, has_ended
@@ -123,7 +123,7 @@ class Trial:
         self._feed.send(OUTPUT_HEAD.pack(1, time.time()) + b"%d" % _now_ms())
         eventually(lambda: len(self._client.rec_output(self._round.recording_id).lines) > 1)
         self._begun.set()
-        with suppress(ConnectionClosed), self._feed:
+        with suppress(OSError), self._feed:
             while True:
                 self._feed.send(OUTPUT_HEAD.pack(1, time.time()) + b"%b%d" % (spinner, _now_ms()))
                 time.sleep(0.05)
@@ -131,7 +131,7 @@ class Trial:
     def _start(self):
         if self._round.kind == "terminal":
             wire = Wire(Home(self._user.home), self._client.session)
-            self._feed = open_socket(wire, "/feed").__enter__()
+            self._feed = open_socket(wire, "/feed")
             self._feed.send(json.dumps({"type": "run", "command": ["clock"], "environment": {}}))
             self._round.recording_id = json.loads(self._feed.recv())["data"]["recording_id"]
             return

@@ -15,8 +15,8 @@ from websockets.sync.client import connect
 
 from gapreel.recording.announcements import KEPT
 from gapreel.recording.pulse import STALLED
-from gapreel_sdk.feed import open_socket
 from gapreel_sdk.home import Home
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.daemon.test_tab_feed import say, stop
 from tests.e2e.test_clock import CLOCK, epoch_ms

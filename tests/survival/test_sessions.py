@@ -9,8 +9,9 @@ from threading import Barrier
 import pytest
 
 from gapreel.media.video import Video
-from gapreel_sdk.feed import OUTPUT_HEAD, open_socket
+from gapreel_sdk.feed import OUTPUT_HEAD
 from gapreel_sdk.home import Home
+from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.daemon.test_tab_feed import CLEAR, frame, say, stop
 from tests.support.install import PATIENCE_S

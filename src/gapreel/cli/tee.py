@@ -13,13 +13,11 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection
-
 from gapreel.cli.child.watcher import Stream
 from gapreel.cli.outbox import History, Outbox
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.feed import CHECK_OUTPUT, OUTPUT_HEAD, open_socket
+from gapreel_sdk.feed import CHECK_OUTPUT, OUTPUT_HEAD
+from gapreel_sdk.websocket import WebSocket, open_socket
 from gapreel_sdk.wire import Wire, to_json, unwrap
 
 _TEXT_BYTES_A_SECOND = 4 << 20
@@ -32,7 +30,6 @@ _REPLAY_PATIENCE_S = 60
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 30.0
 _LAST_ATTEMPTS = 3
 """How often the daemon is tried once the command has ended."""
-_SOCKET_FAULTS = (OSError, WebSocketException)
 
 
 class Tee:
@@ -41,8 +38,8 @@ class Tee:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         try:
-            self._socket: ClientConnection | None = open_socket(wire, "/feed", start=True)
-        except _SOCKET_FAULTS:
+            self._socket: WebSocket | None = open_socket(wire, "/feed", start=True)
+        except OSError:
             raise self._wire.fell_silent() from None
         self._outbox, self._history = Outbox(), History()
         self._printed = 0
@@ -62,7 +59,7 @@ class Tee:
         try:
             self._socket.send(to_json({"type": "run", **opening}))
             self.started = unwrap(json.loads(self._socket.recv(2 * _PATIENCE_S)))
-        except _SOCKET_FAULTS:
+        except OSError:
             raise self._wire.fell_silent() from None
         threading.Thread(target=self._see_through, name="feed", daemon=True).start()
 
@@ -154,27 +151,27 @@ class Tee:
             pause_s = min(2 * pause_s or _FIRST_PAUSE_S, _LONGEST_PAUSE_S)
             socket = self._resume()
 
-    def _converse(self, socket: ClientConnection) -> Any:
+    def _converse(self, socket: WebSocket) -> Any:
         """None if the connection is lost, which is noticed even while there is nothing to send."""
         self._socket = socket
         threading.Thread(target=self._send, args=[socket], name="tee", daemon=True).start()
         try:
             return json.loads(socket.recv())
-        except _SOCKET_FAULTS:
+        except OSError:
             return None
         finally:
             with self._changed:
                 self._socket = None
                 self._changed.notify_all()
 
-    def _send(self, socket: ClientConnection) -> None:
+    def _send(self, socket: WebSocket) -> None:
         def is_closing() -> bool:
             return self._socket is not socket or self._exit is not None
 
         message: bytes | str = b""
         # A hook that tells of a change of folder would overtake the frames that wait.
         wait_s = 0 if self.started.get("has_denied_folders") else _REDRAW_WAIT_S
-        with suppress(*_SOCKET_FAULTS):
+        with suppress(OSError):
             while True:
                 with self._changed:
                     if len(message) > _SMALL_BYTES:
@@ -193,27 +190,27 @@ class Tee:
             if self._exit:
                 socket.send(self._exit)
 
-    def _resume(self) -> ClientConnection | None:
+    def _resume(self) -> WebSocket | None:
         """None if there is no daemon yet. Raises if the recording is not to go on."""
         with self._waiting():
             start = _has_died(self._wire)
             try:
                 socket = open_socket(self._wire, "/feed", start=start)
-            except (GapreelError, *_SOCKET_FAULTS):
+            except (GapreelError, OSError):
                 return None
         opening = {"type": "resume", "recording_id": self.started["recording_id"], **self._opening}
-        with suppress(*_SOCKET_FAULTS):  # A refusal may have come first.
+        with suppress(OSError):  # A refusal may have come first.
             for message in (to_json(opening), *self._history.messages(), '{"type": "replayed"}'):
                 socket.send(message)
                 self._sent += 1
         try:
             with self._waiting():
                 unwrap(json.loads(socket.recv(_REPLAY_PATIENCE_S)))
-        except WebSocketException:
-            return None
         except TimeoutError:
             socket.close()
             raise self._wire.fell_silent() from None
+        except OSError:
+            return None
         return socket
 
     @contextmanager

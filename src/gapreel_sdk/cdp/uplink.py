@@ -12,7 +12,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from gapreel_sdk.cdp.sessions import Json
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.feed import FRAME_HEAD, MAX_MESSAGE_BYTES, SOCKET_OPTIONS
+from gapreel_sdk.feed import FRAME_HEAD, MAX_MESSAGE_BYTES
 from gapreel_sdk.wire import HOST, Wire, to_json, unwrap
 
 _BACKLOG_BYTES = 32 << 20
@@ -45,7 +45,10 @@ class Uplink:
                 f"ws://{HOST}:{connection.port}/feed",
                 sock=connection.sock,
                 additional_headers=self._wire.headers(),
-                **SOCKET_OPTIONS,
+                compression=None,
+                ping_interval=None,
+                close_timeout=1,
+                max_size=None,
             )
             await socket.send(to_json({"type": "tab", **opening}))
         except InvalidStatus as refused:

@@ -171,9 +171,7 @@ def _listing(data: Data) -> None:
 @verb("approvals watch")
 def watch(door: Door) -> None:
     """Stay in this terminal, and ask about each request as it comes."""
-    from websockets.exceptions import ConnectionClosed
-
-    from gapreel_sdk.feed import open_socket
+    from gapreel_sdk.websocket import open_socket
 
     if door.as_json or not sys.stdin.isatty():
         raise GapreelError(
@@ -189,7 +187,7 @@ def watch(door: Door) -> None:
                     _ask(door, waiting[0])
                 while json.loads(events.recv())["type"] != "approval.requested":
                     pass
-        except ConnectionClosed:
+        except ConnectionResetError:
             raise door.wire.fell_silent() from None
 
 
