@@ -1,6 +1,7 @@
 """What hooks add to a tool call, against starting Python and doing nothing."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -36,6 +37,7 @@ def run(scratch, rounds=60):
     with Install(scratch / "user") as user, Install(scratch / "idle") as idle:
         launcher = user.start().data("launcher", "install", "--dir", scratch)["path"]
         hook = [launcher, "hook", "claude-code"]
+        user.env["CLAUDE_PID"] = str(os.getpid())  # As Claude Code names itself to its hooks.
         cases = {
             "bare": (_BARE, user, ""),
             "hook: a call begins": ([*hook, "--always"], user, "PreToolUse"),

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from gapreel.harnesses.copilot.results import shell_report
+from gapreel.harnesses.copilot.session import Session
 from gapreel.ingest.agent_command import AgentCommand
 from tests.harnesses import reading
 from tests.ingest.hooks.rig import Rig, event, journal
@@ -130,6 +131,20 @@ def test_a_call_that_the_user_cancels_at_its_prompt_has_failed_and_its_retry_has
     hear(rig, hook("PostToolUse", 6, PASSED))
     assert rig.steps(recording)[:2] == [("Shell: npm test", "failed"), ("Shell: npm test", "ok")]
     assert len(rig.steps(recording)) == 3
+
+
+def test_a_hook_reads_back_to_the_message_that_asked_for_its_call_and_no_further(rig, monkeypatch):
+    """The call begins long before its hook, as if it had waited for another."""
+    read, original = [], Session.read
+    monkeypatch.setattr(Session, "read", lambda s, each: read.append(each) or original(s, each))
+    denied = line("tool.execution_complete", 9, toolCallId="b", error={"code": "denied"})
+    earlier = [*call("a", "bash", TEST, PASSED), line("assistant.message")]
+    earlier += [call("b", "bash", TEST, "")[0], line("assistant.message") | {"agentId": "child"}]
+    save(rig, *(each | {"timestamp": "2027-01-04T09:00:00.000Z"} for each in earlier), denied)
+    recording = rig.start()
+    hear(rig, hook("PreToolUse", 5), hook("PreToolUse", 10, arguments={"command": "ls"}))
+    assert rig.steps(recording)[0] == ("Shell: npm test", "failed")
+    assert {each["data"]["toolCallId"].text for each in read} == {"b"}
 
 
 def test_twin_calls_that_the_stream_and_hooks_both_tell_keep_their_own_results(rig):

@@ -10,7 +10,7 @@ import json
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -19,7 +19,7 @@ from pydantic import JsonValue
 from gapreel.harnesses.base.events import StepBegan, StepEnded
 from gapreel.harnesses.base.hooks import HookDialect, Outcome
 from gapreel.harnesses.base.steps import StepKeys, Steps, kind_of
-from gapreel.harnesses.base.tails import file_tail
+from gapreel.harnesses.base.tails import file_tail, lines_with
 from gapreel.harnesses.base.transcript import stamp_of
 from gapreel.harnesses.copilot.results import is_awaited, shell_report
 from gapreel.harnesses.copilot.session import Session, last_lines, transcript_of
@@ -48,6 +48,8 @@ _OF_CALLS = (
     *(b'"permission.completed"', b'"abort"', _RESUMED),
 )
 _TAIL_BYTES = 2 << 20
+_MARGIN_MS = 60_000
+"""For a subagent in the background, whose call may begin before the agent's own last message."""
 _PATIENCE_S = 0.5
 _MOST_SUBAGENTS = 4096
 _sessions: dict[str, str] = {}
@@ -138,21 +140,22 @@ class CopilotHooks(HookDialect):
 
     def outcomes(self, transcript: str, call_ids: Iterable[str]) -> dict[str, Outcome]:
         """A hook runs between the start of its call and the first answer to that."""
-        calls, found = self._calls_in(transcript), {}
-        for call_id in call_ids:
-            digest, asked_ms, _ = call_id.split()
+        awaited = {call_id: call_id.split() for call_id in call_ids}
+        oldest_ms = min((int(asked_ms) for _, asked_ms, _ in awaited.values()), default=0)
+        calls, found = self._calls_in(transcript, oldest_ms - _MARGIN_MS), {}
+        for call_id, (digest, asked_ms, _) in awaited.items():
             twins = [c for c in calls[digest] if c.began_ms <= int(asked_ms) <= c.answered_ms]
             if twins and all(ends := [each.outcome for each in twins]):
                 found[call_id] = max(filter(None, ends), key=lambda end: end.step.status != "ok")
         return found
 
-    def _calls_in(self, transcript: str) -> dict[str, list[_Call]]:
+    def _calls_in(self, transcript: str, since_ms: int = 0) -> dict[str, list[_Call]]:
         """By the digest of their arguments."""
         keys = StepKeys()
         session = Session(Steps(self.harness, "", keys))
         by_key: dict[str, _Call] = {}
         calls: defaultdict[str, list[_Call]] = defaultdict(list)
-        for line in last_lines(transcript, _TAIL_BYTES, _OF_CALLS):
+        for line in _of_calls_since(transcript, since_ms):
             at_ms, data = stamp_of(line) or 0, line["data"]
             if line["type"].text == "session.resume":
                 session = Session(Steps(self.harness, "", keys))
@@ -176,6 +179,20 @@ class _Call:
     began_ms: int
     answered_ms: float = float("inf")
     outcome: Outcome | None = None
+
+
+def _of_calls_since(transcript: str, since_ms: int) -> Iterator[Node]:
+    """From the agent's last message before then, which asked for the calls that were under way.
+
+    The agent waits for this, so it must not take longer as the session grows.
+    """
+    lines, newest_first = [], reversed(file_tail(transcript, _TAIL_BYTES).split(b"\n"))
+    for line in lines_with(newest_first, (*_OF_CALLS, b'"assistant.message"'), within=50):
+        if line["type"].text != "assistant.message":
+            lines.append(line)
+        elif not line["agentId"] and 0 < (stamp_of(line) or 0) < since_ms:
+            break
+    return reversed(lines)
 
 
 def _end_of_turn(transcript: str) -> dict[str, JsonValue]:
