@@ -12,6 +12,7 @@ from gapreel.browser.connection import Connection, Session
 from gapreel_sdk.cdp.sessions import CdpError, Json
 
 MANAGED = "managed"
+_COOKIE_KEYS = ("name", "domain", "path", "partitionKey")
 
 
 class Browser:
@@ -39,3 +40,9 @@ class Browser:
         if session_id not in self.root.children:
             raise CdpError("The page has gone.")
         return self.root.children[session_id]
+
+
+async def delete_cookies(page: Session, cookies: list[Json]) -> None:
+    for cookie in cookies:
+        which = {key: cookie[key] for key in _COOKIE_KEYS if key in cookie}
+        await page.send("Network.deleteCookies", which)

@@ -23,6 +23,7 @@ from gapreel_sdk.cdp.sessions import CdpError, Json
 from gapreel_sdk.wire import HOST
 
 if TYPE_CHECKING:
+    from playwright.async_api import Browser as Remote
     from playwright.async_api import BrowserContext, Page, Playwright
 
 _PAGE_S = 30
@@ -46,10 +47,6 @@ class Driver:
 
         Then `lost` is called, and driving the tab again starts another process.
         """
-        starting = self.warm_up()
-        if not await _is_alive(await asyncio.shield(starting)) and self._starting is starting:
-            await self.close()
-        playwright = await asyncio.shield(self.warm_up())
         path = f"/{secrets.token_hex(32)}"
         connected: asyncio.Future[Facade] = asyncio.get_running_loop().create_future()
 
@@ -73,7 +70,7 @@ class Driver:
         listener = await serve(converse, HOST, 0, process_request=admit, **options)  # type: ignore[arg-type]
         try:
             address = f"ws://{HOST}:{listener.sockets[0].getsockname()[1]}{path}"
-            remote = await playwright.chromium.connect_over_cdp(address, is_local=True)
+            remote = await self._connect(address)
         finally:
             listener.close(close_connections=False)
         facade = await connected
@@ -94,6 +91,21 @@ class Driver:
         if starting:
             with suppress(Exception):
                 await asyncio.wait_for((await starting).stop(), 5)
+
+    async def _connect(self, address: str) -> Remote:
+        starting = self.warm_up()
+        playwright = await asyncio.shield(starting)
+        from playwright.async_api import Error
+
+        try:
+            return await playwright.chromium.connect_over_cdp(address, is_local=True)
+        except Error:
+            if await _is_alive(playwright):
+                raise
+        if self._starting is starting:
+            await self.close()
+        playwright = await asyncio.shield(self.warm_up())
+        return await playwright.chromium.connect_over_cdp(address, is_local=True)
 
 
 async def _start() -> Playwright:

@@ -84,6 +84,10 @@ class Tab:
         return str(self.info["targetId"])
 
     @property
+    def context(self) -> str | None:
+        return self.info.get("browserContextId")
+
+    @property
     def url(self) -> str:
         return str(self.info["url"])
 

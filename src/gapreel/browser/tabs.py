@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from gapreel.browser import page_scripts
 from gapreel.browser.browser import Browser
+from gapreel.browser.contexts import PrivateContexts
 from gapreel.browser.driver import Driver
 from gapreel.browser.site_policy import SitePolicy
 from gapreel.browser.strays import Strays
@@ -28,7 +29,7 @@ IDLE_S = 2 * 3600
 VIEWPORT = (1280, 720)
 
 Watcher = Callable[[str, Tab], None]
-"""Hears `held`, `current`, `used`, `barred`, `crashed` and `released`."""
+"""Hears `held`, `current`, `used`, `barred` and `released`."""
 
 
 class Tabs:
@@ -37,6 +38,7 @@ class Tabs:
         self.driver = Driver()
         self.all: dict[str, Tab] = {}
         """By ref. Of a session's tabs, the last is its current one."""
+        self.contexts = PrivateContexts(self.all)
         self.watchers: list[Watcher] = []
         self.equipment: list[Callable[[Tab, Page], None]] = []
         """Each is called as Playwright gets a held tab, before any call uses it."""
@@ -44,9 +46,6 @@ class Tabs:
         self._numbers = itertools.count(1)
         self._tasks = Tasks()
         self._strays = Strays()
-        self._contexts: dict[tuple[Browser, str, str], str] = {}
-        self._lasting: set[str] = set()
-        """The contexts that outlive their last tab."""
 
     def follow(self, browser: Browser) -> None:
         def changed(event: Json) -> None:
@@ -73,21 +72,6 @@ class Tabs:
 
     def of_session(self, caller: Caller) -> list[Tab]:
         return [tab for tab in self.all.values() if tab.hold and tab.hold.is_of(caller)]
-
-    def private_context(self, tab: Tab) -> str | None:
-        context = tab.info.get("browserContextId")
-        return context if context in self._contexts.values() else None
-
-    def keep_context(self, tab: Tab) -> Callable[[], None]:
-        """Its cookies last, even with no tab left, until the returned function is called."""
-        context = tab.info["browserContextId"]
-        self._lasting.add(context)
-
-        def let_go() -> None:
-            self._lasting.discard(context)
-            self._dispose_if_unused(tab.browser, context)
-
-        return let_go
 
     def find(self, caller: Caller, ref: str | None) -> Tab:
         """The session's own tab of that name, or its current one."""
@@ -138,17 +122,16 @@ class Tabs:
                 "Close one with browser_tab_close.",
             )
         asked: Json = {"url": "about:blank", "newWindow": browser.is_managed}
-        if private:
-            key = (browser, caller.name, caller.session)
-            if key not in self._contexts:
-                made = await browser.root.send("Target.createBrowserContext")
-                self._contexts.setdefault(key, made["browserContextId"])
-                denied = {"behavior": "deny", "browserContextId": made["browserContextId"]}
-                await browser.root.send("Browser.setDownloadBehavior", denied)
-            asked["browserContextId"] = self._contexts[key]
-        target_id = (await browser.root.send("Target.createTarget", asked))["targetId"]
-        if not (tab := self._by_target.get((browser, target_id))):
-            raise CdpError("The new tab closed at once.")
+        try:
+            if private:
+                asked["browserContextId"] = await self.contexts.of_session(browser, caller)
+            target_id = (await browser.root.send("Target.createTarget", asked))["targetId"]
+            if not (tab := self._by_target.get((browser, target_id))):
+                raise CdpError("The new tab closed at once.")
+        except CdpError as error:
+            raise GapreelError(
+                "browser_failed", f"No tab opened. {error}", "Try again.", "safe"
+            ) from None
         self.take(tab, hold)
         return tab
 
@@ -287,7 +270,6 @@ class Tabs:
     def _crashed(self, browser: Browser, target_id: str) -> None:
         if (tab := self._by_target.get((browser, target_id))) and tab.hold:
             tab.crashed = True
-            self._tell("crashed", tab)
             self._let_go(tab)
 
     def _gone(self, browser: Browser, target_id: str) -> None:
@@ -297,14 +279,7 @@ class Tabs:
         tab.closed = True
         self.release(tab)
         del self.all[tab.ref]
-        self._dispose_if_unused(browser, tab.info.get("browserContextId"))
-
-    def _dispose_if_unused(self, browser: Browser, which: str | None) -> None:
-        in_use = self._lasting | {each.info.get("browserContextId") for each in self.all.values()}
-        for key, context in list(self._contexts.items()):
-            if context == which and context not in in_use:
-                del self._contexts[key]
-                browser.root.post("Target.disposeBrowserContext", {"browserContextId": context})
+        self.contexts.dispose_if_unused(tab)
 
     def _tell(self, event: str, tab: Tab) -> None:
         for watcher in self.watchers.copy():

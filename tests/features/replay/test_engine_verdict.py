@@ -80,13 +80,11 @@ def test_a_pattern_moves_under_the_base_urls_path(old, pattern, placed):
     assert script_of(spec, "http://localhost/pr-7/", {}).steps[0].url_pattern == placed
 
 
-def test_only_a_parameter_with_no_default_is_a_secret_and_it_must_be_given():
+def test_only_a_parameter_with_no_default_is_a_secret():
     steps = [{"do": "press", "param": name} for name in ("open", "closed")]
     spec = spec_of(*steps, params={"open": {"default": "a"}, "closed": {}})
     script = script_of(spec, None, {"open": "Enter", "closed": "Tab"})
     assert (script.private, script.secrets) == ({1}, {"Tab"})
-    with pytest.raises(Miss, match="GAPREEL_PARAM_CLOSED"):
-        script_of(spec, None, {})
 
 
 @pytest.mark.parametrize("do", ["expect", "navigate", "evaluate"])

@@ -13,8 +13,8 @@ from ruamel.yaml import YAML
 
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.spec.reader import LARGEST, parse_spec, read_spec
-from gapreel.features.replay.spec.schema import schema_text
 from gapreel.features.replay.spec.writer import spec_text
+from tests.features.replay.schema import schema_text
 from tests.formats.test_spec import FROZEN
 from tests.support.refusals import refused
 

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from gapreel.features.replay.spec.reader import read_spec
-from gapreel.features.replay.spec.schema import schema_text
+from tests.features.replay.schema import schema_text
 from tests.support.consent import agent
 from tests.support.refusals import refused
 

@@ -6,7 +6,7 @@ Each act is a function of an `Act` and its arguments, which `Act.perform` runs.
 from __future__ import annotations
 
 import asyncio
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gapreel.browser.acts.watch import Probe, Watch
 from gapreel.browser.connection import Session
@@ -19,9 +19,12 @@ from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import results as r
 from gapreel_sdk.cdp.sessions import CdpError, Tasks
 from gapreel_sdk.home import Home
+from gapreel_sdk.operations import Operation
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
+
+_DRIVEN_S = 60
 
 
 class Acts:
@@ -46,6 +49,17 @@ class Acts:
 
     def watch(self, tab: Tab) -> Watch:
         return self._watches[tab.held()]
+
+    async def page(self, tab: Tab, operation: Operation[..., Any, Any]) -> Page:
+        """Playwright's, if the tab can answer and its holder may see what it shows."""
+        watch = self.watch(tab)
+        watch.require_no_dialog()
+        driving = self.tabs.page(tab)
+        is_driven = tab.driving and tab.driving.done()
+        page = await (driving if is_driven else watch.unless_blocked(tab, driving, _DRIVEN_S))
+        # A grant can end, and a service worker can show a page with no request to judge.
+        self.tabs.site_policy.admit(tab.held(), page.url, operation)
+        return page
 
     async def session(self, tab: Tab) -> Session:
         if attaching := self._attaching.get(tab):

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 
 from gapreel.browser.acts.act import Act
+from gapreel.browser.browser import delete_cookies
 from gapreel.consent.sites import site_of
 from gapreel_sdk import arguments as a
 from gapreel_sdk.errors import GapreelError
@@ -37,17 +38,16 @@ async def clear_cookies(act: Act, asked: a.BrowserClearCookies) -> int:
         return is_above or host in hosts or site_policy.gate.covers(act.caller, host)
 
     # Even a private tab's own session would list the cookies of the browser's profile.
-    if context := act.acts.tabs.private_context(act.tab):
-        jar = await act.tab.browser.root.send("Storage.getCookies", {"browserContextId": context})
+    if act.acts.tabs.contexts.is_private(act.tab):
+        own = {"browserContextId": act.tab.context}
+        jar = await act.tab.browser.root.send("Storage.getCookies", own)
     else:
         jar = await session.send("Storage.getCookies")
     cookies = [cookie for cookie in jar["cookies"] if may_touch(cookie["domain"])]
     names = await _matching(asked.patterns, {cookie["name"] for cookie in cookies})
     doomed = [cookie for cookie in cookies if cookie["name"] in names]
     act.begin("Clear cookies")
-    for cookie in doomed:
-        which = {k: cookie[k] for k in ("name", "domain", "path", "partitionKey") if k in cookie}
-        await session.send("Network.deleteCookies", which)
+    await delete_cookies(session, doomed)
     return len(doomed)
 
 

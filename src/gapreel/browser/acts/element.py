@@ -76,7 +76,7 @@ class Element:
     async def under_pointer(self) -> tuple[Locator | ElementHandle, Position | None]:
         """What to point at, and where: its label, if it is a control that is hidden or covered."""
         if self.locators.type in ("checkbox", "radio", "file") and (
-            spot := await self.handle.evaluate(LABEL_SPOT)
+            spot := await self.evaluate(LABEL_SPOT)
         ):
             found = await self.handle.evaluate_handle("(control, n) => control.labels[n]", spot[0])
             if label := found.as_element():

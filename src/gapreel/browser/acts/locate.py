@@ -68,13 +68,16 @@ async def locate(page: Page, asked: Named, *, guarded: bool = False) -> Locator:
             await asyncio.sleep(POLL_S)
         raise await _missing(page, asked)
     except Error as error:
-        if "while parsing" not in error.message and "not a valid" not in error.message:
+        if not (fault := selector_fault(error.message)):
             raise
-        raise GapreelError(
-            "invalid_request",
-            error.message.splitlines()[0].partition(": ")[2],
-            "Give a CSS selector, or a ref from browser_snapshot.",
-        ) from None
+        step = "Give a CSS selector, or a ref from browser_snapshot."
+        raise GapreelError("invalid_request", fault, step) from None
+
+
+def selector_fault(message: str) -> str | None:
+    """What is wrong with a selector, if this error of Playwright's is about that."""
+    is_fault = "while parsing" in message or "not a valid" in message
+    return message.splitlines()[0].partition(": ")[2] if is_fault else None
 
 
 async def matches(page: Page, way: Callable[[Frame], Locator]) -> list[Locator]:

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from gapreel.browser.observing.filming import Filming
 from gapreel.browser.observing.observer import Frame, TabObserver
+from gapreel.browser.observing.typed import TypedInTabs
 from gapreel.browser.tab import Hold, Tab
 from gapreel.browser.tabs import VIEWPORT, Tabs
 from gapreel.capture.tab import DrivenTabSource
@@ -19,12 +20,10 @@ from gapreel.recording import tab_messages as m
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Recording
 from gapreel.recording.open_recordings import OpenRecordings
-from gapreel.recording.typed import TypedSecrets
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.cdp.sessions import Tasks
 from gapreel_sdk.errors import GapreelError
 
-_MOST_SECRETS = 200
 _CATCHING_UP_S = 0.5
 _ASKING_S = 5.0
 _PICTURE_S = 3.0
@@ -39,21 +38,6 @@ class Askable(Protocol):
     async def evaluate(self, expression: str, arg: Any = None) -> Any: ...
 
 
-class _Typed:
-    """What has been in the secure fields of one hold."""
-
-    def __init__(self, scrubber: Scrubber) -> None:
-        self.scrubber = scrubber
-        self.learner = TypedSecrets(scrubber)
-        self.secrets: dict[str, m.Secret] = {}
-
-    def hear(self, secret: m.Secret) -> None:
-        self.learner.hear(secret.field, secret.value)
-        self.secrets[secret.field] = secret
-        if len(self.secrets) > _MOST_SECRETS:
-            del self.secrets[next(iter(self.secrets))]
-
-
 class TabObservers:
     """The `Audience` of its observers."""
 
@@ -61,7 +45,7 @@ class TabObservers:
         self._tabs = tabs
         self._open_recordings = open_recordings
         self._observers: dict[Tab, TabObserver] = {}
-        self._typed: dict[TabObserver, _Typed] = {}
+        self._typed = TypedInTabs()
         self._filmings: dict[Recording, Filming] = {}
         self._endings: dict[asyncio.Task[None], Hold] = {}
         self._tasks = Tasks()
@@ -152,16 +136,10 @@ class TabObservers:
 
     def secrets_for(self, observer: TabObserver) -> Sequence[str]:
         """A reel goes through all of a session's tabs, so each looks out for what any was given."""
-        values = (
-            secret.value
-            for other, typed in self._typed.items()
-            if other.hold.is_of(observer.hold.caller)
-            for secret in typed.secrets.values()
-        )
-        return list(dict.fromkeys(values))[-_MOST_SECRETS:]
+        return self._typed.values_in_session(observer)
 
     def typed(self, observer: TabObserver, secret: m.Secret) -> None:
-        self._typed[observer].hear(secret)
+        self._typed.hear(observer, secret)
         for filming in self._filmings_of(observer.hold):
             filming.see(observer, secret)
 
@@ -187,8 +165,7 @@ class TabObservers:
         return await observer.unless_blocked(ask(), _ASKING_S)
 
     def _settle(self, observer: TabObserver) -> None:
-        if typed := self._typed.get(observer):
-            typed.learner.settle()
+        self._typed.settle(observer)
         for filming in self._filmings_of(observer.hold):
             filming.feed.settle()
 
@@ -224,7 +201,7 @@ class TabObservers:
     def _retell(self, observer: TabObserver) -> None:
         """Tell its recordings of what was typed before they were its."""
         for filming in self._filmings_of(observer.hold):
-            for secret in self._typed[observer].secrets.values():
+            for secret in self._typed.secrets(observer):
                 filming.see(observer, secret)
             filming.feed.settle()
 
@@ -250,17 +227,8 @@ class TabObservers:
             self._observers[tab] = TabObserver(tab, hold, self._tabs.site_policy, self)
         observer = self._observers[tab]
         observer.hold = hold
-        shared = (each for each in self._typed.values() if each.scrubber is hold.scrubber)
-        self._typed[observer] = next(shared, None) or _Typed(hold.scrubber)
+        self._typed.follow(observer)
         self._retell(observer)
-
-    def _share_typed(self, observer: TabObserver) -> None:
-        """The session's other tabs may yet repeat what was typed in this one."""
-        typed = self._typed[observer]
-        heirs = {self._typed[each] for each in self._typed if each.hold.is_of(observer.hold.caller)}
-        for heir in heirs - {typed}:
-            for secret in typed.secrets.values():
-                heir.hear(secret)
 
     async def _end(self, observer: TabObserver, aired: list[Filming], at: float) -> None:
         tab, browser_gone = observer.tab, observer.tab.browser.root.ended
@@ -269,9 +237,9 @@ class TabObservers:
             if tab.crashed:
                 crash = m.Diagnostic(type="diagnostic", at=at, problem="crash", message=_CRASH)
                 self.see(observer, crash)
-            self._share_typed(observer)
+            self._typed.pass_on(observer)
             await observer.close()
-            del self._typed[observer]
+            self._typed.forget(observer)
             for filming in self._filmings.values() if tab.opener else ():
                 filming.popup_closed(observer)
         reason = "the page was closed" if tab.closed else "the tab was taken back"

@@ -29,8 +29,9 @@ async def snapshot(
     observers: TabObservers, observer: TabObserver, page: Page, scope: Locator | None
 ) -> str:
     # Before and after, since the page can change a value while the tree is being made.
-    before = await _findings(observers, observer)
-    styled = await hidden_controls.frames_with_any(page)
+    before, styled = await asyncio.gather(
+        _findings(observers, observer), hidden_controls.frames_with_any(page)
+    )
     given = await (scope or page).aria_snapshot_json(mode="ai", boxes=bool(styled))
     if scope:
         # Playwright resolves only the refs of its latest tree, though an element keeps its own.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
+from gapreel.browser.browser import delete_cookies
 from gapreel.browser.connection import Session
 from gapreel.browser.facade import Refused
 from gapreel.consent.sites import site_of
@@ -37,11 +38,7 @@ class Jar:
         return {}
 
     async def clear(self) -> Json:
-        for cookie in (await self.get())["cookies"]:
-            keys = ("name", "domain", "path", "partitionKey")
-            await self._page.send(
-                "Network.deleteCookies", {key: cookie[key] for key in keys if key in cookie}
-            )
+        await delete_cookies(self._page, (await self.get())["cookies"])
         return {}
 
     def _is_own(self, cookie: Json) -> bool:

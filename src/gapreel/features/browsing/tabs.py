@@ -13,14 +13,12 @@ from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
-from gapreel_sdk.cdp.sessions import CdpError
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
 
 _USER_TABS = "browser:user_tabs"
-_DRIVEN_S = 60
 
 
 async def ready(
@@ -30,12 +28,7 @@ async def ready(
     tab = acts.tabs.find(caller, ref)
     if tab.barrier and tab.barrier.waiting:
         acts.tabs.site_policy.admit(tab.held(), tab.barrier.url, operation)
-    watch = acts.watch(tab)
-    watch.require_no_dialog()
-    page = await watch.unless_blocked(tab, acts.tabs.page(tab), _DRIVEN_S)
-    # A grant can end, and a service worker can show a page with no request to judge.
-    acts.tabs.site_policy.admit(tab.held(), page.url, operation)
-    return tab, page
+    return tab, await acts.page(tab, operation)
 
 
 def state_of(tab: Tab) -> r.TabState:
@@ -55,28 +48,23 @@ class TabAccess:
 
     async def new_tab(self, caller: s.Caller, asked: a.BrowserTabNew, url: str | None) -> Tab:
         """Still empty, but only opened once the caller may go on to `url`."""
-        try:
-            hold = Hold(caller)
-            if asked.browser in (None, MANAGED):
-                browser = await self.browsers.managed(caller.desktop)
-            else:
-                self.consent.require(caller, o.BROWSER_TAB_NEW, _USER_TABS)
-                if asked.private or asked.browser not in self.browsers.connected:
-                    raise GapreelError(
-                        "no_browser",
-                        "Only the managed browser has private tabs."
-                        if asked.private
-                        else f"No browser named {asked.browser!r} is connected.",
-                        "Leave `browser` out, or take one from gapreel_status.",
-                    )
-                browser = self.browsers.connected[str(asked.browser)]
-            if url:
-                self.tabs.site_policy.admit(hold, url, o.BROWSER_TAB_NEW)
-            return await self.tabs.open(browser, hold, private=asked.private)
-        except CdpError as error:
-            raise GapreelError(
-                "browser_failed", f"No tab opened. {error}", "Try again.", "safe"
-            ) from None
+        hold = Hold(caller)
+        if asked.browser in (None, MANAGED):
+            browser = await self.browsers.managed(caller.desktop)
+        else:
+            self.consent.require(caller, o.BROWSER_TAB_NEW, _USER_TABS)
+            if asked.private or asked.browser not in self.browsers.connected:
+                raise GapreelError(
+                    "no_browser",
+                    "Only the managed browser has private tabs."
+                    if asked.private
+                    else f"No browser named {asked.browser!r} is connected.",
+                    "Leave `browser` out, or take one from gapreel_status.",
+                )
+            browser = self.browsers.connected[str(asked.browser)]
+        if url:
+            self.tabs.site_policy.admit(hold, url, o.BROWSER_TAB_NEW)
+        return await self.tabs.open(browser, hold, private=asked.private)
 
     def claimable(self, caller: s.Caller) -> list[Tab]:
         """Tabs of the user's, and the caller's own from other sessions. Never Gapreel's window."""

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from gapreel.browser.acts.pages import full_url
 from gapreel.features import services as s
@@ -62,11 +61,10 @@ async def replay(
 
 
 def _site(text: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(url := full_url(text))
-        is_plain = parts.port != 0 and not (parts.query or parts.fragment or " " in url)
-        if parts.scheme in ("http", "https") and parts.hostname and is_plain:
-            return url
+    from gapreel.features.replay.spec.checking import is_site
+
+    if is_site(url := full_url(text)) and not re.search(r"[?#].| ", url):
+        return url
     raise GapreelError(
         "invalid_request",
         "The base URL is not the address of a site.",

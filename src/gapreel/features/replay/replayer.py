@@ -30,7 +30,6 @@ from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
-from gapreel_sdk.cdp.sessions import CdpError
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -122,10 +121,6 @@ class Replayer:
             player.mark_failure()
             interrupted = None
             return player
-        except CdpError as error:
-            raise GapreelError(
-                "browser_failed", f"No tab opened. {error}", "Try again.", "safe"
-            ) from None
         finally:
             await asyncio.shield(self._strike(stage, starting, interrupted))
 

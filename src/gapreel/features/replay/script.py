@@ -22,17 +22,12 @@ class Script:
 
 
 def script_of(spec: m.Spec, base_url: str | None, values: Mapping[str, str]) -> Script:
-    """It raises before anything is done, if any step could not be."""
+    """Each parameter has a value. It raises before anything is done, if any step cannot be."""
     script = Script([], set(), set())
     for index, step in enumerate(spec.steps):
         changes: dict[str, str | list[str]] = {}
         if name := getattr(step, "param", None):
-            default = spec.params.get(name, m.Param()).default
-            if (value := values.get(name, default)) is None:
-                found = (
-                    f"None was given. Pass it as a parameter, or set GAPREEL_PARAM_{name.upper()}."
-                )
-                raise Miss("invalid_request", f"a value for {name}", found, index)
+            value = values[name]
             # A check for no text at all would pass on any page.
             is_blank = not (value if isinstance(step, m.Press) else value.strip())
             if is_blank and not isinstance(step, _MAY_BE_BLANK):
@@ -40,7 +35,7 @@ def script_of(spec: m.Spec, base_url: str | None, values: Mapping[str, str]) -> 
                 raise Miss("invalid_request", f"a value for {name}", found, index)
             given = m.EXCLUSIVE[type(step)][0]
             changes[given] = [value] if isinstance(step, m.Select) else value
-            if default is None:
+            if spec.params[name].default is None:
                 script.private.add(index)
                 script.secrets.add(value)
         if url := changes.get("url") or getattr(step, "url", None):

@@ -20,6 +20,7 @@ from gapreel.recording.typed import learn
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.cdp.sessions import Tasks
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.operations import BROWSER_NAVIGATE
 
 if TYPE_CHECKING:
     from playwright.async_api import Frame, Page
@@ -28,7 +29,6 @@ CALM_S = 0.5
 """A page that has been quiet for so long is taken to have done what it was going to."""
 _RESTLESS_S = 3
 """Some pages never stop asking their server."""
-_DRIVEN_S = 60
 
 
 class Stage:
@@ -69,7 +69,7 @@ class Stage:
             if self._is_over:
                 self.acts.tabs.close(tab)
             elif not self._let_go:
-                self._let_go = self.acts.tabs.keep_context(tab)
+                self._let_go = self.acts.tabs.contexts.keep(tab)
             return tab
 
         # A replay that is stopped meanwhile must leave no tab behind.
@@ -113,14 +113,7 @@ class Stage:
                 raise refusal if barrier.waiting else final
 
     async def page(self, tab: Tab) -> Page:
-        watch = self.acts.watch(tab)
-        watch.require_no_dialog()
-        if tab.driving and tab.driving.done():
-            page = await self.acts.tabs.page(tab)
-        else:
-            page = await watch.unless_blocked(tab, self.acts.tabs.page(tab), _DRIVEN_S)
-        self.acts.tabs.site_policy.admit(watch.hold, page.url)
-        return page
+        return await self.acts.page(tab, BROWSER_NAVIGATE)
 
     def is_calm(self, waiting_since: float, *, at_last: bool = False) -> bool:
         """Whether what the tabs show is what they are going to. Never while a page is coming."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from gapreel.browser.acts import checks
 from gapreel.browser.acts.element import Element
+from gapreel.browser.acts.locate import selector_fault
 from gapreel.browser.acts.logs import Exchange
 from gapreel.browser.tab import Tab
 from gapreel.features.replay.look import Sighting, glance, instead, look
@@ -206,9 +207,8 @@ class Wait:
             return tab, await watch.unless_blocked(tab, question(page), within_s)
         except Error as error:
             # Otherwise the page is between two documents.
-            if "while parsing" in error.message or "not a valid" in error.message:
-                cause = error.message.splitlines()[0].partition(": ")[2]
-                raise Miss("invalid_request", "a valid selector", cause) from None
+            if fault := selector_fault(error.message):
+                raise Miss("invalid_request", "a valid selector", fault) from None
         except GapreelError:
             if tab.hold or tab.crashed:
                 raise

@@ -197,7 +197,7 @@ def _told(root: Node, fault: ErrorDetails, faulty: set[Node]) -> Mistake | None:
 
 def _senseless(spec: m.Spec, root: Node) -> Iterator[Mistake]:
     """Values that are each of the right kind, and still cannot be meant."""
-    if spec.base_url and not _is_site(spec.base_url):
+    if spec.base_url and not is_site(spec.base_url):
         line = root.fields["base_url"].line
         yield Mistake(line, "`base_url` is not a web address.", "Write it as http://host:port.")
     seen: dict[str, str] = {}
@@ -234,7 +234,7 @@ def _contradictions(step: m.Step) -> Iterator[tuple[str, str, str]]:
                     yield "patterns", message, "Write '.*' for every cookie."
 
 
-def _is_site(url: str) -> bool:
+def is_site(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

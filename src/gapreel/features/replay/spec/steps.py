@@ -28,7 +28,7 @@ def kind_of(act: e.BrowserAct) -> str:
     return _KINDS.get(name, name)
 
 
-def site_of(url: str) -> str | None:
+def origin_of(url: str) -> str | None:
     found = _SITE.match(url)
     return found and (found[1] + found[2]).lower()
 
@@ -50,7 +50,7 @@ class StepMaker:
         if act.element and "element" in model.model_fields:
             given["element"] = _element(act.element, doubts)
         if url := given.get("url"):
-            site = site_of(url)
+            site = origin_of(url)
             if site and not _LOST.search(site):
                 self.base_url = self.base_url or site
             given["url"] = url if _LOST.search(url) else self._relative(url)

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.spec.doubts import Doubts, only_reads
-from gapreel.features.replay.spec.steps import StepMaker, kind_of, site_of
+from gapreel.features.replay.spec.steps import StepMaker, kind_of, origin_of
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Timeline
@@ -166,7 +166,7 @@ class _Flow:
         opening = "navigate" if is_first else "new_tab"
         if kind in ("navigate", "new_tab") and (url := act.arguments.get("url")):
             if is_first or not is_open:
-                self._inherited |= is_open and site_of(act.url) == site_of(str(url))
+                self._inherited |= is_open and origin_of(act.url) == origin_of(str(url))
                 return opening
         elif kind == "new_tab":
             return "blank" if is_first else kind
@@ -268,7 +268,7 @@ def _may_have_acted(act: e.BrowserAct) -> bool:
     reached = any(
         each.method != "GET" or (each.type == "document" and each.status) for each in act.requests
     )
-    return bool(reached or act.opened or site_of(act.url_after or "") or not act.error)
+    return bool(reached or act.opened or origin_of(act.url_after or "") or not act.error)
 
 
 def _is_later(ref: str, known: dict[str, int]) -> bool:
