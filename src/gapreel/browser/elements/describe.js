@@ -51,7 +51,7 @@
 
   const withInner = (tree) => [
     tree,
-    ...[...tree.querySelectorAll("*")].flatMap((each) => (each.shadowRoot ? withInner(each.shadowRoot) : [])),
+    ...[...tree.querySelectorAll("*")].filter((each) => each.shadowRoot).flatMap((host) => withInner(host.shadowRoot)),
   ];
 
   // Each tree has a part of its own, since CSS does not lead into a shadow root. Playwright's
@@ -97,7 +97,10 @@
     name: label ?? content ?? tidy(attribute("alt") ?? attribute("title") ?? attribute("placeholder")),
     label,
     text,
-    css: cssOf(element),
+    // Made only if it is read, since it takes a search of the whole document.
+    get css() {
+      return cssOf(element);
+    },
     box: [x + scrollX, y + scrollY, x + scrollX + width, y + scrollY + height].map(Math.round),
     viewport: [innerWidth, innerHeight],
     is_field: isField,

@@ -20,20 +20,27 @@ Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in its frame's viewport."""
 
 _MOST = 500
-_FIND = f"""(top) => {{
-    const faceOf = ({FACE});
-    const within = (tree) => [...tree.querySelectorAll("*")].flatMap(
-        (each) => (each.shadowRoot ? [each, ...within(each.shadowRoot)] : each));
+# It stops once it has enough, since a control's `labels` take a search of the whole document.
+_FIND = f"""(top, most) => {{
+    const [faceOf, found] = [({FACE}), []];
     const lacksRef = (each) => {{
         const {{ width, height }} = each.getBoundingClientRect();
         const {{ visibility, pointerEvents }} = getComputedStyle(each);
         return !(width && height) || visibility !== "visible" || pointerEvents === "none";
     }};
     const isStyled = (each) => each.localName === "input"
-        && /^(checkbox|radio|file)$/.test(each.type) && each.labels.length && lacksRef(each);
-    return within(top ?? document).filter((each) => isStyled(each) && faceOf(each));
+        && /^(checkbox|radio|file)$/.test(each.type) && lacksRef(each) && each.labels.length;
+    const search = (tree) => {{
+        for (const each of tree.querySelectorAll("*")) {{
+            if (found.length === most) return;
+            if (isStyled(each) && faceOf(each)) found.push(each);
+            if (each.shadowRoot) search(each.shadowRoot);
+        }}
+    }};
+    search(top ?? document);
+    return found;
 }}"""
-_LIST = f"""(numbers, [top, next]) => ({_FIND})(top).slice(0, {_MOST}).map((control, place) => {{
+_LIST = f"""(numbers, [top, next]) => ({_FIND})(top, {_MOST}).map((control, place) => {{
     const sides = (each) => ["left", "top", "right", "bottom"].map(
         (side) => each.getBoundingClientRect()[side]);
     if (!numbers.has(control)) numbers.set(control, next + place);
@@ -73,7 +80,7 @@ def _forget(page: Page) -> None:
 
 
 async def has_any(frame: Frame) -> bool:
-    return bool(await frame.evaluate(f"({_FIND})().length"))
+    return bool(await frame.evaluate(f"({_FIND})(null, 1).length"))
 
 
 async def listed(frame: Frame, top: ElementHandle | None) -> list[HiddenControl]:

@@ -6,7 +6,7 @@ So whatever is secure is hidden wherever the same text turns up.
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from gapreel.browser.observing.tree import Node
 from gapreel.recording.typed import learn
 from gapreel.timeline.scrub import REDACTED, Scrubber
+from gapreel.timeline.secrets.known import Batch
 
 _FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "slider"}
 _LISTS = {"combobox", "listbox"}
@@ -26,6 +27,7 @@ _DISTINCTIVE = 4
 """A shorter text is hidden only where it is not part of a longer word or number."""
 _SHORTEST_REGROUPED = 6
 _LONGEST_REGROUPED = 100
+_GAP = re.compile(r"[\s-]+")
 _BREAK = "\n\0\n"
 
 
@@ -46,25 +48,23 @@ class Censor:
         """It teaches `scrubber` the values."""
         self._values = {value for each in found for value in each.values}
         self._selects = [set(options) for each in found for options in each.selects]
-        self._links = {link for each in found for link in each.links}
-        self._embedded = _Pieces(value for each in found for value in each.embedded)
-        self._private = _Pieces(text for each in found for text in each.texts)
+        self._links_backwards = sorted(link[::-1] for each in found for link in each.links)
+        self._embedded = Batch(value for each in found for value in each.embedded)
+        self._private = Batch(text for each in found for text in each.texts)
         self._scrubber = scrubber
         for value in self._values:
             learn(scrubber, value)
-        squeezed = {re.sub(r"[\s-]", "", value) for value in (*self._values, *typed)}
-        self._regrouped = [
-            re.compile(r"[\s-]*+".join(map(re.escape, value)))
-            for value in sorted(squeezed, key=len, reverse=True)
-            if _SHORTEST_REGROUPED <= len(value) <= _LONGEST_REGROUPED
-        ]
+        squeezed = (_GAP.sub("", value) for value in (*self._values, *typed))
+        self._squeezed = Batch(
+            value for value in squeezed if _SHORTEST_REGROUPED <= len(value) <= _LONGEST_REGROUPED
+        )
 
     def apply(self, root: Node) -> None:
         if self._values or self._selects:
             self._blank_fields(root)
         nodes = list(root.walk())
         for node in nodes:
-            if node.url and any(link.endswith(node.url) for link in self._links):
+            if node.url and self._ends_a_private_link(node.url):
                 node.url = REDACTED
         said = [text for node in nodes for text in node.wording]
         texts = list(self.texts(said))
@@ -72,16 +72,28 @@ class Censor:
             wordings = zip(*[iter(texts)] * len(root.wording), strict=True)
             for node, wording in zip(nodes, wordings, strict=True):
                 node.wording = wording
-        for node in nodes if self._embedded else ():
-            node.name = _hide(node.name, self._embedded.spans(node.name))
+        for node in nodes if self._embedded.forms else ():
+            node.name = _hide(node.name, _pieces_in(node.name, self._embedded))
 
     def texts(self, texts: list[str]) -> Iterator[str]:
         """In one pass, since the scrubber costs far more for each text than for each letter."""
         whole = _BREAK.join(text.replace("\0", "") for text in texts if text)
-        spans = self._scrubber.spans(whole) + self._private.spans(whole)
-        spans += [match.span() for each in self._regrouped for match in each.finditer(whole)]
+        spans = self._scrubber.spans(whole) + _pieces_in(whole, self._private)
+        spans += self._regrouped_in(whole)
         hidden = iter(_hide(whole, spans).split("\0"))
         return (text and next(hidden).strip("\n") for text in texts)
+
+    def _regrouped_in(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where a value stands with other spaces and hyphens than it was typed with."""
+        tight = _GAP.sub("", text) if self._squeezed.forms else ""
+        for value in {tight[start:end] for start, end in _pieces_in(tight, self._squeezed)}:
+            for match in re.finditer(r"[\s-]*+".join(map(re.escape, value)), text):
+                yield match.span()
+
+    def _ends_a_private_link(self, url: str) -> bool:
+        """The tree gives a link's address without what it shares with the page's."""
+        at = bisect_left(self._links_backwards, url[::-1])
+        return any(link.startswith(url[::-1]) for link in self._links_backwards[at : at + 1])
 
     def _blank_fields(self, node: Node) -> bool:
         """Whether it is or holds a secure field."""
@@ -101,26 +113,12 @@ class Censor:
         return any(held)
 
 
-class _Pieces:
-    """Any number of texts, found in time that grows only with the text that is searched."""
-
-    def __init__(self, pieces: Iterable[str]) -> None:
-        self._by_start: defaultdict[str, set[str]] = defaultdict(set)
-        for piece in pieces:
-            self._by_start[piece[:_DISTINCTIVE]].add(piece)
-
-    def __bool__(self) -> bool:
-        return bool(self._by_start)
-
-    def spans(self, text: str) -> list[tuple[int, int]]:
-        return [
-            (at, at + len(piece))
-            for at in range(len(text) if self else 0)
-            for length in range(1, _DISTINCTIVE + 1)
-            for piece in self._by_start.get(text[at : at + length], ())
-            if text.startswith(piece, at)
-            and (len(piece) >= _DISTINCTIVE or _stands_alone(text, at, at + len(piece)))
-        ]
+def _pieces_in(text: str, pieces: Batch) -> list[tuple[int, int]]:
+    return [
+        (start, end)
+        for start, end in (pieces.occurrences(text) if pieces.forms else ())
+        if end - start >= _DISTINCTIVE or _stands_alone(text, start, end)
+    ]
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gapreel.browser.elements.frames import in_frames
 from gapreel.browser.elements.hidden_controls import Box, HiddenControl, has_any, listed
 from gapreel.browser.observing.tree import Node
@@ -50,20 +52,18 @@ async def add(root: Node, page: Page, scope: Locator | None, frames: list[Frame]
 
 def _place(top: Node, controls: list[HiddenControl]) -> None:
     """Each gives its ref to its own node, or else goes into the smallest that holds its label."""
-    boxed = [(node, node.box) for node in _below(top) if node.box]
-    holders = [(node, box) for node, box in reversed(boxed) if node.role != "iframe"]
-    unreferenced = [(node, box) for node, box in boxed if not node.ref]
+    nodes = [node for node in _below(top) if node.box]
+    boxes = np.array([node.box for node in nodes]).reshape(-1, 4)
     for control in controls:
-        own = (
-            node
-            for node, box in unreferenced
-            if not node.ref and node.role == control.role and _is_same(box, control.box)
-        )
-        if node := next(own, None):
-            node.ref = control.ref
+        alike = (nodes[n] for n in np.flatnonzero((abs(boxes - control.box) <= _ROUNDING).all(1)))
+        if own := next(
+            (each for each in alike if not each.ref and each.role == control.role), None
+        ):
+            own.ref = control.ref
             continue
-        around = [(node, box) for node, box in holders if _holds(box, control.face)]
-        parent = min(around, key=lambda each: _area(each[1]))[0] if around else top
+        margins = (control.face - boxes) * (1, 1, -1, -1)
+        around = (nodes[n] for n in np.flatnonzero((margins >= -_ROUNDING).all(1))[::-1])
+        parent = min((each for each in around if each.role != "iframe"), key=_area, default=top)
         node = Node(control.role, control.name, ref=control.ref, states=control.states)
         node.box = control.face
         later = (n for n, each in enumerate(parent.children) if _follows(each.box, control.face))
@@ -79,17 +79,10 @@ def _below(top: Node) -> Iterator[Node]:
             waiting += reversed(node.children)
 
 
-def _holds(outer: Box, inner: Box) -> bool:
-    gaps = inner[0] - outer[0], inner[1] - outer[1], outer[2] - inner[2], outer[3] - inner[3]
-    return min(gaps) >= -_ROUNDING
-
-
-def _is_same(one: Box, other: Box) -> bool:
-    return _holds(one, other) and _holds(other, one)
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
+def _area(node: Node) -> float:
+    assert node.box
+    left, top, right, bottom = node.box
+    return (right - left) * (bottom - top)
 
 
 def _follows(box: Box | None, other: Box) -> bool:
