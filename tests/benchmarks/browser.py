@@ -37,6 +37,15 @@ _PAGE = """<title>0</title><link rel="icon" href="data:,">
 _ROW = """<tr><th scope="row">{n}<td>12 March 2026<td><a href="/orders/{n}">Order {n}</a>
 <td><input aria-label="Note {n}"><td><input type="checkbox" aria-label="Pick {n}">
 <td><button>Cancel {n}</button>"""
+# With what costs only Gapreel something: a password, private texts, and styled checkboxes.
+_MEMBER = """<li><h3><a href="/people/{n}">Member {n}</a></h3><p>Has written <b>{n}</b> notes.</p>
+<span data-private><a href="/mail/{n}">person{n}@example.com</a></span>
+<input type="checkbox" id="c{n}" hidden><label for="c{n}">Follow {n}</label>
+<button>Write</button>"""
+_LISTS = {
+    "orders": ("<table>", _ROW),
+    "members": ('<input type="password" aria-label="Password" value="opensesame"><ul>', _MEMBER),
+}
 
 
 class PlaywrightMcp:
@@ -81,8 +90,8 @@ def run(scratch, rounds=9):
         _timed(theirs, "browser_start_video", size={"width": 1280, "height": 720})
         try:
             yield from _clicks(ours, theirs, rounds)
-            rows = "".join(_ROW.format(n=n) for n in range(ROWS))
-            yield from _snapshots(ours, theirs, site.add(f"<table>{rows}</table>"), rounds)
+            for kind in _LISTS:
+                yield from _snapshots(ours, theirs, site, kind, rounds)
             _timed(theirs, "browser_stop_video")
             assert ours.data("rec_stop")["masking"]["modes"] == ["fields"]
         finally:
@@ -115,14 +124,25 @@ def _clicks(ours, theirs, rounds):
     yield Figure("Browser: answers with the outcome", outcome, "all", in_time[ours] == clicks)
 
 
-def _snapshots(ours, theirs, url, rounds):
-    clients = (ours, theirs)
-    for client in clients:
-        _timed(client, "browser_navigate", url=url)
-    taken = [[_timed(client, "browser_snapshot") for client in clients] for _ in range(rounds)]
-    mine, peers = (statistics.median(ms for ms, _ in each) for each in zip(*taken, strict=True))
-    yield _beside(f"Browser: snapshot of {ROWS} rows, ms", mine, peers, 1)
-    texts = [text for _, text in taken[-1]]
+def _snapshots(ours, theirs, site, kind, rounds):
+    (head, row), clients, medians = _LISTS[kind], (ours, theirs), []
+    for count, times in ((ROWS, rounds), (10 * ROWS, 3)):
+        url = site.add(head + "".join(row.format(n=n) for n in range(count)))
+        for client in clients:
+            _timed(client, "browser_navigate", url=url)
+        taken = [[_timed(client, "browser_snapshot") for client in clients] for _ in range(times)]
+        both = [statistics.median(ms for ms, _ in each) for each in zip(*taken, strict=True)]
+        medians.append(both)
+        is_usual = (kind, count) == ("orders", ROWS)
+        yield _beside(f"Browser: snapshot of {count:,} {kind}, ms", *both, is_usual and 0.8)
+        if is_usual:
+            yield from _contents([text for _, text in taken[-1]])
+    mine, peers = (large / small for small, large in zip(*medians, strict=True))
+    growth = f"{mine:.1f} times the time, against {peers:.1f}"
+    yield Figure(f"Browser: ten times the {kind}", growth, "at most 10", mine <= 10)
+
+
+def _contents(texts):
     yield _beside("Browser: snapshot, bytes", *(len(text.encode()) for text in texts), 1)
     mine, peers = ([found[:2] for found in _INTERACTIVE.findall(text)] for text in texts)
     counts = f"{len(mine)} against {len(peers)}"

@@ -19,7 +19,7 @@ from tests.support.chromium import chromium, launch_options
 from tests.support.install import Install
 from tests.support.shop import shop
 
-MOST = 1.5
+MOST = 1.2
 
 
 def run(scratch, rounds=9):
