@@ -198,17 +198,20 @@ def test_a_parameter_can_be_the_text_to_expect_and_is_never_repeated(replay, sit
         assert not re.search(rf"{SECRET}|\bzq\b", told)
 
 
-@pytest.mark.long
 def test_a_list_that_is_sorted_behind_a_loading_screen_is_judged_afterwards(replay, site):
     row = "<li><b>{}</b><button onclick='say(previousSibling.innerText)'>Remove</button>"
-    page = site.add(f"""{SAY}<ul>{row.format("Mug")}{row.format("Tent")}</ul>
-        <div id=cover style="position: fixed; inset: 0"></div><script>setTimeout(() => {{
-          const [one, other] = document.querySelectorAll("b");
-          [one.innerText, other.innerText] = ["Tent", "Mug"];
-          cover.remove();
-        }}, 1500)</script>""")
+    page = site.add(f"""{SAY}<button onclick="requestAnimationFrame(sort)">Sort</button>
+        <ul>{row.format("Mug")}{row.format("Tent")}</ul>
+        <div id=cover hidden style="position: fixed; inset: 0"></div><script>function sort() {{
+          cover.hidden = false;
+          setTimeout(() => {{
+            const [one, other] = document.querySelectorAll("b");
+            [one.innerText, other.innerText] = ["Tent", "Mug"];
+            cover.remove();
+          }}, 700);
+        }}</script>""")
     remove = click("Remove", selector="li:nth-of-type(1) > button", near="Mug")
-    assert replay(go(page), remove, see("Mug;", timeout_ms=500)).failure is None
+    assert replay(go(page), click("Sort"), remove, see("Mug;", timeout_ms=500)).failure is None
 
 
 def test_an_agents_steps_ask_the_user_and_stop_ends_them(shared, site, visitor, owner, write):

@@ -34,6 +34,10 @@
   };
   const isInList = (place) =>
     shapes.some((shape, at) => shape === shapes[place] && areParted(alikes[Math.min(at, place)], alikes[Math.max(at, place)]));
+  const isUncovered = (each) => {
+    const { x, y, width, height } = each.getBoundingClientRect();
+    return window === top && each.contains(each.getRootNode().elementFromPoint(x + width / 2, y + height / 2));
+  };
   const known = new Map();
   const facts = (each) => {
     const place = alikes.indexOf(each);
@@ -43,6 +47,7 @@
       nth: place < 0 ? null : place,
       words: words[place] ?? [],
       is_in_list: isInList(place),
+      is_uncovered: isUncovered(each),
       is_enabled: !each.matches(":disabled"),
     };
   };

@@ -51,6 +51,8 @@ class Seen(Locators):
     control_css: str | None = None
     is_visible: bool = True
     is_enabled: bool = True
+    is_uncovered: bool = False
+    """The pointer would reach it where it is. Within a frame, that is not known."""
     words: list[str] = Field(default_factory=list)
     """Those around it that no look-alike has."""
     is_in_list: bool = False

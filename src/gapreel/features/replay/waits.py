@@ -16,6 +16,7 @@ from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.stage import Stage
 from gapreel.features.replay.verdict import Doubt, Sought
+from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _PAUSES_S = (0.02, 0.1)
 """Between two looks, at first and at most. A request or a dialog cuts a pause short."""
 _LOOK_S = 30
 _REACH_MS = 1000
+_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _WORDS = """() => {
     const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
     let words = "";
@@ -38,6 +40,23 @@ _WORDS = """() => {
     }
     return words;
 }"""
+
+
+async def _look_to_click(page: Page, sought: Sought, scrubber: Scrubber) -> Sighting | Doubt | None:
+    """A list that is sorted behind a loading screen puts other rows in the same nodes.
+
+    So one of several look-alikes is chosen only once such a screen could have come, and has gone.
+    """
+    if has_waited := bool(sought.near) or sought.nth is not None:
+        await page.evaluate(_TWO_FRAMES)
+    result = await look(page, sought, scrubber)
+    if not (isinstance(result, Sighting) and result.has_rivals):
+        return result
+    if has_waited and result.match.seen.is_uncovered:
+        return result
+    if not await _is_reachable(result, sought):
+        return Doubt("Another element covers it, or it keeps moving.")
+    return await look(page, sought, scrubber)
 
 
 async def _is_reachable(sighting: Sighting, sought: Sought) -> bool:
@@ -97,12 +116,8 @@ class Wait:
         async def find(page: Page) -> tuple[Element, str | None] | Doubt | None:
             if may_glance and (element := await glance(page, sought)):
                 return element, None
-            result = await look(page, sought, self._stage.scrubber)
-            if isinstance(result, Sighting) and result.has_rivals and self._is_click:
-                # A list that is sorted behind a loading screen puts other rows in the same nodes.
-                if not await _is_reachable(result, sought):
-                    return Doubt("Another element covers it, or it keeps moving.")
-                result = await look(page, sought, self._stage.scrubber)
+            looking = _look_to_click if self._is_click else look
+            result = await looking(page, sought, self._stage.scrubber)
             if not isinstance(result, Sighting):
                 return result
             seen = result.match.seen
