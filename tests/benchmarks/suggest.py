@@ -8,8 +8,9 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from gapreel.recording.account import rfc3339, summary
-from gapreel.recording.catalog import Catalog
-from gapreel.recording.folder import Folder, stamp
+from gapreel.recording.catalog import Catalog, Entry
+from gapreel.recording.entries import stamp_of
+from gapreel.recording.folder import Folder
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.home import Home
 from gapreel_sdk.results import SkillSuggestions
@@ -159,5 +160,5 @@ def _catalogue(user, numbers):
     for n in numbers:
         own = {"recording_id": f"rec_{n:016x}", "started_at": rfc3339(_began(n))}
         folder = Folder(home / own["recording_id"])
-        catalog.put(entry.model_copy(update=own), [], [], stamp(folder.journal, folder.video))
+        catalog.put(Entry(entry.model_copy(update=own), [], [], stamp_of(folder)))
     catalog.close()

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from gapreel.capture.desktop import Desktop
+from gapreel.recording import entries
 from gapreel.recording import library as library_module
 from gapreel.recording import open_recordings as open_module
 from gapreel.recording.announcements import Announcer
@@ -52,6 +53,7 @@ def test_start_and_stop_do_not_wait_for_another_journal(library, tmp_path, monke
         return real(journal)
 
     monkeypatch.setattr(library_module, "read_timeline", slowly)
+    monkeypatch.setattr(entries, "read_timeline", slowly)
     with ThreadPoolExecutor() as pool:
         reader = pool.submit(getattr(library, reading), *[long.folder] * (reading == "index"))
         try:

@@ -13,7 +13,7 @@ from gapreel.features.reels.frames import frame_at
 from gapreel.features.reels.reel import copy_reel
 from gapreel.features.tapes.making import make_tape
 from gapreel.media.video import Video
-from gapreel.recording import account, library
+from gapreel.recording import account, entries
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
 from gapreel.timeline.cut import plan_cut
@@ -139,7 +139,7 @@ def test_a_new_catalog_reads_a_large_video_only_when_it_is_listed_and_then_once(
     home = Home(tmp_path)
     folder, timeline = record(home.recordings)
     change(folder.video, timeline.keys[1].offset + 25)
-    monkeypatch.setattr(library, "_MOST_BYTES_CHECKED_AT_START", 0)
+    monkeypatch.setattr(entries, "_MOST_BYTES_CHECKED_IN_BULK", 0)
     opened, real_open = [], Path.open
     monkeypatch.setattr(Path, "open", lambda *a, **k: opened.append(a[0]) or real_open(*a, **k))
     with closing(Library(home)) as recordings:

@@ -137,3 +137,17 @@ def test_a_value_is_found_in_hex(dump, lead):
     left = cleaned.lower().replace("\\x", "").replace(":", "").replace(" ", "")
     assert not [at for at in range(len(value) - 3) if value[at : at + 4].encode().hex() in left]
     assert "walr" not in cleaned and "rmot" not in cleaned
+
+
+@pytest.mark.parametrize(
+    "value", [VALUE, DSN, "4929 1234 5678 9012", "rnrn-nrrn-7", "пароль-от-почты"]
+)
+def test_the_quick_look_for_letters_passes_over_no_wrapped_value(value):
+    breaks = ["\n", "\r\n  12\t", "\\\n", "\\r\\n", '" +\n "', " │\n│ ", "\n+", "\n 7 | ", "**"]
+    breaks += ["\x1b[1m", "\\e[0m", "\\u001b[31m", "x\x08", "\u200b", " ↩\n"]
+    chance, quick, thorough = random.Random(value), Unwanted(value), Unwanted(value)
+    thorough._may_be_wrapped = lambda _: True
+    for _ in range(100):
+        some = chance.sample(breaks, 2)
+        text = "".join(each + chance.choice(some) * (chance.random() < 0.4) for each in value)
+        assert quick.spans(f"key {text} end") == thorough.spans(f"key {text} end")

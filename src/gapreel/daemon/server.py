@@ -7,6 +7,7 @@ import logging
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ from gapreel_sdk.version import __version__
 
 log = logging.getLogger(__name__)
 
+_MOST_INDEXING_S = 5
+"""How long the start waits for the catalog."""
 _TURN_S = 0.0005
 """How long a busy thread may keep the interpreter from a waiting one. An answer waits a dozen
 times, once after each system call, so Python's own 5 ms is felt."""
@@ -94,7 +97,10 @@ def run_server(
     services[s.Approvals].summon = services[Summons]
     scrubbing.follow(services[s.OpenRecordings].scrubbers)
     clear_leftovers(home)
-    services[s.Library].reconcile()
+    # A new release may index a large library afresh. Only questions to the catalog wait for that.
+    indexing = threading.Thread(target=services[s.Library].reconcile, name="indexing", daemon=True)
+    indexing.start()
+    indexing.join(_MOST_INDEXING_S)
     skill.refresh(services[s.User])
     config = uvicorn.Config(
         build_app(services, key, fitness),

@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
@@ -68,6 +68,18 @@ def _terms(query: str) -> list[str]:
     return [term for term in terms if term]
 
 
+class Entry(NamedTuple):
+    summary: Summary
+    words: Iterable[str]
+    makers: Iterable[Maker]
+    stamp: str
+    """That of the files, from before they were read."""
+    work: Iterable[str] = ()
+    place: str = ""
+    """The folder that it was started in."""
+    where: Whereabouts = Whereabouts()
+
+
 class DamagedCatalog(GapreelError):
     def __init__(self, path: Path) -> None:
         super().__init__("storage_failed", f"{path} is damaged.", "Run `gapreel reindex`.")
@@ -97,16 +109,12 @@ class Catalog:
         with self._lock:
             self._db.close()
 
-    def put(
-        self, summary: Summary, words: Iterable[str], makers: Iterable[Maker], stamp: str,
-        work: Iterable[str] = (), place: str = "", where: Whereabouts | None = None,
-    ) -> None:  # fmt: skip
-        """`stamp` is that of the files, from before they were read. `place` is its folder."""
+    def put(self, entry: Entry) -> None:
+        summary, words, makers, stamp, work, place, (root, *kind) = entry
         key = summary.recording_id
         project = summary.project and _folded(summary.project)
         sorting = (summary.agent and _folded(summary.agent), summary.outcome, summary.verdict)
         row = (key, summary.started_at, project, summary.state, *sorting, summary.model_dump_json())
-        root, *kind = where or Whereabouts()
         made = [(key, *each, root and os.fsencode(root), *kind) for each in makers]
         # One by one, since folding a text takes a dozen times its size.
         text = "\n".join(_folded(_one_line(each)) for each in dict.fromkeys(words))

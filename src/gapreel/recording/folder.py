@@ -31,6 +31,13 @@ def bytes_in(path: str | Path) -> int:
     return total
 
 
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
 def stamp(*paths: Path) -> str:
     """Differs once any of the files has been written to, replaced or removed."""
     stamps = []
@@ -79,8 +86,17 @@ class Folder:
         return self.path / "exports"
 
     @property
+    def notes(self) -> Path:
+        return self.path / "notes"
+
+    @property
     def pack(self) -> Path:
         return self.exports / f"{self.id}.gapreel"
+
+    def drop_cached(self) -> None:
+        """What was drawn or worked out from the journal as it was."""
+        for path in (self.path / "frames", self.notes):
+            shutil.rmtree(path, ignore_errors=True)
 
     def drop_exports(self) -> None:
         """The finished ones, each of which can be made again."""

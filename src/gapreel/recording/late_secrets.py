@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import shutil
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -42,7 +41,7 @@ def remove_secrets(folder: Folder, values: Sequence[str], pause: Pause = nullcon
 
 def redraw(folder: Folder) -> list[Mark]:
     """Drop the cached frames, and draw the stills of text again. Gives the marks of the others."""
-    shutil.rmtree(folder.path / "frames", ignore_errors=True)
+    folder.drop_cached()
     if not (folder.path / "stills").is_dir():
         return []
     timeline, filmed = read_timeline(folder.journal), []

@@ -9,20 +9,24 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from gapreel.recording.account import rfc3339, summary
+from gapreel.recording import entries
 from gapreel.recording.catalog import Catalog, DamagedCatalog
-from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in, new_recording_id, stamp
-from gapreel.recording.makers import Whereabouts, makers, makers_of_unreadable
+from gapreel.recording.folder import (
+    RECORDING_ID,
+    Folder,
+    bytes_in,
+    new_recording_id,
+    size_of,
+    stamp,
+)
+from gapreel.recording.in_parallel import read_each
 from gapreel.recording.recovery import NEVER_CLOSED, recover
 from gapreel.recording.reserve import Reserve
-from gapreel.timeline.events import ActionEnded
-from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Hole, Timeline, read_timeline
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.errors import GapreelError
@@ -35,8 +39,6 @@ T = TypeVar("T")
 
 _DOOMED = ".deleting"
 _STAGED = ".importing"
-_MOST_BYTES_CHECKED_AT_START = 1 << 20
-"""A larger video is checked when it is first listed, or a new catalog would wait for them all."""
 _MOST_BYTES_CACHED_IN_COMPANY = 10_000_000
 """The timeline of a larger journal takes the place of all the others."""
 
@@ -81,7 +83,7 @@ class Library:
         self._reserve.keep()
         with self._lock(folder.id):
             self._live[folder.id] = 0
-        remove(folder.path / "frames")
+        folder.drop_cached()
 
     def release(self, folder: Folder) -> None:
         """The recording is no longer being written."""
@@ -112,7 +114,7 @@ class Library:
                 _require_unredacted(folder)
                 # The journal goes last, so that after a crash the same import is done again.
                 remove(folder.video)  # An import by an earlier release has one.
-                remove(folder.path / "frames")
+                folder.drop_cached()
                 remove(folder.path / "stills")
                 if (staged.path / "stills").is_dir():
                     (staged.path / "stills").rename(folder.path / "stills")
@@ -292,9 +294,7 @@ class Library:
         for recording_id in recording_ids:
             folder = Folder(self._root / recording_id)
             known = self._healing(partial(self._catalog.stamp, recording_id))
-            if known != stamp(folder.journal, folder.video, folder.rows) and not self.is_live(
-                folder
-            ):
+            if known != entries.stamp_of(folder) and not self.is_live(folder):
                 self.index(folder)
                 changed = True
         return changed
@@ -302,11 +302,11 @@ class Library:
     def _index_live(self) -> None:
         for recording_id, known_bytes in list(self._live.items()):
             folder = Folder(self._root / recording_id)
-            if known_bytes and _size(folder.journal) != known_bytes:
+            if known_bytes and size_of(folder.journal) != known_bytes:
                 self.index(folder)
 
     def _reconcile(self) -> None:
-        states = self._catalog.states()
+        states, due = self._catalog.states(), list[Folder]()
         for path in sorted(self._root.glob("rec_*")):
             if path.suffix in (_DOOMED, _STAGED):
                 with self._lock(path.stem):
@@ -315,8 +315,13 @@ class Library:
             elif RECORDING_ID.fullmatch(path.name) and path.is_dir():
                 settled = states.pop(path.name, None) in ("stopped", "interrupted")
                 if not settled and self._live.get(path.name) != 0:
-                    folder = Folder(path)
-                    self._index(folder, _size(folder.video) <= _MOST_BYTES_CHECKED_AT_START)
+                    due.append(Folder(path))
+        for folder, read in zip(due, read_each(entries.if_ended, due), strict=True):
+            with self._lock(folder.id):
+                if read and read[0] == entries.state_of(folder) and not self.is_live(folder):
+                    self._catalog.put(read[1])
+                elif self._live.get(folder.id) != 0:
+                    self._index(folder, entries.has_small_video(folder))
         for gone in states:
             self._unlist_if_gone(gone)
 
@@ -340,26 +345,20 @@ class Library:
 
     def _index(self, folder: Folder, check_video: bool = True) -> None:
         with self._lock(folder.id):
-            known = stamp(folder.journal, folder.video, folder.rows) if check_video else ""
+            known = entries.stamp_of(folder) if check_video else ""
             try:
                 timeline = self._recovered(folder)
-                listed = summary(
-                    folder, timeline if check_video else replace(timeline, video_checked=True)
-                )
-                words = list(_searched(folder, timeline))
+                entry = entries.entry_of(folder, timeline, known)
             except Exception as error:  # Whatever is wrong with one must not hide the others.
                 log.warning("%s cannot be read: %s", folder.id, error)
                 if self.find(folder.id):
-                    self._catalog.put(_unreadable(folder), [], makers_of_unreadable(folder), known)
+                    self._catalog.put(entries.of_unreadable(folder, known))
                 else:
                     self._catalog.remove(folder.id)
                 return
             if folder.id in self._live:
                 self._live[folder.id] = timeline.journal_bytes
-            made_by = makers(folder, timeline)
-            where = Whereabouts.of(timeline, was_imported=folder.imports.exists())
-            place = Path(timeline.header.cwd).as_posix() if timeline.header.cwd else ""
-            self._catalog.put(listed, words, made_by, known, timeline.work, place, where)
+            self._catalog.put(entry)
 
 
 def _require_unredacted(folder: Folder) -> None:
@@ -370,19 +369,6 @@ def _require_unredacted(folder: Folder) -> None:
             "bring it back. The recording is left as it is.",
             f"To update it, run `gapreel rec delete {folder.id}`, import it, and redact it again.",
         )
-
-
-def _searched(folder: Folder, timeline: Timeline) -> Iterator[str]:
-    """The texts by which a recording is found."""
-    yield from (timeline.header.label, timeline.header.project or "")
-    yield from (step.label for step in timeline.steps)
-    yield from (line.message for line in timeline.diagnostics)
-    with folder.journal.open("rb") as journal:
-        for action in timeline.actions:
-            if action.status == "failed" and action.end_offset is not None:
-                ended = read_line_at(journal, action.end_offset)
-                if isinstance(ended, ActionEnded) and ended.output:
-                    yield ended.output
 
 
 def forget_timelines() -> None:
@@ -396,32 +382,9 @@ def _timeline(folder: Folder) -> Timeline:
 @lru_cache(maxsize=2)
 def _cached_timeline(journal: Path, stamp: str) -> Timeline:
     """Paging through a long recording must not read its journal once for each page."""
-    if _size(journal) > _MOST_BYTES_CACHED_IN_COMPANY:
+    if size_of(journal) > _MOST_BYTES_CACHED_IN_COMPANY:
         forget_timelines()
     return read_timeline(journal)
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:
-        return 0
-
-
-def _unreadable(folder: Folder) -> Summary:
-    created = datetime.fromtimestamp(folder.created_s, UTC)
-    return Summary(
-        recording_id=folder.id,
-        label="(unreadable)",
-        project=None,
-        target="none",
-        state="unreadable",
-        outcome="unreadable",
-        started_at=rfc3339(created),
-        duration_ms=0,
-        actions=0,
-        failures=0,
-    )
 
 
 def _require_closed(folder: Folder) -> None:

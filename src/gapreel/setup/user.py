@@ -13,7 +13,7 @@ from gapreel.harnesses.base.harness import Harness
 from gapreel_sdk.errors import GapreelError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class User:
     """Everything is found from here, since the daemon's own environment is not its caller's."""
 

@@ -40,6 +40,11 @@ def _open_recording(w):
     return {"recording_id": w.me.rec_status().recording_id}
 
 
+def _two_runs(w):
+    """At most 1,000 steps are aligned."""
+    return {"a": w.run, "b": w.other, "range_a": {"to_action": f"evt-{min(w.steps, 900):03}"}}
+
+
 def _export(w):
     return {"export_id": w.me.rec_export(w.run, wait_ms=600_000).export_id}
 
@@ -97,7 +102,7 @@ ROWS = [
     Row("rec_frames", MAKE, of_run(action_id="evt-020")),
     Row("save_regression", MAKE, lambda w: {"recording_id": w.run, "name": w.name()}),
     Row("skill_distill", MAKE, of_run(draft=True)),
-    Row("skill_diff", MAKE, lambda w: {"a": w.run, "b": w.other}),
+    Row("skill_diff", MAKE, _two_runs),
     Row("skill_parametrize", MAKE, lambda w: {"a": w.other, "b": f"rec_{0:016x}", "draft": True}),
     Row("skill_suggest", MAKE),
     Row("skill_outcome", AT_ONCE, {"name": "s1", "outcome": "success"}),

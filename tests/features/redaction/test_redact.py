@@ -73,6 +73,8 @@ def test_nothing_of_it_is_left_in_the_data_folder_or_in_a_new_reel(fresh, tmp_pa
     path = m.write(tmp_path / "session.jsonl", transcript())
     client = fresh.start().client(f"about {VALUE}")
     recording_id = client.rec_import(str(path), project=VALUE).recording_id
+    client.skill_suggest(), client.list_tapes(all_projects=True)
+    assert len(list((fresh.home / "recordings" / recording_id / "notes").iterdir())) == 2
     assert "orchard" in read_reel(client, recording_id, tmp_path)
     made = client.rec_export(recording_id, package=True, **WAIT)
     client.rec_frames(recording_id, "evt-001")
@@ -96,7 +98,9 @@ def test_nothing_of_it_is_left_in_the_data_folder_or_in_a_new_reel(fresh, tmp_pa
     ]
     recording = client.rec_get(recording_id)
     assert recording.health.complete and not recording.damaged and not recording.exports
-    assert not list(Path(recording.path).rglob("*.jpg"))
+    assert (
+        not list(Path(recording.path).rglob("*.jpg")) and not Path(recording.path, "notes").exists()
+    )
     assert client.rec_list("orchard").total == 0 and client.rec_list("Visit").total == 1
     assert (before.verdict, client.rec_review(recording_id).verdict) == ("passed", "passed")
     assert client.issue_list().items[0].summary == "Saw [redacted]"

@@ -8,7 +8,6 @@ from gapreel.features.skills import habits
 from gapreel.features.skills.recurring import recurring
 from gapreel.features.skills.suggestions import suggest
 from gapreel.recording.library import Library
-from gapreel_sdk.arguments import RecList
 from gapreel_sdk.home import Home
 from tests.benchmarks.suggest import TASKS, stock
 
@@ -85,9 +84,8 @@ def suggestions(tmp_path_factory):
     library = Library(home)
     stock(home.recordings, range(40), 40)
     library.reconcile()
-    listed = library.search(RecList(limit=100)).items
+    yield lambda **skills: suggest(library, None, skills, 2, 10)
     library.close()
-    return lambda **skills: suggest(home.recordings, listed, skills, 2, 10)
 
 
 def test_the_tasks_among_everyday_steps_are_suggested_and_nothing_else(suggestions):

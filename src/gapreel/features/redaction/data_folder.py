@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from gapreel.recording.folder import RECORDING_ID, Folder
 from gapreel.timeline.redaction import Redaction
 from gapreel.timeline.secrets.unwanted import Unwanted
@@ -49,11 +51,12 @@ def _overwrite(path: Path, way: Callable[[bytes], bytes]) -> bool:
 
 def other_recordings(home: Home, folder: Folder, unwanted: Unwanted) -> list[str]:
     """Those whose journals hold the whole value."""
+    holds = _finder(unwanted)
     return [
         path.name
         for path in sorted(home.recordings.glob("rec_*"))
         if RECORDING_ID.fullmatch(path.name) and path != folder.path
-        if _holds(Folder(path).journal, unwanted)
+        if holds(Folder(path).journal)
     ]
 
 
@@ -61,23 +64,30 @@ def other_files(home: Home, folder: Folder, unwanted: Unwanted) -> Iterator[Path
     """Those that still hold the whole value. The browser's profile counts as one."""
     # Closing a file that this process has a lock on would give that lock up.
     passed_over = (home.recordings.name, home.voices.name, home.catalog.name)
+    holds = _finder(unwanted)
     for path in sorted([*home.path.iterdir(), *folder.path.iterdir()]):
         if path.name.startswith(passed_over) or path.suffix == ".lock":
             continue
         if path in (folder.video, folder.rows, folder.journal, folder.path / "stills"):
             continue
-        holding = (each for each in (path, *path.rglob("*")) if _holds(each, unwanted))
+        holding = filter(holds, (path, *path.rglob("*")))
         yield from [path] * any(holding) if path == home.browser_profile else holding
 
 
-def _holds(path: Path, unwanted: Unwanted) -> bool:
-    with suppress(OSError):
-        if path.is_symlink() or not path.is_file():
-            return False
-        with path.open("rb") as file:
-            text = ""
-            while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
-                text = text[-unwanted.whole.longest :] + chunk.decode(errors="ignore")
-                if any(unwanted.whole.occurrences(text)):
-                    return True
-    return False
+def _finder(unwanted: Unwanted) -> Callable[[Path], bool]:
+    """It searches bytes, since decoding a whole library takes several times as long."""
+    forms = [form.encode(errors="replace") for form in unwanted.whole.forms]
+    find, longest = BytesAhoCorasick(forms).find_matches_as_indexes, max(map(len, forms))
+
+    def holds(path: Path) -> bool:
+        with suppress(OSError):
+            if path.is_symlink() or not path.is_file():
+                return False
+            with path.open("rb") as file:
+                data = b""
+                while chunk := file.read(_CHUNK):
+                    if find(data := data[-longest:] + chunk):
+                        return True
+        return False
+
+    return holds

@@ -113,7 +113,7 @@ async def rec_redact(
 
 def _delete_drawn(folder: Folder) -> None:
     folder.drop_lent()
-    for path in (folder.exports, folder.path / "frames"):
+    for path in (folder.exports, folder.path / "frames", folder.notes):
         before = names_in(path)
         remove(path)
         if left := set(before) & set(names_in(path)):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         first_frame,
         frame_at,
         frames_of_step,
+        frames_of_steps,
         thumbnail,
     )
     from gapreel.features.reels.highlights import Highlights, plan_highlights, write_highlights

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,12 +21,19 @@ THUMBNAIL_WIDTH = 320
 
 
 def frames_of_step(folder: Folder, timeline: Timeline, step_id: str) -> list[Frame]:
-    position = timeline.position(step_id)
-    times = {
-        f"{step_id}.before": before(timeline.steps[position]),
-        f"{step_id}.after": after(timeline, position),
-    }
-    return _save(folder, timeline, times)
+    (frames,) = frames_of_steps(folder, timeline, [step_id])
+    return frames
+
+
+def frames_of_steps(
+    folder: Folder, timeline: Timeline, step_ids: Iterable[str]
+) -> Iterator[list[Frame]]:
+    """Steps are cheapest in order, since each is drawn from what was read for the last."""
+    with Footage(folder, timeline) as footage:
+        for step_id in step_ids:
+            position = timeline.position(step_id)
+            times = {"before": before(timeline.steps[position]), "after": after(timeline, position)}
+            yield [_save(folder, footage, f"{step_id}.{side}", at) for side, at in times.items()]
 
 
 def frame_at(
@@ -40,7 +47,8 @@ def frame_at(
             f"{folder.id} lasts {timeline.duration_ms} ms, so it has no picture at {at_ms} ms.",
             "Ask for an earlier time.",
         )
-    return _save(folder, timeline, {name or f"at-{at_ms}": moment})
+    with Footage(folder, timeline) as footage:
+        return [_save(folder, footage, name or f"at-{at_ms}", moment)]
 
 
 def first_frame(reel: Path, still: Path) -> None:
@@ -66,12 +74,8 @@ def thumbnail(folder: Folder, read: Callable[[], Timeline]) -> bytes:
     return jpeg
 
 
-def _save(folder: Folder, timeline: Timeline, times: Mapping[str, Moment]) -> list[Frame]:
-    frames = []
-    with Footage(folder, timeline) as footage:
-        for name, moment in times.items():
-            footage.require_whole(moment.at_ms)
-            path = folder.path / "frames" / f"{name}.jpg"
-            save_still(footage.image_at(moment), path)
-            frames.append(Frame(path=str(path), at_ms=moment.at_ms))
-    return frames
+def _save(folder: Folder, footage: Footage, name: str, moment: Moment) -> Frame:
+    footage.require_whole(moment.at_ms)
+    path = folder.path / "frames" / f"{name}.jpg"
+    save_still(footage.image_at(moment), path)
+    return Frame(path=str(path), at_ms=moment.at_ms)

@@ -62,16 +62,13 @@ async def parametrize(
 
 
 @handles(o.SKILL_SUGGEST)
-async def suggest(
-    asked: a.SkillSuggest, home: s.Home, user: s.User, library: s.Library
-) -> r.SkillSuggestions:
+async def suggest(asked: a.SkillSuggest, user: s.User, library: s.Library) -> r.SkillSuggestions:
     from gapreel.features.skills import store
     from gapreel.features.skills.suggestions import suggest
 
     def search() -> r.SkillSuggestions:
         skills = {each.name: each.text for each in store.installed(user)}
-        recordings = library.every(asked.project)
-        return suggest(home.recordings, recordings, skills, asked.min_runs, asked.limit)
+        return suggest(library, asked.project, skills, asked.min_runs, asked.limit)
 
     return await asyncio.to_thread(search)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from functools import lru_cache
 
 from gapreel.features.skills import gate
 from gapreel.features.skills.document import SKILL_FILE, check_name, read_document
@@ -81,8 +82,9 @@ def _change(before: Evaluation, after: Evaluation) -> r.ReadinessChange:
     )
 
 
+@lru_cache(maxsize=1024)
 def _judged(skill: Installed, user: User) -> tuple[str, list[r.ReadinessCheck]]:
-    """Its status, and each check."""
+    """Its status, and each check. The gate parses every line, so a text is judged only once."""
     if skill.flaw or not skill.description:
         why = skill.flaw or "It has no description, which is what agents choose a skill by."
         unread = dict.fromkeys(WEIGHTS, (0.0, "Not checked."))

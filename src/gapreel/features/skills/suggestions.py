@@ -3,61 +3,46 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, count, filterfalse
-from pathlib import Path
-from typing import Any, NamedTuple
 
-from pydantic_core import from_json
-
-from gapreel.features.skills import habits
 from gapreel.features.skills.draft import slug
 from gapreel.features.skills.habits import Habit
 from gapreel.features.skills.recurring import SHORTEST, Occurrence, Recurring, recurring
-from gapreel.features.skills.steps import LOOKING_KINDS
-from gapreel.timeline.events import ActionBegan
-from gapreel.timeline.journal import read_header
+from gapreel.features.skills.trails import Trail, trails_of
+from gapreel.recording.folder import Folder
+from gapreel.recording.library import Library
 from gapreel.timeline.scrub import Scrubber
-from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk import results as r
-from gapreel_sdk.errors import GapreelError
 
 _WORD = re.compile(r"[^\W_]+")
 _EXAMPLES = 5
-_ORIGINS = (b'{"kind":"import"', b'{"kind":"session"')
-
-
-class Trail(NamedTuple):
-    """What a recording's successful steps did, and for each of these the id of its step."""
-
-    habits: tuple[Habit, ...]
-    ids: tuple[str, ...]
-    sessions: frozenset[str]
-    is_imported: bool
 
 
 def suggest(
-    root: Path, recordings: Sequence[r.Summary], skills: dict[str, str], min_runs: int, limit: int
+    library: Library, project: str | None, skills: dict[str, str], min_runs: int, limit: int
 ) -> r.SkillSuggestions:
-    """`recordings` come newest first, and `skills` are texts by name. Blocks."""
-    trails, read, unreadable = [], [], []
-    for each in recordings:
-        try:
-            journal = root / each.recording_id / "journal.jsonl"
-            facts = journal.stat()
-            trails.append(_trail(journal, facts.st_size, facts.st_mtime_ns))
+    """`skills` are texts by name. Blocks."""
+    trails, read, unreadable = list[Trail](), list[r.Summary](), list[str]()
+    recordings = library.every(project)
+    folders = [Folder(library.home.recordings / each.recording_id) for each in recordings]
+    for each, trail in zip(recordings, trails_of(library, folders), strict=True):
+        if trail:
+            trails.append(trail)
             read.append(each)
-        except (GapreelError, OSError):
+        else:
             unreadable.append(each.recording_id)
     for at in _repeats(read, trails):
-        trails[at] = trails[at]._replace(habits=(), ids=())
-    known = list(dict.fromkeys(habit for trail in trails for habit in trail.habits))
-    symbol = {habit: number for number, habit in enumerate(known)}.__getitem__
-    runs = [tuple(map(symbol, trail.habits)) for trail in trails]
+        trails[at].steps = trails[at].ids = ()
+    symbols: dict[Habit, int] = {}
+    runs = []
+    for trail in trails:
+        own = [symbols.setdefault(habit, len(symbols)) for habit in trail.habits]
+        runs.append(tuple(map(own.__getitem__, trail.steps)))
+    known = list(symbols)
     teacher = _teacher(skills)
     new, taught = [], set()
     for found in recurring(runs, min_runs, lambda symbols: _is_task([known[s] for s in symbols])):
@@ -94,58 +79,9 @@ def _repeats(recordings: Sequence[r.Summary], trails: Sequence[Trail]) -> set[in
             start, end = span(at)
             same = (other for key in trail.sessions for other in live[key])
             twins = {other for other in same if span(other)[0] <= end and start <= span(other)[1]}
-            is_fuller = len(trail.habits) > sum(len(trails[other].habits) for other in twins)
+            is_fuller = len(trail.steps) > sum(len(trails[other].steps) for other in twins)
             repeats |= twins if is_fuller else {at}
     return repeats
-
-
-@lru_cache(maxsize=20_000)
-def _trail(journal: Path, size: int, modified: int) -> Trail:
-    """Not through `read_run`, which builds a model of every line and rewrites every output."""
-    begun: dict[str, dict[str, Any]] = {}
-    done: list[tuple[int, str, tuple[Habit, ...]]] = []
-    looking: set[str] = set()  # The tools that only look. Most calls are theirs.
-    with journal.open("rb", buffering=1 << 16) as file:
-        sessions, is_imported = {read_header(file).session}, False
-        for raw in file:
-            try:
-                if b'"action_' not in raw and not raw.startswith(_ORIGINS):
-                    continue
-                line = from_json(raw, cache_strings="keys")
-                if line["kind"] == "action_begin":
-                    begun[line["id"]] = line
-                elif line["kind"] == "action_end" and line["status"] == "ok":
-                    began = begun.pop(line["id"])
-                    if began.get("tool") in looking:
-                        continue
-                    began["label"] = line.get("label") or began["label"]
-                    call = ToolCall.of_action(ActionBegan.model_validate(began))
-                    if call.tool and call.kind in LOOKING_KINDS:
-                        looking.add(call.tool)
-                    elif found := _habits(call, began["label"]):
-                        done.append((int(began["at_ms"]), sys.intern(line["id"]), found))
-                elif line["kind"] == "import":  # Its header names whoever imported it.
-                    sessions, is_imported = set(), True
-                elif line["kind"] == "session":
-                    sessions.add(line["key"])
-            except (ValueError, KeyError, TypeError, AttributeError):
-                continue  # A damaged line, which the recording's health reports.
-    done.sort(key=lambda each: each[0])
-    return Trail(
-        tuple([habit for _, _, found in done for habit in found]),
-        tuple([step_id for _, step_id, found in done for _ in found]),
-        frozenset(sessions),
-        is_imported,
-    )
-
-
-def _habits(call: ToolCall, label: str) -> tuple[Habit, ...]:
-    if call.kind == "shell":
-        return habits.of_line(call.command)
-    if call.changes:
-        return tuple(map(habits.of_change, call.paths))
-    is_work = call.kind in ("mcp", "browser") or not (call.tool or call.kind in LOOKING_KINDS)
-    return (habits.of_label(label),) if is_work and not call.is_own else ()
 
 
 def _is_task(steps: list[Habit]) -> bool:

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import suppress
 
 from gapreel.features import services as s
 from gapreel.features.handlers import handles
-from gapreel.features.tapes import forking, saving, suggesting
-from gapreel.features.tapes.making import Made, in_words, make_tape, structure_of
+from gapreel.features.tapes import forking, listing, saving, suggesting
+from gapreel.features.tapes.making import Made, make_tape
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import Timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.review_wording import is_neutral
 from gapreel_sdk.tapes.assertions import MOST_ASSERTIONS, OfReview, VerdictIs, as_json
 from gapreel_sdk.tapes.checking import check_fresh, check_saved
 from gapreel_sdk.tapes.file import SUFFIX, parse_assertions
 from gapreel_sdk.tapes.model import Tape, event_json
 
-_RANKS = {"failed": 0, "interrupted": 1}
 _SUGGESTED = "suggested"
 _HOW_TO_CHECK = "If the agent runs none, give one to `gapreel run --verify`."
 
@@ -33,11 +30,11 @@ async def list_tapes(asked: a.ListTapes, caller: s.Caller, library: s.Library) -
             "invalid_request", "project and all_projects exclude each other.", "Give one of them."
         )
     project = None if asked.all_projects else asked.project or caller.project
-    runs = await asyncio.to_thread(_runs, library, project)
+    runs = await asyncio.to_thread(listing.runs_of, library, project)
     end = asked.offset + asked.limit
     return r.TapeListing(
         project=project,
-        items=await asyncio.to_thread(_summaries, library, runs[asked.offset : end]),
+        items=await asyncio.to_thread(listing.summaries, library, runs[asked.offset : end]),
         total=len(runs),
         next_offset=end if end < len(runs) else None,
     )
@@ -160,45 +157,13 @@ async def _folder(
     except GapreelError as error:
         if recording_id or error.code != "not_found":
             raise
-    if runs := await asyncio.to_thread(_runs, library, caller.project):
+    if runs := await asyncio.to_thread(listing.runs_of, library, caller.project):
         return library.folder(runs[0].recording_id)
     raise GapreelError(
         "not_found",
         "This project has no run yet.",
         "Record one with `gapreel run -- <agent>`, or name one from rec_list (`gapreel rec list`).",
     )
-
-
-def _runs(library: s.Library, project: str | None) -> list[r.Summary]:
-    runs = [each for each in library.every(project) if each.state != "unreadable"]
-    return sorted(runs, key=_rank)
-
-
-def _rank(run: r.Summary) -> int:
-    is_unproven = run.verdict != "passed" and not is_neutral(run.verdict or "", run.changed_files)
-    return _RANKS.get(run.outcome or "", 2 if is_unproven else 3 if run.failures else 4)
-
-
-def _summaries(library: s.Library, runs: list[r.Summary]) -> list[r.TapeSummary]:
-    summaries = []
-    for run in runs:
-        # One that was deleted or damaged since it was indexed must not hide the others.
-        with suppress(GapreelError, OSError):
-            folder = library.folder(run.recording_id)
-            tape, _ = structure_of(library.timeline(folder), folder.journal)
-            summary = r.TapeSummary(
-                **run.model_dump(include={"recording_id", "label", "project", "started_at"}),
-                agent=tape.run.agent,
-                status=tape.run.status,
-                verdict=run.verdict,
-                changed_files=run.changed_files,
-                tool_calls=tape.run.tool_calls,
-                failures=tape.run.failures,
-                first_failure=tape.first_failure and in_words(tape.first_failure),
-                confidence=tape.confidence.level,
-            )
-            summaries.append(summary)
-    return summaries
 
 
 def _branch(tape: Tape, boundary: int) -> r.TapeBranch:

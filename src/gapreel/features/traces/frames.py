@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 
-from gapreel.features.reels import frames_of_step
+from gapreel.features.reels import frames_of_steps
 from gapreel.features.traces.outline import Node
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import Step, Timeline, has_failed
@@ -29,18 +30,18 @@ def save_frames(
     steps = [step for node in nodes for step in (node.action, *node.marks) if step]
     due = [step for step in steps if not _saved_since(folder, step, written_ns)]
     due.sort(key=has_failed, reverse=True)
-    deadline = time.monotonic() + MOST_SECONDS
-    for done, step in enumerate(due):
-        if done == MOST_STEPS or time.monotonic() > deadline or halted():
-            return [
-                f"The frames of {len(due) - done:,} steps are not on disk yet. rec_frames saves "
-                "a step's, and so does a GET of the file."
-            ]
-        try:
-            frames_of_step(folder, timeline, step.id)
-        except (GapreelError, OSError) as error:
-            return [f"Frames could not be saved. {GapreelError.from_exception(error).message}"]
-    return []
+    deadline, left = time.monotonic() + MOST_SECONDS, len(due)
+    wanted = takewhile(lambda _: time.monotonic() < deadline and not halted(), due[:MOST_STEPS])
+    try:
+        for _ in frames_of_steps(folder, timeline, (step.id for step in wanted)):
+            left -= 1
+    except (GapreelError, OSError) as error:
+        return [f"Frames could not be saved. {GapreelError.from_exception(error).message}"]
+    notice = (
+        f"The frames of {left:,} steps are not on disk yet. rec_frames saves a step's, and so does "
+        "a GET of the file."
+    )
+    return [notice] if left else []
 
 
 def _saved_since(folder: Folder, step: Step, written_ns: int) -> bool:

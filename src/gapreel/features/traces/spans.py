@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,19 +18,19 @@ from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode
 
-from gapreel.features.review import as_checked, failed_checks
+from gapreel.features.review import as_checked
 from gapreel.features.traces.encoding import to_json
 from gapreel.features.traces.frames import frame_paths
 from gapreel.features.traces.outline import Node, first_line, outline
 from gapreel.recording.account import outcome
 from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
-from gapreel.review import review_of
+from gapreel.review import checks_of, review_of, standing
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Mark, Step, Timeline, source_shown, witness
-from gapreel_sdk.results import Export, Review
+from gapreel_sdk.results import Export, LiveFault, Review
 
 Attributes = dict[str, str | int | bool | None]
 
@@ -47,10 +48,11 @@ class Spans:
         details: bool = False,
         review: Review | None = None,
     ) -> None:
-        review = review or review_of(timeline)
-        self._verdict = review.verdict
-        self._failed_checks = failed_checks(review)
-        self._faults = {fault.action_id: fault for fault in review.faults}
+        # The verdict and the checks are kept with the timeline, so no page needs a review.
+        checks = review.checks if review else checks_of(timeline)
+        self._failed_checks = {check.action_id for check in checks if check.result == "failed"}
+        self._verdict = review.verdict if review else standing(timeline)[0]
+        self._faults = cache(partial(_faults_of, timeline, review))
         timeline = with_video_holes(folder, timeline)
         header = timeline.header
         self._folder = folder
@@ -134,7 +136,7 @@ class Spans:
         }
         if action.status == "failed":
             found["error.type"] = (act and act.error) or ("tool_error" if action.tool else "_OTHER")
-        if ended and (fault := self._faults.get(action.id)):
+        if ended and ended.fault and (fault := self._faults().get(action.id)):
             found["error.type"] = found["gapreel.fault.injected"] = fault.kind
             found["gapreel.fault.response"] = fault.response
         began = first_line(journal, action)
@@ -189,6 +191,10 @@ class Spans:
 
     def _ns(self, at_ms: int) -> int:
         return (self._epoch_ms + at_ms) * _NS_PER_MS
+
+
+def _faults_of(timeline: Timeline, review: Review | None) -> dict[str, LiveFault]:
+    return {fault.action_id: fault for fault in (review or review_of(timeline)).faults}
 
 
 def _status(attributes: Attributes) -> Status:

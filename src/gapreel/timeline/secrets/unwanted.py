@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -33,6 +34,7 @@ _BREAKS = (
 _DUMP_LINE = re.compile(r"\n[0-9a-f]{6,8}:? ")
 _DUMP_BREAKS = re.compile(rf"(?:(?:  [^\n]{{1,19}})?\r?{_DUMP_LINE.pattern}|\s)++")
 _REST_OF_LINE = re.compile(r"[^\r\n]{0,80}")
+_MAY_BE_IN_A_BREAK = bytes(set(range(256)) - set(string.ascii_letters.encode()) | set(b"nr"))
 _BREAKING = re.compile(r"[\r\n\x1b\\*`\x08\xad\u200b-\u200f\u2060\ufeff]")
 
 
@@ -65,6 +67,7 @@ class Unwanted:
         self.whole = Batch(written)
         squeezed = (_BREAKS[0].sub("", form) for form in written)
         self._squeezed = Batch(form for form in squeezed if len(form) >= SHORTEST)
+        self._letters = set(map(_letters, self._squeezed.forms))
         lengths = range(SHORTEST, _SURE_PIECE)
         self._beginnings = {form[:length] for form in written for length in lengths}
         self._endings = {form[-length:] for form in written for length in lengths}
@@ -79,7 +82,7 @@ class Unwanted:
     def spans(self, text: str) -> list[Span]:
         """Sorted and merged. None crosses a line's end, so a patch keeps its lines."""
         found = [*self.whole.occurrences(text), *self._beside_cuts(text), *self._pieces(text)]
-        if _BREAKING.search(text):
+        if _BREAKING.search(text) and self._may_be_wrapped(text):
             found += (span for breaks in _BREAKS for span in self._wrapped(text, breaks))
         if _DUMP_LINE.search(text):
             for start, end in self._wrapped(text, _DUMP_BREAKS):
@@ -90,6 +93,11 @@ class Unwanted:
             for start, end in merged(found)
             for line in re.finditer(r"[^\r\n]++", text[start:end])
         ]
+
+    def _may_be_wrapped(self, text: str) -> bool:
+        """Taking the breaks out is slow, and only what is unseen can change the `_letters`."""
+        letters = _letters(text)
+        return any(form in letters for form in self._letters) or bool(UNSEEN.search(text))
 
     def _wrapped(self, text: str, breaks: re.Pattern[str]) -> Iterator[Span]:
         if not (found := merged(list(self._squeezed.occurrences(breaks.sub("", text))))):
@@ -107,7 +115,7 @@ class Unwanted:
                     yield places[0] + shift, places[-1] + shift + 1
 
     def _beside_cuts(self, text: str) -> Iterator[Span]:
-        for cut in _ELLIPSIS.finditer(text):
+        for cut in _ELLIPSIS.finditer(text) if "…" in text or "..." in text else ():
             end, start = cut.span()
             for length in range(SHORTEST, _SURE_PIECE):
                 if length <= end and text[end - length : end] in self._beginnings:
@@ -130,6 +138,11 @@ class Unwanted:
                 if _is_telling(text, (start, end), form, shift):
                     covered = max(covered, end)
                     yield start, end
+
+
+def _letters(text: str) -> bytes:
+    """The ASCII letters, but for those that spell a line's end in a string."""
+    return text.encode("ascii", "ignore").translate(None, _MAY_BE_IN_A_BREAK)
 
 
 def _in_hex(value: str) -> Iterator[str]:
