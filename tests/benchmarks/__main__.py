@@ -51,6 +51,7 @@ BENCHMARKS = {
     "demo": demo.run,
     "highlights": highlights.run,
     "tab": tab.run,
+    "tab-job": tab.run_job,
     "tui": tui.run,
     "hook": hook.run,
     "hooked-agents": hook.run_agents,

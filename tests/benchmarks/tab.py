@@ -1,4 +1,4 @@
-"""A checkout at 720p: unrecorded, filmed by Playwright's `page.screencast`, and by Gapreel."""
+"""A page at 720p: unrecorded, filmed by Playwright's `page.screencast`, and by Gapreel."""
 
 import json
 import subprocess
@@ -7,16 +7,18 @@ from importlib.resources import files
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks import tab_job
 from tests.benchmarks.measure import Figure, cpu_s
 from tests.benchmarks.tab_script import FULL_LENGTH_S, WAYS, Outcome
 from tests.support import ffmpeg
 from tests.support.components import require_program
 from tests.support.install import Install
+from tests.support.pages import pages
 from tests.support.shop import shop
 
 ROOT = Path(__file__).parents[2]
 SPINNER_S = 3
-SHARE = 0.7
+SHARE = 0.5
 
 
 def lend_ffmpeg(folder):
@@ -29,11 +31,11 @@ def lend_ffmpeg(folder):
     return folder
 
 
-def check_out(user, way, url, seconds, env):
-    """One checkout in new processes. A daemon, if there is one, is already running."""
+def play(user, way, scene, url, seconds, env):
+    """One scene in new processes. A daemon, if there is one, is already running."""
     daemon = [user.address["pid"]] if way == "gapreel" else []
     before = cpu_s(*daemon)
-    script = [sys.executable, "-m", "tests.benchmarks.tab_script", way, url, str(seconds)]
+    script = [sys.executable, "-m", "tests.benchmarks.tab_script", way, scene, url, str(seconds)]
     said = subprocess.check_output(script, cwd=user.cwd, env=user.env | env)
     outcome = Outcome(**json.loads(said))
     outcome.cpu_s["encoder"] += cpu_s(*daemon) - before
@@ -45,31 +47,40 @@ def spread(values):
 
 
 def run(scratch, seconds=FULL_LENGTH_S, rounds=5):
+    with shop(placing_s=SPINNER_S * seconds / FULL_LENGTH_S) as site:
+        yield from compare(scratch, "checkout", site.url, seconds, rounds)
+
+
+def run_job(scratch, seconds=FULL_LENGTH_S, rounds=3):
+    with pages() as site:
+        yield from compare(scratch, "job", site.add(tab_job.PAGE), seconds, rounds)
+
+
+def compare(scratch, scene, url, seconds, rounds):
     browsers = lend_ffmpeg(scratch / "browsers")
     env = {"PYTHONPATH": str(ROOT), "PLAYWRIGHT_BROWSERS_PATH": str(browsers)}
     outcomes, daemon_starts = {way: [] for way in WAYS}, []
-    with shop(placing_s=SPINNER_S * seconds / FULL_LENGTH_S) as site:
-        for turn in range(rounds):
-            # Each round starts with another way, so that a drifting machine favours none.
-            for way in WAYS[turn % len(WAYS) :] + WAYS[: turn % len(WAYS)]:
-                with Install(scratch / f"{way}-{turn}") as user:
-                    if way == "gapreel":
-                        daemon_starts.append(cpu_s(user.start().address["pid"]))
-                    outcomes[way].append(check_out(user, way, site.url, seconds, env))
-    yield from figures(outcomes, seconds)
+    for turn in range(rounds):
+        # Each round starts with another way, so that a drifting machine favours none.
+        for way in WAYS[turn % len(WAYS) :] + WAYS[: turn % len(WAYS)]:
+            with Install(scratch / f"{way}-{turn}") as user:
+                if way == "gapreel":
+                    daemon_starts.append(cpu_s(user.start().address["pid"]))
+                outcomes[way].append(play(user, way, scene, url, seconds, env))
+    yield from figures(outcomes, scene, seconds)
     yield Figure("  not counted: starting the daemon, once", f"{spread(daemon_starts)} CPU-s")
 
 
-def figures(outcomes, seconds):
+def figures(outcomes, scene, seconds):
     def added(way, *parts):
-        """For each round, the CPU over that of the same round's unrecorded checkout."""
+        """For each round, the CPU over that of the same round's unrecorded scene."""
         return [
             sum(filmed.cpu_s[part] - bare.cpu_s[part] for part in parts or bare.cpu_s)
             for filmed, bare in zip(outcomes[way], outcomes["unrecorded"], strict=True)
         ]
 
     bare = [sum(each.cpu_s.values()) for each in outcomes["unrecorded"]]
-    yield Figure(f"A {seconds} s checkout, unrecorded", f"{spread(bare)} CPU-s")
+    yield Figure(f"A {seconds} s {scene}, unrecorded", f"{spread(bare)} CPU-s")
     ours, theirs = added("gapreel"), added("screencast")
     yield Figure("  added by Playwright's screencast", f"{spread(theirs)} CPU-s")
     yield Figure("  added by Gapreel, with masking", f"{spread(ours)} CPU-s")

@@ -106,6 +106,10 @@ class Camera:
         self.tasks.cancel()
 
     def heard(self, tab: Tab, document: Document, report: Json) -> None:
+        if report["type"] == "activity":
+            if tab is self.screencast.tab and not tab.is_only_spinning:
+                self.screencast.resume()
+            return
         if report["type"] == "screenshot":
             self.frame_queue.unsettle(report["at"])
             return

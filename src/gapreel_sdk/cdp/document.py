@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields
-from typing import Any
+from typing import Any, Literal
 
 from gapreel_sdk.cdp.sessions import CdpError, Json, Session
 from gapreel_sdk.cdp.verdict import History, Sample
@@ -23,6 +23,7 @@ class Document:
     def __init__(self, session: Session, context: int, frame: str, name: str) -> None:
         self.history = History()
         self.serial = next(_SERIALS)
+        self.activity: Literal["busy", "spinning", "still"] = "busy"
         self._gone = False
         self._heard = 0.0
         """Up to this time, all that the page's own thread did has been reported."""
@@ -60,6 +61,8 @@ class Document:
                 history.left, history.left_blank = True, report["blank"]
             case "opened":
                 history.opened = report["at"]
+            case "activity":
+                self.activity = report["activity"]
 
     async def confirm(self, secrets: Sequence[str]) -> None:
         """Hear everything up to now, and find what the sampler cannot find for itself."""

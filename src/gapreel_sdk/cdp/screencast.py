@@ -1,4 +1,8 @@
-"""Frames from the tab that is on air, at no more than 25 a second."""
+"""Frames from the tab that is on air: at most 25 a second, and two while only a spinner moves.
+
+While its screencast is on, the browser reads back every frame that it draws, whether or not it
+has room to send it. So holding back acknowledgements saves only the JPEG, and stopping saves all.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +29,9 @@ _NOTICEABLE_S = 0.5
 _SOON_S = 0.1
 _START_ATTEMPTS = 10
 _SILENCE_MS = 80
+_PAUSE_S = 0.5
+_ATTENTIVE_S = 1.0
+"""How long after a step, or a request for a picture, even a spinner is filmed in full."""
 
 
 class Shot(NamedTuple):
@@ -60,6 +67,8 @@ class Screencast:
         self._held_up = held_up
         self._next_ack = 0.0
         self._hurry_until = 0.0
+        self._attentive_until = 0.0
+        self._paused_at: float | None = None
         self._acknowledged: deque[float] = deque([0.0] * _IN_FLIGHT, _IN_FLIGHT)
         self._unanswered = 0
         self._refresh: asyncio.TimerHandle | None = None
@@ -78,19 +87,19 @@ class Screencast:
 
     def switch(self, tab: Tab | None) -> None:
         """A still page sends nothing by itself, but starting again always gives a frame."""
-        self._cancel_refresh()
-        if self._starting:
-            self._starting.cancel()
-        if self.tab:
-            self._tasks.spawn(self.tab.session.send("Page.stopScreencast"))
-        self._asked_in_a_row *= tab is self.tab
-        self.tab, self._asked = tab, True
-        if tab:
-            self._starting = self._tasks.spawn(self._start(tab))
+        self._attentive_until = time.time() + _ATTENTIVE_S
+        self._restart(tab)
+
+    def resume(self) -> None:
+        """Something is happening, so film it, whatever else is spinning."""
+        self._attentive_until = time.time() + _ATTENTIVE_S
+        if self._paused_at:
+            self._restart(self.tab)
 
     def hurry(self) -> None:
         """Take every frame for a moment: a step's result may be in view for only one."""
         self._hurry_until = time.monotonic() + _SOON_S
+        self.resume()
 
     def want_another(self, shot: Shot) -> None:
         """Unless a newer frame comes by itself, ask for one, less often each time."""
@@ -98,6 +107,28 @@ class Screencast:
             age_s = time.time() - self.seconds(shot.at)
             slower = 2 ** min(max(0, self._asked_in_a_row - 3), _MOST_DOUBLINGS)
             self._refresh_in(max(0.02, _SOONEST_REFRESH_S * slower - age_s))
+
+    def _restart(self, tab: Tab | None) -> None:
+        if self._paused_at and time.time() - self._paused_at > _PAUSE_S + _NOTICEABLE_S:
+            self._held_up(self._paused_at, time.time())
+        self._stop()
+        self._asked_in_a_row *= tab is self.tab
+        self.tab, self._asked, self._paused_at = tab, True, None
+        if tab:
+            self._starting = self._tasks.spawn(self._start(tab))
+
+    def _pause(self) -> None:
+        """The next picture shows whatever changed in a way that no sampler notices."""
+        self._stop()
+        self._asked_in_a_row, self._paused_at = 0, time.time()
+        self._refresh_in(_PAUSE_S)
+
+    def _stop(self) -> None:
+        self._cancel_refresh()
+        if self._starting:
+            self._starting.cancel()
+        if self.tab and not self._paused_at:
+            self._tasks.spawn(self.tab.session.send("Page.stopScreencast"))
 
     async def _start(self, tab: Tab) -> None:
         limit = {"maxWidth": self.size[0], "maxHeight": self.size[1]} if self.size else {}
@@ -127,14 +158,17 @@ class Screencast:
         width, height = metadata["deviceWidth"], metadata["deviceHeight"]
         if (before and at < before.at) or min(width, height) < 1:
             return
-        if before and before.tab is tab and before.jpeg != jpeg:
-            since = self.seconds(before.at)
-            if room_at - since > _NOTICEABLE_S:
-                self._held_up(since, room_at)
+        changed = before and before.tab is tab and before.jpeg != jpeg
+        if before and changed and room_at - self.seconds(before.at) > _NOTICEABLE_S:
+            self._held_up(self.seconds(before.at), room_at)
         self._asked_in_a_row, self._asked = (self._asked_in_a_row + 1) * self._asked, False
-        self._cancel_refresh()
-        if crowded:
-            self._refresh_in(wait_s + _SOON_S)
+        if not self._paused_at:
+            self._cancel_refresh()
+            # A spinner that cannot be seen changes nothing, and then pausing would only add frames.
+            if changed and tab.is_only_spinning and self.seconds(at) > self._attentive_until:
+                self._pause()
+            elif crowded:
+                self._refresh_in(wait_s + _SOON_S)
         self.size = self.size or (round(width), round(height))
         # During a screenshot the picture is of something else, which the metadata hides.
         shown_height = width * _proportion(jpeg)
@@ -165,7 +199,7 @@ class Screencast:
 
     def _refresh_in(self, delay_s: float) -> None:
         self._refresh = asyncio.get_running_loop().call_later(
-            delay_s, lambda: self.switch(self.tab)
+            delay_s, lambda: self._restart(self.tab)
         )
 
     async def _acknowledge(self, tab: Tab, number: int, after_s: float) -> None:

@@ -41,7 +41,7 @@ class Crew(Protocol):
     def secrets(self) -> Sequence[str]: ...
 
     def heard(self, tab: Tab, document: Document, report: Json) -> None:
-        """A sampler's report of a secret, the pointer or a screenshot."""
+        """A sampler's report of a secret, the pointer, a screenshot or the page's activity."""
 
     def navigated(self, tab: Tab) -> None: ...
 
@@ -71,6 +71,11 @@ class Tab:
     def is_urgent(self) -> bool:
         """Whether it is a popup, which may close at any moment, whose page is in no picture yet."""
         return self.is_popup and self.shown_at < self._opened()
+
+    @property
+    def is_only_spinning(self) -> bool:
+        """Whether, for a while, nothing has moved in any of its documents but a spinner."""
+        return {each.activity for each in self._documents.values()} - {"still"} == {"spinning"}
 
     async def prepare(self) -> None:
         self._scripts = await self._instrument(self.session)
@@ -215,7 +220,7 @@ class Tab:
         if document and event["name"] == self._crew.name:
             for report in json.loads(event["payload"]):
                 document.hear(report)
-                if report["type"] in ("secret", "pointer", "screenshot"):
+                if report["type"] in ("secret", "pointer", "screenshot", "activity"):
                     self._crew.heard(self, document, report)
                 elif report["type"] == "parsed":
                     # Now, and not when a frame needs it: a quick script is about to move on.

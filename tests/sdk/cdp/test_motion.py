@@ -122,8 +122,7 @@ def play_until(frames, client, recorder, act):
     deadline, turn = time.monotonic() + 150, 0
     while client.rec_status(recorder.recording_id).feed.frames < frames:
         assert time.monotonic() < deadline, "next to nothing is being shown"
-        for _ in range(4):
-            act(turn := turn + 1)
+        act(turn := turn + 1)
 
 
 @pytest.mark.parametrize(("scene", "hardship", "frames"), CASES)

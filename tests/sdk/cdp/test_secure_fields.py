@@ -30,13 +30,24 @@ def film(page, record, stored, url, *scripts, **options):
     return stored(recorder)
 
 
+def await_in_view(share, page, stored, recorder):
+    """A frame is covered whole until it has been measured."""
+
+    def is_uncovered():
+        page.wait_for_timeout(400)
+        return looks(stored(recorder))[-1].green > share
+
+    eventually(is_uncovered)
+
+
 def test_a_field_that_is_not_secure_is_seen_by_this_check(page, site, record, stored):
     plain = ["name=email", "name=passenger", "placeholder='Postal code'", "autocomplete=cc-name"]
-    for attributes in plain:
-        page.goto(site.add(f"{STYLE}<input class=loud {attributes}>"))
-        with record(page) as recorder:
-            pass
-        assert looks(stored(recorder))[-1].loud > 700, attributes
+    page.goto(site.add(STYLE + "".join(f"<p><input class=loud {each}>" for each in plain)))
+    with record(page) as recorder:
+        pass
+    recording = stored(recorder)
+    assert looks(recording)[-1].loud > 700 * len(plain)
+    assert recording.masking.masked_frames == 0
 
 
 def test_every_kind_of_secure_field_is_covered(page, site, record, stored):
@@ -95,18 +106,22 @@ def test_a_typed_card_number_is_covered_where_the_next_page_repeats_it(page, sit
     check(stored(recorder))
 
 
-@pytest.mark.parametrize(
-    "html",
-    [
+def test_loosely_built_forms_are_covered(page, site, record, stored):
+    forms = [
         "<div><label>Card number</label><input class=loud></div>",
         "<table><td>Security code</td><td><span><input class=loud></span>",
         "<fieldset><legend>Verification code</legend>" + "<input class=loud maxlength=1>" * 3,
         "<input class=loud value='4000 0566 5566 5556'>",
         "<form><input name=matches><input name=host><a href=/>x</a><input class=loud name=pin>",
-    ],
-)
-def test_loosely_built_forms_are_covered(page, site, record, stored, html):
-    check(film(page, record, stored, site.add(STYLE + html)))
+    ]
+    # Each in a document of its own, so that no form's words can name another's field.
+    frames = (
+        f"<iframe src={site.add(STYLE + each)} width=600 height=66></iframe>" for each in forms
+    )
+    page.goto(site.add(STYLE + "".join(frames)))
+    with record(page) as recorder:
+        await_in_view(0.7, page, stored, recorder)
+    check(stored(recorder))
 
 
 @pytest.mark.parametrize(("height", "caret"), [(100, "initial"), (200, "hide")])
@@ -171,12 +186,7 @@ def test_only_the_field_in_a_nested_frame_is_covered(page, site, record, stored,
     with record(page) as recorder:
         page.goto(site.add(STYLE + frame))
         page.evaluate("scrollBy(0, 9)")
-
-        def is_uncovered():
-            page.wait_for_timeout(400)
-            return looks(stored(recorder))[-1].green > 0.85
-
-        eventually(is_uncovered)
+        await_in_view(0.85, page, stored, recorder)
     check(stored(recorder), visible=0.5)
 
 

@@ -144,6 +144,8 @@ class TabObservers:
             filming.see(observer, secret)
 
     def driven(self, observer: TabObserver) -> None:
+        if observer.camera:
+            observer.camera.screencast.resume()
         if observer.tab.hold:
             for filming in self._filmings_of(observer.hold):
                 if self._may_film(filming.recording, observer.hold):

@@ -42,6 +42,7 @@ function wake() {
   if (!frameAskedAt && !isWatching()) last.at = Date.now();
   framesLeft = CALM_FRAMES;
   askForFrame();
+  stir();
 }
 
 function askForFrame() {

@@ -39,6 +39,7 @@ function listenIn(root) {
   listen(root, "animationstart transitionrun", beginning);
   listen(root, "toggle focusin pointerover", wake);
   listen(root, "input", typed);
+  listen(root, "play keydown pointerdown", stir);
 }
 
 function typed(event) {
@@ -85,6 +86,7 @@ function asked(event) {
 }
 
 function leaving() {
+  stir();
   sample();
   send({ type: "left", blank: location.href === "about:blank" && !document.querySelector("body *, :root > :not(head, body)") });
 }
@@ -139,6 +141,7 @@ function beatUnasked(until) {
   clearTimeout(navigating);
   if (stopped || Date.now() > until) return;
   look();
+  reportActivity(judgeActivity());
   if (!unswept) send({ type: "beat", at: last.at, followed: catchUp() });
   navigating = setTimeout(beatUnasked, TIMER_MS, until);
 }

@@ -17,6 +17,7 @@ globalThis[api] = {
   beat(values) {
     look();
     const revealed = values ? reveals(() => (told = values)) : false;
+    reportActivity(judgeActivity());
     flush();
     const closed = connectedRoots().filter((root) => root.mode === "closed");
     const sweep = unswept ? closed.length : null;

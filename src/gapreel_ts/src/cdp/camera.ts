@@ -106,6 +106,10 @@ export class Camera implements Crew {
   }
 
   heard(tab: Tab, document: Document, report: Json): void {
+    if (report.type === "activity") {
+      if (tab === this.screencast.tab && !tab.isOnlySpinning) this.screencast.resume();
+      return;
+    }
     if (report.type === "screenshot") return this.frameQueue.unsettle(report.at);
     if (report.type === "secret") {
       const field = `${document.serial}:${report.field}`;

@@ -13,6 +13,7 @@ let lastSerial = 0;
 export class Document {
   readonly history = new History();
   readonly serial = ++lastSerial;
+  activity: "busy" | "spinning" | "still" = "busy";
   readonly #sampler: string;
   readonly #waiting = new Set<(error: CdpError) => void>();
   #told: readonly string[] = [];
@@ -68,6 +69,9 @@ export class Document {
         break;
       case "opened":
         history.opened = report.at;
+        break;
+      case "activity":
+        this.activity = report.activity;
     }
   }
 

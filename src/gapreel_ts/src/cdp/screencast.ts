@@ -1,4 +1,9 @@
-/** Frames from the tab that is on air, at no more than 25 a second. */
+/**
+ * Frames from the tab that is on air: at most 25 a second, and two while only a spinner moves.
+ *
+ * While its screencast is on, the browser reads back every frame that it draws, whether or not it
+ * has room to send it. So holding back acknowledgements saves only the JPEG, and stopping saves all.
+ */
 
 import type { Json } from "./sessions.js";
 import type { Tab } from "./tab.js";
@@ -15,6 +20,9 @@ const NOTICEABLE_S = 0.5;
 const SOON_S = 0.1;
 const START_ATTEMPTS = 10;
 const SILENCE_MS = 80;
+const PAUSE_S = 0.5;
+/** How long after a step, or a request for a picture, even a spinner is filmed in full. */
+const ATTENTIVE_S = 1;
 
 export class Shot {
   constructor(
@@ -45,6 +53,8 @@ export class Screencast {
   readonly #heldUp: (at: number, until: number) => void;
   #nextAck = 0;
   #hurryUntil = 0;
+  #attentiveUntil = 0;
+  #pausedAt: number | undefined;
   #acknowledged: number[] = Array(IN_FLIGHT).fill(0);
   #unanswered = 0;
   #refresh: Task | undefined;
@@ -76,19 +86,20 @@ export class Screencast {
 
   /** A still page sends nothing by itself, but starting again always gives a frame. */
   switch(tab: Tab | undefined): void {
-    const before = this.tab;
-    this.#cancelRefresh();
-    this.#starting?.cancel();
-    if (before) this.#tasks.spawn(() => before.session.send("Page.stopScreencast"));
-    if (tab !== before) this.#askedInARow = 0;
-    this.tab = tab;
-    this.#asked = true;
-    if (tab) this.#starting = this.#tasks.spawn((signal) => this.#start(tab, signal));
+    this.#attentiveUntil = wallClock() + ATTENTIVE_S;
+    this.#restart(tab);
+  }
+
+  /** Something is happening, so film it, whatever else is spinning. */
+  resume(): void {
+    this.#attentiveUntil = wallClock() + ATTENTIVE_S;
+    if (this.#pausedAt) this.#restart(this.tab);
   }
 
   /** Take every frame for a moment: a step's result may be in view for only one. */
   hurry(): void {
     this.#hurryUntil = monotonic() + SOON_S;
+    this.resume();
   }
 
   /** Unless a newer frame comes by itself, ask for one, less often each time. */
@@ -97,6 +108,33 @@ export class Screencast {
     const ageS = wallClock() - this.seconds(shot.at);
     const slower = 2 ** Math.min(Math.max(0, this.#askedInARow - 3), MOST_DOUBLINGS);
     this.#refreshIn(Math.max(0.02, SOONEST_REFRESH_S * slower - ageS));
+  }
+
+  #restart(tab: Tab | undefined): void {
+    if (this.#pausedAt && wallClock() - this.#pausedAt > PAUSE_S + NOTICEABLE_S) {
+      this.#heldUp(this.#pausedAt, wallClock());
+    }
+    this.#stop();
+    if (tab !== this.tab) this.#askedInARow = 0;
+    this.tab = tab;
+    this.#asked = true;
+    this.#pausedAt = undefined;
+    if (tab) this.#starting = this.#tasks.spawn((signal) => this.#start(tab, signal));
+  }
+
+  /** The next picture shows whatever changed in a way that no sampler notices. */
+  #pause(): void {
+    this.#stop();
+    this.#askedInARow = 0;
+    this.#pausedAt = wallClock();
+    this.#refreshIn(PAUSE_S);
+  }
+
+  #stop(): void {
+    const { tab } = this;
+    this.#cancelRefresh();
+    this.#starting?.cancel();
+    if (tab && !this.#pausedAt) this.#tasks.spawn(() => tab.session.send("Page.stopScreencast"));
   }
 
   async #start(tab: Tab, signal: AbortSignal): Promise<void> {
@@ -131,14 +169,18 @@ export class Screencast {
     });
     let { deviceWidth: width, deviceHeight: height } = metadata;
     if ((before && at < before.at) || Math.min(width, height) < 1) return;
-    if (before?.tab === tab && before.jpeg !== data) {
-      const since = this.seconds(before.at);
-      if (roomAt - since > NOTICEABLE_S) this.#heldUp(since, roomAt);
+    const changed = before?.tab === tab && before.jpeg !== data;
+    if (changed && roomAt - this.seconds(before.at) > NOTICEABLE_S) {
+      this.#heldUp(this.seconds(before.at), roomAt);
     }
     this.#askedInARow = this.#asked ? this.#askedInARow + 1 : 0;
     this.#asked = false;
-    this.#cancelRefresh();
-    if (crowded) this.#refreshIn(waitS + SOON_S);
+    if (!this.#pausedAt) {
+      this.#cancelRefresh();
+      // A spinner that cannot be seen changes nothing, and then pausing would only add frames.
+      if (changed && tab.isOnlySpinning && this.seconds(at) > this.#attentiveUntil) this.#pause();
+      else if (crowded) this.#refreshIn(waitS + SOON_S);
+    }
     this.size ??= [Math.round(width), Math.round(height)];
     // During a screenshot the picture is of something else, which the metadata hides.
     const shownHeight = width * proportion(data);
@@ -173,7 +215,7 @@ export class Screencast {
   #refreshIn(delayS: number): void {
     this.#refresh = this.#tasks.spawn(async (signal) => {
       await sleep(delayS, signal);
-      this.switch(this.tab);
+      this.#restart(this.tab);
     });
   }
 

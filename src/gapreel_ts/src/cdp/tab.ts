@@ -25,7 +25,7 @@ export interface Crew {
   readonly selectors: readonly string[];
   readonly tasks: Tasks;
   readonly secrets: readonly string[];
-  /** A sampler's report of a secret, the pointer or a screenshot. */
+  /** A sampler's report of a secret, the pointer, a screenshot or the page's activity. */
   heard(tab: Tab, document: Document, report: Json): void;
   navigated(tab: Tab): void;
   diagnosed(at: number, message: Json): void;
@@ -54,6 +54,12 @@ export class Tab {
   /** Whether it is a popup, which may close at any moment, whose page is in no picture yet. */
   get isUrgent(): boolean {
     return this.isPopup && this.shownAt < this.#opened();
+  }
+
+  /** Whether, for a while, nothing has moved in any of its documents but a spinner. */
+  get isOnlySpinning(): boolean {
+    const activities = [...this.#documents].map((each) => each.activity);
+    return activities.includes("spinning") && !activities.includes("busy");
   }
 
   /** For a popup that had this time on air: from when, if its last page is in no picture. */
@@ -208,7 +214,7 @@ export class Tab {
     if (!document || event.name !== this.#crew.name) return;
     for (const report of JSON.parse(event.payload)) {
       document.hear(report);
-      if (["secret", "pointer", "screenshot"].includes(report.type)) {
+      if (["secret", "pointer", "screenshot", "activity"].includes(report.type)) {
         this.#crew.heard(this, document, report);
       } else if (report.type === "parsed") {
         // Now, and not when a frame needs it: a quick script is about to move on.
