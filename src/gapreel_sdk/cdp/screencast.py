@@ -69,6 +69,8 @@ class Screencast:
         self._hurry_until = 0.0
         self._attentive_until = 0.0
         self._paused_at: float | None = None
+        self._one_frame = False
+        """It was started between two pauses, with room for a single frame."""
         self._acknowledged: deque[float] = deque([0.0] * _IN_FLIGHT, _IN_FLIGHT)
         self._unanswered = 0
         self._refresh: asyncio.TimerHandle | None = None
@@ -93,7 +95,7 @@ class Screencast:
     def resume(self) -> None:
         """Something is happening, so film it, whatever else is spinning."""
         self._attentive_until = time.time() + _ATTENTIVE_S
-        if self._paused_at:
+        if self._paused_at or self._one_frame:
             self._restart(self.tab)
 
     def hurry(self) -> None:
@@ -103,17 +105,20 @@ class Screencast:
 
     def want_another(self, shot: Shot) -> None:
         """Unless a newer frame comes by itself, ask for one, less often each time."""
-        if shot is self.latest and not self._refresh:
+        if shot is self.latest and self._paused_at:
+            self.resume()
+        elif shot is self.latest and not self._refresh:
             age_s = time.time() - self.seconds(shot.at)
             slower = 2 ** min(max(0, self._asked_in_a_row - 3), _MOST_DOUBLINGS)
             self._refresh_in(max(0.02, _SOONEST_REFRESH_S * slower - age_s))
 
-    def _restart(self, tab: Tab | None) -> None:
+    def _restart(self, tab: Tab | None, *, one_frame: bool = False) -> None:
         if self._paused_at and time.time() - self._paused_at > _PAUSE_S + _NOTICEABLE_S:
             self._held_up(self._paused_at, time.time())
         self._stop()
         self._asked_in_a_row *= tab is self.tab
-        self.tab, self._asked, self._paused_at = tab, True, None
+        self.tab, self._asked = tab, True
+        self._paused_at, self._one_frame = None, one_frame
         if tab:
             self._starting = self._tasks.spawn(self._start(tab))
 
@@ -121,7 +126,7 @@ class Screencast:
         """The next picture shows whatever changed in a way that no sampler notices."""
         self._stop()
         self._asked_in_a_row, self._paused_at = 0, time.time()
-        self._refresh_in(_PAUSE_S)
+        self._refresh_in(_PAUSE_S, one_frame=True)
 
     def _stop(self) -> None:
         self._cancel_refresh()
@@ -133,7 +138,7 @@ class Screencast:
     async def _start(self, tab: Tab) -> None:
         limit = {"maxWidth": self.size[0], "maxHeight": self.size[1]} if self.size else {}
         # Not `sendLastFrame`: with it the browser converts even the frames that it skips.
-        pacing = {"maxFramesInFlight": _IN_FLIGHT}
+        pacing = {"maxFramesInFlight": 1 if self._one_frame else _IN_FLIGHT}
         # The browser refuses while a navigation is changing the page's process.
         for attempt in range(_START_ATTEMPTS):
             with suppress(CdpError):
@@ -153,6 +158,7 @@ class Screencast:
         # When the browser had room for this frame: on the answer to the one _IN_FLIGHT before.
         room_at = self._acknowledged[min(self._unanswered, _IN_FLIGHT - 1)]
         crowded = self._unanswered > 0 or self.seconds(at) < self._acknowledged[-1]
+        crowded |= self._one_frame
         wait_s = self._pace()
         self._tasks.spawn(self._acknowledge(tab, event["sessionId"], wait_s))
         width, height = metadata["deviceWidth"], metadata["deviceHeight"]
@@ -167,8 +173,11 @@ class Screencast:
             # A spinner that cannot be seen changes nothing, and then pausing would only add frames.
             if changed and tab.is_only_spinning and self.seconds(at) > self._attentive_until:
                 self._pause()
+            elif self._one_frame:
+                self._restart(tab)
             elif crowded:
                 self._refresh_in(wait_s + _SOON_S)
+        crowded |= bool(self._paused_at)
         self.size = self.size or (round(width), round(height))
         # During a screenshot the picture is of something else, which the metadata hides.
         shown_height = width * _proportion(jpeg)
@@ -197,9 +206,9 @@ class Screencast:
         self._next_ack = now if now < self._hurry_until else max(now, self._next_ack + _INTERVAL_S)
         return self._next_ack - now
 
-    def _refresh_in(self, delay_s: float) -> None:
+    def _refresh_in(self, delay_s: float, *, one_frame: bool = False) -> None:
         self._refresh = asyncio.get_running_loop().call_later(
-            delay_s, lambda: self._restart(self.tab)
+            delay_s, lambda: self._restart(self.tab, one_frame=one_frame)
         )
 
     async def _acknowledge(self, tab: Tab, number: int, after_s: float) -> None:

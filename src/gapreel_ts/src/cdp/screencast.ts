@@ -55,6 +55,8 @@ export class Screencast {
   #hurryUntil = 0;
   #attentiveUntil = 0;
   #pausedAt: number | undefined;
+  /** It was started between two pauses, with room for a single frame. */
+  #oneFrame = false;
   #acknowledged: number[] = Array(IN_FLIGHT).fill(0);
   #unanswered = 0;
   #refresh: Task | undefined;
@@ -93,7 +95,7 @@ export class Screencast {
   /** Something is happening, so film it, whatever else is spinning. */
   resume(): void {
     this.#attentiveUntil = wallClock() + ATTENTIVE_S;
-    if (this.#pausedAt) this.#restart(this.tab);
+    if (this.#pausedAt || this.#oneFrame) this.#restart(this.tab);
   }
 
   /** Take every frame for a moment: a step's result may be in view for only one. */
@@ -104,13 +106,14 @@ export class Screencast {
 
   /** Unless a newer frame comes by itself, ask for one, less often each time. */
   wantAnother(shot: Shot): void {
+    if (shot === this.latest && this.#pausedAt) return this.resume();
     if (shot !== this.latest || this.#refresh) return;
     const ageS = wallClock() - this.seconds(shot.at);
     const slower = 2 ** Math.min(Math.max(0, this.#askedInARow - 3), MOST_DOUBLINGS);
     this.#refreshIn(Math.max(0.02, SOONEST_REFRESH_S * slower - ageS));
   }
 
-  #restart(tab: Tab | undefined): void {
+  #restart(tab: Tab | undefined, oneFrame = false): void {
     if (this.#pausedAt && wallClock() - this.#pausedAt > PAUSE_S + NOTICEABLE_S) {
       this.#heldUp(this.#pausedAt, wallClock());
     }
@@ -119,6 +122,7 @@ export class Screencast {
     this.tab = tab;
     this.#asked = true;
     this.#pausedAt = undefined;
+    this.#oneFrame = oneFrame;
     if (tab) this.#starting = this.#tasks.spawn((signal) => this.#start(tab, signal));
   }
 
@@ -127,7 +131,7 @@ export class Screencast {
     this.#stop();
     this.#askedInARow = 0;
     this.#pausedAt = wallClock();
-    this.#refreshIn(PAUSE_S);
+    this.#refreshIn(PAUSE_S, true);
   }
 
   #stop(): void {
@@ -140,7 +144,7 @@ export class Screencast {
   async #start(tab: Tab, signal: AbortSignal): Promise<void> {
     const limit = this.size && { maxWidth: this.size[0], maxHeight: this.size[1] };
     // Not `sendLastFrame`: with it the browser converts even the frames that it skips.
-    const pacing = { maxFramesInFlight: IN_FLIGHT };
+    const pacing = { maxFramesInFlight: this.#oneFrame ? 1 : IN_FLIGHT };
     const params = { format: "jpeg", quality: QUALITY, ...limit, ...pacing };
     // The browser refuses while a navigation is changing the page's process.
     for (let attempt = 0; attempt < START_ATTEMPTS; attempt++) {
@@ -161,7 +165,8 @@ export class Screencast {
     const at = metadata.timestamp * 1000;
     // When the browser had room for this frame: on the answer to the one IN_FLIGHT before.
     const roomAt = this.#acknowledged[Math.min(this.#unanswered, IN_FLIGHT - 1)]!;
-    const crowded = this.#unanswered > 0 || this.seconds(at) < this.#acknowledged.at(-1)!;
+    let crowded = this.#unanswered > 0 || this.seconds(at) < this.#acknowledged.at(-1)!;
+    crowded ||= this.#oneFrame;
     const waitS = this.#pace();
     this.#tasks.spawn(async (signal) => {
       await sleep(waitS, signal);
@@ -179,8 +184,10 @@ export class Screencast {
       this.#cancelRefresh();
       // A spinner that cannot be seen changes nothing, and then pausing would only add frames.
       if (changed && tab.isOnlySpinning && this.seconds(at) > this.#attentiveUntil) this.#pause();
+      else if (this.#oneFrame) this.#restart(tab);
       else if (crowded) this.#refreshIn(waitS + SOON_S);
     }
+    crowded ||= !!this.#pausedAt;
     this.size ??= [Math.round(width), Math.round(height)];
     // During a screenshot the picture is of something else, which the metadata hides.
     const shownHeight = width * proportion(data);
@@ -212,10 +219,10 @@ export class Screencast {
     return this.#nextAck - now;
   }
 
-  #refreshIn(delayS: number): void {
+  #refreshIn(delayS: number, oneFrame = false): void {
     this.#refresh = this.#tasks.spawn(async (signal) => {
       await sleep(delayS, signal);
-      this.#restart(this.tab);
+      this.#restart(this.tab, oneFrame);
     });
   }
 
