@@ -2,12 +2,13 @@
 
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from tests.sdk.cdp.echoing import ECHOES, PASSWORD
-from tests.sdk.cdp.loud import FIELD, LOUD, STYLE, leaks, looks
+from tests.sdk.cdp.loud import FIELD, LOUD, SPINNER, STYLE, leaks, looks
 from tests.sdk.cdp.test_recorder import coloured, colours_in, journal, of_kind, video
 from tests.sdk.typescript.project import REPOSITORY, run
 from tests.support import ffmpeg
@@ -79,6 +80,15 @@ def test_one_reel_follows_a_popup_and_returns(project, shared, site):
         "red",
     ]
     assert (recording.state, leaks(recording)) == ("stopped", [])
+
+
+@pytest.mark.long
+def test_a_spinner_is_filmed_twice_a_second_and_no_change_is_lost(project, shared, site):
+    url = site.add(f"{coloured('red')}<style id=s></style>{SPINNER}")
+    recording = stored(shared, project.play(shared, "spinner", url=url))
+    times = [at for at, _ in ffmpeg.all_frames(video(recording))]
+    assert sum(later - at >= 450 for at, later in pairwise(times)) >= 4
+    assert (colours_in(video(recording)), leaks(recording)) == (["red", "blue", "lime"], [])
 
 
 def test_a_typed_password_is_nowhere_in_the_data_folder(project, shared, site):

@@ -55,6 +55,16 @@ const scenes: Record<string, (page: Page) => Promise<object>> = {
     return { recording_id: recorder.recordingId };
   },
 
+  async spinner(page) {
+    await page.goto(given.url);
+    const recorder = await BrowserRecorder.startPlaywright(page);
+    await sleep(5000);
+    await page.evaluate("s.sheet.insertRule('html{background:blue!important}')");
+    await sleep(2000);
+    await page.evaluate("s.sheet.insertRule('html{background:lime!important}', 1)");
+    return recorder.stop();
+  },
+
   async password(page) {
     const { url, password } = given;
     await page.goto(url);
