@@ -1,17 +1,17 @@
 """One call, through each interface that offers it. The first of them finds nothing cached."""
 
 import json
-from importlib.resources import files
 from urllib.parse import urlsplit
 
+from gapreel.cli.commands import INDEX
 from gapreel_sdk.home import Home
 from gapreel_sdk.operations import OPERATIONS
 from gapreel_sdk.wire import Wire
 from tests.support.consent import agent
 from tests.support.mcp import McpClient
 
-_VERBS = json.loads(files("gapreel.cli").joinpath("verbs.json").read_text())
-_ASKS_A_PERSON = ("rec_delete", "pr_comment")
+_VERBS = json.loads(INDEX.read_text())["verbs"]
+_ASKS_A_PERSON = ("rec_delete", "pr_comment", "browser_evaluate")
 _SESSION = {"GAPREEL_SESSION": "survey"}
 
 
@@ -19,16 +19,14 @@ def _words(name, arguments):
     """Its verb if that takes these arguments, or else `call`."""
     given = {key: value for key, value in arguments.items() if key != "wait_ms"}
     for words, verb in _VERBS.items():
-        known = {each["name"]: each["flags"] for each in verb.get("parameters", ())}
+        known = {each["name"]: each for each in verb.get("parameters", ())}
         plain = all(key in known and isinstance(given[key], str | int) for key in given)
         if verb.get("operation") == name and plain and name != "window_link":
             spelt = words.split()
             for key in filter(given.__contains__, known):
-                flags, value = [flag.split("/") for flag in known[key][:1]], given[key]
-                if isinstance(value, bool):
-                    spelt.append(flags[0][not value])
-                else:
-                    spelt += [*(flag[0] for flag in flags), value]
+                value = given[key]
+                spelt += known[key].get("denials" if value is False else "flags", [])[:1]
+                spelt += [] if isinstance(value, bool) else [value]
             return spelt
     return ["call", name, json.dumps(arguments)]
 
