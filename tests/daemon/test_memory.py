@@ -71,10 +71,11 @@ def test_an_ended_recording_is_let_go_while_another_stays_open(monkeypatch):
 def test_the_daemon_starts_without_the_libraries_that_few_runs_need():
     script = (
         "import sys, gapreel.daemon.server, gapreel.features.handlers as handlers; "
-        "handlers.load_handlers(); print(*sys.modules)"
+        "handlers.load_handlers(*handlers.EVERYDAY); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     rare = {"google.protobuf", "opentelemetry.sdk", "httpx", "playwright", "botocore", "jeepney"}
+    rare |= {"gapreel.features.tapes.handlers", "gapreel.features.browsing.act_handlers"}
     assert loaded & {"av", *rare} == {"av"}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+from collections.abc import Sequence
 
 from gapreel.browser.site_policy import SitePolicy
 from gapreel.features import services as s
@@ -14,9 +15,11 @@ from gapreel.features.sharing import Shares
 from gapreel.recording.folder import Folder
 
 
-def assemble(home: s.Home, port: int, notices: list[str], owner_token: str) -> s.Services:
+def assemble(
+    home: s.Home, port: int, notices: list[str], owner_token: str, handlers: Sequence[str] = ()
+) -> s.Services:
     """Only two kinds are named here: those that take plain values, and those that listen."""
-    load_handlers()
+    load_handlers(*handlers)
     services = s.Services(home, s.DaemonState(port, notices), s.User(dict(os.environ), home.path))
     services.add(s.Ledger(home.grants), s.Audit(home.audit), s.SignIns(home.windows))
     services.add(s.Secrets(home.secrets))

@@ -6,7 +6,6 @@ import logging
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import gapreel
 import gapreel_sdk
@@ -98,7 +97,7 @@ class _Install:
             for folder, inner, names in os.walk(package.__path__[0]):
                 inner[:] = [name for name in inner if name not in _NOT_OURS]
                 self._folders[folder] = _stamp(folder)
-                paths = (str(Path(folder, name)) for name in names if not name.startswith("."))
+                paths = (folder + os.sep + name for name in names if not name.startswith("."))
                 self._files |= {path: _stamp(path) for path in paths}
 
     def has_changed(self, *, thorough: bool) -> bool:

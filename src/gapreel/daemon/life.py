@@ -59,9 +59,6 @@ def serve(home: Home, *, detached: bool) -> None:
     gc.disable()
     from gapreel.daemon.server import run_server
 
-    gc.freeze()
-    gc.enable()
-
     try:
         run_server(
             home,

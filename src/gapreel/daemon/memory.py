@@ -91,5 +91,5 @@ class Tidying:
             forget_timelines()
             catalogue.forget()
             forget_scans()
-            linecache.clearcache()  # Pydantic read the models' source for their docstrings.
+            linecache.clearcache()  # Source that was read for a schema's descriptions.
             give_back()

@@ -17,7 +17,7 @@ from gapreel.consent.pending_calls import control_stopped
 from gapreel.consent.wording import desktop_target, purpose_of
 from gapreel.daemon.answers import success
 from gapreel.features import services as s
-from gapreel.features.handlers import HANDLERS
+from gapreel.features.handlers import handler_of
 from gapreel.features.permissions import Control
 from gapreel.features.recordings import with_ids_resolved
 from gapreel.timeline.scrub import Scrubber
@@ -43,10 +43,11 @@ async def perform(
     except ValidationError as error:
         consent.require(caller, operation)
         raise refusal(operation.name, error) from None
+    handler = await handler_of(operation)
     purpose = await _purpose(consent, caller, operation, arguments)
     consent.require(caller, operation, purpose=purpose)
     arguments = await with_ids_resolved(services, caller, operation, arguments)
-    work = services.call(HANDLERS[operation.name], arguments, caller=caller)
+    work = services.call(handler, arguments, caller=caller)
     cancel = operation.can_be_cancelled
     work = services[Control].stoppable(caller, operation.scope, work, cancel=cancel)
     return success(await (_while_attended(request, work) if operation.attended else work))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -23,6 +24,7 @@ from gapreel.daemon.log import start_log
 from gapreel.daemon.memory import use_one_heap
 from gapreel.features import services as s
 from gapreel.features.administration import Owner, Summons
+from gapreel.features.handlers import EVERYDAY
 from gapreel.features.permissions import Control
 from gapreel.setup import skill
 from gapreel_sdk.feed import MAX_MESSAGE_BYTES
@@ -92,7 +94,9 @@ def run_server(
     use_one_heap()
     sys.setswitchinterval(_TURN_S)
     scrubbing = start_log(home, [token, key], to_stderr=not detached)
-    services = assemble(home, listener.getsockname()[1], notices, token)
+    services = assemble(home, listener.getsockname()[1], notices, token, EVERYDAY)
+    gc.freeze()  # `life` turned the collector off for the imports.
+    gc.enable()
     fitness = Fitness(services, replaceable=detached)
     services[s.Approvals].summon = services[Summons]
     scrubbing.follow(services[s.OpenRecordings].scrubbers)
