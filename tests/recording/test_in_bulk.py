@@ -13,6 +13,7 @@ from gapreel.timeline import events as e
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.home import Home
 from tests.benchmarks.suggest import stock
+from tests.support.install import eventually, has_ended
 from tests.support.staged import header, write_journal
 
 
@@ -46,6 +47,16 @@ def test_workers_make_the_same_catalog(library, folders, monkeypatch, caplog):
     monkeypatch.undo()
     library.reindex()
     assert by_workers == (library.search(RecList()), library.search(RecList(query="pytest")))
+
+
+@pytest.mark.long
+def test_the_daemon_records_and_stops_while_it_is_still_indexing(fresh):
+    (endless := fresh.home / "recordings" / f"rec_{0:016x}").mkdir(parents=True)
+    os.mkfifo(endless / "journal.jsonl")
+    pid = fresh.start().address["pid"]
+    assert "recorded rec_" in fresh.cli("run", "--", "true").err
+    fresh.data("daemon", "stop")
+    eventually(lambda: has_ended(pid))
 
 
 class Crashing:

@@ -128,6 +128,10 @@ def run_server(
         await _Server(config, services, fitness, ready).serve([listener])
         # For a recording whose start was in flight as the daemon began to stop.
         await wind_down(services)
+        if indexing.is_alive():
+            # That ends the indexing, and fails the questions that wait for it. Half a catalog
+            # must answer none of them. The next start goes on from there.
+            services[s.Library].close()
 
     try:
         asyncio.run(main())

@@ -240,6 +240,9 @@ class Catalog:
         except (ValidationError, UnicodeDecodeError):
             raise DamagedCatalog(self._path) from None
         except sqlite3.DatabaseError as error:
+            if "closed database" in str(error):
+                message = "The catalog is closed, since the daemon is stopping."
+                raise GapreelError("storage_failed", message, "Start it again.") from None
             name = getattr(error, "sqlite_errorname", "")
             if name.startswith(_DAMAGE_CODES) or str(error).startswith(_DAMAGE_WORDS):
                 raise DamagedCatalog(self._path) from None
