@@ -8,6 +8,7 @@ from gapreel.cli.commands import INDEX, Command
 from gapreel.cli.describing import describe_verbs, index_text
 from gapreel.cli.help import value_name
 from gapreel.consent.scopes import SCOPES
+from gapreel.mcp.manifest import MANIFEST, manifest_text
 from gapreel_sdk.errors import ERRORS
 from gapreel_sdk.operations import OPERATIONS, OWNER
 from gapreel_sdk.settings import SETTINGS
@@ -161,5 +162,6 @@ def typed_client():
 if __name__ == "__main__":
     CLIENT.write_text(typed_client(), encoding="utf-8", newline="\n")
     INDEX.write_text(index_text(), encoding="utf-8", newline="\n")
+    MANIFEST.write_text(manifest_text(), encoding="utf-8", newline="\n")
     for page in PAGES:
         (FOLDER / f"{page}.md").write_text(render(page), encoding="utf-8")

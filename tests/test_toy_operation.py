@@ -36,6 +36,7 @@ def test_it_is_a_method_of_the_sdk(toy):
 
 def test_it_is_a_tool_that_needs_its_scope(toy):
     with McpClient(toy) as agent:
+        agent.request("tools/list")  # The first is the manifest's, which was not written anew.
         assert "greet" in [tool["name"] for tool in agent.request("tools/list")["tools"]]
         toy.data("grants", "add", "claude-code", "--scope", "clip:read")
         assert agent.error("greet", name="Ada")["code"] == "scope_denied"

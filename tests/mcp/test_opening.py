@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from gapreel.mcp import server
+from gapreel.mcp.manifest import MANIFEST, manifest_text, stored_offer
 from gapreel.mcp.opening import BY_DISCOVERY, BY_HANDSHAKE, greeting, listing
 from gapreel.mcp.tools import Toolset
 from gapreel_sdk.home import Home
@@ -49,18 +50,22 @@ class Conversation:
 @pytest.mark.parametrize("profile", ["reuse", None])
 @pytest.mark.parametrize("version", [*BY_HANDSHAKE, BY_DISCOVERY])
 def test_the_greeting_and_the_list_are_the_packages_own(tmp_path, profile, version):
-    tools = Toolset(profile)
+    stored = stored_offer(profile)
     method, params, later = "initialize", offer(version), {}
     if version == BY_DISCOVERY:
         method, params, later = "server/discover", envelope(), envelope()
     package = Conversation((method, params), ("tools/list", later))
-    server.serve(Home(tmp_path), None, tools, package)
+    server.serve(Home(tmp_path), None, profile, package)
     assert all(package.answers)
-    assert package.answers == [greeting(tools, method, params), listing(tools, method, later)]
+    assert package.answers == [greeting(stored, method, params), listing(stored, method, later)]
+
+
+def test_the_manifest_is_that_of_the_table():
+    assert MANIFEST.read_text("utf-8") == manifest_text(), "python -m tests.reference"
 
 
 def test_anything_unusual_is_left_to_the_package():
-    tools = Toolset("reuse")
+    stored = stored_offer("reuse")
     for method, params in [
         ("initialize", offer("2030-01-01")),
         ("initialize", offer(BY_DISCOVERY)),
@@ -72,10 +77,10 @@ def test_anything_unusual_is_left_to_the_package():
         ("server/discover", envelope(clientCapabilities=[])),
         ("ping", envelope()),
     ]:
-        assert greeting(tools, method, params) is None, params
-    assert listing(tools, "initialize", envelope()) is None
-    assert listing(tools, "initialize", {"cursor": "2"}) is None
-    assert listing(tools, "server/discover", {}) is None
+        assert greeting(stored, method, params) is None, params
+    assert listing(stored, "initialize", envelope()) is None
+    assert listing(stored, "initialize", {"cursor": "2"}) is None
+    assert listing(stored, "server/discover", {}) is None
 
 
 @pytest.mark.parametrize("version", [BY_HANDSHAKE[-1], BY_DISCOVERY])

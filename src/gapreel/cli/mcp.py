@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 
 from gapreel.cli.door import Door, verb
 from gapreel.cli.options import Option
+from gapreel.mcp.manifest import stored_offer
+from gapreel.mcp.stdio import Stdio
 from gapreel.setup.otel_variables import drop_otel_variables
 
 
@@ -27,15 +29,11 @@ def mcp(
     drop_otel_variables()
     # The imports make only objects that stay, and collecting among them slows every start.
     gc.disable()
-    from gapreel.mcp.stdio import Stdio
-    from gapreel.mcp.tools import Toolset
-
-    home, tools = door.home, Toolset(profile)
-    stdio = Stdio(tools)  # It answers from here on.
+    stdio = Stdio(stored_offer(profile))  # It answers from here on.
     from gapreel.mcp.server import serve
 
     gc.freeze()
     gc.enable()
-    serve(home, door.session, tools, stdio)
+    serve(door.home, door.session, profile, stdio)
     # An ordinary exit would wait for a call that is still starting the daemon.
     os._exit(0)

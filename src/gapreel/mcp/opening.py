@@ -9,8 +9,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from gapreel.mcp.instructions import instructions
-from gapreel.mcp.tools import Toolset
+from gapreel.mcp.manifest import Offer
 from gapreel_sdk.version import __version__
 
 Data = dict[str, Any]
@@ -35,9 +34,9 @@ _AFTER_DISCOVERY = {
 }
 
 
-def greeting(tools: Toolset, method: str, params: Data) -> Data | None:
+def greeting(offer: Offer, method: str, params: Data) -> Data | None:
     """The result of a session's first request."""
-    told: Data = {"instructions": instructions(tools), "capabilities": _CAPABILITIES}
+    told: Data = {"instructions": offer.instructions, "capabilities": _CAPABILITIES}
     version = params.get("protocolVersion")
     is_named = _is_client(params.get("clientInfo")) and isinstance(params.get("capabilities"), dict)
     if method == "initialize" and version in BY_HANDSHAKE and is_named:
@@ -48,14 +47,14 @@ def greeting(tools: Toolset, method: str, params: Data) -> Data | None:
     return None
 
 
-def listing(tools: Toolset, greeted_by: str, params: Data) -> Data | None:
+def listing(offer: Offer, greeted_by: str, params: Data) -> Data | None:
     """The result of `tools/list`, in a session whose first request had the method `greeted_by`."""
     if params.keys() - {"_meta"} or not isinstance(meta := params.get("_meta", {}), dict):
         return None
     if greeted_by == "initialize" and f"{_OWN}protocolVersion" not in meta:
-        return {"tools": tools.described}
+        return {"tools": offer.tools}
     if greeted_by == "server/discover" and _has_discovered(params):
-        return {"tools": tools.described} | _AFTER_DISCOVERY
+        return {"tools": offer.tools} | _AFTER_DISCOVERY
     return None
 
 

@@ -24,8 +24,9 @@ from gapreel_sdk.home import Home
 from gapreel_sdk.version import __version__
 
 
-def serve(home: Home, session: str | None, tools: Toolset, stdio: Stdio) -> None:
+def serve(home: Home, session: str | None, profile: str | None, stdio: Stdio) -> None:
     """Returns when the client closes stdin."""
+    tools = Toolset(profile)
 
     def link(request: Request) -> Link:
         return Link(home, client_name(request), session_key(request, session))

@@ -8,15 +8,15 @@ import threading
 from contextlib import suppress
 from queue import SimpleQueue
 
+from gapreel.mcp.manifest import Offer
 from gapreel.mcp.opening import Data, greeting, listing
-from gapreel.mcp.tools import Toolset
 
 
 class Stdio:
     """To the package it is a file, with the lines that a thread here has passed on."""
 
-    def __init__(self, tools: Toolset) -> None:
-        self._tools = tools
+    def __init__(self, offer: Offer) -> None:
+        self._offer = offer
         self._lines = SimpleQueue[str]()
         self._writing = threading.Lock()
         self._greeted_id: str | int | None = None
@@ -59,10 +59,10 @@ class Stdio:
                 continue
             id, method, params = request
             if greeted_by and method == "tools/list":
-                if result := listing(self._tools, greeted_by, params):
+                if result := listing(self._offer, greeted_by, params):
                     self._answer(id, result)
                     return
-            elif not greeted_by and (result := greeting(self._tools, method, params)):
+            elif not greeted_by and (result := greeting(self._offer, method, params)):
                 greeted_by, self._greeted_id = method, id
                 self._answer(id, result)
             elif not greeted_by or method == "initialize":

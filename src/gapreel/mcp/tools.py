@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
@@ -43,7 +44,10 @@ class Toolset:
             for name, operation in o.OPERATIONS.items()
             if operation.is_tool and (profile is None or profile in operation.profiles)
         }
-        self.described = [_describe(tool) for tool in self._tools.values()]
+
+    @cached_property
+    def described(self) -> list[dict[str, Any]]:
+        return [_describe(tool) for tool in self._tools.values()]
 
     def has(self, *tools: Tool) -> bool:
         return all(tool.name in self._tools for tool in tools)
