@@ -49,6 +49,9 @@ export function plain(text, most = Infinity) {
  */
 export const quoted = (text, most) => h("bdi", {}, plain(text, most));
 
+/** Those that are there, each in an element of its own, for a line of `facts`. @param {Child[]} facts */
+export const spans = (facts) => facts.filter(Boolean).map((fact) => h("span", {}, fact));
+
 /** The daemon's words, with its `commands` set as code. @param {string} text */
 export const prose = (text) =>
   text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? h("code", {}, part) : part));
@@ -106,6 +109,9 @@ export function explain(error) {
   const { message, next } = /** @type {{message?: string, next?: string}} */ (error);
   return plain([message ?? String(error), next].filter(Boolean).join(" "), 600);
 }
+
+/** What the address says after its view's path. */
+export const addressed = () => new URLSearchParams(location.hash.split("?")[1]);
 
 /** Whether a key belongs to what is being typed. @param {EventTarget | null} target */
 export const isTyping = (target) =>

@@ -1,13 +1,13 @@
 // The library: a page of recordings, and the ways to narrow it.
 
 import { call } from "./daemon.js";
-import { fill, h, icon, plain } from "./dom.js";
+import { addressed, fill, h, icon, plain } from "./dom.js";
 import { Entry } from "./entry.js";
 import { keepFresh } from "./fresh.js";
+import { choicesOf, offerChoices, offset, PAGE, pager, readdress } from "./paging.js";
 import { VERDICTS } from "./verdicts.js";
 import { count, OUTCOMES, STATES, size } from "./words.js";
 
-const PAGE = 50;
 const LIVE_MS = 2000;
 const FILTERS = ["query", "project", "agent", "verdict", "outcome"];
 /** The verdict says how a run went, which leaves the outcome to say what state it is in. */
@@ -25,7 +25,6 @@ const changesDiskUse = ({ type }) => /^(recording\.|export\.ready)/.test(type);
  */
 export function libraryView(named, until) {
   named("Library");
-  const asked = () => new URLSearchParams(location.hash.split("?")[1]);
   const picker = (/** @type {string} */ name) =>
     h("select", { name, "aria-label": nameOf(name).replace(/^./, (x) => x.toUpperCase()) });
   const query = h("input", {
@@ -54,10 +53,7 @@ export function libraryView(named, until) {
   const list = h("ul", { class: "entries" });
   const foot = h("div", { class: "pages" });
   const range = h("span", { class: "muted", role: "status" });
-  const offset = () => Math.max(0, Number.parseInt(asked().get("offset") ?? "", 10) || 0);
-  const turner = (/** @type {string} */ name, /** @type {number} */ by) =>
-    h("button", { type: "button", onclick: () => go(Math.max(0, offset() + by)) }, name);
-  const [newer, older] = [turner("Newer", -PAGE), turner("Older", PAGE)];
+  const pages = pager(["Newer", "Older"], go);
   const view = h(
     "main",
     { class: "library" },
@@ -73,10 +69,7 @@ export function libraryView(named, until) {
 
   /** @param {number} from */
   function go(from) {
-    const chosen = controls.map(({ name, value }) => [name, value.trim()]);
-    const search = new URLSearchParams(chosen.filter(([, value]) => value));
-    if (from) search.set("offset", String(from));
-    history.replaceState(null, "", search.size ? `#/?${search}` : "#/");
+    readdress("/", controls, from);
     view.scrollTop = 0;
     reload();
   }
@@ -87,40 +80,24 @@ export function libraryView(named, until) {
    * @param {(value: string) => string} name
    */
   function offer(select, values, name = (value) => plain(value, 40)) {
-    const chosen = asked().get(select.name) ?? "";
-    const all = [...new Set(["", ...values, chosen])];
-    const offered = [...select.options].map((option) => option.value);
-    if (JSON.stringify(all) !== JSON.stringify(offered)) {
-      fill(
-        select,
-        all.map((value) =>
-          h("option", { value }, value ? name(value) : `Any ${nameOf(select.name)}`),
-        ),
-      );
-    }
-    select.value = chosen;
+    offerChoices(select, values, (value) => (value ? name(value) : `Any ${nameOf(select.name)}`));
   }
 
   function readAddress() {
-    query.value = asked().get("query") ?? "";
-    for (const select of [project, agent]) {
-      offer(
-        select,
-        [...select.options].map((option) => option.value),
-      );
-    }
+    query.value = addressed().get("query") ?? "";
+    for (const select of [project, agent]) offer(select, choicesOf(select));
     offer(verdict, Object.keys(VERDICTS), (value) => VERDICTS[value]?.word ?? value);
     offer(outcome, STATES, (value) => OUTCOMES[value]?.[0] ?? value);
   }
 
   async function load() {
-    const filters = Object.fromEntries([...asked()].filter(([name]) => FILTERS.includes(name)));
+    const filters = Object.fromEntries([...addressed()].filter(([name]) => FILTERS.includes(name)));
     const from = offset();
-    const wanted = `?${asked()}`;
+    const wanted = `?${addressed()}`;
     /** @type {{items: Summary[], total: number}} */
     const { items, total } = await call("rec_list", { ...filters, limit: PAGE, offset: from });
     if (until.aborted) return;
-    if (from && !items.length) return go(Math.max(0, from - PAGE));
+    if (from && !items.length) return go(from - PAGE);
     arrange(items);
     // Only now, since adding up every file would hold the list back.
     if (!isMeasuring) keepFresh(measure, changesDiskUse, until);
@@ -128,13 +105,10 @@ export function libraryView(named, until) {
     const isEmpty = !total && !Object.keys(filters).length;
     form.hidden = isEmpty;
     list.hidden = !total;
-    newer.disabled = !from;
-    older.disabled = from + PAGE >= total;
-    newer.hidden = older.hidden = total <= PAGE;
-    const span = `${(from + 1).toLocaleString("en")}–${(from + items.length).toLocaleString("en")}`;
-    fill(range, total ? `${span} of ${total.toLocaleString("en")}` : "No recording matches.");
+    const place = pages.show(from, total);
+    fill(range, total ? place : "No recording matches.");
     if (isEmpty) fill(foot, firstSteps());
-    else if (!foot.contains(range)) fill(foot, range, newer, older);
+    else if (!foot.contains(range)) fill(foot, range, pages.buttons);
     if (!address && left.address === wanted) view.scrollTop = left.scrollTop;
     address = wanted;
     return items.some((item) => item.state === "recording") ? LIVE_MS : undefined;

@@ -131,6 +131,14 @@ export function lifetimePicker(label, until) {
 }
 
 /**
+ * Nothing, unless what an agent gave is a recording's id.
+ * @param {string | null} id
+ * @param {string} words
+ */
+export const recordingLink = (id, words) =>
+  /^rec_\w{1,40}$/.test(id ?? "") && h("a", { href: `#/recordings/${id}` }, words);
+
+/**
  * A card under its title.
  * @param {string} title
  * @param {string} about

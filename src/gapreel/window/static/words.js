@@ -49,19 +49,15 @@ export const OUTCOMES = {
   recording: ["Recording", "live", null],
 };
 
-/** @param {Pick<Summary, "outcome">} recording */
-function outcomeBadge({ outcome }) {
-  const [word, tone, sign] = OUTCOMES[outcome] ?? [outcome, "doubtful", "warning"];
-  return h("span", { class: `badge ${tone}` }, sign && icon(sign), word);
-}
-
 /** What is to be said of a recording apart from its verdict. */
 export const STATES = ["recording", "interrupted", "damaged"];
 
 /** @param {Pick<Summary, "outcome" | "damaged">} recording */
 export function stateBadge({ outcome, damaged }) {
   const state = damaged ? "damaged" : outcome;
-  return !["ok", "failed"].includes(state) && outcomeBadge({ outcome: state });
+  const [word, tone, sign] = OUTCOMES[state] ?? [state, "doubtful", "warning"];
+  const isPlain = ["ok", "failed"].includes(state);
+  return !isPlain && h("span", { class: `badge ${tone}` }, sign && icon(sign), word);
 }
 
 /**

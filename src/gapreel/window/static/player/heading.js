@@ -1,6 +1,6 @@
 // A recording's name and facts, above its review.
 
-import { h, icon, plain, quoted } from "../dom.js";
+import { h, icon, plain, quoted, spans } from "../dom.js";
 import { clock, count, length, provenance, size, stateBadge } from "../words.js";
 
 /** @param {Recording} recording */
@@ -33,12 +33,7 @@ export function heading(recording) {
       !health.complete &&
         caution(count(health.missing.length, "hole"), "The step list says what is missing."),
     ),
-    h(
-      "p",
-      { class: "facts" },
-      provenance(recording),
-      facts.map((fact) => fact && h("span", {}, fact)),
-    ),
+    h("p", { class: "facts" }, provenance(recording), spans(facts)),
   );
 }
 

@@ -1,14 +1,14 @@
 // The player: one place in a recording, which the video, the track and the steps all show.
 // It knows no daemon, only its PlayerSource, so that a package can carry it.
 
-import { fill, h, icon, plain } from "../dom.js";
+import { addressed, fill, h, icon, plain } from "../dom.js";
 import { isBare } from "../review/review.js";
 import { count } from "../words.js";
 import { Controls } from "./controls.js";
 import { Details } from "./details.js";
 import { isFailure, isStep, rowsOf } from "./rows.js";
 import { Stage } from "./stage.js";
-import { StepList } from "./steps.js";
+import { legend, StepList } from "./steps.js";
 import { firstWhere, Timing } from "./timing.js";
 import { Track } from "./track.js";
 
@@ -134,6 +134,12 @@ export class Player {
     if (addressed().has("step")) this.#revealDetails(true);
   }
 
+  /** The row that the user has chosen, as against the one that the playhead has reached. */
+  get #chosen() {
+    const key = this.#pinned?.key;
+    return key ? this.#rows.find((row) => row.key === key) : undefined;
+  }
+
   get #isLive() {
     return this.recording.state === "recording";
   }
@@ -233,8 +239,7 @@ export class Player {
     this.track.show(rows, timing);
     this.track.highlight(rows[this.#current]);
     this.controls.offer(this.#hasReel ? this.#profile : null, rows.some(isFailure));
-    const pin = this.#pinned;
-    const row = pin && rows.find((each) => each.key === pin.key);
+    const [pin, row] = [this.#pinned, this.#chosen];
     const unpinned = this.#isLive ? timing.length : 0;
     this.#moveTo(row ? this.#resultOf(row) : pin ? timing.toReel(pin.wallMs) : unpinned);
   }
@@ -254,7 +259,7 @@ export class Player {
   #toggle() {
     const { video } = this.#stage;
     if (!this.#hasReel) return;
-    const chosen = video.paused && this.#rows.find((row) => row.key === this.#pinned?.key);
+    const chosen = video.paused && this.#chosen;
     if (chosen && this.#timing.shows(chosen)) this.#moveTo(this.#timing.startOf(chosen));
     // A play that the next command interrupts is no failure.
     if (video.paused) video.play().catch(() => {});
@@ -298,11 +303,11 @@ export class Player {
     const timing = this.#timing;
     if (!timing.shows(row)) return timing.toReel(row.start);
     if (timing.scenes.length) return Math.floor((timing.startOf(row) + timing.endOf(row)) / 2);
-    if (!isStep(row)) return this.#timing.startOf(row);
+    if (!isStep(row)) return timing.startOf(row);
     const next = this.#rows.find((each) => each !== row && isStep(each) && each.start >= row.end);
     const room = (next?.start ?? Infinity) - row.end - 1;
     const wallMs = row.end + Math.max(DRAWN_MS.least, Math.min(room, DRAWN_MS.most));
-    return Math.max(this.#timing.startOf(row), this.#timing.toReel(wallMs));
+    return Math.max(timing.startOf(row), timing.toReel(wallMs));
   }
 
   /**
@@ -330,8 +335,7 @@ export class Player {
     this.controls.point(reelMs, this.#timing.length, !this.#stage.video.paused);
     this.#isUntouched &&= !this.#pinned && this.#stage.video.paused;
     this.#stage.cover(this.#isUntouched);
-    const key = this.#pinned?.key;
-    const chosen = key && this.#rows.find((row) => row.key === key);
+    const chosen = this.#chosen;
     const showAll = this.source.profiles.length > 1 ? () => this.#use("clips_only") : undefined;
     this.#stage.leaveOut(!!chosen && !this.#timing.shows(chosen), showAll);
   }
@@ -398,23 +402,6 @@ export class Player {
   }
 }
 
-const addressed = () => new URLSearchParams(location.hash.split("?")[1]);
-
 /** @param {Recording} recording */
 const contents = ({ duration_ms, events, health, review }) =>
   JSON.stringify([duration_ms, events, health, review?.checks]);
-
-/** @param {Recording} recording */
-function legend(recording) {
-  const key = (/** @type {string} */ name, /** @type {string} */ title) =>
-    h("span", { class: name, title }, h("i"), name);
-  return h(
-    "footer",
-    { class: "legend" },
-    recording.events.some((event) => event.source === "import")
-      ? key("imported", "Read afterwards from the agent's own transcript")
-      : key("observed", "Gapreel saw it happen"),
-    key("claimed", "An agent or a script said so"),
-    key("missing", "Not recorded in full"),
-  );
-}

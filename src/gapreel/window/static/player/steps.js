@@ -219,3 +219,18 @@ const rowTitle = ({ title, claimed, event, start, end }) => [
   event.source === "import" && h("span", { class: "tag" }, "imported"),
   !!event.id && h("span", { class: "took" }, event.kind === "action" && length(end - start)),
 ];
+
+/** What the signs of the list mean. @param {Recording} recording */
+export function legend(recording) {
+  const key = (/** @type {string} */ name, /** @type {string} */ title) =>
+    h("span", { class: name, title }, h("i"), name);
+  return h(
+    "footer",
+    { class: "legend" },
+    recording.events.some((event) => event.source === "import")
+      ? key("imported", "Read afterwards from the agent's own transcript")
+      : key("observed", "Gapreel saw it happen"),
+    key("claimed", "An agent or a script said so"),
+    key("missing", "Not recorded in full"),
+  );
+}

@@ -1,9 +1,9 @@
 // The installed skills: how ready each one's text is and, apart from that, how its uses went.
 
 import { call } from "../daemon.js";
-import { explain, h, plain, prose, quoted } from "../dom.js";
+import { explain, h, plain, prose, quoted, spans } from "../dom.js";
 import { keepFresh } from "../fresh.js";
-import { refill } from "../parts.js";
+import { recordingLink, refill } from "../parts.js";
 import { count, when } from "../words.js";
 
 /**
@@ -106,7 +106,7 @@ function line(skill, bench) {
     h(
       "div",
       { class: "more" },
-      h("p", { class: "facts" }, h("code", {}, quoted(skill.path)), made),
+      h("p", { class: "facts" }, h("code", {}, quoted(skill.path)), spans(made)),
       labels.length > 0 && h("p", { class: "row labels" }, labels),
       h("div", {}, h("h2", {}, "Readiness"), explanation(readiness)),
       h("div", {}, h("h2", {}, "Uses"), history(bench)),
@@ -143,10 +143,9 @@ function history(bench) {
       retries && `${retries} ${retries === 1 ? "retry" : "retries"}`,
       interventions && count(interventions, "intervention"),
       note && quoted(note, 300),
+      recordingLink(recording_id, "Recording"),
     ];
-    const spans = facts.flatMap((fact) => (fact ? h("span", {}, fact) : []));
-    const link = recordingLink(recording_id ?? "", "Recording");
-    return h("div", { class: "use" }, badge(outcome), h("p", { class: "facts" }, spans, link));
+    return h("div", { class: "use" }, badge(outcome), h("p", { class: "facts" }, spans(facts)));
   };
   const now = bench.current.uses !== bench.uses && ` As its text is now: ${rate(bench.current)}`;
   return [h("p", {}, rate(bench), now), ...bench.latest.map(row)];
@@ -168,10 +167,3 @@ const signed = (delta) => `${delta < 0 ? "−" : "+"}${Math.abs(delta)}`;
 /** @param {string} word */
 const badge = (word) =>
   h("span", { class: `badge ${TONES[word] ?? "doubtful"}` }, word[0].toUpperCase() + word.slice(1));
-
-/**
- * @param {string} id
- * @param {string} words
- */
-const recordingLink = (id, words) =>
-  /^rec_\w{1,40}$/.test(id) && h("span", {}, h("a", { href: `#/recordings/${id}` }, words));

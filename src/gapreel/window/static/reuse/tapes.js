@@ -1,8 +1,9 @@
 // Runs as tapes, the failed ones first.
 
 import { call } from "../daemon.js";
-import { fill, h, plain, quoted } from "../dom.js";
+import { addressed, fill, h, plain, quoted } from "../dom.js";
 import { keepFresh } from "../fresh.js";
+import { choicesOf, offerChoices, offset, PAGE, pager, readdress } from "../paging.js";
 import { refill } from "../parts.js";
 import { badge, verdictLook } from "../verdicts.js";
 import { count, provenance } from "../words.js";
@@ -13,53 +14,42 @@ import { count, provenance } from "../words.js";
  *   & {status: string, tool_calls: number, first_failure: string | null, confidence: string}} Run
  */
 
-const PAGE = 50;
-
 /**
  * @param {(name: string) => void} named
  * @param {AbortSignal} until
  */
 export function tapesView(named, until) {
   named("Tapes");
-  const asked = () => new URLSearchParams(location.hash.split("?")[1]);
-  const offset = () => Math.max(0, Number.parseInt(asked().get("offset") ?? "", 10) || 0);
-  const project = h("select", { "aria-label": "Project", hidden: true, oninput: () => go(0) });
+  const looks = { name: "project", "aria-label": "Project", hidden: true };
+  const project = h("select", { ...looks, oninput: () => go(0) });
   const list = h("ul", { class: "entries", tabindex: -1, hidden: true });
   const range = h("span", { class: "muted", role: "status" }, "Looking…");
-  const turner = (/** @type {string} */ name, /** @type {number} */ by) =>
-    h("button", { type: "button", hidden: true, onclick: () => go(offset() + by) }, name);
-  const [previous, next] = [turner("Previous", -PAGE), turner("Next", PAGE)];
+  const pages = pager(["Previous", "Next"], go);
   const about = "A tape is a run's structure, kept as a regression test. Failed runs come first.";
   const view = h(
     "main",
     { class: "library reuse" },
     h("header", {}, h("div", {}, h("h1", {}, "Tapes"), h("p", { class: "muted" }, about)), project),
     list,
-    h("div", { class: "pages" }, range, previous, next),
+    h("div", { class: "pages" }, range, pages.buttons),
   );
 
   /** @param {number} from */
   function go(from) {
-    const search = new URLSearchParams(project.value && { project: project.value });
-    if (from > 0) search.set("offset", String(from));
-    history.replaceState(null, "", search.size ? `#/tapes?${search}` : "#/tapes");
+    readdress("/tapes", [project], from);
     view.scrollTop = 0;
     reload();
   }
 
   /** @param {string[]} names */
   function offer(names) {
-    const chosen = asked().get("project") ?? "";
-    const option = (/** @type {string} */ value) =>
-      h("option", { value }, plain(value, 40) || "Any project");
-    fill(project, [...new Set(["", ...names, chosen])].map(option));
-    project.value = chosen;
+    offerChoices(project, names, (value) => plain(value, 40) || "Any project");
     project.hidden = project.options.length < 2;
   }
 
   async function load() {
-    const [from, chosen] = [offset(), asked().get("project")];
-    offer([...project.options].map((option) => option.value));
+    const [from, chosen] = [offset(), addressed().get("project")];
+    offer(choicesOf(project));
     const which = chosen ? { project: chosen } : { all_projects: true };
     /** @type {{items: Run[], total: number}} */
     const { items, total } = await call("list_tapes", { ...which, limit: PAGE, offset: from });
@@ -67,14 +57,9 @@ export function tapesView(named, until) {
     if (from && from >= total) return go(0);
     refill(list, items.map(line));
     list.hidden = !items.length;
-    previous.disabled = !from;
-    next.disabled = from + PAGE >= total;
-    previous.hidden = next.hidden = total <= PAGE;
-    const [first, last, all] = [from + 1, Math.min(from + PAGE, total), total].map((n) =>
-      n.toLocaleString("en"),
-    );
+    const place = pages.show(from, total);
     const how = ["No runs yet. Record one with ", h("code", {}, "gapreel run -- <agent>")];
-    fill(range, total ? `${first}–${last} of ${all}` : how);
+    fill(range, total ? place : how);
   }
 
   const reload = keepFresh(load, ({ type }) => type.startsWith("recording."), until);

@@ -1,7 +1,7 @@
 // The review: the verdict, then what was asked, changed and checked, and what the agent says.
 // Like the player it knows no daemon, so that a package can carry it.
 
-import { fill, h, icon, plain, prose } from "../dom.js";
+import { fill, h, icon, plain, prose, spans } from "../dom.js";
 import { batched, clamped } from "../excerpt.js";
 import { badge, verdictLook } from "../verdicts.js";
 import { count } from "../words.js";
@@ -87,7 +87,7 @@ export class ReviewPanel {
       h("blockquote", {}, clamped(answer ?? "")),
     ]);
     this.#usage.hidden = !usage;
-    fill(this.#usage, usage && spent(usage).map((fact) => fact && h("span", {}, fact)));
+    fill(this.#usage, usage && spans(spent(usage)));
   }
 
   /** @param {string} why There is no review to show. */

@@ -1,6 +1,6 @@
 import { call } from "../daemon.js";
-import { h, plain, quoted } from "../dom.js";
-import { settling, worker } from "../parts.js";
+import { h, plain, quoted, spans } from "../dom.js";
+import { recordingLink, settling, worker } from "../parts.js";
 import { when } from "../words.js";
 
 /**
@@ -45,9 +45,7 @@ function line(report) {
     report.state === "open" ? ["issue_resolve", "Resolve"] : ["issue_reopen", "Reopen"];
   const repeats = report.count > 1 && `${report.count} times`;
   const facts = [report.reporter, report.tool, report.error_code, repeats, when(report.last_at)];
-  const recording =
-    /^rec_\w+$/.test(recording_id ?? "") &&
-    h("span", {}, h("a", { href: `#/recordings/${recording_id}` }, "Recording"));
+  const said = facts.map((fact) => fact && quoted(fact, 60));
   return h(
     "div",
     { class: "line top" },
@@ -55,12 +53,7 @@ function line(report) {
       "div",
       {},
       h("p", {}, h("span", { class: "badge" }, report.kind), " ", quoted(report.summary)),
-      h(
-        "p",
-        { class: "facts" },
-        facts.map((fact) => fact && h("span", {}, quoted(fact, 60))),
-        recording,
-      ),
+      h("p", { class: "facts" }, spans([...said, recordingLink(recording_id, "Recording")])),
       details && h("pre", { tabindex: 0, role: "group", "aria-label": "Details" }, plain(details)),
     ),
     settling(
