@@ -100,3 +100,20 @@ def test_a_flood_of_errors_is_capped_and_health_says_so(feed, client):
     assert "1,000 errors" in stop(feed)["health"]["missing"][0]["reason"]
     events = client.rec_get(limit=2000).events
     assert sum(event.kind == "diagnostic" for event in events) == 1000
+
+
+def test_a_pages_errors_and_the_steps_hide_what_either_has_named(feed, client):
+    def errors():
+        return [event.message for event in client.rec_get().events if event.kind == "diagnostic"]
+
+    say(feed, "diagnostic", problem="console_error", message="PASSWORD=maple7731 failed")
+    say(feed, "mark", note="Set DB_PASSWORD=walnut4821")
+    eventually(lambda: any(event.kind == "mark" for event in client.rec_get().events))
+    client.rec_get()  # Reading it ends the search for the value in the earlier lines.
+    say(feed, "diagnostic", problem="console_error", message="walnut4821 and maple7731 are wrong")
+    eventually(lambda: len(errors()) == 2)
+    say(feed, "mark", note="Try maple7731 again")
+    stop(feed)
+    assert errors()[1] == "[redacted] and [redacted] are wrong"
+    marks = [event.note for event in client.rec_get().events if event.kind == "mark"]
+    assert marks[1] == "Try [redacted] again"

@@ -16,6 +16,7 @@ from gapreel.recording.folder import RECORDING_ID, Folder, bytes_in
 from gapreel.recording.library import Library
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.review_wording import count_of
 from gapreel_sdk.settings import MAX_DAYS, MAX_GB
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ class Retention:
         announcer.listeners.append(self._hear)
 
     def notices(self) -> list[str]:
-        count = f"{self._deleted:,} recording{'' if self._deleted == 1 else 's'}"
+        count = count_of(self._deleted, "recording")
         deleted = f"Retention has deleted {count} since the daemon started; see {self._home.log}."
         troubles = [self._unread] if self._unread else self._shortfalls
         return [deleted, *troubles] if self._deleted else troubles

@@ -26,7 +26,7 @@ class TypedSecrets:
         self._unlearnt: dict[str, str] = {}
         self._learnt: set[str] = set()
         self._drafts: list[str] = []
-        self._with_drafts: Scrubber | None = None
+        self._of_drafts: Scrubber | None = None
         self._pause: asyncio.TimerHandle | None = None
 
     def hear(self, field: str, value: str) -> None:
@@ -35,7 +35,7 @@ class TypedSecrets:
             self._learn(self._unlearnt.pop(field))
         self._latest[field] = self._unlearnt[field] = value
         self._drafts = [*self._drafts[-_MOST_DRAFTS:], value]
-        self._with_drafts = None
+        self._of_drafts = None
         if self._pause:
             self._pause.cancel()
         if len(value) - len(before) > 2:
@@ -50,16 +50,17 @@ class TypedSecrets:
 
     def excerpt(self, text: str, limit: int) -> str:
         """What a page said, without the recording's secrets or the beginnings of any."""
-        if not self._with_drafts:
-            self._with_drafts = Scrubber.of_all([self._scrubber, Scrubber({*self._drafts})])
-        return self._with_drafts.excerpt(text, limit)
+        self._of_drafts = self._of_drafts or Scrubber(self._drafts)
+        both = Scrubber.of_all([self._scrubber, self._of_drafts])
+        excerpt = both.excerpt(text, limit)
+        self._scrubber.learn(both.values)
+        return excerpt
 
     def _learn(self, value: str) -> None:
         value = value.strip()
         if value in self._learnt:
             return
         self._learnt.add(value)
-        self._with_drafts = None
         learn(self._scrubber, value)
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from gapreel.timeline.model import Action, Moment, Motion, Step, Timeline
+from gapreel.timeline.spans import merged
 
 HOLD_MS = 700
 """How long a picture stays in a reel after it has changed."""
@@ -20,17 +21,6 @@ _AGENTS = ("hook", "stream")
 _NAVIGATIONS = ("browser_navigate", "Page.navigate")
 
 Span = tuple[int, int]
-
-
-def merged(spans: Iterable[Span], within_ms: int = 0) -> list[Span]:
-    """Sorted spans, joined where they overlap or lie no more than `within_ms` apart."""
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start - joined[-1][1] <= within_ms:
-            joined[-1] = (joined[-1][0], max(joined[-1][1], end))
-        else:
-            joined.append((start, end))
-    return joined
 
 
 def touching(runs: Sequence[Span], start_ms: int, end_ms: int) -> Sequence[Span]:

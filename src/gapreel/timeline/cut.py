@@ -13,12 +13,12 @@ from gapreel.timeline.activity import (
     Activity,
     Span,
     before,
-    merged,
     own_result_ms,
     touching,
 )
 from gapreel.timeline.excerpt import excerpt, step_until
 from gapreel.timeline.model import Action, Mark, Moment, Motion, Step, Timeline, Words
+from gapreel.timeline.spans import merged
 from gapreel_sdk.errors import GapreelError
 
 ReelMs = NewType("ReelMs", int)

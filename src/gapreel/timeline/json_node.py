@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -48,7 +49,7 @@ class Node:
     def text(self) -> str:
         if not isinstance(raw := self.raw, str):
             return ""
-        return raw if raw.isascii() else _encodable(raw)
+        return raw if raw.isascii() else encodable(raw)
 
     @property
     def integer(self) -> int | None:
@@ -71,15 +72,24 @@ class Node:
 _MISSING = Node()
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def with_texts(value: JsonValue, change: Callable[[str], str]) -> JsonValue:
+    """A copy in which every string has been changed, the names too."""
+    if isinstance(value, dict):
+        return {change(name): with_texts(item, change) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _writable(value: JsonValue, depth: int) -> JsonValue:
     if isinstance(value, str):
-        return _encodable(value)
+        return encodable(value)
     if isinstance(value, dict) and depth:
-        return {_encodable(name): _writable(item, depth - 1) for name, item in value.items()}
+        return {encodable(name): _writable(item, depth - 1) for name, item in value.items()}
     if isinstance(value, list) and depth:
         return [_writable(item, depth - 1) for item in value]
     if isinstance(value, dict | list) or (isinstance(value, float) and not math.isfinite(value)):

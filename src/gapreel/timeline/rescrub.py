@@ -13,9 +13,11 @@ from pydantic import JsonValue
 from pydantic_core import from_json, to_json
 
 from gapreel.timeline.journal import seal, unseal
-from gapreel.timeline.scrub import REDACTED, merged, redact
+from gapreel.timeline.json_node import with_texts
+from gapreel.timeline.scrub import REDACTED, redact
 from gapreel.timeline.secrets.known import Batch, forms
 from gapreel.timeline.secrets.literals import is_stock_password
+from gapreel.timeline.spans import merged
 
 _SHORT_MARKER = "***"
 """For a line with no room for the usual one. No form of a secret is shorter."""
@@ -62,10 +64,4 @@ def _without(content: bytes, known: Batch) -> bytes:
 
 
 def _hidden(value: JsonValue, known: Batch, marker: str) -> JsonValue:
-    if isinstance(value, dict):
-        return {str(_hidden(k, known, marker)): _hidden(v, known, marker) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_hidden(each, known, marker) for each in value]
-    if isinstance(value, str):
-        return redact(value, merged(list(known.in_shortened(value))), marker=marker)
-    return value
+    return with_texts(value, lambda t: redact(t, merged(known.in_shortened(t)), marker=marker))

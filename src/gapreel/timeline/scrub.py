@@ -9,11 +9,13 @@ from collections.abc import Iterable
 
 from pydantic import JsonValue
 
+from gapreel.timeline.json_node import encodable
 from gapreel.timeline.secrets import REDACTED, Finding, Span, known, private_keys
 from gapreel.timeline.secrets.layers import findings
 from gapreel.timeline.secrets.learning import hidden_values, secret_values
 from gapreel.timeline.secrets.provenance import Provenance
 from gapreel.timeline.secrets.structure import Fitter
+from gapreel.timeline.spans import merged
 
 __all__ = [
     "REDACTED",
@@ -70,6 +72,16 @@ class Scrubber:
             self._known = known.with_forms(self._known, (f for v in new for f in known.forms(v)))
             self.values += new
 
+    def learn(self, values: Iterable[str]) -> None:
+        """As `add`, for values that were found in a text, and so only up to `MOST_LEARNT`."""
+        new = []
+        for value in values:
+            if self._room > 0 and value not in self._has:
+                self._room -= len(value)
+                new.append(value)
+        if new:
+            self.add(*new)
+
     @property
     def known_count(self) -> int:
         """It grows whenever a text may have a secret that it had not before."""
@@ -107,7 +119,7 @@ class Scrubber:
         by_rules = self._by_rules(visible, provenance, unfinished)
         if learn and by_rules and self._room > 0:
             whole = (each for each in by_rules if not unfinished or each.end < len(visible))
-            self._learn(hidden_values(visible, whole))
+            self.learn(hidden_values(visible, whole))
         found = [(start, end) for start, end, _ in by_rules if start < end]
         found += self._occurrences(visible, unfinished)
         found += (match.span() for word in self._words for match in word.finditer(visible))
@@ -140,7 +152,7 @@ class Scrubber:
             tail, length = self._tail(text, limit, provenance), len(text)
             head = self._head(text[:reach], limit, provenance)
         fitted = head if length <= limit else _abridged(head, tail, length, limit)
-        return known.encodable(fitted)
+        return encodable(fitted)
 
     def known_spans(self, text: str) -> list[Span]:
         """Where only the known values are, in a text that may have been cut short."""
@@ -149,11 +161,11 @@ class Scrubber:
     def identifier(self, text: str) -> str:
         """An id is as random as a token, so only a known value is hidden in it."""
         text = redact(text, self.known_spans(text))
-        return known.encodable(text[:_LONGEST_ID])
+        return encodable(text[:_LONGEST_ID])
 
     def value(self, value: JsonValue, limit: int) -> JsonValue:
         """A scrubbed copy without images that takes about `limit` characters as strict JSON."""
-        return Fitter(self.excerpt, self._learn).fit(value, limit)
+        return Fitter(self.excerpt, self.learn).fit(value, limit)
 
     def _by_rules(self, text: str, provenance: Provenance, unfinished: bool) -> list[Finding]:
         """Names, paths and commands come again and again, and the rules always say the same."""
@@ -175,15 +187,6 @@ class Scrubber:
         markers = {marker.span() for marker in _MARKER.finditer(bare)}
         found = merged([*self._occurrences(bare, unfinished=False), *markers])
         return _around(_MARKUP, text, [span for span in found if span not in markers])
-
-    def _learn(self, values: Iterable[str]) -> None:
-        new = []
-        for value in values:
-            if self._room > 0 and value not in self._has:
-                self._room -= len(value)
-                new.append(value)
-        if new:
-            self.add(*new)
 
     def _occurrences(self, text: str, unfinished: bool) -> list[Span]:
         return [s for batch in self._known for s in batch.occurrences(text, unfinished=unfinished)]
@@ -223,16 +226,6 @@ def _around(left_out: re.Pattern[str], text: str, spans: list[Span]) -> list[Spa
         (start + removed[bisect_right(places, start)], end + removed[bisect_left(places, end)])
         for start, end in spans
     ]
-
-
-def merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return merged
 
 
 def redact(

@@ -12,9 +12,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gapreel.recording.plugins.process import PluginProcess
+from gapreel.timeline.json_node import with_texts
 from gapreel.timeline.scrub import Scrubber, redact
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.plugins import Event
+from gapreel_sdk.review_wording import count_of
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ class Sink:
 
     @property
     def notice(self) -> str | None:
-        count = f"{self.dropped:,} event{'s' * (self.dropped != 1)}"
+        count = count_of(self.dropped, "event")
         told = f"The sink {self.process.name} has missed {count}: it {self._why}."
         return told if self.dropped else None
 
@@ -121,15 +123,10 @@ def _scrubbed_again(event: Event, waiting: _Waiting) -> Event:
     if not scrubber or scrubber.known_count == waiting.known_count:
         return event
 
-    def scrub(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {scrub(key): scrub(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(scrub, value))
-        if not isinstance(value, str):
-            return value
-        value = redact(value, scrubber.known_spans(value))
-        return redact(value, scrubber.spans(value))
+    def scrub(text: str) -> str:
+        text = redact(text, scrubber.known_spans(text))
+        return redact(text, scrubber.spans(text))
 
     texts = ("text", "tool", "input", "path", "cwd")
-    return replace(event, **{name: scrub(getattr(event, name)) for name in texts})
+    changes: dict[str, Any] = {name: with_texts(getattr(event, name), scrub) for name in texts}
+    return replace(event, **changes)

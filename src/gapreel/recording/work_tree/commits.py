@@ -11,7 +11,6 @@ from gapreel.recording.work_tree.content_ids import ContentIds
 from gapreel.recording.work_tree.contents import Content, Room, Storage
 from gapreel.recording.work_tree.git import Git
 from gapreel.recording.work_tree.programs import Programs
-from gapreel.recording.work_tree.repository import batches
 
 _SUBMODULE = 0o160000
 _RAW = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
@@ -134,12 +133,9 @@ class Commits:
         for entry in (each for each in entries if each.mode != _SUBMODULE):
             wanted.setdefault(entry.blob, []).append(entry)
         storages = self.storages({each.path for each in entries})
-        for batch in batches(self.git.sizes(Programs(), wanted) if wanted else {}):
-            for blob, data in self.git.contents(Programs(), batch):
-                for entry in wanted[blob]:
-                    found[entry] = storages[entry.path].content(
-                        entry.mode, data, room, is_blob=True
-                    )
+        for blob, data in self.git.blobs(Programs(), wanted):
+            for entry in wanted[blob]:
+                found[entry] = storages[entry.path].content(entry.mode, data, room, is_blob=True)
         return found
 
     def storages(self, paths: Collection[str]) -> dict[str, Storage]:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gapreel.recording.work_tree import caches
+from gapreel.recording.work_tree.contents import LARGEST_READ
 from gapreel.recording.work_tree.programs import LookFailed, Programs
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -125,14 +126,19 @@ class Git:
                 found[path][name.decode()] = os.fsdecode(value)
         return found
 
-    def sizes(self, programs: Programs, blobs: Collection[str]) -> dict[str, int]:
+    def blobs(self, programs: Programs, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """Those that are not too large to read, each with its name."""
+        for batch in _batches(self._sizes(programs, names) if names else {}):
+            yield from self._contents(programs, batch)
+
+    def _sizes(self, programs: Programs, blobs: Collection[str]) -> dict[str, int]:
         answer = self.ask(programs, "cat-file", "--batch-check", fed="\n".join(blobs).encode())
         lines = [line.split() for line in answer.decode().splitlines()]
         if any(len(line) != 3 for line in lines):
             raise LookFailed("git no longer has a file as it was when the recording began")
         return {blob: int(size) for blob, _, size in lines}
 
-    def contents(self, programs: Programs, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    def _contents(self, programs: Programs, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
         answer = self.ask(programs, "cat-file", "--batch", fed="\n".join(blobs).encode())
         end = -1
         for blob in blobs:
@@ -163,3 +169,17 @@ def _program() -> str:
 
 def _split(output: bytes) -> list[bytes]:
     return output.split(b"\0")[:-1]
+
+
+def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
+    """The blobs that are not too large to read, so many at a time as are not either."""
+    batch, total = list[str](), 0
+    for blob, size in sizes.items():
+        if size <= LARGEST_READ:
+            batch.append(blob)
+            total += size
+        if total > LARGEST_READ:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -200,12 +200,10 @@ class Repository:
                 blob = self._index[path].split()[2]
                 wanted.setdefault(blob.decode(), []).append(path)
                 found[path] = Content(self._first_mode(path), blob, is_read=False)
-        sizes = self.git.sizes(programs, wanted) if wanted and self.git.exists else {}
-        for batch in batches(sizes):
-            for name, data in self.git.contents(programs, batch):
-                for path in wanted[name]:
-                    storage, mode = self._storages[path], self._first_mode(path)
-                    found[path] = storage.content(mode, data, room, is_blob=True)
+        for name, data in self.git.blobs(programs, wanted) if self.git.exists else ():
+            for path in wanted[name]:
+                storage, mode = self._storages[path], self._first_mode(path)
+                found[path] = storage.content(mode, data, room, is_blob=True)
         return found
 
     def learn_storage(self, programs: Programs, paths: Iterable[bytes]) -> None:
@@ -303,17 +301,3 @@ def _folders(path: bytes) -> Iterable[bytes]:
     end = len(path)
     while (end := path.rfind(b"/", 0, end)) > 0:
         yield path[: end + 1]
-
-
-def batches(sizes: dict[str, int]) -> Iterable[list[str]]:
-    """The blobs that are not too large to read, so many at a time as are not either."""
-    batch, total = list[str](), 0
-    for blob, size in sizes.items():
-        if size <= contents.LARGEST_READ:
-            batch.append(blob)
-            total += size
-        if total > contents.LARGEST_READ:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch

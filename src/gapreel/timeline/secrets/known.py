@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from gapreel.timeline.json_node import encodable
 from gapreel.timeline.secrets import Span
 from gapreel.timeline.secrets.urls import in_urls
 
@@ -18,7 +19,6 @@ SHORTEST = 4
 _SHORTEST_BASE64 = 6
 _CUT = "…"
 _URLSAFE = str.maketrans("+/", "-_")
-SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def forms(value: str) -> set[str]:
@@ -107,7 +107,3 @@ def with_forms(batches: tuple[Batch, ...], more: Iterable[str]) -> tuple[Batch, 
         known |= batches[-1].forms
         batches = batches[:-1]
     return (*batches, Batch(known)) if known else batches
-
-
-def encodable(text: str) -> str:
-    return text if text.isascii() else SURROGATE.sub("\ufffd", text)

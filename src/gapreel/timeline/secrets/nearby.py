@@ -65,7 +65,7 @@ _NUMBERED_PASSPHRASE = re.compile(
     r"(?=[a-z-]*+\d)[a-z]{2,}\d*(?:-[a-z\d]+)+-[a-z\d]+"
 )
 _WORDS_AWAY = 14
-_LINES_AWAY = 4
+LINES_AWAY = 4
 _MOST_ITEMS = 200
 
 
@@ -193,7 +193,7 @@ def _below(passage: Passage, mention: Mention, start: int) -> Iterator[Value]:
             yield Value(line.start() + item.start(1), line.start() + item.end(1), item[1], False)
         elif any(map(str.isalnum, line[0][:80])):
             others += 1
-            if others >= (_LINES_AWAY if mention.claim is Claim.SECRET else 1) or claim(line[0]):
+            if others >= (LINES_AWAY if mention.claim is Claim.SECRET else 1) or claim(line[0]):
                 break
 
 

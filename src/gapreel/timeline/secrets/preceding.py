@@ -7,11 +7,11 @@ import re
 from collections import deque
 
 from gapreel.timeline.secrets.mentions import STEM_WORDS, TOKEN_COUNT
+from gapreel.timeline.secrets.nearby import LINES_AWAY
 from gapreel.timeline.secrets.passage import HEADING, REACH
 from gapreel.timeline.secrets.printed import of_command
 from gapreel.timeline.secrets.provenance import Provenance
 
-_LINES_AWAY = 4
 _MANIFEST = re.compile(r"kind: (?P<kind>\w+)|^[-+ ]?---$|(?P<data>(?:stringD|\bd)ata:\s*$)")
 
 
@@ -21,7 +21,7 @@ class Preceding:
     def __init__(self) -> None:
         self.text = ""
         self._heading = self._kind = ""
-        self._recent: deque[str] = deque(maxlen=_LINES_AWAY + 1)
+        self._recent: deque[str] = deque(maxlen=LINES_AWAY + 1)
         self._patience = 0
         self._heading_matters_for = 0.0
 
@@ -35,14 +35,14 @@ class Preceding:
         manifest = _MANIFEST.search(line)
         if heading := HEADING.match(f"\n{line}"):
             is_everyday = heading["command"] and _is_everyday(heading["command"])
-            self._heading_matters_for = _LINES_AWAY + 2 if is_everyday else math.inf
+            self._heading_matters_for = LINES_AWAY + 2 if is_everyday else math.inf
             self._heading, self._kind, self._patience = line, "", 0
         elif manifest and not manifest["data"]:
             self._kind, self._patience = line if manifest["kind"] == "Secret" else "", 0
         elif held_a_secret or line.isspace():
             return  # So a table's heading stays in reach for as long as its rows go on.
         elif manifest or _has_a_stem(line):
-            self._patience = _LINES_AWAY + 1
+            self._patience = LINES_AWAY + 1
         else:
             self._patience = max(0, self._patience - 1)
         self._heading_matters_for -= 1

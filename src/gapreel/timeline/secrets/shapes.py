@@ -15,6 +15,7 @@ from gapreel.timeline.secrets.literals import HASH, is_wordy
 from gapreel.timeline.secrets.passage import Keywords, Passage
 from gapreel.timeline.secrets.provenance import Provenance
 from gapreel.timeline.secrets.randomness import is_random, surprise
+from gapreel.timeline.spans import merged
 
 # The catalogue knows a token only once it is whole. These few, the commonest in an agent's
 # work, are also known while they are being typed, or when they were cut short.
@@ -218,12 +219,7 @@ def _is_token(word: str) -> bool:
 
 def _listed(passage: Passage, words: list[Span]) -> Iterator[Finding]:
     """The catalogue's findings among these words, each seen with what is around it."""
-    windows: list[Span] = []
-    for start, end in words:
-        if windows and start - 100 <= windows[-1][1]:
-            windows[-1] = windows[-1][0], end + 100
-        else:
-            windows.append((max(0, start - 100), end + 100))
+    windows = merged((max(0, start - 100), end + 100) for start, end in words)
     ends = [end for _, end in words]
     for start, end in windows:
         for first, last in catalogue.listed(passage.ascii[start:end]):

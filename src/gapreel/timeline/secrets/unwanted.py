@@ -7,9 +7,10 @@ import string
 from collections.abc import Iterator
 from itertools import groupby
 
-from gapreel.timeline.scrub import REDACTED, UNSEEN, merged
+from gapreel.timeline.scrub import REDACTED, UNSEEN
 from gapreel.timeline.secrets import Span
 from gapreel.timeline.secrets.known import SHORTEST, Batch, forms
+from gapreel.timeline.spans import merged
 from gapreel_sdk.errors import GapreelError
 
 _SHORTEST_LINE = 6
@@ -100,7 +101,7 @@ class Unwanted:
         return any(form in letters for form in self._letters) or bool(UNSEEN.search(text))
 
     def _wrapped(self, text: str, breaks: re.Pattern[str]) -> Iterator[Span]:
-        if not (found := merged(list(self._squeezed.occurrences(breaks.sub("", text))))):
+        if not (found := merged(self._squeezed.occurrences(breaks.sub("", text)))):
             return
         kept, place = list[int](), 0
         for gap in breaks.finditer(text):
