@@ -17,7 +17,7 @@ from gapreel_sdk.errors import GapreelError
 Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
 
-MOST_STEPS = 20_000
+MOST_STEPS = 15_000
 _BYTES_PER_STEP = 2500
 """A journal with few steps and many patches is as much work as a long one."""
 
