@@ -75,7 +75,7 @@ def _export(recording_id, user, **options):
 
 
 def _show(recording_id, user):
-    with opened(user, "Checks", recording_id):
+    with opened(user, "Mend ", recording_id):
         pass
 
 

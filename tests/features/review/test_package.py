@@ -1,5 +1,6 @@
 """The review in a package, a trace, a contact sheet and an account."""
 
+import json
 import shutil
 import subprocess
 
@@ -11,7 +12,7 @@ from gapreel.features.evidence.context import context_of
 from gapreel.features.evidence.evidence import evidence_of
 from gapreel.features.reels.demo import look
 from gapreel.features.reels.demo.cards import result_card
-from gapreel.features.traces import otlp_json
+from gapreel.features.traces import otlp_text
 from gapreel.media.picture import Size
 from gapreel.review import review_of
 from gapreel.timeline import events as e
@@ -61,7 +62,7 @@ def test_a_runner_that_failed_behind_a_pipe_is_ok_in_no_view(tmp_path):
     package = package_of(work.folder.path)
     assert "| `Shell: pytest \\| tail -3` | ❌ **failed** |" in (package / "summary.md").read_text()
     assert "tail -3 (failed)" in (package / "captions.vtt").read_text()
-    (resource,) = otlp_json(work.folder, work.timeline, [])["resourceSpans"]
+    (resource,) = json.loads("".join(otlp_text(work.folder, work.timeline, [])))["resourceSpans"]
     for root, _, check in (spans_in(package), resource["scopeSpans"][0]["spans"]):
         assert attributes(root)["gapreel.verdict"] == "failed"
         assert attributes(check)["gapreel.status"] == "failed"

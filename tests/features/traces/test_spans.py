@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gapreel.features.traces.encoding import BATCH_BYTES, to_batches, to_json
+from gapreel.features.traces.encoding import BATCH_BYTES, BATCH_SPANS, to_batches, to_json
 from gapreel.features.traces.outline import outline, page
-from gapreel.features.traces.spans import Spans, otlp_json
+from gapreel.features.traces.spans import Spans, otlp_text
 from gapreel.recording.folder import Folder
 from gapreel.recording.traceparent import read_traceparent
 from gapreel.timeline import events as e
@@ -30,6 +30,10 @@ def marked(number, at_ms, note, **fields):
     return e.Marked(at_ms=at_ms, id=f"evt-{number:03}", note=note, **fields)
 
 
+def otlp_json(*arguments, **options):
+    return json.loads("".join(otlp_text(*arguments, **options)))
+
+
 @pytest.fixture
 def recorded(tmp_path):
     def write(*lines):
@@ -40,6 +44,11 @@ def recorded(tmp_path):
         return folder, read_timeline(folder.journal)
 
     return write
+
+
+def test_the_pieces_of_a_long_trace_make_the_document_that_it_would_be_whole(recorded):
+    recording = recorded(*(began(n, n, '"spans": [') for n in range(1, BATCH_SPANS + 9)))
+    assert otlp_json(*recording, []) == to_json(Spans(*recording, []).of(outline(*recording)))
 
 
 def test_an_action_is_a_span_in_otlp_json_with_hex_ids_and_numbered_enums(recorded):

@@ -7,7 +7,7 @@ attributes and events at 128, and obey OTEL_* variables that are meant for other
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode
 
 from gapreel.features.review import as_checked
-from gapreel.features.traces.encoding import to_json
+from gapreel.features.traces.encoding import BATCH_SPANS, to_json
 from gapreel.features.traces.frames import frame_paths
 from gapreel.features.traces.outline import Node, first_line, outline
 from gapreel.recording.account import outcome
@@ -217,14 +217,27 @@ def _json(value: object) -> str | None:
     return None if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def otlp_json(
+def otlp_text(
     folder: Folder,
     timeline: Timeline,
     exports: Sequence[Export],
     plan: Plan | None = None,
     details: bool = False,
     review: Review | None = None,
-) -> dict[str, Any]:
-    """With a `plan` it is a package's, of its excerpt: its window, and the frames that it holds."""
+    hide: Callable[[Any], Any] = lambda document: document,
+) -> Iterator[str]:
+    """One document, in pieces, since a span takes some 20 KB while it is made.
+
+    With a `plan` it is a package's, of its excerpt: its window, and the frames that it holds.
+    """
     spans = Spans(folder, timeline, exports, plan, details, review)
-    return to_json(spans.of(outline(folder, timeline)))
+    nodes, closing = outline(folder, timeline), "}"
+    if not nodes:
+        yield '{"resourceSpans": []'
+    for start in range(0, len(nodes), BATCH_SPANS):
+        document = hide(to_json(spans.of(nodes[start : start + BATCH_SPANS])))
+        scope = document["resourceSpans"][0]["scopeSpans"][0]
+        listed, scope["spans"] = json.dumps(scope["spans"])[1:-1], []
+        opening, _, closing = json.dumps(document).partition('"spans": [')
+        yield f", {listed}" if start else f'{opening}"spans": [{listed}'
+    yield f"{closing}\n"

@@ -46,14 +46,15 @@ def write_package(
         texts["captions.vtt"] = webvtt(
             plan.subtitles if isinstance(plan, Highlights) else subtitles(plan)
         )
+    from gapreel.features.traces import otlp_text
+
+    places = Places(folder, timeline.header)
+    hide = places.out_of_value if order.details else lambda document: document
+    with (package / "otlp.json").open("wb") as trace:
+        pieces = otlp_text(folder, part, [export], plan, order.details, review, hide)
+        trace.writelines(map(str.encode, pieces))
     contents = contents_of(folder, part, plan, review, order, export, frames)
     contents.turn_reviews = turn_reviews
-    from gapreel.features.traces import otlp_json
-
-    trace = otlp_json(folder, part, [export], plan, order.details, review)
-    places = Places(folder, timeline.header)
-    if order.details:
-        trace = places.out_of_value(trace)
     for event in contents.events:
         for name in event.model_fields_set & {"input", "output", "findings", "patch"}:
             setattr(event, name, places.out_of_value(getattr(event, name)))
@@ -65,7 +66,6 @@ def write_package(
         lines = text_lines(RowsReader(folder.rows), *plan.window)
         texts["terminal.txt"] = places.out_of_value("".join(f"{line}\n" for line in lines))
     texts |= output_files(review, contents.events)
-    texts["otlp.json"] = json.dumps(trace) + "\n"
     texts["diagnostics.json"] = _diagnostics(contents)
     texts["summary.md"] = summary_md(contents, review)
     texts["index.html"] = index_html(contents)

@@ -129,10 +129,11 @@ def contents_of(
 
 
 def _add_patches(folder: Folder, part: Timeline, events: list[r.Event]) -> None:
-    detailed, _ = account.page(folder, part, 0, len(events), details=True)
-    for event, whole in zip(events, detailed, strict=True):
-        if whole.patch:
-            event.patch = whole.patch
+    shown = (event for event in events if event.kind == "action")
+    with folder.journal.open("rb") as journal:
+        for event, action in zip(shown, part.actions, strict=True):
+            if patch := account.whole_event(action, journal, part).patch:
+                event.patch = patch
 
 
 def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:
