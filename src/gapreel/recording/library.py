@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -41,6 +41,8 @@ _DOOMED = ".deleting"
 _STAGED = ".importing"
 _MOST_BYTES_CACHED_IN_COMPANY = 10_000_000
 """The timeline of a larger journal takes the place of all the others."""
+_READING_LARGE = threading.Lock()
+"""Calls that come at once share one timeline of such a journal."""
 
 
 class Library:
@@ -376,7 +378,9 @@ def forget_timelines() -> None:
 
 
 def _timeline(folder: Folder) -> Timeline:
-    return _cached_timeline(folder.journal, stamp(folder.journal))
+    is_large = size_of(folder.journal) > _MOST_BYTES_CACHED_IN_COMPANY
+    with _READING_LARGE if is_large else nullcontext():
+        return _cached_timeline(folder.journal, stamp(folder.journal))
 
 
 @lru_cache(maxsize=2)
