@@ -1,7 +1,7 @@
 """The one judge of whether a run worked. It reads the journal, and nothing else."""
 
 from gapreel.review.changes import is_work
-from gapreel.review.checks import findings_in, may_check, names_check, runner_failed
+from gapreel.review.checks import NEVER_RAN, findings_in, may_check, names_check, runner_failed
 from gapreel.review.facts import Look
 from gapreel.review.flow import vouched_for
 from gapreel.review.hunks import hunks_of
@@ -22,6 +22,7 @@ from gapreel.review.turns import (
 from gapreel.review.writes import is_aside
 
 __all__ = [
+    "NEVER_RAN",
     "Look",
     "Proof",
     "Scope",

@@ -16,6 +16,9 @@ from gapreel.timeline.tool_call import ToolCall, ToolResult
 
 Result = Literal["passed", "failed", "unknown"]
 
+NEVER_RAN = _DID_NOT_START, _RAN_NO_TESTS = "It did not start.", "It ran no tests."
+"""The summaries of a check that checked nothing."""
+
 _MOST_COMMANDS = 500
 _CUT = re.compile(r"\[[\d,]+ characters left out\]|\n\[\.\.\.\]\n|truncated\W{0,4}(?:\.\.\.|…)")
 _NOT_STARTED = re.compile(
@@ -222,7 +225,7 @@ class _Line:
         ran.is_counted = is_alone and bool(report and (is_whole or report.survives_grep))
         has_worked = report and (report.passed or report.failed or report.failing)
         if not has_worked and code != 0 and self._never_started(at, has_spoken=bool(report)):
-            ran.doubt, ran.has_started = "It did not start.", False
+            ran.doubt, ran.has_started = _DID_NOT_START, False
         elif (
             report and report.result == "failed" and (is_alone or code != 0 or not who.asks.runner)
         ):
@@ -232,7 +235,7 @@ class _Line:
         elif code is None and sight.may_be_stale(placed, self._output):
             ran.doubt = "It may not have run, and what is shown may be an earlier run's."
         elif report and report.ran_nothing and is_whole:
-            ran.doubt, ran.has_started = "It ran no tests.", False
+            ran.doubt, ran.has_started = _RAN_NO_TESTS, False
         elif code or (who.task and _TASK_FAILED.search(self._output)):
             ran.result = "failed"
         elif report and report.result == "failed":

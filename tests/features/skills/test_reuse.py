@@ -92,6 +92,42 @@ def test_running_something_else_is_no_remedy_for_failing_tests(skill, other):
     assert "Dead ends" not in skill(failed("pytest -q", FAIL), sh(other, output=PASS))
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "bash: line 1: cd: sub: No such file or directory",
+        "(eval):cd:1: no such file or directory: sub",
+        "sh: 1: cd: can't cd to sub",
+    ],
+)
+@pytest.mark.parametrize("line", ["cd sub && pytest | tail", "cd sub && make seed; echo done"])
+def test_a_failed_cd_is_not_taught_and_moves_no_later_command(skill, line, said):
+    made = skill(FIX, sh(line, output=said), sh("pytest", output=PASS))
+    assert lines(made["Steps"]) == lines(made["Verification"]) == ["pytest"]
+
+
+def test_a_failed_cd_of_a_script_says_nothing_of_the_line(skill):
+    said = f"x.sh: line 1: cd: sub/out: No such file or directory\n{PASS}"
+    made = skill(FIX, sh("cd sub && ./x.sh && pytest", output=said), sh("ruff check"))
+    assert lines(made["Steps"]) == ["cd sub && ./x.sh && pytest", "cd sub && ruff check"]
+
+
+def test_a_check_that_never_started_behind_a_pipe_is_a_dead_end(skill):
+    lacking = sh("npm test 2>&1 | tail", output='npm error Missing script: "test"')
+    made = skill(FIX, lacking, sh("pytest", output=PASS))
+    assert lines(made["Steps"]) == ["pytest"]
+    assert "`npm test` failed" in made["Dead ends"]
+
+
+@pytest.mark.parametrize(
+    ("line", "taught"),
+    [("cd sub && pytest && ./ship", ["cd sub && pytest"]), ("(pytest && ./ship)", [])],
+)
+def test_what_failed_after_a_check_passed_is_not_taught(skill, line, taught):
+    made = skill(FIX, failed(line, f"{PASS}\nThe registry is down"))
+    assert lines(made["Steps"]) == lines(made["Verification"]) == taught
+
+
 def test_what_a_check_needed_first_is_told(skill):
     made = skill(failed("pytest", FAIL), sh("createdb shop"), sh("pytest", output=PASS))
     assert lines(made["Steps"]) == ["createdb shop", "pytest"]

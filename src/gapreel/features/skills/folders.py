@@ -24,6 +24,11 @@ HOME = re.compile(
 )
 _END = r"(?![\w-]|\.\w)"
 _NEEDLESS_CD = re.compile(r"""cd (\.|"\."|'\.')/? *(&&|;)\s*""")
+# In the words of bash, zsh and dash.
+_CD_REFUSED = re.compile(
+    r"\bcd: (.{1,1000}): (?:No such file|Not a directory|Permission denied)"
+    r"|\bcd:(?:\d+:)? (?:(?:no such file or|not a) directory:|permission denied:|can't cd to) (.+)"
+)
 # Agents keep their work trees in the project, and delete them when the work is done.
 _KEPT_WORK_TREE = re.compile(r"(.*?/[^/]+)/\.(?:\w+/)?worktrees/([^/]+)")
 _WORK_TREE_LINK = re.compile(r"gitdir: (.+?)(?:/\.bare|/?\.git)?/worktrees/[^/]+")
@@ -63,12 +68,14 @@ class Folders:
             path.removeprefix(self._start + "/") if self._root.name else path
         ).removeprefix("./")
 
-    def command(self, line: str, workdir: str = "", *, ran: bool = True) -> str:
+    def command(self, line: str, workdir: str, output: str, *, ran: bool) -> str:
         """As it has to be typed in the run's own folder. Commands are given in their order."""
         is_anchored = re.match(r"cd [\"']?/", line)
         began = here = self._start if is_anchored else os.path.normpath(Path(self._here, workdir))
         text, at = "", 0
         for target in _moves(line, shell.parse(line).statements) if "cd " in line else ():
+            if _is_refused(target.text, output):
+                break
             text, at = text + self.text(line[at : target.end], here), target.end
             if not re.search(r"^[~-]|[$`]", target.text):
                 here = os.path.normpath(PurePath(here, target.text))
@@ -83,6 +90,18 @@ class Folders:
             return text
         place = shlex.quote(self.path(began)).replace("'~/", "~/'", 1)
         return f"cd {place} && {text}"
+
+
+def stopped_at_cd(line: str, output: str) -> bool:
+    """As in `cd web && npm test | tail`, a line can end well though its `cd` failed."""
+    pipelines = shell.parse(line).pipelines() if "cd " in line else ()
+    guards = (each.commands[0] for each in pipelines if each.joint == "&&")
+    targets = (word for each in guards if each.program == "cd" for word in each.arguments)
+    return any(_is_refused(target, output) for target in targets)
+
+
+def _is_refused(target: str, output: str) -> bool:
+    return any(target in (x.strip() for x in said) for said in _CD_REFUSED.findall(output))
 
 
 def _owner_of(root: Path) -> str:

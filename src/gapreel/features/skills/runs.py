@@ -13,17 +13,18 @@ from pathlib import Path
 
 from gapreel import shell
 from gapreel.features.replay import only_reads
-from gapreel.features.skills.folders import Folders
+from gapreel.features.skills.folders import Folders, stopped_at_cd
 from gapreel.features.skills.steps import CHECKING_ROLES, Step, commands, role_of
 from gapreel.harnesses.base.harness import harness_named
 from gapreel.recording.folder import Folder
-from gapreel.review import is_aside, review_of
+from gapreel.review import NEVER_RAN, is_aside, names_check, review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_header, read_lines
 from gapreel.timeline.json_node import Node
 from gapreel.timeline.model import read_timeline
 from gapreel.timeline.tool_call import FileChange, ToolCall
 from gapreel_sdk import results as r
+from gapreel_sdk.review_wording import count_of
 
 _CLAIMED = ("agent", "sdk")
 # The last sentence before a call, if it announces one. Any other tells of that run alone.
@@ -130,16 +131,28 @@ def _judged(step: Step, checks: _Checks) -> Step:
         return replace(step, role=step.role or role, failed=step.failed or is_down)
     if step.kind == "shell":
         role = min((check.kind for check in found), key=[*CHECKING_ROLES, "browser"].index)
+        step = _up_to_its_checks(step) if step.failed and results == {"passed"} else step
         *filters, last = [*shell.parse(step.subject).pipelines(scripts=False)][-1].commands[::-1]
         is_cut = filters and all(each.program in ("head", "tail", "grep") for each in filters)
         if is_cut and not step.subject[filters[0].end :].strip():  # That hides its exit code.
             step = replace(step, subject=step.subject[: last.end].removesuffix(" 2>&1"))
-    if results != {"passed"}:
-        return replace(step, role=role, failed=step.failed or "failed" in results)
+    failed = step.failed or any(e.result == "failed" or e.summary in NEVER_RAN for e in found)
+    if results != {"passed"} or (failed and step.kind == "shell"):
+        return replace(step, role=role, failed=failed)
     count = sum(check.passed or 0 for check in found if check.kind == "test")
-    proof = f"{count:,} test{'s' * (count != 1)} passed" if count else "It passed"
+    proof = f"{count_of(count, 'test')} passed" if count else "It passed"
     when = "" if all(check.current for check in found) else ", but before the last change"
     return replace(step, role=role, failed=False, proof=f"{proof} in the recorded run{when}.")
+
+
+def _up_to_its_checks(step: Step) -> Step:
+    """Of `pytest && ./ship`, which failed though its tests passed, only `pytest` worked."""
+    line, pipelines = step.subject, shell.parse(step.subject).pipelines(scripts=False)
+    spans = ((each.commands[0].start, each.commands[-1].end) for each in pipelines)
+    ends = [end for start, end in spans if names_check(line[start:end])]
+    if ends and shell.parse(part := line[: ends[-1]]).is_whole:
+        return replace(step, subject=part, failed=False)
+    return step
 
 
 def _with_servers_judged(steps: list[Step]) -> list[Step]:
@@ -180,10 +193,12 @@ def _steps(
     elif call.command:
         line = _without_gapreel(call.command)
         ran = not step.failed or bool(call.result and call.result.exit_code == 0)
-        command = folders.command(line, call.workdir, ran=ran and not call.in_background)
+        output = call.result.output if call.result else ""
+        command = folders.command(line, call.workdir, output, ran=ran and not call.in_background)
         if any(each.program != "cd" for each in commands(command)):
             suffix = " &" * (call.in_background and not command.endswith("&"))
-            yield replace(step, kind="shell", subject=command + suffix)
+            failed = step.failed or stopped_at_cd(line, output)
+            yield replace(step, kind="shell", subject=command + suffix, failed=failed)
     elif call.paths:
         for change in call.changes or [FileChange(call.kind, path) for path in call.paths]:
             texts = {name: getattr(change, name) for name in ("content", "old", "new", "patch")}
