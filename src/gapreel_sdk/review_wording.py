@@ -29,6 +29,10 @@ def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def some_of(words: Sequence[str], most: int = 5, between: str = ", ") -> str:
+    return between.join(words[:most]) + f" and {len(words) - most:,} more" * (len(words) > most)
+
+
 def is_neutral(verdict: str, changed_files: int | None) -> bool:
     """Nothing was checked, but nothing changed either."""
     return verdict == "unchecked" and not changed_files

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+from gapreel_sdk.review_wording import some_of
 from gapreel_sdk.tapes import assertions as a
 from gapreel_sdk.tapes import reviewed
 from gapreel_sdk.tapes.model import Event, Tape
 from gapreel_sdk.tapes.tools import ANY, SUCCEEDED, UNRESOLVED, Selector, subject
-from gapreel_sdk.tapes.wording import some_of
 
 LEVELS = ("low", "medium", "high")
 _ENDS = {"ok": "end well", "failed": "fail", "interrupted": "be interrupted"}

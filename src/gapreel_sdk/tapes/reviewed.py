@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from gapreel_sdk.review_wording import count_of
+from gapreel_sdk.review_wording import count_of, some_of
 from gapreel_sdk.tapes import assertions as a
 from gapreel_sdk.tapes.globs import matches
 from gapreel_sdk.tapes.model import Review, Tape
 from gapreel_sdk.tapes.scopes import takes_in
-from gapreel_sdk.tapes.wording import some_of
 
 _CHECKS = {
     None: "a check",

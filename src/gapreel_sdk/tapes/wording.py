@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from gapreel_sdk.review_wording import Part, count_of
-
-_MOST_TOLD = 5
+from gapreel_sdk.review_wording import Part, count_of, some_of
 
 
 def what(event: Part) -> str:
@@ -33,8 +31,3 @@ def review_facts(review: Part) -> str:
         files and f"{count_of(files, 'file')} changed",
     ]
     return "; ".join(filter(None, facts))
-
-
-def some_of(words: list[str]) -> str:
-    more = f" and {len(words) - _MOST_TOLD:,} more" * (len(words) > _MOST_TOLD)
-    return ", ".join(words[:_MOST_TOLD]) + more

@@ -90,7 +90,7 @@ def _steps(
     steps = timeline.steps
     if not steps:
         return
-    _, first, most_notable, last = share
+    first, most_notable, last = share.first_steps, share.notable_steps, share.last_steps
     if len(rows) > first + most_notable + last:
         middle = rows[first:-last]
         notable = [row for row in middle if _standing(timeline, steps[row[0]]) != "ok"]

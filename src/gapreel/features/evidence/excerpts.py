@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import BinaryIO, TypeVar
 
+from gapreel.features.review import plain
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_line_at
 from gapreel.timeline.model import Action, Step
@@ -15,7 +15,6 @@ from gapreel_sdk.results import Diagnostic
 T = TypeVar("T")
 
 _OUTPUT_LINES, _OUTPUT_CHARACTERS = 10, 600
-_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 def ends(items: Sequence[T], most: int) -> Sequence[T]:
@@ -24,8 +23,7 @@ def ends(items: Sequence[T], most: int) -> Sequence[T]:
 
 
 def one_line(text: str, most: int = 100) -> str:
-    line = " ".join(_CONTROLS.sub("", text).split())
-    return shortened(line, most)
+    return shortened(" ".join(plain(text).split()), most)
 
 
 def output_tail(journal: BinaryIO, step: Step) -> list[str]:
@@ -35,9 +33,9 @@ def output_tail(journal: BinaryIO, step: Step) -> list[str]:
     ended = read_line_at(journal, step.end_offset)
     if not isinstance(ended, e.ActionEnded) or not ended.output:
         return []
-    plain = _CONTROLS.sub("", ended.output).rstrip()
-    lines = plain[-_OUTPUT_CHARACTERS:].splitlines()
-    cut = len(plain) > _OUTPUT_CHARACTERS or len(lines) > _OUTPUT_LINES
+    text = plain(ended.output).rstrip()
+    lines = text[-_OUTPUT_CHARACTERS:].splitlines()
+    cut = len(text) > _OUTPUT_CHARACTERS or len(lines) > _OUTPUT_LINES
     return ["…"] * cut + lines[-_OUTPUT_LINES:]
 
 

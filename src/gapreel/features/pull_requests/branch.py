@@ -14,7 +14,7 @@ from gapreel_sdk.arguments import PrDraft
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 
-_USUAL = ("main", "master", "trunk", "develop")
+USUAL_BASES = ("main", "master", "trunk", "develop")
 
 
 @dataclass
@@ -98,8 +98,8 @@ def _has_become(repository: Commits, head: str, local: str, name: str | None) ->
 def _base(repository: Commits, named: str | None) -> str | None:
     """A remote's branch comes before the local one, which may be far behind."""
     remotes = sorted(repository.remotes(), key=lambda name: (name != "upstream", name != "origin"))
-    names = [named] if named else ["HEAD", *_USUAL]
+    names = [named] if named else ["HEAD", *USUAL_BASES]
     remote = [f"refs/remotes/{each}/{name}" for name in names for each in remotes]
     candidates = [named] if named and named.startswith("HEAD") else remote
-    candidates += [named] if named else [f"refs/heads/{name}" for name in _USUAL]
+    candidates += [named] if named else [f"refs/heads/{name}" for name in USUAL_BASES]
     return next(filter(None, map(repository.find, candidates)), None)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from gapreel.features.pull_requests.branch import Branch
+from gapreel.features.pull_requests.branch import USUAL_BASES, Branch
 from gapreel.features.pull_requests.proposal import Diff
 from gapreel.features.pull_requests.snapshots import differing, is_litter
 from gapreel.features.pull_requests.straying import own_part
@@ -193,7 +193,7 @@ class Chooser:
     def _was_on_base(self, turn: TurnWork) -> bool:
         """Work is often begun there, and given a branch only when it is committed."""
         commit = turn.head_after.commit
-        is_usual = turn.head_after.branch in (None, "main", "master", "trunk", "develop")
+        is_usual = turn.head_after.branch in (None, *USUAL_BASES)
         return is_usual and bool(commit) and self._branch.fork_of(commit) == commit
 
     def _by_lines(self, unexplained: Iterable[tuple[Commit, str]]) -> set[str]:

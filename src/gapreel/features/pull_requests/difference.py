@@ -13,7 +13,7 @@ from gapreel.features.pull_requests.snapshots import differing, is_litter
 from gapreel.review import Snapshot, TurnWork, is_prose
 from gapreel.timeline.events import HeadDifference
 from gapreel.timeline.scrub import Scrubber
-from gapreel_sdk.review_wording import count_of
+from gapreel_sdk.review_wording import count_of, some_of
 
 _DIFFERS = "The head differs from what was checked"
 _MAY_DIFFER = "The head may differ from what was checked"
@@ -37,7 +37,8 @@ def difference_of(
     # A recording that only ran the checks lays no claim to the commits.
     if unmade and (choice.made or any(work_in(turn, branch) for turn in choice.turns)):
         maker = "this recording did not make" if is_named else "no recording made"
-        ways.append(f"It has {count_of(len(unmade), 'commit')} that {maker}: {_some(unmade)}.")
+        count, names = count_of(len(unmade), "commit"), some_of(unmade, _MOST_NAMED)
+        ways.append(f"It has {count} that {maker}: {names}.")
     if not ways:
         return None
     return HeadDifference(
@@ -119,9 +120,4 @@ def _ways(
 
 
 def _named(paths: Collection[str]) -> str:
-    return _some([f"`{path[-80:]}`" for path in sorted(paths)])
-
-
-def _some(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {rest:,} more" * (rest > 0)
+    return some_of([f"`{path[-80:]}`" for path in sorted(paths)], _MOST_NAMED)

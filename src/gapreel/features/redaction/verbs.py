@@ -6,6 +6,7 @@ from gapreel.cli import show
 from gapreel.cli.door import Data, Door, printable, verb
 from gapreel.cli.secret_input import read_secret
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import count_of
 
 
 @verb("rec redact", takes_extra_words=True)
@@ -27,7 +28,7 @@ def _redacted(data: Data) -> None:
     else:
         print(f"The text of {recording_id} does not hold the value.")
     if exports:
-        print(f"Deleted {exports} stored export{'s' * (exports != 1)}.")
+        print(f"Deleted {count_of(exports, 'stored export')}.")
     for path in data["cleaned_files"]:
         print(f"Cleaned {printable(path)}.")
     if data["uncleaned_video"] or data["uncleaned_stills"]:

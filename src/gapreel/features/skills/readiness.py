@@ -16,6 +16,7 @@ from gapreel.setup.user import User
 from gapreel.timeline.scrub import REDACTED
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import some_of
 
 log = logging.getLogger(__name__)
 
@@ -126,7 +127,7 @@ def _format(skill: Installed) -> Found:
 
 def _safety(text: str, user: User) -> Found:
     if found := gate.findings({SKILL_FILE: text}, user):
-        places = _some([f"line {each.line}: {each.what}" for each in found], "; ")
+        places = some_of([f"line {each.line}: {each.what}" for each in found], _MOST_TOLD, "; ")
         return 0, f"The gate would refuse it at {places}. Agents can still read it."
     return 1, "The gate finds no secret, personal path or destructive command."
 
@@ -146,7 +147,8 @@ def _inputs(body: str, outline: Outline) -> Found:
     listed = {word for block in section for word in re.findall(r"[\w-]+", block.text)}
     if missing := [name for name in used if name not in listed]:
         # Not none, since they may belong to a template that a step writes.
-        return 0.5, f"Its steps have placeholders for {_some(missing)}. Explain each under Inputs."
+        names = some_of(missing, _MOST_TOLD)
+        return 0.5, f"Its steps have placeholders for {names}. Explain each under Inputs."
     return 1, "Each placeholder is under Inputs." if used else "It has no placeholder to fill in."
 
 
@@ -176,8 +178,3 @@ def _finished(body: str, outline: Outline) -> Found:
     if left := [word for block in outline.blocks for word in _UNFINISHED.findall(block.prose)]:
         return 0, f"Its prose still says {left[0]}. Finish that part."
     return 1, "No TODO or redacted value is left."
-
-
-def _some(items: list[str], between: str = ", ") -> str:
-    more = len(items) - _MOST_TOLD
-    return between.join(items[:_MOST_TOLD]) + (f" and {more:,} more" if more > 0 else "")

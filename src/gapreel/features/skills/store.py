@@ -87,7 +87,7 @@ def examine(user: User, files: Mapping[str, str], *, overwrite: bool) -> tuple[P
 def install(
     user: User, files: Mapping[str, str], *, overwrite: bool = False
 ) -> tuple[Path, Change]:
-    """`files` are by relative path. A handler calls `operations.skills.install`, which asks the
+    """`files` are by relative path. A handler calls `InstalledSkills.install`, which asks the
     user first. Blocks."""
     with _INSTALLING:
         folder, change = examine(user, files, overwrite=overwrite)

@@ -15,6 +15,7 @@ from gapreel.cli.options import Argument, Option, bad_value
 from gapreel.cli.setup import conclude, own_user
 from gapreel_sdk import skill_wording as words
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import count_of
 
 _LARGEST = 256 * 1024
 _LOOKS = {
@@ -177,8 +178,7 @@ def _show_suggestions(data: Data) -> None:
         print(printable(f"  {' → '.join([*steps[:_MOST_STEPS], *more])}"))
         print(printable(f"  {item['command']}"), end="\n\n")
     if not data["items"]:
-        searched = f"{data['recordings']:,} recording{'s' * (data['recordings'] != 1)}"
-        print(f"Nothing to suggest in {searched}.")
+        print(f"Nothing to suggest in {count_of(data['recordings'], 'recording')}.")
     elif data["total"] > len(data["items"]):
         print(f"There are {data['total']:,} in all: raise --limit.")
     if data["covered_by"]:

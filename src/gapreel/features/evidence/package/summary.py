@@ -11,6 +11,7 @@ from gapreel.features.review import FOR_A_READER, code, folded, grouped, review_
 from gapreel.recording.account import IMPORTED
 from gapreel.timeline.model import witness
 from gapreel_sdk.results import Event, Review
+from gapreel_sdk.review_wording import count_of
 
 MOST_STEPS = 40
 MOST_PROBLEMS = 8
@@ -47,7 +48,7 @@ def summary_md(contents: Contents, review: Review) -> str:
 def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
     counts = Counter(step.status or step.severity for step in steps)
     amiss = [f"{counts[word]:,} {word}" for word in _RESULTS if counts[word] and _is_amiss(word)]
-    tally = f"{len(steps):,} step{'s' * (len(steps) != 1)}"
+    tally = count_of(len(steps), "step")
     tally += f" ({', '.join(amiss)})" if amiss else ""
     reel = f"a reel of {_length(contents.reel.duration_ms)}" if contents.reel else "no pictures"
     who = f" by {code(contents.agent)}" if contents.agent else ""
