@@ -37,6 +37,8 @@ class Places:
         self._short = short | quoted | cut
         either = "|".join(map(re.escape, sorted(self._short, key=len, reverse=True))) or "(?!)"
         self._place = re.compile(f"{_START}(?:{either}){_END}", re.MULTILINE)
+        # Few texts name one, and a pattern that begins by looking behind is tried at every letter.
+        self._names_one = re.compile(either).search
 
     def out_of(self, timeline: Timeline) -> Timeline:
         header, shorten = timeline.header, self._shorten
@@ -73,4 +75,6 @@ class Places:
         return self._shorten(value) if isinstance(value, str) else value
 
     def _shorten(self, text: str) -> str:
+        if not self._names_one(text):
+            return text
         return self._place.sub(lambda found: self._short[found[0]], text)
