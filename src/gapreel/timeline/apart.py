@@ -6,6 +6,7 @@ interpreter's lock against live recordings meanwhile, and leave the daemon's hea
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar, TypeVarTuple, cast
@@ -54,4 +55,6 @@ def apart_if_long(function: Callable[[*Ts], T], *arguments: *Ts) -> T:
 
 
 def _call(function: Callable[..., T], arguments: list[object], _progress: object) -> T:
+    # What it makes mostly lives to the end, and looking for cycles would take a sixth of its time.
+    gc.set_threshold(100_000)
     return function(*arguments)
