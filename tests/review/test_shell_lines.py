@@ -1,7 +1,10 @@
 """What one shell call proves."""
 
+import subprocess
+
 import pytest
 
+from gapreel.review.flow import vouched_for
 from tests.review.journals import FAIL, PASS, Written
 
 MOCHA = "  7 passing (9ms)\n"
@@ -41,6 +44,8 @@ LINES = [
     ("! pytest > /dev/null", "", 0, "unknown"),
     ("if true; then pytest > /dev/null; fi", "", 0, "unknown"),
     ("set -e; pytest > /dev/null; echo fine", "fine", 0, "passed"),
+    ("set -e +o pipefail; ruff check . | wc -l", "12", 0, "unknown"),
+    ("set -e; { pytest > /dev/null; echo ran; } && echo fine", "ran\nfine", 0, "unknown"),
     ("set -o pipefail; pytest | wc -l", "12", 1, "failed"),
     ("pytest &", "", 0, "unknown"),
     ("pytest", "collected 7 items\n", 0, "unknown"),
@@ -85,6 +90,32 @@ LINES = [
 def test_a_line_proves_only_what_it_shows(tmp_path, command, output, code, result):
     review = Written(tmp_path).shell(command, output, code).review()
     assert [check.result for check in review.checks] == [result] * bool(result)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "set -e +o pipefail; false | cat",
+        "set -o pipefail +o errexit; false; echo",
+        "set -e; set -x +e; false; echo",
+        "set -- -e; false; echo",
+        "set -Eeuo pipefail; false | cat; echo",
+        "set -u -e; false; echo",
+        "bash -e +o pipefail -c 'false | cat'",
+        "bash -ec 'false; echo' && echo",
+        "set -e; { false; echo; } && echo",
+        "(set -e; false; echo) && echo",
+        "set -e; true && { false; echo; }",
+        "set -e; { true; } && true; false; echo",
+        "set -e; { false && true; }; echo",
+        "set -e; { true && false; }; echo",
+        "set -e; (false && true); echo",
+        "set -e; { set +e; false; }; echo",
+    ],
+)
+def test_an_exit_code_vouches_for_a_command_only_where_bash_would_fail_with_it(line):
+    fails = subprocess.run(["bash", "-c", line], capture_output=True, check=False).returncode != 0
+    assert any(command.program == "false" for command in vouched_for(line)) == fails
 
 
 def test_each_runner_of_a_line_is_a_check_unless_it_never_got_its_turn(tmp_path):

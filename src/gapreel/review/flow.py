@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from gapreel.shell import UNKNOWN, Command, Pipeline, Statement, parse
@@ -85,10 +86,15 @@ class _Shell:
     stops_on_error: bool = False
     fails_with_pipe: bool = False
     may_have_left: bool = False
+    is_tested: bool = False
+    """It is within a group before `&&` or `||`, where `set -e` stops nothing."""
+    goes_on: bool = False
+    """Statements follow, here or after the braces that it is within."""
     exported: tuple[str, ...] = ()
     variables: dict[str, str] = field(default_factory=lambda: {"HOME": "~"})
 
     def walk(self, statements: tuple[Statement, ...], outer: Placed) -> Iterator[Placed]:
+        was_tested, went_on = self.is_tested, self.goes_on
         for number, statement in enumerate(statements, 1):
             pipelines, following = statement.pipelines, statements[number : number + 1]
             is_detached = pipelines[-1].joint == "&"
@@ -96,7 +102,9 @@ class _Shell:
             for at, pipeline in enumerate(pipelines):
                 is_last = at == len(pipelines) - 1
                 holds = at > last_or + 1 and not (is_detached or pipeline.is_negated)
-                ends_line = not following or (self.stops_on_error and is_last)
+                self.is_tested = was_tested or not is_last
+                self.goes_on = went_on or bool(following)
+                ends_line = not self.goes_on or (self.stops_on_error and not self.is_tested)
                 around = outer._replace(
                     decides=outer.decides and holds and ends_line and not self.may_have_left,
                     is_detached=outer.is_detached or is_detached,
@@ -129,14 +137,15 @@ class _Shell:
                 unseen = placed._replace(decides=False, filters=(), saved_to="")
                 yield from replace(self).walk(command.substitutions, unseen)
             if command.script:
-                is_strict = any(re.fullmatch(r"-[a-z]*e[a-z]*", word) for word in command.arguments)
-                inner = _Shell("", self.folder, is_strict, "pipefail" in command.arguments)
+                inner = _Shell("", self.folder)
+                inner._set(command.arguments)
                 yield from inner.walk(command.script, placed)
             elif command.body:
                 opening = self.text[command.start : command.start + 1]
                 is_group = opening in ("(", "{")
                 body = placed if is_group else placed._replace(decides=False, guards=("if",))
-                yield from (replace(self) if opening == "(" else self).walk(command.body, body)
+                inner = replace(self, goes_on=False) if opening == "(" else self
+                yield from inner.walk(command.body, body)
             else:
                 self._obey(command)
             if not command.script or any(each.writes_file for each in command.redirects):
@@ -152,14 +161,20 @@ class _Shell:
             self.exported = (*self.exported, *words)[-20:]
         elif not program:
             self.variables.update(word.text.partition("=")[::2] for word in command.assignments)
-        elif program == "set" and words:
-            is_on = words[0].startswith("-")
-            if "pipefail" in words:
-                self.fails_with_pipe = is_on
-            if re.fullmatch(r"[-+][a-z]*e[a-z]*", words[0]) or "errexit" in words:
-                self.stops_on_error = is_on
+        elif program == "set":
+            self._set(words)
         elif program in ("trap", "alias", "return") or (program == "exit" and words[:1] != ["1"]):
             self.may_have_left = True
+
+    def _set(self, words: list[str]) -> None:
+        """Each option has its own sign, as in `set -e +o pipefail`."""
+        for word, following in pairwise([*takewhile("--".__ne__, words), ""]):
+            if re.fullmatch(r"[-+][a-zA-Z]+", word):
+                named = following if "o" in word else ""
+                if named == "pipefail":
+                    self.fails_with_pipe = word[0] == "-"
+                if named == "errexit" or "e" in word:
+                    self.stops_on_error = word[0] == "-"
 
 
 def _saved_to(command: Command) -> str | None:
