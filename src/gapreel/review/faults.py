@@ -38,7 +38,7 @@ _TROUBLE = re.compile(
 _NO_TROUBLE = re.compile(r"\b(?:0|no|none|nothing)(?: \w+)? fail\w+", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\w./:@-])[\w./:@]+[\w./:@-]{3,}")
 _REHEARSALS = {"--dry-run", "--dryrun", "--help", "--version", "--collect-only"}
-_FILLERS = {"/dev/null", "origin", "main", *ASIDE}
+_FILLERS = {"null", "origin", "main", *ASIDE}
 
 
 class _Attempt(NamedTuple):
@@ -57,7 +57,7 @@ class _Attempt(NamedTuple):
         words = {word.rstrip("/").rpartition("/")[2] for word in _WORD.findall(text[:2000])}
         programs = {name.partition(" ")[0] for name in self.naming.names}
         entered = re.findall(r"\bcd +\S*?([^\s/;&]+)/?(?=[\s;&])", text[:2000])
-        return words - programs - _FILLERS - {"null", *entered}
+        return words - programs - _FILLERS - set(entered)
 
 
 def faults_in(journal: BinaryIO, turn: Turn, *, is_over: bool) -> Iterator[r.LiveFault]:

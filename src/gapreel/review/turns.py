@@ -18,6 +18,7 @@ from gapreel.timeline.events import Judged
 from gapreel.timeline.model import JOURNAL_DAMAGED, Timeline
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import count_of
 
 T = TypeVar("T")
 TurnAsked = int | Literal["last"] | None
@@ -36,7 +37,7 @@ def review_of(timeline: Timeline, *, turn: TurnAsked = None, patch: bool = False
         if number and number > count:
             raise GapreelError(
                 "not_found",
-                f"{timeline.header.recording_id} has {count} turn{'s' * (count != 1)}.",
+                f"{timeline.header.recording_id} has {count_of(count, 'turn')}.",
                 f"Ask for a turn from 1 to {count}, or for the last.",
             )
         # The whole comes first, since it takes back passes that any turn's scripts have made up.

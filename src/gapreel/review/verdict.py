@@ -22,6 +22,7 @@ from gapreel.review.writes import Write
 from gapreel.timeline.events import TreeSeen
 from gapreel.timeline.shortening import shortened
 from gapreel_sdk import results as r
+from gapreel_sdk.review_wording import count_of
 
 _MOST_FLAGS = 20
 _MOST_CHECKS_READ = 2000
@@ -233,9 +234,9 @@ class Case:
         if tests and not any(ran.runner for ran in tests):  # Only the user calls these checks.
             names[0] = quoted(tests[-1].words)
         elif most:
-            names[0] = f"{most:,} test{'s' * (most != 1)}"
+            names[0] = count_of(most, "test")
         if seen := sum(run.ran.is_expectation for run in self.current):
-            names.append(f"{seen} browser check{'s' * (seen != 1)}")
+            names.append(count_of(seen, "browser check"))
         listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         has_changed = any(not is_prose(file.path) for file in self.changes.files)
         when = " after the last change" * has_changed
@@ -249,7 +250,7 @@ def _failed(run: Run) -> str:
         return shortened(run.deed.command, 200)
     if report and report.failed and run.ran.is_test:
         names = f": {shortened(', '.join(report.failing), 120)}" * bool(report.failing)
-        return f"{report.failed:,} test{'s' * (report.failed != 1)} failed in {command}{names}"
+        return f"{count_of(report.failed, 'test')} failed in {command}{names}"
     return f"{command} failed"
 
 

@@ -23,6 +23,7 @@ from gapreel.cli.reel import (
 from gapreel.cli.review import show_verdict, tell_brief, tell_verdict, verdict_style
 from gapreel.cli.step import show_details
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import count_of
 
 _LINES_AT_ONCE = 100_000
 _STEPS_AT_ONCE = 1000
@@ -129,7 +130,7 @@ def stopped(data: Data) -> None:
 
 def _imported(data: Data) -> list[str]:
     said = {"created": "imported", "updated": "imported again, since it has grown:"}
-    actions = f"{data['actions']:,} action{'' if data['actions'] == 1 else 's'}"
+    actions = count_of(data["actions"], "action")
     return [
         f"{said.get(data['change'], 'already imported:')} {data['transcript_path']}",
         f"{data['label']} ({actions} in {show.length(data['duration_ms'])}, "

@@ -158,6 +158,4 @@ def plan_for(
             window=order.window, holds=holds, review=review, hide=timeline.hide or str,
         )  # fmt: skip
     plan = plan_cut(timeline, order.profile, order.from_id, order.to_id, holds, order.window)
-    if order.purpose == "demo":
-        return with_cards(plan)
-    return plan
+    return with_cards(plan) if order.purpose == "demo" else plan

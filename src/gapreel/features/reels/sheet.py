@@ -20,6 +20,7 @@ from gapreel.timeline.activity import Span, after, touching
 from gapreel.timeline.cut import Plan, closing_ms, part_for
 from gapreel.timeline.model import Action, Mark, Moment, Timeline, has_failed
 from gapreel_sdk.results import Review
+from gapreel_sdk.review_wording import count_of
 
 T = TypeVar("T")
 
@@ -119,7 +120,7 @@ def _sheet_of(timeline: Timeline, review: Review, positions: Sequence[int], wind
     tiles = [_tile(timeline, at, _result_within(timeline, at, window)) for at in chosen]
     if closing:
         tiles.append(Tile(Moment(last_ms), f"end · {clock(last_ms)}", "The last picture"))
-    tally = f"{review.verdict.capitalize()} · {len(positions)} step{'s' * (len(positions) != 1)}"
+    tally = f"{review.verdict.capitalize()} · {count_of(len(positions), 'step')}"
     tally += f", {len(failed)} failed" * bool(failed)
     tally += f", {len(chosen)} shown" * (len(chosen) < len(positions))
     return Sheet(plain_line(timeline.header.label), tally, tiles)

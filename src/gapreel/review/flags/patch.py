@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from gapreel.review.paths import language, pure
+from gapreel.timeline.shortening import shortened
 from gapreel_sdk import results as r
 
+T = TypeVar("T")
 _LONGEST_LINE = 1000
 _EDITS_KEPT = 50
 _HEADER = re.compile(r"@@(?: -(\d+)(?:,(\d+))? \+\d+(?:,\d+)? @@)? ?(.*)")
@@ -131,19 +134,18 @@ def tokens(text: str) -> tuple[str, ...]:
 
 def quoted(text: str) -> str:
     """A piece of evidence, short enough for a message."""
-    text = " ".join(text.split()).rstrip(",;")
-    return f"“{text if len(text) <= 90 else text[:89] + '…'}”"
+    return f"“{shortened(' '.join(text.split()).rstrip(',;'), 90)}”"
+
+
+def surplus(ours: Iterable[T], theirs: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
+    """Ours that are left, in order, once each of theirs has taken the first with its key."""
+    counts = Counter(map(key, theirs))
+    return [each for each in ours if not _take(counts, key(each))]
 
 
 def _lacking(side: Sequence[Passage], other: Sequence[Passage]) -> list[Line]:
-    theirs = Counter(tokens(x.text) for each in other for x in each.lines if x.is_changed)
-    found = []
-    for line in (line for each in side for line in each.lines if line.is_changed):
-        if key := tokens(line.text):
-            theirs[key] -= 1
-            if theirs[key] < 0:
-                found.append(line)
-    return found
+    ours, theirs = ([x for each in p for x in each.lines if x.is_changed] for p in (side, other))
+    return [line for line in surplus(ours, theirs, lambda x: tokens(x.text)) if tokens(line.text)]
 
 
 def _read(patch: str) -> Iterator[Hunk]:
@@ -205,10 +207,10 @@ def _cancel(edit: Hunk, earlier: Sequence[Hunk]) -> None:
     edit.rows = [row for row in edit.rows if row[0] != "-" or not _take(undone, row[1])]
 
 
-def _take(counts: Counter[str], text: str) -> bool:
-    if counts[text] <= 0:
+def _take(counts: Counter[T], key: T) -> bool:
+    if counts[key] <= 0:
         return False
-    counts[text] -= 1
+    counts[key] -= 1
     return True
 
 

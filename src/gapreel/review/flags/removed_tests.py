@@ -10,7 +10,7 @@ from itertools import chain, islice
 from gapreel.review.flags import vacuous
 from gapreel.review.flags.blocks import Block, Statement, TestFile
 from gapreel.review.flags.history import History
-from gapreel.review.flags.patch import Diff, Line, quoted, tokens
+from gapreel.review.flags.patch import Diff, Line, quoted, surplus, tokens
 from gapreel.review.paths import is_collected, is_test, pure
 
 _LITERAL = re.compile(
@@ -222,8 +222,8 @@ class _Search:
         has_failed = self.history.may_have_failed(file.path, old.name)
         if not old.is_outside and (line := vacuous.escape(old, new, has_failed)):
             yield f"{quoted(line.text)} was added to {where}, so that it cannot fail."
-        lost = _without(old.assertions, _assertions([new]))
-        fresh = _without(new.assertions, _assertions([old]))
+        lost = surplus(old.assertions, new.assertions, lambda each: each.tokens)
+        fresh = surplus(new.assertions, old.assertions, lambda each: each.tokens)
         lost = [each for each in lost if not vacuous.is_vacuous(each)]
         # Go stops a test with this when its setup fails, so it goes when the setup does.
         lost = [each for each in lost if has_failed or each.text != "t.Fatal(err)"]
@@ -299,16 +299,9 @@ def _declared(blocks: Iterable[Block]) -> list[Block]:
 
 
 def _only_in(side: Sequence[Block], other: Sequence[Block]) -> list[Block]:
-    theirs = Counter(block.name for block in _declared(other))
-    found = []
     # Of several tests with one name, those that the patch leaves alone are the ones that stay.
-    for block in sorted(
-        _declared(side), key=lambda x: bool(x.declaration and x.declaration.is_changed)
-    ):
-        theirs[block.name] -= 1
-        if theirs[block.name] < 0:
-            found.append(block)
-    return found
+    ours = sorted(_declared(side), key=lambda x: bool(x.declaration and x.declaration.is_changed))
+    return surplus(ours, _declared(other), lambda block: block.name)
 
 
 def _by_test(blocks: Sequence[Block]) -> dict[str | int, Block]:

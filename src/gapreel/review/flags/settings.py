@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gapreel.review.flags.patch import Diff, Passage, tokens
+from gapreel.review.flags.patch import Diff, Passage, surplus, tokens
 
 _SECTION = re.compile(r"\[+([\w.:*, \"'/-]+)\]+\s*$")
 _KEY = re.compile(r"""\s*(?:- )?(?:["']([^"']+)["']|([\w.@/*-]+)) *[:=](?!//) *(.*)""")
@@ -58,13 +57,9 @@ class Settings:
 
 
 def _lacking(side: Sequence[Setting], other: Sequence[Setting]) -> list[Setting]:
-    theirs = Counter((each.key, tokens(each.value)) for each in other if each.is_changed)
-    found = []
-    for each in (each for each in side if each.is_changed):
-        theirs[key := (each.key, tokens(each.value))] -= 1
-        if theirs[key] < 0 and key[1] not in ((), ("]",)):
-            found.append(each)
-    return found
+    ours, theirs = ([each for each in some if each.is_changed] for some in (side, other))
+    found = surplus(ours, theirs, lambda each: (each.key, tokens(each.value)))
+    return [each for each in found if tokens(each.value) not in ((), ("]",))]
 
 
 def _read(side: Sequence[Passage]) -> Iterator[Setting]:

@@ -15,7 +15,7 @@ from gapreel.features.reels.demo import look
 from gapreel.features.reels.demo.band import draw_band
 from gapreel.features.reels.demo.captions import Caption, Wait, captions, result_of, waits
 from gapreel.features.reels.demo.cards import result_card, title_card
-from gapreel.features.reels.demo.pointer import Pointer, Pose, draw_pointer, read_touches
+from gapreel.features.reels.demo.pointer import Pointer, Pose, read_touches, with_pointer
 from gapreel.features.reels.demo.zoom import Zoom
 from gapreel.features.reels.titles import chapters, plain_line, subtitles
 from gapreel.media.canvas import Canvas
@@ -173,12 +173,7 @@ class _Composer:
         if not shown or scene[:3] != shown[:3]:
             area = _scaled(scene.view, *self._footage.size)
             self._viewed = scene.picture.viewed(area, layout.picture, moving=scene.moving)
-        stage = self._viewed
-        if pose := scene.pose:
-            left, top, right, bottom = scene.view
-            x = round((pose.x - left) / (right - left) * layout.picture.width)
-            y = round((pose.y - top) / (bottom - top) * layout.picture.height)
-            stage = stage.under(*draw_pointer(pose, x, y, layout.unit))
+        stage = with_pointer(self._viewed, scene.view, scene.pose, layout.unit)
         stage.paint(self.canvas, *layout.corner)
         if not shown or (scene.caption, scene.wait) != (shown.caption, shown.wait):
             band = draw_band(layout, scene.caption, scene.wait, len(self._part.steps), self._failed)

@@ -12,7 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
 from gapreel.features.reels.demo import look
 from gapreel.media.picture import Size
-from gapreel.media.yuv import Area
+from gapreel.media.yuv import Area, Yuv
 from gapreel.timeline import events as e
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.journal import read_header, read_lines
@@ -123,8 +123,13 @@ class Pointer:
         return min(1.0, max(0.0, (gone_at - reel_at) / _FADE_MS))
 
 
-def draw_pointer(pose: Pose, x: int, y: int, unit: float) -> tuple[Image.Image, int, int]:
-    """A patch with the pointer's tip at that pixel, and the patch's even left and top."""
+def with_pointer(stage: Yuv, view: Area, pose: Pose | None, unit: float) -> Yuv:
+    """`stage` shows that `view` of the picture."""
+    if not pose:
+        return stage
+    left, top, right, bottom = view
+    x = round((pose.x - left) / (right - left) * stage.size.width)
+    y = round((pose.y - top) / (bottom - top) * stage.size.height)
     reach = round(_REACH * unit / 2) * 2
     patch = Image.new("RGBA", (2 * reach + 2, 2 * reach + 2))
     if pose.ripple is not None:
@@ -132,7 +137,7 @@ def draw_pointer(pose: Pose, x: int, y: int, unit: float) -> tuple[Image.Image, 
     patch.alpha_composite(_arrow(reach), (x % 2, y % 2))
     if pose.opacity < 1:
         patch.putalpha(patch.getchannel("A").point(lambda alpha: round(alpha * pose.opacity)))
-    return patch, x - x % 2 - reach, y - y % 2 - reach
+    return stage.under(patch, x - x % 2 - reach, y - y % 2 - reach)
 
 
 def _ripple(reach: int, spread: float) -> Image.Image:

@@ -107,9 +107,8 @@ class Checks:
         others.sort(key=lambda each: each.result == "passed")
         shown = others if len(others) <= room else others[: max(0, room - 1)]
         items = [
-            Item(words.cut(words.prose(each.command), 44), word.split()[0].strip(",").lower(), tone)
+            Item(words.cut(words.prose(each.command), 44), each.result, self._badge(each).tone)
             for each in shown
-            for word, tone in [self._badge(each)]
         ]
         if room > 0 and (rest := others[len(shown) :]):
             failed = sum(each.result == "failed" for each in rest)
@@ -117,6 +116,4 @@ class Checks:
             items.append(
                 Item(count_of(len(rest), "more check"), detail, "bad" if failed else "plain")
             )
-        return tuple(
-            item._replace(detail=item.detail.replace("result", "unknown")) for item in items
-        )
+        return tuple(items)

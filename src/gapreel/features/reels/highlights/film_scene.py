@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from gapreel.features.reels.demo import look
-from gapreel.features.reels.demo.pointer import Pointer, Pose, draw_pointer, read_touches
+from gapreel.features.reels.demo.pointer import Pointer, Pose, read_touches, with_pointer
 from gapreel.features.reels.demo.zoom import WHOLE, Zoom
 from gapreel.features.reels.highlights.cards import Film, Shot
 from gapreel.features.reels.highlights.page import SIZE, STRIP_TOP, Page
@@ -97,11 +97,7 @@ class _Camera:
         elif pose == self._pose:
             return False
         self._picture, self._view, self._pose, self._is_sharp = picture, view, pose, not is_moving
-        stage = self._viewed
-        if pose:
-            x = round((pose.x - left) / (right - left) * self._size.width)
-            y = round((pose.y - top) / (bottom - top) * self._size.height)
-            stage = stage.under(*draw_pointer(pose, x, y, 1.25))
+        stage = with_pointer(self._viewed, view, pose, 1.25)
         spare = _STAGE.width - self._size.width, _STAGE.height - self._size.height
         stage.paint(canvas, spare[0] // 4 * 2, _TOP + spare[1] // 4 * 2)
         return True
