@@ -25,7 +25,7 @@ _TEXTS = frozenset(
     {"label", "project", "cwd", "input", "output", "note", "text", "details", "act"}
     | {"message", "url", "reason", "element", "title"}
     | {"findings", "command", "commands", "path", "root", "patch", "since_start", "in_turn"}
-    | {"head", "baseline"}
+    | {"head", "baseline", "failure", "fault", "notices", "difference", "interrupted"}
 )
 """The rest of a line is Gapreel's own: its kind, ids, times and status."""
 
