@@ -43,6 +43,13 @@ def test_a_run_that_did_not_pass_has_no_tick(tmp_path):
     assert "✅" not in failed + markdown(outdated) + markdown(idle)
 
 
+def test_a_check_that_passed_has_no_tick_beside_one_that_failed(tmp_path):
+    work = Work(tmp_path).edit("tax.py").shell("pytest", PASSING)
+    work.shell("mypy .", "Found 1 error in 1 file (checked 2 source files)", "failed").done()
+    assert "- ⚪ `pytest` passed" in markdown(work)
+    assert "✅" not in markdown(work)
+
+
 def test_a_huge_run_fits_a_comment_on_github_and_says_what_is_left_out(tmp_path):
     text = markdown(huge(tmp_path))
     assert len(text) < 65_536

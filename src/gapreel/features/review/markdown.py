@@ -46,7 +46,7 @@ def review_md(review: Review, room: Room = FOR_A_READER, caveats: Sequence[str] 
         *unmasked(review.unmasked_images),
         *(quoted("**Asked**", review.asked, room) or ["**Asked:** not recorded"]),
         *changed(data["changes"], room),
-        *checked(data["checks"], room),
+        *checked(data["checks"], room, may_be_green=review.verdict == "passed"),
         *quoted(CLAIM, review.answer, room),
         *(turns_listed(data["turns"], room) if len(review.turns) > 1 else ()),
         data["usage"] and f"**Usage:** {words.usage_facts(data['usage'])}",
@@ -127,7 +127,7 @@ def _diffs(files: Sequence[Part], room: Room) -> Iterator[str]:
         yield _more(len(files) - len(shown), room)
 
 
-def checked(checks: Sequence[Part], room: Room, *, may_be_green: bool = True) -> Iterator[str]:
+def checked(checks: Sequence[Part], room: Room, *, may_be_green: bool) -> Iterator[str]:
     yield "**Checked**" if checks else "**Checked:** no check ran"
     commands = words.by_command(checks)
     # Three commands may name all the tests that there is room for, and more must share.
