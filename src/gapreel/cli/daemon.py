@@ -12,6 +12,7 @@ from contextlib import suppress
 from gapreel.cli.door import Data, Door, presents, printable, verb
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
+from gapreel_sdk.review_wording import count_of
 
 _GRACE_S = 20
 
@@ -26,7 +27,7 @@ def status(data: Data) -> None:
         print(f"control  stopped for {', '.join(stopped)}, until `gapreel resume`")
     print(f"screen   {printable(permissions['reason'] or permissions['screen'])}")
     for each in data["browser"]["browsers"]:
-        tabs = f"{each['tabs']} tab{'' if each['tabs'] == 1 else 's'}"
+        tabs = count_of(each["tabs"], "tab")
         facts = [each["product"], *(["headless"] if each["headless"] else []), tabs]
         print(printable(f"browser  {each['browser']}: {', '.join(facts)}"))
 

@@ -12,6 +12,7 @@ TARGET_HELP = (
     "screen[:REF], window[:REF], app:REF, browser_tab[:REF], terminal or none; "
     "see `gapreel rec targets`."
 )
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _REF = r"(f\d+)?e\d+|c\d+"
 # A word after a colon that CSS knows makes it a selector, as in button:first-child.
 _ROLE = (
@@ -37,6 +38,12 @@ def parse_target(text: str) -> dict[str, str]:
     """An empty ref is kept, to be refused: `window:$UNSET` must not film the active window."""
     kind, colon, ref = text.partition(":")
     return {"kind": kind, "ref": ref} if colon else {"kind": kind}
+
+
+def seconds_in(text: str) -> int | None:
+    """Of a time such as 90s, 30m, 8h or 7d. None for anything else."""
+    match = re.fullmatch(r"([0-9]{1,9}) ?([smhd])", text.strip().lower())
+    return int(match[1]) * _UNITS_S[match[2]] if match else None
 
 
 def _named(element: str | None) -> Data:

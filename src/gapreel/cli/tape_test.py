@@ -12,6 +12,7 @@ from gapreel.cli.door import Data, Door, printable, verb
 from gapreel.cli.options import Argument, Option
 from gapreel.cli.show import short_path
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import count_of
 
 if TYPE_CHECKING:
     from gapreel_sdk.tapes.model import Tape
@@ -76,8 +77,7 @@ def account(item: Data) -> list[str]:
     if error := item.get("error"):
         lines = [f"✗ {short_path(error['message'])}", f"    {error['next']}"]
     elif item["passed"]:
-        count, caught = len(item["verdicts"]), item.get("catches")
-        facts = f"{count} assertion{'s' * (count != 1)}"
+        facts, caught = count_of(len(item["verdicts"]), "assertion"), item.get("catches")
         if fresh_only := item.get("fresh_only"):
             facts += f", {fresh_only} only for fresh runs"
         lines = [f"✓ {path}  {facts}" + f", {caught} catching the saved run" * bool(caught)]

@@ -26,13 +26,6 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     o.BROWSER_CONSOLE.name: {"limit": 20},
     o.BROWSER_REQUESTS.name: {"limit": 20},
 }
-# `Target` is shared by several operations, each of which refuses some of its kinds.
-_DESKTOP = ["screen", "window", "app"]
-_TARGET_KINDS = {
-    o.REC_START.name: [*_DESKTOP, "browser_tab", "terminal", "none"],
-    o.SHOT_TAKE.name: _DESKTOP,
-    o.SHOT_TEXT.name: _DESKTOP,
-}
 
 
 class Toolset:
@@ -87,8 +80,6 @@ def _describe(tool: Tool) -> dict[str, Any]:
     if turn := schema.get("properties", {}).get("turn"):
         # Not every model's API takes a union, and a number is understood as a string too.
         schema["properties"]["turn"] = {"type": "string", "description": turn["description"]}
-    if kinds := _TARGET_KINDS.get(tool.name):
-        schema["properties"]["target"]["properties"]["kind"]["enum"] = kinds
     # A hint that is left out means writing, destructive and open to the world.
     hints = {"openWorldHint": tool.open_world}
     if tool.effect == "reads":

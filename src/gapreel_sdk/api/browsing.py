@@ -428,7 +428,7 @@ BROWSER_CONSOLE = _tool(
 BROWSER_REQUESTS = _tool(
     "browser_requests", BrowserRequests, RequestList, "browser:observe", "reads",
     "The tab's latest requests.",
-    Verb("browser requests [URL_PATTERN]", limit="How many to give."),
+    Verb("browser requests [URL_PATTERN]"),
 )
 BROWSER_LAUNCH = Operation(
     "browser_launch", BrowserLaunch, BrowserInfo, OWNER, "writes",

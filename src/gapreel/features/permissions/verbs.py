@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 import time
 from typing import Annotated, Any
@@ -11,10 +10,9 @@ from typing import Annotated, Any
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, confirm, presents, printable, tell, verb
 from gapreel.cli.options import Argument, Option
+from gapreel.cli.spellings import seconds_in
 from gapreel.cli.styles import styled
 from gapreel_sdk.errors import GapreelError
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 # `--scope a b` is as natural as `--scope a --scope b`, so the words that follow count too.
 MoreScopes = Annotated[list[str] | None, Argument(metavar="SCOPE", hidden=True)]
@@ -127,13 +125,13 @@ def _all(*lists: list[str] | None) -> list[str] | None:
 def _seconds(text: str | None) -> int | None:
     if text is None or text.strip().lower() == "never":
         return None
-    if not (match := re.fullmatch(r"(\d{1,9}) ?([smhd])", text.strip().lower())):
+    if (seconds := seconds_in(text)) is None:
         raise GapreelError(
             "invalid_request",
             f"--expires-in cannot be {text!r}.",
             "Give a number and s, m, h or d, as in 8h, or never.",
         )
-    return int(match[1]) * _SECONDS[match[2]]
+    return seconds
 
 
 def _scopes_of(token: Data) -> str:

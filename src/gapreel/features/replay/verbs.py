@@ -16,6 +16,7 @@ from gapreel.cli.options import Argument, Option, bad_value
 from gapreel.cli.reel import show_progress
 from gapreel.cli.show import length, short_path
 from gapreel_sdk.errors import GapreelError
+from gapreel_sdk.review_wording import count_of
 
 
 @verb("transpile")
@@ -183,7 +184,7 @@ def account(item: Data) -> list[str]:
     """A result as a person reads it. Its first line stands alone."""
     path, failure = short_path(item["path"]), item.get("failure")
     if not failure:
-        facts = f"{item['steps']} step{'s' * (item['steps'] != 1)}"
+        facts = count_of(item["steps"], "step")
         if item.get("recording_id"):
             facts += f" in {length(item['replay_ms'])}"
             facts += f", recorded in {length(ms)}" if (ms := item.get("recorded_ms")) else ""

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from typing import Annotated, Any
 
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, tell, verb
 from gapreel.cli.options import Option
 from gapreel.cli.reel import show_progress
+from gapreel.cli.spellings import seconds_in
 from gapreel_sdk.errors import GapreelError
 
-_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_LONGEST_S = 7 * 86_400
 
 
 def parse_lifetime(text: str) -> int:
-    if match := re.fullmatch(r"([0-9]{1,9}) ?([smhd]?)", text.strip().lower()):
-        seconds = int(match[1]) * _UNITS_S[match[2]]
-        if 0 < seconds <= 7 * _UNITS_S["d"]:
-            return seconds
+    """A bare number is seconds."""
+    if (seconds := seconds_in(text) or seconds_in(f"{text.strip()}s")) and seconds <= _LONGEST_S:
+        return seconds
     raise GapreelError(
         "invalid_request",
         f"--expires cannot be {text!r}.",
