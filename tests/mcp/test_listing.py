@@ -8,6 +8,7 @@ from gapreel.mcp.instructions import instructions
 from gapreel.mcp.schema import compact
 from gapreel.mcp.tools import Toolset
 from gapreel_sdk.operations import PROFILES
+from tests.benchmarks.mcp import MOST_EVIDENCE_BYTES
 from tests.support.mcp import DISCOVERED, TASKS, McpClient, ProtocolError
 
 EVERYWHERE = {"gapreel_status", "rec_list", "rec_get", "rec_context", "report_issue"}
@@ -59,6 +60,12 @@ def listed(profile=None):
 @pytest.mark.parametrize("profile", [*PROFILES, None])
 def test_each_profile_lists_exactly_its_tools(profile):
     assert set(listed(profile)) == LISTS[profile]
+
+
+def test_the_evidence_profile_keeps_to_its_budget():
+    assert (
+        len(json.dumps([*listed("evidence").values()], separators=(",", ":"))) < MOST_EVIDENCE_BYTES
+    )
 
 
 @pytest.mark.parametrize("version", [DISCOVERED, "2025-06-18"])

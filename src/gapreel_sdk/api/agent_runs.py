@@ -35,7 +35,7 @@ class AgentStarted(Result):
 # fmt: off
 AGENT_RUN = Operation(
     "agent_run", AgentRun, AgentStarted, "agent:run", "destroys",
-    "Start Claude Code or Codex on a prompt, and record its run.", begins_work=True,
+    "Start a coding agent on a prompt, and record its run.", begins_work=True,
     open_world=True,
 )
 # fmt: on

@@ -36,7 +36,7 @@ class RecExport(Arguments):
     max_bytes: Annotated[int, Field(ge=1, lt=2**53)] | None = None
     """Lower the quality until the file fits."""
     wait_ms: Wait = 30_000
-    """How long to wait for it before answering with the status rendering."""
+    """After this long, it answers with the status rendering."""
     stills: bool = False
     """Also make a poster and a contact sheet."""
     details: bool = False

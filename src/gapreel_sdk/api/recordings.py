@@ -103,7 +103,7 @@ class RecScreenshot(Arguments):
 
 class RecStop(Arguments):
     export: bool = False
-    """Also make the video, and return it as artifact."""
+    """Give the video as artifact."""
     recording_id: Name | None = None
 
 
@@ -135,9 +135,9 @@ class RecStep(Arguments):
 class RecFrames(Arguments):
     recording_id: Name | None = None
     action_id: Name | None = None
-    """Gives the pictures before and after this action or mark."""
+    """The action or mark to show."""
     at_ms: Count | None = None
-    """Gives the picture at this time."""
+    """The time to show."""
 
 
 class RecOutput(Arguments):
