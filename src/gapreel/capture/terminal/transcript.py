@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Style, cells_of, shortened, wrapped
 from gapreel.capture.terminal.prose import Typesetter
+from gapreel_sdk.review_wording import count_of
 
 _MOST_OPEN_STEPS = 256
 _DEEPEST = 6
@@ -152,7 +153,7 @@ class Transcript:
 
 
 def tally(steps: int, failures: int) -> Cells:
-    cells = cells_of(f"{steps} step{'s' * (steps != 1)}", _QUIET) if steps else []
+    cells = cells_of(count_of(steps, "step"), _QUIET) if steps else []
     if failures:
         cells += cells_of(" · ", _FAINT) + cells_of(f"{failures} failed", Style(theme.RED))
     return cells
