@@ -1,6 +1,7 @@
-"""What Windows is asked to start, as far as any system can tell."""
+"""What Windows is asked to start, and how its output is read, as far as any system can tell."""
 
 import os
+import random
 import shlex
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import pytest
 
 from gapreel.cli.child.win32.programs import command_line
+from gapreel.cli.child.win32.text import Transcoder
 from gapreel.processes.shell_line import for_windows
 from tests.support.components import require_program
 from tests.windows.npm import write_shim
@@ -43,6 +45,31 @@ def test_another_batch_file_gets_quoted_words_and_never_a_line_break(tmp_path):
     assert line.endswith(r' test "" "a"" & b" "%%cd:~,%OS%%cd:~,%" "c d\\""')
     with pytest.raises(OSError, match="line break"):
         command_line(["build", PROMPT], env)
+
+
+@pytest.mark.parametrize(
+    ("text", "oem"),
+    [
+        ("très déçu à Noël", "cp850"),
+        ("voilà", "cp437"),
+        ("Größe geändert", "cp437"),
+        ("файл не найден", "cp866"),
+    ],
+)
+def test_each_line_is_read_in_its_own_encoding(text, oem):
+    printed = b"\r\n".join(text.encode(each) for each in (oem, "utf-8", oem))
+    transcoder = Transcoder(oem)
+    read = transcoder.as_utf8(printed) + transcoder.as_utf8(b"")
+    assert read.decode().split("\r\n") == [text] * 3
+
+
+def test_utf8_is_kept_wherever_it_is_split():
+    data, cuts = "é✓😀 a\n".encode() * 200, random.Random(1)
+    transcoder, read, rest = Transcoder("cp437"), b"", data
+    while rest:
+        size = cuts.randint(1, 5)
+        read, rest = read + transcoder.as_utf8(rest[:size]), rest[size:]
+    assert read == data
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its program is a shell script")

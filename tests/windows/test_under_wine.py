@@ -63,6 +63,7 @@ def test_the_demo_is_reviewed_and_packed_and_its_open_reel_is_not_half_deleted(u
 def test_accents_are_recorded_and_any_bytes_are_passed_on_as_they_came(user):
     (user.cwd / "say.py").write_text(
         "import os, time\n"
+        "os.system('echo h\\xe9llo from cmd')\n"
         "os.write(1, 'tr\\xe8s OEM\\n'.encode('oem'))\n"
         "for byte in 'd\\xe9j\\xe0 na\\xefve \\u2713'.encode():\n"
         "    os.write(1, bytes([byte]))\n"
@@ -71,10 +72,10 @@ def test_accents_are_recorded_and_any_bytes_are_passed_on_as_they_came(user):
     done = user.must("gapreel", "run", "--label", "Olé ✓", "--", "python", "say.py")
     assert "Olé ✓" in user.must("gapreel", "rec", "list").out
     assert done.stdout == user.must("python", "say.py").stdout
-    assert done.stdout.startswith(b"tr\x8as OEM")
+    assert b"tr\x8as OEM" in done.stdout
     picture = shown(last(user))
-    assert "tr\ufffds OEM" in picture
-    assert "déjà naïve ✓" in picture
+    for line in ("héllo from cmd", "très OEM", "déjà naïve ✓"):
+        assert line in picture
 
 
 def test_a_console_shows_accents_when_no_pseudoconsole_can_be_made(user):

@@ -38,6 +38,13 @@ def size() -> tuple[int, int]:
     return columns, rows
 
 
+def code_page() -> str:
+    """What cmd and the system's own programs write to a pipe."""
+    with suppress(LookupError):
+        return codecs.lookup(f"cp{win32console.GetConsoleOutputCP()}").name
+    return "oem"
+
+
 def write(fd: int, text: str) -> None:
     """As text, since bytes would be read in the console's code page."""
     try:

@@ -1,6 +1,5 @@
-"""Copies one stream of the command's to ours, and shows it to the watcher."""
+"""Copies one stream of the command's to ours, and shows it to the watcher as UTF-8."""
 
-import codecs
 import errno
 import os
 import sys
@@ -10,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gapreel.cli.child.watcher import Display, Stream, Watcher, complain
+from gapreel.cli.child.win32.text import Transcoder
 
 if sys.platform == "win32":
     from gapreel.cli.child.win32 import console
@@ -32,9 +32,10 @@ class Output:
         self.failed = False
         self._fd, self._watcher, self._display = fd, watcher, display
         self._stream: Stream = "stderr" if fd == 2 else "stdout"
-        self._text = codecs.getincrementaldecoder("utf-8")("replace")
+        self._transcoder: Transcoder | None = None
         self._is_console = False
         if sys.platform == "win32":
+            self._transcoder = Transcoder(console.code_page())
             self._is_console = console.is_console(fd)
         self._writing = threading.Lock()
         self._chunks = 0
@@ -68,22 +69,27 @@ class Output:
         with suppress(OSError):
             while (data := read()) and self._pass_on(data):
                 pass
+        self._pass_on(b"")
         close()
 
     def _pass_on(self, data: bytes) -> bool:
+        """A pipe or a file gets the command's own bytes, and a console gets their text."""
         with self._writing:
             self._chunks += 1
-            with suppress(Exception):  # A fault in recording must not cost any output.
-                self._watcher.output(self._stream, data)
-            is_open = self._write(self._display.shown(data) if self._display else data)
+            text = self._transcoder.as_utf8(data) if self._transcoder else data
+            if text:
+                with suppress(Exception):  # A fault in recording must not cost any output.
+                    self._watcher.output(self._stream, text)
+            if self._is_console:
+                data = text
+            is_open = self._write(self._display.shown(data) if self._display and data else data)
             self._written_at = time.monotonic()
             return is_open
 
     def _write(self, data: bytes) -> bool:
-        """A pipe or a file gets the command's own bytes, and a console gets their text."""
         try:
             if sys.platform == "win32" and self._is_console:
-                console.write(self._fd, self._text.decode(data))
+                console.write(self._fd, data.decode(errors="replace"))
                 return True
             while data:
                 data = data[os.write(self._fd, data) :]
