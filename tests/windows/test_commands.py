@@ -48,24 +48,24 @@ def test_another_batch_file_gets_quoted_words_and_never_a_line_break(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "oem"),
+    ("text", "oem", "ansi"),
     [
-        ("très déçu à Noël", "cp850"),
-        ("voilà", "cp437"),
-        ("Größe geändert", "cp437"),
-        ("файл не найден", "cp866"),
+        ("très déçu à Noël", "cp850", "cp1252"),
+        ("voilà", "cp437", "cp1252"),
+        ("Größe geändert", "cp437", "cp1252"),
+        ("файл не найден", "cp866", "cp1251"),
     ],
 )
-def test_each_line_is_read_in_its_own_encoding(text, oem):
-    printed = b"\r\n".join(text.encode(each) for each in (oem, "utf-8", oem))
-    transcoder = Transcoder(oem)
+def test_each_line_is_read_in_its_own_encoding(text, oem, ansi):
+    printed = b"\r\n".join(text.encode(each) for each in (oem, "utf-8", ansi))
+    transcoder = Transcoder(oem, ansi)
     read = transcoder.as_utf8(printed) + transcoder.as_utf8(b"")
     assert read.decode().split("\r\n") == [text] * 3
 
 
 def test_utf8_is_kept_wherever_it_is_split():
     data, cuts = "é✓😀 a\n".encode() * 200, random.Random(1)
-    transcoder, read, rest = Transcoder("cp437"), b"", data
+    transcoder, read, rest = Transcoder("cp437", "cp1252"), b"", data
     while rest:
         size = cuts.randint(1, 5)
         read, rest = read + transcoder.as_utf8(rest[:size]), rest[size:]

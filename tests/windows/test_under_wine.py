@@ -65,6 +65,7 @@ def test_accents_are_recorded_and_any_bytes_are_passed_on_as_they_came(user):
         "import os, time\n"
         "os.system('echo h\\xe9llo from cmd')\n"
         "os.write(1, 'tr\\xe8s OEM\\n'.encode('oem'))\n"
+        "print('voil\\xe0 Python', flush=True)\n"
         "for byte in 'd\\xe9j\\xe0 na\\xefve \\u2713'.encode():\n"
         "    os.write(1, bytes([byte]))\n"
         "    time.sleep(0.02)\n"
@@ -74,7 +75,7 @@ def test_accents_are_recorded_and_any_bytes_are_passed_on_as_they_came(user):
     assert done.stdout == user.must("python", "say.py").stdout
     assert b"tr\x8as OEM" in done.stdout
     picture = shown(last(user))
-    for line in ("héllo from cmd", "très OEM", "déjà naïve ✓"):
+    for line in ("héllo from cmd", "très OEM", "voilà Python", "déjà naïve ✓"):
         assert line in picture
 
 

@@ -35,7 +35,7 @@ class Output:
         self._transcoder: Transcoder | None = None
         self._is_console = False
         if sys.platform == "win32":
-            self._transcoder = Transcoder(console.code_page())
+            self._transcoder = Transcoder(console.code_page(), "mbcs")
             self._is_console = console.is_console(fd)
         self._writing = threading.Lock()
         self._chunks = 0

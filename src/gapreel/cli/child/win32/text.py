@@ -1,11 +1,11 @@
-"""A pipe on Windows has no encoding: agents write UTF-8 to it, and cmd the console's code page."""
+"""A pipe on Windows has no encoding: Node writes UTF-8 to it, cmd OEM text, and Python ANSI."""
 
 import codecs
 
 
 class Transcoder:
-    def __init__(self, code_page: str) -> None:
-        self._code_page = code_page
+    def __init__(self, *code_pages: str) -> None:
+        self._code_pages = code_pages
         self._unfinished = b""
 
     def as_utf8(self, data: bytes) -> bytes:
@@ -23,5 +23,12 @@ class Transcoder:
         try:
             line.decode()
         except UnicodeDecodeError:
-            return line.decode(self._code_page, "replace").encode()
+            # Read in the wrong code page, small letters turn into capitals and symbols.
+            readings = (line.decode(code_page, "replace") for code_page in self._code_pages)
+            return max(readings, key=_small_letters).encode()
         return line
+
+
+def _small_letters(text: str) -> int:
+    """Code page 437 has Greek ones where the others have accents."""
+    return sum(each.islower() * (1 if "α" <= each <= "ω" else 2) for each in text)
