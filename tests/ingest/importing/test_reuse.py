@@ -6,7 +6,6 @@ from gapreel.features.skills.draft import drafted
 from gapreel.features.skills.runs import read_run
 from gapreel.features.skills.suggestions import suggest
 from gapreel.timeline import events as e
-from gapreel_sdk.arguments import RecList
 from tests.features.tapes.runs import sh, write_run
 from tests.ingest.importing import making as m
 
@@ -50,7 +49,6 @@ def test_work_that_was_recorded_and_also_imported_counts_once(importing, key, da
     live = write_run(importing.recordings, joined, *steps[:seen], started_at=began)
     other = write_run(importing.recordings, *steps)
     importing.library.reconcile()
-    listed = importing.library.search(RecList()).items
-    [found] = suggest(importing.recordings, listed, {}, 2, 10).items
+    [found] = suggest(importing.library, None, {}, 2, 10).items
     names = {imported: "import", live.id: "live", other.id: "other"}
     assert sorted(names[each.recording_id] for each in found.examples) == [*counted, "other"]
