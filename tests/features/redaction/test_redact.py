@@ -199,6 +199,13 @@ def test_a_short_value_and_an_argument_are_refused_and_not_repeated(shared, clie
     assert client.rec_get(recording_id).label == VALUE
 
 
+def test_the_longest_value_is_removed_though_it_only_repeats_itself(client):
+    recording_id = client.rec_start({"kind": "none"}, label=f"Has {'z' * 100}").recording_id
+    client.rec_stop()
+    assert client.rec_redact(recording_id=recording_id, value="z" * 20_000).found
+    assert "zzzz" not in client.rec_get(recording_id).model_dump_json()
+
+
 def test_a_running_export_is_cancelled_and_what_was_made_of_it_is_cleaned_or_named(fresh, tmp_path):
     lines = [m.prompt(0, "Build")]
     for at in range(1, 200, 2):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from gapreel.recording.folder import RECORDING_ID, Folder
 from gapreel.timeline.redaction import Redaction
@@ -77,7 +77,9 @@ def other_files(home: Home, folder: Folder, unwanted: Unwanted) -> Iterator[Path
 def _finder(unwanted: Unwanted) -> Callable[[Path], bool]:
     """It searches bytes, since decoding a whole library takes several times as long."""
     forms = [form.encode(errors="replace") for form in unwanted.whole.forms]
-    find, longest = BytesAhoCorasick(forms).find_matches_as_indexes, max(map(len, forms))
+    # The default takes minutes to build for a long value that repeats itself.
+    search = BytesAhoCorasick(forms, implementation=Implementation.ContiguousNFA)
+    find, longest = search.find_matches_as_indexes, max(map(len, forms))
 
     def holds(path: Path) -> bool:
         with suppress(OSError):
