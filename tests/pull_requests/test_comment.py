@@ -344,8 +344,8 @@ def test_over_mcp_it_posts_the_same_comment_until_it_is_stopped(user, hub, pull,
 
         hub.before = stop
         assert client.error("pr_comment")["code"] == "control_stopped"
-        daemon = psutil.Process(user.address["pid"])
-        eventually(lambda: not [each for each in daemon.children() if each.name() == "gh"])
+        daemon, running = user.address["pid"], partial(psutil.process_iter, ["ppid", "name"])
+        eventually(lambda: {"ppid": daemon, "name": "gh"} not in (p.info for p in running()))
         stopped.set()
     user.data("resume")
     assert [each.body for each in pull.comments] == [before]

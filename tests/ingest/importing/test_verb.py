@@ -136,7 +136,7 @@ def test_the_window_calls_them_imported_and_each_step_is_in_view_at_its_place(sh
     path = m.write(tmp_path / "session.jsonl", [*lines, m.said(70)])
     recording_id = client.rec_import(str(path)).recording_id
     for part in (None, {"from_action": "evt-002"}):
-        export = client.rec_export(recording_id, range=part, wait_ms=60_000)
+        export = client.rec_export(recording_id, "clips_only", range=part, wait_ms=60_000)
         (placed,) = [each for each in export.placements if each.id == "evt-002"]
         text = ffmpeg.read_text(ffmpeg.seek(export.artifact.path, placed.at_ms + 100), tmp_path)
         assert ("pears" in text, "plums" in text) == (True, False)
