@@ -101,7 +101,7 @@ ROWS = [
     )),
     Row("rec_frames", MAKE, of_run(action_id="evt-020")),
     Row("save_regression", MAKE, lambda w: {"recording_id": w.run, "name": w.name()}),
-    Row("skill_distill", MAKE, of_run(draft=True)),
+    Row("skill_distill", MAKE, lambda w: {"recording_id": w.other, "draft": True}),
     Row("skill_diff", MAKE, _two_runs),
     Row("skill_parametrize", MAKE, lambda w: {"a": w.other, "b": f"rec_{0:016x}", "draft": True}),
     Row("skill_suggest", MAKE),

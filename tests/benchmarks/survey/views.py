@@ -12,7 +12,7 @@ def window(world, measure):
         ("tapes", "/tapes", ".reuse .entry", LOOK),
         ("a tape", f"/tapes/{world.run}", ".event", MAKE),
         ("skills", "/skills", ".skill", LOOK),
-        ("a skill's draft", f"/skills/from/{world.run}", "textarea", MAKE),
+        ("a skill's draft", f"/skills/from/{world.other}", "textarea", MAKE),
         ("settings", "/settings", "text=Sign out everywhere", LOOK),
     ]
     with chromium() as browser:
