@@ -11,9 +11,9 @@ from pathlib import Path
 from threading import Thread
 from typing import TextIO
 
-from gapreel.cli import show
 from gapreel.cli.door import Data, Door, printable, tell, verb
 from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path
+from gapreel.durations import length
 
 _LABEL = "Demo: a scripted agent fixes a failing test"
 
@@ -46,7 +46,7 @@ def demo(door: Door, output: OutputOption = None) -> None:
     elif outcome.reel and outcome.ended:
         recording_id = outcome.ended["recording_id"]
         print(f"\nreel:   {reel_path(outcome.reel)}")
-        print(f"        {show.length(outcome.reel['artifact']['duration_ms'])} of highlights")
+        print(f"        {length(outcome.reel['artifact']['duration_ms'])} of highlights")
         print(f"review: gapreel review {recording_id}")
         print(f"steps:  gapreel rec show {recording_id}")
     leave(outcome.command, outcome.command.code or int(bool(outcome.failure)))

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from gapreel.cli.config import strays
-from gapreel.cli.door import Door, printable, to_stderr, verb
+from gapreel.cli.door import Door, confirm, printable, to_stderr, verb
 from gapreel.cli.options import Option
 from gapreel.cli.setup import own_user
 from gapreel.cli.styles import styled
@@ -68,8 +68,7 @@ def _trial(door: Door, may_film_screen: bool) -> list[Finding]:
         "share, choose the card or its screen. All that is filmed is deleted at once.\n"
     )
     if not (may_film_screen or door.as_json) and sys.stdin and sys.stdin.isatty():
-        to_stderr("Film your whole screen too, for a few seconds? [y/N] ")
-        may_film_screen = sys.stdin.readline().strip().lower() in ("y", "yes")
+        may_film_screen = confirm("Film your whole screen too, for a few seconds?", sys.stderr)
     # The folder is ours, so it goes even if the process that films crashes or we are told to end.
     for name in ("SIGTERM", "SIGHUP"):
         if number := getattr(signal, name, None):

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from gapreel.cli.commands import stored
 from gapreel_sdk.errors import GapreelError
@@ -39,14 +39,26 @@ def to_stderr(text: str) -> None:
                 os.write(sys.stderr.fileno(), text.encode(sys.stderr.encoding, "replace"))
 
 
-def confirm(question: str, *, on_stderr: bool = False) -> bool:
-    """No, unless the user says yes. The end of the input counts as Ctrl-C."""
+def screen() -> TextIO | None:
+    """Where the user would see a question."""
+    return next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
+
+
+def confirm(question: str, on: TextIO, *, insists: bool = False) -> bool:
+    """No, unless the user says yes.
+
+    If it `insists`, other words are asked about again, and the end of the input counts as Ctrl-C.
+    """
     while True:
-        print(f"{question} [y/N]: ", end="", file=sys.stderr if on_stderr else None, flush=True)
-        if not (line := sys.stdin.readline()):
-            raise KeyboardInterrupt
-        if (answer := line.strip().lower()) in ("y", "yes", "n", "no", ""):
-            return answer.startswith("y")
+        print(f"{question} [y/N] ", end="", file=on, flush=True)
+        line = sys.stdin.buffer.readline()
+        answer = line.strip().lower()
+        if not line:
+            if insists:
+                raise KeyboardInterrupt
+            print(file=on, flush=True)
+        if not insists or answer in (b"y", b"yes", b"n", b"no", b""):
+            return answer in (b"y", b"yes")
 
 
 class Door:

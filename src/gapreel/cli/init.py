@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from gapreel.cli.door import Door, printable, tell, to_stderr, verb
+from gapreel.cli.door import Door, confirm, printable, tell, to_stderr, verb
 from gapreel.cli.options import Option
 from gapreel.cli.setup import conclude, own_user
 from gapreel.harnesses import names_with
@@ -120,14 +120,13 @@ def _ask(door: Door) -> None:
             "Nothing was written: there is no terminal on which to ask you.",
             "Run `gapreel init --yes`, or see the files first with `gapreel init --dry-run`.",
         )
-    to_stderr("Write the files marked +? [y/N] ")
     try:
-        answer = sys.stdin.readline()
+        if confirm("Write the files marked +?", sys.stderr):
+            return
     except KeyboardInterrupt:
-        answer = ""
-    if answer.strip().lower() not in ("y", "yes"):
-        to_stderr("\n" * (not answer) + "Nothing was written.\n")
-        raise SystemExit(1)
+        to_stderr("\n")
+    to_stderr("Nothing was written.\n")
+    raise SystemExit(1)
 
 
 def _undo(door: Door, names: list[str], dry_run: bool) -> None:

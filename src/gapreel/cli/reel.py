@@ -10,9 +10,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from gapreel.cli import show
 from gapreel.cli.door import Door, tell, to_stderr
 from gapreel.cli.options import Option
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.files import replacing
 
@@ -99,7 +99,7 @@ def reel_path(export: Any) -> str:
 
 
 def tell_reel(reel: Any) -> None:
-    tell(f"{reel_path(reel)} ({show.length(reel['artifact']['duration_ms'])})")
+    tell(f"{reel_path(reel)} ({length(reel['artifact']['duration_ms'])})")
 
 
 def offer_reel(recording_id: str) -> None:

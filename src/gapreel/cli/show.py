@@ -11,15 +11,7 @@ from pathlib import Path
 
 from gapreel.cli.door import Data, printable
 from gapreel.cli.styles import fitted, styled, width
-
-
-def length(ms: int) -> str:
-    if ms < 60_000:
-        return f"{ms / 1000:.1f} s"
-    minutes, seconds = divmod(round(ms / 1000), 60)
-    return (
-        f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min {seconds} s"
-    )
+from gapreel.durations import length
 
 
 def moment(stamp: str) -> str:

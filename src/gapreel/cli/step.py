@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from gapreel.cli.door import Data
 from gapreel.cli.review import Line, check_lines, diff_lines, show_lines
-from gapreel.cli.show import length
+from gapreel.durations import length
 from gapreel_sdk.review_wording import Runs
 
 _STYLES = {"failed": "red", "critical": "red", "unfinished": "yellow", "warning": "yellow"}

@@ -11,6 +11,7 @@ from textual.binding import Binding
 from gapreel.cli import show
 from gapreel.cli.door import Data
 from gapreel.cli.review import Line, changed_path, verdict_style
+from gapreel.durations import length
 from gapreel.tui import looks
 from gapreel.tui.daemon import ONLINE
 from gapreel.tui.dialogs import Choice
@@ -204,7 +205,7 @@ class Recording(Frame):
             return [[(f" {self._instead}", "bold")], [], []]
         line = looks.standing(summary, self._review)
         reason = islice(wrapped(inert(line.text), max(width - 2, 8)), 3)
-        facts = [summary["project"], summary.get("agent"), show.length(summary["duration_ms"])]
+        facts = [summary["project"], summary.get("agent"), length(summary["duration_ms"])]
         if width >= 120:
             facts += [show.moment(summary["started_at"]), self.recording_id]
         right = [(f"  {' · '.join(filter(None, facts))} ", "dim")]

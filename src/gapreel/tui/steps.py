@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gapreel.cli import show
 from gapreel.cli.door import Data
 from gapreel.cli.review import Line
 from gapreel.cli.step import step_lines
+from gapreel.durations import length
 from gapreel.tui import looks
 from gapreel.tui.daemon import ONLINE
 from gapreel.tui.drawing import Span, spread
@@ -184,9 +184,7 @@ class Steps(ListTab):
         step = self._steps[row]
         sign, colour = _SIGNS.get(self._status(step), ("·", ""))
         minutes, seconds = divmod(step.start_ms // 1000, 60)
-        took = (
-            "" if step.took_ms is None or step.status == "unfinished" else show.length(step.took_ms)
-        )
+        took = "" if step.took_ms is None or step.status == "unfinished" else length(step.took_ms)
         label = "  " * step.is_nested + " ".join(step.label.split())
         left = [(f"{sign} ", colour), (label, colour or "dim" * step.is_aside)]
         return spread(left, [(f" {took:>8} {minutes:>4}:{seconds:02}", "dim")], width)

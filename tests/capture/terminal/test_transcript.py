@@ -55,7 +55,7 @@ def test_parallel_and_nested_steps_end_in_place(stage):
         "    │ text",
         "  • Found it.",
         "✗ Task: two … 1.5 s",
-        "– Shell: sleep … 2m 00s",
+        "– Shell: sleep … 2 min 0 s",
     ]
     assert text_of(stage.scene().status.left) == "● Task: one"
 

@@ -8,7 +8,7 @@ import pytest
 from gapreel.features.reels.demo import RESULT_MS, TITLE_MS, with_cards, write_demo
 from gapreel.features.reels.demo.cards import result_card
 from gapreel.features.reels.demo.drawing import draw_demo
-from gapreel.features.reels.demo.look import Layout, in_words
+from gapreel.features.reels.demo.look import Layout
 from gapreel.features.reels.demo.pointer import Pointer, Touch
 from gapreel.features.reels.demo.zoom import WHOLE, Zoom
 from gapreel.features.reels.order import Order, review_for
@@ -264,14 +264,6 @@ def test_a_form_is_one_shot_and_a_large_target_none():
     assert len(set(form[1000 // 33 : 2800 // 33])) == 1
     assert form[0] == form[-1] == WHOLE != form[50]
     assert set(views([(0.1, 0.1, 0.9, 0.6)])) == {WHOLE}
-
-
-@pytest.mark.parametrize(
-    ("ms", "said"),
-    [(400, "0.4 s"), (960, "1 s"), (59_600, "1 min 0 s"), (7_380_000, "2 h 3 min")],
-)
-def test_waits_are_said_in_round_figures(ms, said):
-    assert in_words(ms) == said
 
 
 def drawing_processes():

@@ -8,10 +8,11 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from gapreel.browser.acts.logs import Logs
 from gapreel.browser.connection import Session
+from gapreel.browser.patience import answer_of
 from gapreel.browser.tab import Barrier, Hold, Tab
 from gapreel_sdk import results as r
 from gapreel_sdk.cdp.sessions import Json
@@ -135,27 +136,19 @@ class Watch:
 
     async def unless_blocked(self, tab: Tab, work: Coroutine[Any, Any, T], within_s: float) -> T:
         """Give the work up as soon as it is plain that the page will not get on with it."""
-        task, known = asyncio.create_task(work), self.barrier
-        task.add_done_callback(lambda _: self.changed())
-        # Once it has been given up, nobody asks how it failed.
-        task.add_done_callback(lambda _: task.cancelled() or task.exception())
-        deadline = time.monotonic() + within_s
-        try:
+        known = self.barrier
+
+        async def obstacle(news: asyncio.Event) -> NoReturn:
             while True:
-                await self.change(deadline - time.monotonic())
-                if task.done() and not task.exception():
-                    return task.result()
+                await news.wait()
+                news = self._news
                 self._require_free(tab, known)
-                if task.done():
-                    return task.result()
-                if time.monotonic() >= deadline:
-                    raise GapreelError(
-                        "browser_failed",
-                        f"{tab.ref} did not answer within {within_s:.0f} s.",
-                        "Try again, or close it with browser_tab_close.",
-                    )
-        finally:
-            task.cancel()
+
+        try:
+            return await answer_of(tab, work, within_s, obstacle(self._news))
+        except Exception:
+            self._require_free(tab, known)  # That says more than what it made go wrong.
+            raise
 
     def _require_free(self, tab: Tab, known: Barrier | None) -> None:
         if tab not in self.probes:

@@ -7,10 +7,11 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from gapreel.browser.connection import Session
 from gapreel.browser.observing.camera import TabCamera
+from gapreel.browser.patience import answer_of
 from gapreel.browser.site_policy import SitePolicy
 from gapreel.browser.tab import Hold, Tab
 from gapreel.media.picture import MaskedJpeg, Size
@@ -146,25 +147,7 @@ class TabObserver:
         return None
 
     async def unless_blocked(self, work: Awaitable[T], within_s: float) -> T:
-        """A page answers nothing under a dialog, or while a navigation waits."""
-        working = asyncio.ensure_future(work)
-        blocked = asyncio.ensure_future(self._until_blocked())
-        try:
-            await asyncio.wait(
-                [working, blocked], timeout=within_s, return_when=asyncio.FIRST_COMPLETED
-            )
-            if working.done():
-                return working.result()
-            if blocked.done():
-                raise blocked.result()
-        finally:
-            working.cancel()
-            blocked.cancel()
-        raise GapreelError(
-            "browser_failed",
-            f"{self.tab.ref} did not answer within {within_s:g} s: it is busy or still loading.",
-            "Try again, or close it with browser_tab_close.",
-        )
+        return await answer_of(self.tab, work, within_s, self._until_blocked())
 
     def barred(self) -> None:
         self._blocked.set()
@@ -217,12 +200,12 @@ class TabObserver:
         if self.camera and self._viewers and not self._closed:
             self.camera.start_screencast()
 
-    async def _until_blocked(self) -> GapreelError:
+    async def _until_blocked(self) -> NoReturn:
         while True:
             if self._closed:
-                return self.tab.lost()
+                raise self.tab.lost()
             if self.dialog:
-                return GapreelError(
+                raise GapreelError(
                     "dialog_open",
                     f"{self.tab.ref} shows a dialog ({self.dialog}), and waits for its answer.",
                     "Answer it with browser_dialog.",
@@ -230,7 +213,7 @@ class TabObserver:
             self._blocked.clear()
             await self._blocked.wait()
             if (barrier := self.tab.barrier) and barrier.waiting:
-                return barrier.refusal
+                raise barrier.refusal
 
     async def _start(self) -> None:
         try:

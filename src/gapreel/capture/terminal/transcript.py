@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from gapreel.capture.terminal import theme
 from gapreel.capture.terminal.cells import BAR, BLANK, Cells, Style, cells_of, shortened, wrapped
 from gapreel.capture.terminal.prose import Typesetter
+from gapreel.durations import fine_length
 from gapreel_sdk.review_wording import count_of
 
 _MOST_OPEN_STEPS = 256
@@ -81,7 +82,7 @@ class Transcript:
         step = self._open.pop(key, None)
         if step is None:
             return
-        self._headline(step, _OUTCOMES.get(status, _UNFINISHED), _duration(duration_ms))
+        self._headline(step, _OUTCOMES.get(status, _UNFINISHED), fine_length(duration_ms))
         if self._open:
             self.latest = _RUNNING + next(reversed(self._open.values())).label
         lead = _indent(len(step.entry.within) - 1) + _GUTTER
@@ -161,12 +162,3 @@ def tally(steps: int, failures: int) -> Cells:
 
 def _indent(depth: int) -> Cells:
     return [BLANK] * (2 * depth)
-
-
-def _duration(ms: int) -> str:
-    if ms < 1000:
-        return f"{ms} ms"
-    if ms < 59_950:
-        return f"{ms / 1000:.1f} s"
-    minutes, seconds = divmod(round(ms / 1000), 60)
-    return f"{minutes}m {seconds:02}s"

@@ -108,7 +108,7 @@ def store(door: Door, *, name: str, site: str, replace: bool) -> None:
         stored = door.call("secret_list", start=True)["items"]
         if not replace and (old := next((each for each in stored if each["name"] == name), None)):
             question = f"{name} is stored already, for {old['site']}. Destroy it and store another?"
-            if not (replace := confirm(question, on_stderr=True)):
+            if not (replace := confirm(question, sys.stderr, insists=True)):
                 raise GapreelError(
                     "already_exists", f"{name} was left as it is.", "Choose another name."
                 )

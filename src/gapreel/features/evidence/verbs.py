@@ -10,6 +10,7 @@ from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, verb
 from gapreel.cli.options import Argument, Option
 from gapreel.cli.review import show_verdict
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.hashes import HASHES, SHA256, Comparison, compare
 from gapreel_sdk.package_files import unwrapped
@@ -27,7 +28,7 @@ def show_evidence(data: Data) -> None:
 
 
 def _lines(data: Data) -> Iterator[str]:
-    yield f"{data['recording_id']}, {show.length(data['duration_ms'])}"
+    yield f"{data['recording_id']}, {length(data['duration_ms'])}"
     yield from show.holes(data)
     sections = {
         "failures": [line for event in data["failures"] for line in _step(event)],
@@ -52,7 +53,7 @@ def _step(event: Data) -> Iterator[str]:
         at_ms, standing, text = event["at_ms"], event["severity"], event["note"]
     else:
         at_ms, standing, text = event["start_ms"], event["status"], event["label"]
-    yield f"{event['id']} at {show.length(at_ms)}, {standing} ({event['source']}): {text}"
+    yield f"{event['id']} at {length(at_ms)}, {standing} ({event['source']}): {text}"
     yield from (f"    {line}" for line in (event.get("output") or "").splitlines())
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from gapreel.cli import show
-from gapreel.cli.door import Door, printable, tell, verb
+from gapreel.cli.door import Door, confirm, printable, screen, tell, verb
 from gapreel.cli.options import Option
 from gapreel.cli.package_copy import prepare_folder
 from gapreel.cli.reel import fetch_reel, parse_bytes, prepare_destination, reel_path
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 
 
@@ -49,13 +50,11 @@ def delete(
     recording_id: str,
 ) -> None:
     """Delete a recording and its exports for good. On a terminal, it asks first."""
-    screen = next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
-    if not yes and screen and sys.stdin and sys.stdin.isatty():
+    if not yes and (shown := screen()) and sys.stdin and sys.stdin.isatty():
         # From here on it goes by its id, since `last` may be another by the time of the answer.
         recording_id, description = _describe(door, recording_id)
-        print(f"{recording_id}: {printable(description)}", file=screen)
-        print("Delete it and its exports for good? [y/N] ", end="", file=screen, flush=True)
-        if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+        print(f"{recording_id}: {printable(description)}", file=shown)
+        if not confirm("Delete it and its exports for good?", shown):
             raise GapreelError(
                 "approval_denied",
                 f"{recording_id} was not deleted.",
@@ -77,6 +76,6 @@ def _describe(door: Door, recording_id: str) -> tuple[str, str]:
     facts = (
         data["project"],
         f"started {show.moment(data['started_at'])}",
-        show.length(data["duration_ms"]),
+        length(data["duration_ms"]),
     )
     return data["recording_id"], f'"{data["label"]}" ({", ".join(filter(None, facts))})'

@@ -7,6 +7,7 @@ from typing import Any
 from gapreel.cli import show
 from gapreel.cli.door import Data, Door, presents, printable, verb
 from gapreel.cli.reel import OutputOption, fetch_reel, prepare_destination, reel_path
+from gapreel.durations import length
 
 
 @verb("narrate speak")
@@ -18,13 +19,13 @@ def speak(door: Door, output: OutputOption = None, **asked: Any) -> None:
 
 @presents("narrate_preflight")
 def _show_preflight(data: Data) -> None:
-    rows = (((line["id"], show.length(line["at_ms"]), line["text"]), "") for line in data["script"])
+    rows = (((line["id"], length(line["at_ms"]), line["text"]), "") for line in data["script"])
     show.table(("id", "at", "line"), rows)
     left = data["budget_left_usd"]
     cost = "free" if left is None else f"${data['cost_usd']:.4f}, of ${left:.4f} left this month"
     print()
     print(printable(f"voice   {data['voice']} ({data['engine']})"))
-    print(f"length  about {show.length(data['duration_ms'])}")
+    print(f"length  about {length(data['duration_ms'])}")
     print(f"cost    {cost}")
     print("ready   " + ("yes" if data["ready"] else f"no. {printable(data['reason'])}"))
 

@@ -12,6 +12,7 @@ from gapreel.cli.door import Data, Door, confirm, presents, printable, tell, ver
 from gapreel.cli.options import Argument, Option
 from gapreel.cli.spellings import seconds_in
 from gapreel.cli.styles import styled
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 
 # `--scope a b` is as natural as `--scope a --scope b`, so the words that follow count too.
@@ -161,7 +162,7 @@ def _listing(data: Data) -> None:
     if not data["items"]:
         print("No request is waiting.")
     for each in data["denied"]:
-        left = show.length(each["cooldown_s"] * 1000)
+        left = length(each["cooldown_s"] * 1000)
         heading = f"{each['approval_id']}: {each['agent']} is denied for another {left}"
         print(f"\n{heading}\n{printable(each['cause'])}")
 
@@ -204,7 +205,7 @@ def _ask(door: Door, request: Data) -> None:
         # A key that was pressed before the question could be read is not an answer to it.
         time.sleep(_SETTLING_S)
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    answer = confirm(_PROMPTS.get(request["kind"], "Allow?"))
+    answer = confirm(_PROMPTS.get(request["kind"], "Allow?"), sys.stdout, insists=True)
     try:
         print(
             door.call("approval_decide", approval_id=request["approval_id"], allow=answer)["state"]
@@ -217,7 +218,7 @@ def _ask(door: Door, request: Data) -> None:
 
 def _show(request: Data) -> None:
     place = f" in {request['project']}" if request["project"] else ""
-    left = show.length(request["expires_in_s"] * 1000)
+    left = length(request["expires_in_s"] * 1000)
     asks = "was stopped, and asks to go on" if request["kind"] == "resume" else "asks"
     heading = f"{request['approval_id']}: {request['agent']}{place} {asks} ({left} left)"
     print(f"\n{styled(printable(heading), 'bold')}")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
-from gapreel.cli.door import Data, Door, printable, tell, verb
+from gapreel.cli.door import Data, Door, confirm, printable, screen, tell, verb
 from gapreel.cli.options import Option
 from gapreel_sdk.errors import GapreelError
 
@@ -53,15 +53,14 @@ def comment(
 
 
 def _confirm(plan: Plan) -> None:
-    screen = next((each for each in (sys.stderr, sys.stdout) if each and each.isatty()), None)
-    if screen or sys.platform == "win32":
-        return _ask(screen or sys.stderr, plan)
+    if screen() or sys.platform == "win32":
+        return _ask(screen() or sys.stderr, plan)
     # Someone who adds `2>&1 | less` is still there to be asked.
     with Path(os.ttyname(0)).open("w", errors="replace") as terminal:
         return _ask(terminal, plan)
 
 
-def _ask(screen: TextIO, plan: Plan) -> None:
+def _ask(terminal: TextIO, plan: Plan) -> None:
     pull, reel = plan.pull, plan.draft.reel
     lines = [*plan.preview.split("\n"), "", f"pull request: {pull.url}"]
     lines.append(f"repository:   {pull.repo}, which is {pull.visibility}")
@@ -76,9 +75,8 @@ def _ask(screen: TextIO, plan: Plan) -> None:
         lines.append(f"It cannot be attached, because {plan.why_not_attached}.")
     if plan.reel == "shared":
         question += " and share the reel, its steps and the diff with anyone who has the link"
-    print(*map(printable, lines), sep="\n", file=screen)
-    print(f"{question}? [y/N] ", end="", file=screen, flush=True)
-    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+    print(*map(printable, lines), sep="\n", file=terminal)
+    if not confirm(f"{question}?", terminal):
         raise GapreelError(
             "approval_denied", "Nothing was posted.", "To post it, answer y or add --yes.", "safe"
         )

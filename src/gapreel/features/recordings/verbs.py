@@ -22,6 +22,7 @@ from gapreel.cli.reel import (
 )
 from gapreel.cli.review import show_verdict, tell_brief, tell_verdict, verdict_style
 from gapreel.cli.step import show_details
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import count_of
 
@@ -110,7 +111,7 @@ def recording_status(data: Data) -> None:
         return
     feed = data["feed"]
     print(
-        f"recording {data['recording_id']} for {show.length(data['duration_ms'])}: "
+        f"recording {data['recording_id']} for {length(data['duration_ms'])}: "
         f"{feed['frames']} frames, {feed['dropped']} dropped"
     )
     for action in data["open_actions"]:
@@ -120,7 +121,7 @@ def recording_status(data: Data) -> None:
 @presents("rec_stop")
 def stopped(data: Data) -> None:
     print(
-        f"stopped {data['recording_id']} after {show.length(data['duration_ms'])}",
+        f"stopped {data['recording_id']} after {length(data['duration_ms'])}",
         *show.holes(data),
         sep="\n",
     )
@@ -133,7 +134,7 @@ def _imported(data: Data) -> list[str]:
     actions = count_of(data["actions"], "action")
     return [
         f"{said.get(data['change'], 'already imported:')} {data['transcript_path']}",
-        f"{data['label']} ({actions} in {show.length(data['duration_ms'])}, "
+        f"{data['label']} ({actions} in {length(data['duration_ms'])}, "
         f"{show.moment(data['started_at'])}, project {data['project'] or 'unknown'})",
         *show.holes(data),
     ]
@@ -143,7 +144,7 @@ def _listing(data: Data) -> None:
     def row(item: Data) -> tuple[Sequence[object], str]:
         state = "damaged" if item.get("damaged") else item["state"]
         verdict = item.get("verdict") or "-"
-        facts = (show.length(item["duration_ms"]), state, item["actions"], item["failures"])
+        facts = (length(item["duration_ms"]), state, item["actions"], item["failures"])
         cells = item["recording_id"], verdict, show.moment(item["started_at"]), *facts
         style = verdict_style(verdict, item.get("changed_files"))
         label = "(from a file) " * bool(item.get("from_file")) + item["label"]
@@ -166,8 +167,8 @@ def _listing(data: Data) -> None:
 @presents("rec_get")
 def recording(data: Data) -> None:
     def row(event: Data) -> tuple[Sequence[object], str]:
-        at = show.length(event.get("start_ms") or event.get("at_ms") or 0)
-        took = show.length(event["end_ms"] - event["start_ms"]) if "end_ms" in event else ""
+        at = length(event.get("start_ms") or event.get("at_ms") or 0)
+        took = length(event["end_ms"] - event["start_ms"]) if "end_ms" in event else ""
         if event["kind"] == "gap":
             return ("", at, "", "", f"  waited {took}"), "dim"
         if event["kind"] == "diagnostic":
@@ -180,7 +181,7 @@ def recording(data: Data) -> None:
 
     show_verdict(data)
     print(printable(data["label"]))
-    facts = (data["recording_id"], data["target"], data["state"], show.length(data["duration_ms"]))
+    facts = (data["recording_id"], data["target"], data["state"], length(data["duration_ms"]))
     print(*facts, sep=", ")
     print(data["path"], *show.holes(data), "", sep="\n")
     show.table(("id", "at", "took", "source", "  step"), map(row, data["events"]))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from gapreel.cli import show
 from gapreel.cli.door import Data, Door, printable, verb
 from gapreel.cli.secret_input import read_secret
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import count_of
 
@@ -34,10 +34,10 @@ def _redacted(data: Data) -> None:
     if data["uncleaned_video"] or data["uncleaned_stills"]:
         print("\nThese pictures could not be cleaned, and show the value if it was in view:")
         for each in data["uncleaned_video"]:
-            times = f"from {show.length(each['start_ms'])} to {show.length(each['end_ms'])}"
+            times = f"from {length(each['start_ms'])} to {length(each['end_ms'])}"
             print(f"  video of the {each['target'].replace('_', ' ')}, {times}")
         for each in data["uncleaned_stills"]:
-            print(f"  still at {show.length(each['at_ms'])}, {printable(each['path'])}")
+            print(f"  still at {length(each['at_ms'])}, {printable(each['path'])}")
         print(f"If they do, run `gapreel rec delete {recording_id}`.")
     if data["remaining"]:
         print("\nThe value may remain here:")

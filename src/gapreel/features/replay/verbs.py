@@ -14,7 +14,8 @@ from gapreel.cli import junit
 from gapreel.cli.door import Data, Door, printable, tell, verb
 from gapreel.cli.options import Argument, Option, bad_value
 from gapreel.cli.reel import show_progress
-from gapreel.cli.show import length, short_path
+from gapreel.cli.show import short_path
+from gapreel.durations import length
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import count_of
 

@@ -30,7 +30,6 @@ Sides = tuple[Entry | None, Entry | None]
 class Commit:
     id: str
     committed_s: int
-    is_merge: bool
     files: dict[str, Sides] = field(default_factory=dict)
     """A merge has none."""
 
@@ -84,12 +83,10 @@ class Commits:
 
     def read(self, ids: Iterable[str]) -> list[Commit]:
         """Those that are here, in the same order."""
-        words = ("rev-list", "--no-walk=unsorted", "--ignore-missing", "--timestamp", "--parents")
+        words = ("rev-list", "--no-walk=unsorted", "--ignore-missing", "--timestamp")
         fed = "".join(f"{each}\n" for each in ids).encode()
         lines = self._ask(*words, "--stdin", fed=fed).decode().splitlines() if fed else []
-        found = {
-            id: Commit(id, int(at), len(parents) > 1) for at, id, *parents in map(str.split, lines)
-        }
+        found = {id: Commit(id, int(at)) for at, id in map(str.split, lines)}
         fed = "".join(f"{each}\n" for each in found).encode()
         parts = iter(self._ask(*_RAW, "--root", "--stdin", fed=fed).split(b"\0")[:-1])
         files: dict[str, Sides] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from gapreel.durations import fine_length
 from gapreel.features.evidence.package.contents import Contents, Git
 from gapreel.features.reels import clock
 from gapreel.features.review import FOR_A_READER, code, folded, grouped, review_md
@@ -50,9 +51,9 @@ def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
     amiss = [f"{counts[word]:,} {word}" for word in _RESULTS if counts[word] and _is_amiss(word)]
     tally = count_of(len(steps), "step")
     tally += f" ({', '.join(amiss)})" if amiss else ""
-    reel = f"a reel of {_length(contents.reel.duration_ms)}" if contents.reel else "no pictures"
+    reel = f"a reel of {fine_length(contents.reel.duration_ms)}" if contents.reel else "no pictures"
     who = f" by {code(contents.agent)}" if contents.agent else ""
-    yield f"- **Run:** {tally} in {_length(contents.duration_ms)}{who}; {reel}"
+    yield f"- **Run:** {tally} in {fine_length(contents.duration_ms)}{who}; {reel}"
     if span := contents.range:
         yield f"- **Range:** only {clock(span.start_ms)} to {clock(span.end_ms)} of the recording"
     states = {moment: _tree(git) for moment, git in contents.git.items()}
@@ -95,7 +96,7 @@ def _table(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
             clock(placed.get(step.id or "", start_ms) or 0),
             f"*{len(row):,} looks and notes, from* {label}" if len(row) > 1 else label,
             _RESULTS.get(word) or code(word, in_cell=True),
-            _length(max(steps[at].end_ms or 0 for at in row) - start_ms) if has_ended else "",
+            fine_length(max(steps[at].end_ms or 0 for at in row) - start_ms) if has_ended else "",
             witness(step).replace("claimed", "*claimed*"),
         ]
         yield f"| {' | '.join(cells)} |"
@@ -150,12 +151,3 @@ def _footer(contents: Contents) -> str:
         + f"`{contents.recording_id}`, {contents.started_at[:16].replace('T', ' ')} UTC. "
         "Open `index.html` to watch; `gapreel verify` checks the package.</sub>"
     )
-
-
-def _length(ms: int) -> str:
-    if ms < 1000:
-        return f"{ms} ms"
-    if ms < 59_950:
-        return f"{ms / 1000:.1f} s"
-    minutes, seconds = divmod(round(ms / 1000), 60)
-    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

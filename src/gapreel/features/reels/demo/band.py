@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
+from gapreel.durations import round_length
 from gapreel.features.reels.demo import look
 from gapreel.features.reels.demo.captions import Caption, Wait
 from gapreel.features.reels.demo.look import Layout
@@ -22,7 +23,7 @@ def draw_band(
     _draw_progress(band, px(4), caption.number, steps, failed)
     left, right = px(24), width - px(24)
     if wait:
-        right = _draw_chip(band, layout, f"waited {look.in_words(wait.cut_ms)}", right) - px(16)
+        right = _draw_chip(band, layout, f"waited {round_length(wait.cut_ms)}", right) - px(16)
     if not caption.number:
         title = lettering.line(caption.text, px(22), right - left)
         title.draw(band, left, height / 2 + px(10), look.MUTED)

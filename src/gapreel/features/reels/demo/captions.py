@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gapreel.features.reels.demo.look import in_words
+from gapreel.durations import round_length
 from gapreel.features.reels.demo.pointer import ARRIVE_EARLY_MS, GLIDE_MS, Touch
 from gapreel.features.reels.titles import plain_line
 from gapreel.timeline.cut import SHORTEST_CUT_MS, Plan
@@ -62,7 +62,7 @@ def captions(plan: Plan, title: str, touches: Sequence[Touch]) -> list[Caption]:
                 next((worst for worst in _WORST_FIRST if worst in results), results[-1]),
                 " and ".join(dict.fromkeys(map(witness, steps))),
                 number,
-                in_words(took_ms) if took_ms >= 1000 and "unfinished" not in results else "",
+                round_length(took_ms) if took_ms >= 1000 and "unfinished" not in results else "",
             )
         )
         earliest = reel_at + _SHORTEST_CAPTION_MS

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from gapreel.durations import round_length
 from gapreel.features.reels.demo import look
 from gapreel.features.reels.demo.captions import result_of
 from gapreel.features.reels.demo.look import Layout
@@ -77,8 +78,8 @@ def _tally(part: Timeline) -> str:
 def _lengths(part: Timeline, plan: Plan) -> str:
     recorded_ms = part.duration_ms - plan.window[0]
     cut_ms = recorded_ms - sum(clip.end_ms - clip.start_ms for clip in plan.clips)
-    waiting = f", {look.in_words(cut_ms)} of waiting cut" if cut_ms >= 1000 else ""
-    return f"{look.in_words(recorded_ms)} recorded{waiting}"
+    waiting = f", {round_length(cut_ms)} of waiting cut" if cut_ms >= 1000 else ""
+    return f"{round_length(recorded_ms)} recorded{waiting}"
 
 
 def _troubles(part: Timeline, verdict: str) -> Iterator[_Row]:

@@ -85,14 +85,5 @@ def eased(part: float) -> float:
     return part * part * (3 - 2 * part)
 
 
-def in_words(ms: int) -> str:
-    if ms < 950:
-        return f"{max(ms, 100) / 1000:.1f} s"
-    minutes, seconds = divmod(round(ms / 1000), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
-
-
 def _even(length: float) -> int:
     return round(length / 2) * 2
