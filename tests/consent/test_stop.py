@@ -197,3 +197,17 @@ def test_a_stop_holds_for_grants_that_are_mended_afterwards(tmp_path):
     refused("unreadable", grants.suspend_all)
     path.write_text(whole)
     assert grants.stopped() == ledger.Ledger(path).stopped() == ["codex"]
+
+
+def test_resuming_many_writes_the_grants_once_and_keeps_their_limits(tmp_path, monkeypatch):
+    path, now = tmp_path / "grants.json", datetime(2030, 5, 1, tzinfo=UTC)
+    grants, names = ledger.Ledger(path, lambda: now), ["a", "b", "c"]
+    for seconds, name in enumerate(names, 60):
+        finish(grants.add(name, ["rec:read"], seconds))
+    before = path.read_text()
+    grants.suspend_all()
+    finish(grants.save())
+    writes, write = [], ledger._File.write
+    monkeypatch.setattr(ledger._File, "write", lambda *given: writes.append(write(*given)))
+    finish(grants.resume({name: ["rec:read"] for name in names}))
+    assert (len(writes), path.read_text(), grants.stopped()) == (1, before, [])

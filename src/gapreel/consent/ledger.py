@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -77,7 +77,7 @@ class Ledger:
         self.now = clock
         self._owes_stop = False
         self._storing = asyncio.Lock()
-        self._entering: dict[object, str] = {}
+        self._entering: dict[object, Collection[str]] = {}
         """Whose grants are on their way to the disk, and have not been overtaken."""
 
     @cached_property
@@ -130,17 +130,11 @@ class Ledger:
         self, name: str, scopes: Iterable[str], term: Term, sites: Iterable[str] = ()
     ) -> None:
         """These scopes can be used at once. Any others that are suspended stay so."""
+        await self._enter([name], lambda name: self._widened(name, scopes, term, sites))
 
-        def widened() -> Holder:
-            holder = (self.holders.get(name) or Holder(since=self.now())).model_copy(deep=True)
-            for place, named in ((holder.scopes, scopes), (holder.sites, sites)):
-                for each in named:
-                    place[each] = self.limit(name, each) if term is None else self._until(term)
-                    holder.suspended.pop(each, None)
-                    holder.limits.pop(each, None)
-            return holder
-
-        await self._enter(name, widened)
+    async def resume(self, scopes: Mapping[str, Iterable[str]]) -> None:
+        """Each holder's, with the expiries that they had. The file is written once for them all."""
+        await self._enter(scopes, lambda name: self._widened(name, scopes[name], None, ()))
 
     def suspend_all(self) -> None:
         """Until `save`, only in memory. If the file cannot be read now, as soon as it can."""
@@ -152,7 +146,7 @@ class Ledger:
     async def mint(self, name: str, scopes: Iterable[str], lifetime_s: int | None) -> str:
         token = SCRIPT_TOKEN_PREFIX + secrets.token_hex(32)
 
-        def new() -> Holder:
+        def new(name: str) -> Holder:
             if name in self.holders:
                 raise GapreelError(
                     "invalid_request",
@@ -166,7 +160,7 @@ class Ledger:
                 expires_at=self._until(lifetime_s or None),
             )
 
-        await self._enter(name, new)
+        await self._enter([name], new)
         return token
 
     def switch_off(self, name: str, named: Iterable[str]) -> None:
@@ -214,27 +208,39 @@ class Ledger:
         async with self._storing:
             await in_turn(_store, self._path, _File(holders=self.holders).model_copy(deep=True))
 
-    async def _enter(self, name: str, make: Callable[[], Holder]) -> None:
+    def _widened(
+        self, name: str, scopes: Iterable[str], term: Term, sites: Iterable[str]
+    ) -> Holder:
+        holder = (self.holders.get(name) or Holder(since=self.now())).model_copy(deep=True)
+        for place, named in ((holder.scopes, scopes), (holder.sites, sites)):
+            for each in named:
+                place[each] = self.limit(name, each) if term is None else self._until(term)
+                holder.suspended.pop(each, None)
+                holder.limits.pop(each, None)
+        return holder
+
+    async def _enter(self, names: Collection[str], make: Callable[[str], Holder]) -> None:
         ticket = object()
-        self._entering[ticket] = name
+        self._entering[ticket] = names
         try:
             async with self._storing:
                 if ticket in self._entering:
-                    holder = make()
-                    stored = _File(holders=self.holders | {name: holder}).model_copy(deep=True)
+                    made = {name: make(name) for name in names}
+                    stored = _File(holders=self.holders | made).model_copy(deep=True)
                     await in_turn(stored.write, self._path)
                 if ticket not in self._entering:  # What overtook it saves the file next.
+                    who = next(iter(names)) if len(names) == 1 else "An agent"
                     raise GapreelError(
                         "control_stopped",
-                        f"{name} was stopped or revoked while this was being granted.",
+                        f"{who} was stopped or revoked while this was being granted.",
                         "Grant it again if you still want to.",
                     )
-                self.holders[name] = holder
+                self.holders.update(made)
         finally:
             self._entering.pop(ticket, None)
 
     def _overtake(self, name: str) -> None:
-        self._entering = {ticket: who for ticket, who in self._entering.items() if who != name}
+        self._entering = {ticket: who for ticket, who in self._entering.items() if name not in who}
 
     def _holder(self, name: str) -> Holder | None:
         holder = self.holders.get(name)

@@ -63,7 +63,7 @@ async def decide(
                     "A grant is resumed with the time limits that it had.",
                     "Name no time here, and change it afterwards with `gapreel grants add`.",
                 )
-            await granting.restore(question.agent, set(scopes))
+            await granting.restore({question.agent: set(scopes)})
         elif scopes or sites:
             until = datetime.fromisoformat(question.until) if question.until else None
             await granting.give(question.agent, scopes, sites, term or until)

@@ -105,8 +105,8 @@ async def resume(
     if asked.agent:
         granting.holder(chosen := holder_name(asked.agent))
         names = [name for name in names if name == chosen]
+    await granting.restore({name: ledger.suspended(name) for name in names})
     for name in names:
-        await granting.restore(name, ledger.suspended(name))
         approvals.pardon(name, "resume")
         granting.settle_satisfied(name)
     return r.Resumed(agents=names)

@@ -45,11 +45,14 @@ class Granting:
         await self.ledger.add(name, scopes, term, sites)
         self.control.grants_changed()
 
-    async def restore(self, name: str, scopes: set[str]) -> None:
-        """Those of these scopes that are still suspended, each with the expiry that it had."""
-        if still := sorted(scopes & self.ledger.suspended(name)):
-            await self.give(name, still, [], None)
-            self.audit.note("resumed", name, still)
+    async def restore(self, scopes: dict[str, set[str]]) -> None:
+        """Those of each holder's scopes that are still suspended, with the expiries that they had."""
+        due = {name: sorted(some & self.ledger.suspended(name)) for name, some in scopes.items()}
+        if due := {name: still for name, still in due.items() if still}:
+            await self.ledger.resume(due)
+            self.control.grants_changed()
+            for name, still in due.items():
+                self.audit.note("resumed", name, still)
             self.announcer.tell_owner("control.resumed")
 
     def settle_satisfied(self, name: str) -> None:
