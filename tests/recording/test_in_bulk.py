@@ -8,8 +8,9 @@ import pytest
 from gapreel.recording import in_parallel
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
-from gapreel.recording.notes import Note, noted
+from gapreel.recording.notes import noted
 from gapreel.timeline import events as e
+from gapreel.timeline.notes import Note
 from gapreel_sdk.arguments import RecList
 from gapreel_sdk.home import Home
 from tests.benchmarks.suggest import stock

@@ -3,7 +3,7 @@
 import pytest
 
 from gapreel import review
-from gapreel.review import turns
+from gapreel.review import judgements
 from gapreel.timeline import apart
 from gapreel.timeline import events as e
 from gapreel.timeline.model import read_timeline
@@ -21,7 +21,7 @@ def journal(tmp_path):
 
 def make_all_long(monkeypatch):
     monkeypatch.setattr(apart, "MOST_STEPS", 0)
-    monkeypatch.setattr(turns, "Cases", None)  # So nothing can be judged here.
+    monkeypatch.setattr(judgements, "Cases", None)  # So nothing can be judged here.
 
 
 def test_one_judgement_gives_the_same_review_standing_and_checks(journal, monkeypatch):
@@ -30,7 +30,7 @@ def test_one_judgement_gives_the_same_review_standing_and_checks(journal, monkey
     make_all_long(monkeypatch)
     there = review.review_of(long := read_timeline(journal), patch=True)
     assert there.model_dump(exclude_unset=True) == here.model_dump(exclude_unset=True)
-    monkeypatch.setattr(turns, "apart", None)
+    monkeypatch.setattr(judgements, "apart", None)
     assert review.standing(long) == review.standing(short)
     assert list(review.checks_of(long)) == here.checks
     assert list(review.checks_of(long, "evt-003")) == here.checks[1:]

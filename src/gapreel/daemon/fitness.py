@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
-import sys
 from collections.abc import Callable
 
-import gapreel
-import gapreel_sdk
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.sharing import Shares
+from gapreel.installed import INSTALLED
 from gapreel_sdk.errors import GapreelError
 
 log = logging.getLogger(__name__)
@@ -22,7 +20,6 @@ _OUTDATED = (
     "old code. When nothing is recording, run `gapreel daemon stop`; the next recording starts a "
     "new one."
 )
-_NOT_OURS = ("__pycache__", "node_modules")
 
 
 class Fitness:
@@ -33,7 +30,6 @@ class Fitness:
         self._services = services
         self._home, self._daemon = services[s.Home], services[s.DaemonState]
         self._replaceable = replaceable
-        self._install = _Install()
         self._folder, self._lock = self._home.identity(), self._home.lock.stat()
 
     def check_folder(self) -> None:
@@ -45,7 +41,7 @@ class Fitness:
 
     def check_install(self, *, thorough: bool = False) -> str | None:
         """The notice, if it has changed. `status` gives it from then on."""
-        if not self._install.has_changed(thorough=thorough):
+        if not INSTALLED.has_changed(thorough=thorough):
             return None
         if _OUTDATED not in self._daemon.notices:
             log.warning("%s", _OUTDATED)
@@ -84,39 +80,3 @@ def _is_at_work(
 ) -> bool:
     is_busy = recordings.is_busy or exports.is_busy or shares.is_busy
     return is_busy or bool(browsers.connected)
-
-
-class _Install:
-    """The daemon imports and serves its files as it needs them, so it would mix two releases."""
-
-    def __init__(self) -> None:
-        self._folders: dict[str, object] = {}
-        self._files = {sys.executable: _stamp(sys.executable)}
-        self._has_changed = False
-        for package in (gapreel, gapreel_sdk):
-            for folder, inner, names in os.walk(package.__path__[0]):
-                inner[:] = [name for name in inner if name not in _NOT_OURS]
-                self._folders[folder] = _stamp(folder)
-                paths = (folder + os.sep + name for name in names if not name.startswith("."))
-                self._files |= {path: _stamp(path) for path in paths}
-
-    def has_changed(self, *, thorough: bool) -> bool:
-        """Installers and git replace files, which shows in their folders, a tenth as many.
-
-        A folder also changes when Python first caches a module, so the files have the last word.
-        """
-        if not self._has_changed:
-            folders = {folder: _stamp(folder) for folder in self._folders}
-            if thorough or folders != self._folders:
-                self._folders = folders
-                self._has_changed = any(_stamp(path) != was for path, was in self._files.items())
-        return self._has_changed
-
-
-def _stamp(path: str) -> object:
-    """Not the time of change, which moves when uv links the same file into another install."""
-    try:
-        facts = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    return facts.st_size, facts.st_mtime_ns

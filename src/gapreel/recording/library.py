@@ -25,6 +25,7 @@ from gapreel.recording.folder import (
     stamp,
 )
 from gapreel.recording.in_parallel import read_each
+from gapreel.recording.notes import StoredNotes
 from gapreel.recording.recovery import NEVER_CLOSED, recover
 from gapreel.recording.reserve import Reserve
 from gapreel.timeline.model import Hole, Timeline, read_timeline
@@ -41,6 +42,8 @@ _DOOMED = ".deleting"
 _STAGED = ".importing"
 _MOST_BYTES_CACHED_IN_COMPANY = 10_000_000
 """The timeline of a larger journal takes the place of all the others."""
+_FEWEST_BYTES_NOTED = 500_000
+"""A smaller journal is reviewed again in a few hundredths of a second."""
 _READING_LARGE = threading.Lock()
 """Calls that come at once share one timeline of such a journal."""
 
@@ -168,7 +171,7 @@ class Library:
     def timeline(self, folder: Folder) -> Timeline:
         """If its journal has been damaged since it was indexed, the catalog learns of that."""
         with suppress(GapreelError, FileNotFoundError):
-            timeline = _timeline(folder)
+            timeline = self._read(folder)
             if timeline.state != "recording" or self.is_live(folder):
                 return timeline
         self.index(folder)
@@ -332,9 +335,17 @@ class Library:
             if not self.find(recording_id):
                 self._catalog.remove(recording_id)
 
+    def _read(self, folder: Folder) -> Timeline:
+        notes = StoredNotes(self, folder)
+        timeline = _timeline(folder)
+        is_worth = timeline.is_closed and timeline.journal_bytes > _FEWEST_BYTES_NOTED
+        if is_worth and not timeline.notes.are_stored and notes.are_current:
+            timeline.notes = notes
+        return timeline
+
     def _recovered(self, folder: Folder) -> Timeline:
         with self._lock(folder.id):
-            timeline = _timeline(folder)
+            timeline = self._read(folder)
             if timeline.state != "recording" or self.is_live(folder):
                 return timeline
             try:
@@ -343,7 +354,7 @@ class Library:
                 # A full or read-only disk is no reason not to read it.
                 end = Hole(timeline.duration_ms, timeline.duration_ms, NEVER_CLOSED)
                 return replace(timeline, state="interrupted", holes=[*timeline.holes, end])
-            return _timeline(folder)
+            return self._read(folder)
 
     def _index(self, folder: Folder, check_video: bool = True) -> None:
         with self._lock(folder.id):

@@ -5,13 +5,7 @@ from gapreel.review.checks import NEVER_RAN, findings_in, may_check, names_check
 from gapreel.review.facts import Look
 from gapreel.review.flow import vouched_for
 from gapreel.review.hunks import hunks_of
-from gapreel.review.paths import is_prose
-from gapreel.review.proof import Proof
-from gapreel.review.redactions import worst
-from gapreel.review.runners import telling_lines
-from gapreel.review.scopes import Scope
-from gapreel.review.turn_work import Snapshot, TurnWork, work_of
-from gapreel.review.turns import (
+from gapreel.review.judgements import (
     checks_of,
     judgement_lost,
     proof_of,
@@ -19,6 +13,12 @@ from gapreel.review.turns import (
     review_of,
     standing,
 )
+from gapreel.review.paths import is_prose
+from gapreel.review.proof import Proof
+from gapreel.review.redactions import worst
+from gapreel.review.runners import telling_lines
+from gapreel.review.scopes import Scope
+from gapreel.review.turn_work import Snapshot, TurnWork, work_of
 from gapreel.review.writes import is_aside
 
 __all__ = [

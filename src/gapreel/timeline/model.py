@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
+from gapreel.timeline.notes import Notes
 from gapreel_sdk.arguments import Severity, Status
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Event
@@ -189,9 +190,8 @@ class Timeline:
     """The reasons of those holes in which no step can be missing."""
     standing: tuple[str, str, int, bool] | None = field(default=None, compare=False)
     """Kept by whoever first reviews it."""
-    checks: dict[str, bytes] | None = field(default=None, compare=False, init=False)
-    """Each step's, as lines of JSON, which take a fifth of the memory of models. They are kept in
-    the same way. A copy, which may be an excerpt, begins without them."""
+    notes: Notes = field(default_factory=Notes, compare=False, init=False)
+    """A copy, which may be an excerpt, begins without them."""
     is_apart: bool = field(default=False, compare=False)
     """It is the copy that a process of its own works on."""
     is_joined: bool = False

@@ -46,7 +46,7 @@ class Granting:
         self.control.grants_changed()
 
     async def restore(self, scopes: dict[str, set[str]]) -> None:
-        """Those of each holder's scopes that are still suspended, with the expiries that they had."""
+        """Those of each one's scopes that are still suspended, with the expiries that they had."""
         due = {name: sorted(some & self.ledger.suspended(name)) for name, some in scopes.items()}
         if due := {name: still for name, still in due.items() if still}:
             await self.ledger.resume(due)

@@ -16,9 +16,10 @@ from gapreel.features.skills.steps import LOOKING_KINDS
 from gapreel.recording.folder import Folder
 from gapreel.recording.in_parallel import read_each
 from gapreel.recording.library import Library
-from gapreel.recording.notes import Note, noted
+from gapreel.recording.notes import noted
 from gapreel.timeline.events import ActionBegan
 from gapreel.timeline.journal import read_header
+from gapreel.timeline.notes import Note
 from gapreel.timeline.tool_call import ToolCall
 from gapreel_sdk.errors import GapreelError
 

@@ -8,7 +8,8 @@ from functools import partial
 from gapreel.features.tapes.making import in_words, structure_of
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library
-from gapreel.recording.notes import Note, noted
+from gapreel.recording.notes import noted
+from gapreel.timeline.notes import Note
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.review_wording import is_neutral
