@@ -22,7 +22,9 @@ def with_video_holes(folder: Folder, timeline: Timeline, *, thorough: bool = Fal
         Hole(max(0, start_ms), timeline.duration_ms if end_ms is None else end_ms, reason)
         for start_ms, end_ms, reason in _lost(folder, timeline, thorough)
     ]
-    return replace(timeline, holes=sorted([*timeline.holes, *holes]), video_checked=True)
+    checked = replace(timeline, holes=sorted([*timeline.holes, *holes]), video_checked=True)
+    checked.notes = timeline.notes  # No step is lost with a picture.
+    return checked
 
 
 def has_lost_picture(folder: Folder, timeline: Timeline, at_ms: int) -> bool:

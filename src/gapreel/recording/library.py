@@ -171,11 +171,20 @@ class Library:
     def timeline(self, folder: Folder) -> Timeline:
         """If its journal has been damaged since it was indexed, the catalog learns of that."""
         with suppress(GapreelError, FileNotFoundError):
-            timeline = self._read(folder)
+            timeline = self.read(folder)
             if timeline.state != "recording" or self.is_live(folder):
                 return timeline
         self.index(folder)
         return self._recovered(folder)
+
+    def read(self, folder: Folder) -> Timeline:
+        """Its journal as it is, which is neither recovered nor indexed."""
+        notes = StoredNotes(self, folder)
+        timeline = _timeline(folder)
+        is_worth = timeline.is_closed and timeline.journal_bytes > _FEWEST_BYTES_NOTED
+        if is_worth and not timeline.notes.are_stored and notes.are_current:
+            timeline.notes = notes
+        return timeline
 
     def search(self, asked: RecList) -> Listing:
         def search() -> Listing:
@@ -335,17 +344,9 @@ class Library:
             if not self.find(recording_id):
                 self._catalog.remove(recording_id)
 
-    def _read(self, folder: Folder) -> Timeline:
-        notes = StoredNotes(self, folder)
-        timeline = _timeline(folder)
-        is_worth = timeline.is_closed and timeline.journal_bytes > _FEWEST_BYTES_NOTED
-        if is_worth and not timeline.notes.are_stored and notes.are_current:
-            timeline.notes = notes
-        return timeline
-
     def _recovered(self, folder: Folder) -> Timeline:
         with self._lock(folder.id):
-            timeline = self._read(folder)
+            timeline = self.read(folder)
             if timeline.state != "recording" or self.is_live(folder):
                 return timeline
             try:
@@ -354,7 +355,7 @@ class Library:
                 # A full or read-only disk is no reason not to read it.
                 end = Hole(timeline.duration_ms, timeline.duration_ms, NEVER_CLOSED)
                 return replace(timeline, state="interrupted", holes=[*timeline.holes, end])
-            return self._read(folder)
+            return self.read(folder)
 
     def _index(self, folder: Folder, check_video: bool = True) -> None:
         with self._lock(folder.id):

@@ -31,7 +31,7 @@ def redact_text(
             raise GapreelError(
                 "already_recording", f"{folder.id} is just starting or resuming.", "Try again."
             )
-        before = read_timeline(folder.journal)
+        before = library.read(folder)
         if recording:
             recording.scrubber.add(*redaction.unwanted.parts)
             if recording.is_open and recording.terminal:

@@ -8,6 +8,7 @@ from gapreel.features.skills.runs import read_run
 from gapreel.recording.folder import new_recording_id
 from gapreel.timeline import events as e
 from gapreel.timeline.json_node import Node
+from gapreel.timeline.model import read_timeline
 from tests.harnesses.reading import label_of
 from tests.support.staged import write_journal
 
@@ -66,7 +67,7 @@ def journal(
 
 
 def draft_of(home, *calls, **header):
-    return drafted(read_run(journal(home, *calls, **header)))
+    return drafted(run_in(journal(home, *calls, **header)))
 
 
 RELEASE = (
@@ -78,3 +79,7 @@ RELEASE = (
     sh("NPM_TOKEN=[redacted] npm publish", description="Publish the package"),
     sh(f"cd {PROJECT} && npm test", output="> shop@1.4.0 test\n\n  12 passing (4ms)\n"),
 )
+
+
+def run_in(path):
+    return read_run(read_timeline(path))

@@ -10,10 +10,9 @@ from gapreel.features.replay.spec.reader import read_spec
 from gapreel.features.skills import gate, store
 from gapreel.features.skills.distill import distilled
 from gapreel.features.skills.document import read_document
-from gapreel.features.skills.runs import read_run
 from gapreel.features.skills.wording import code
 from gapreel.timeline import events as e
-from tests.features.skills.journals import RELEASE, draft_of, journal, sh, write
+from tests.features.skills.journals import RELEASE, draft_of, journal, run_in, sh, write
 from tests.features.skills.reading import blocks, headings, page, valid
 from tests.support.refusals import refused
 
@@ -131,7 +130,7 @@ def test_a_browser_flow_brings_its_spec(user, tmp_path):
         lines.append(e.ActionBegan(**ids, label=label, source="browser", trace_id="", span_id=""))
         lines.append(e.ActionEnded(**ids, status="ok", act=act))
     path = journal(tmp_path, *lines)
-    files = distilled(read_run(path), path, "sign-in")[0].files
+    files = distilled(run_in(path), path, "sign-in")[0].files
     folder, _ = store.install(user, files)
     spec = read_spec(folder / "assets/replay.yaml").spec
     assert (spec.steps[0].url, list(spec.params)) == ("/home/feed", ["password"])
@@ -178,4 +177,4 @@ def test_a_verify_command_is_the_skills_verification_and_never_all_of_it(tmp_pat
 
 def test_a_run_with_any_failed_verify_command_is_not_a_good_one(tmp_path):
     checks = *verified(1, "./smoke prod", "failed"), *verified(2, "./smoke test")
-    assert "`./smoke prod` failed" in read_run(journal(tmp_path, sh("./publish"), *checks)).warning
+    assert "`./smoke prod` failed" in run_in(journal(tmp_path, sh("./publish"), *checks)).warning

@@ -2,15 +2,14 @@
 
 import pytest
 
-from gapreel.features.skills.runs import read_run
 from gapreel.timeline import events as e
-from tests.features.skills.journals import PROJECT, call, journal, sh, write
+from tests.features.skills.journals import PROJECT, call, journal, run_in, sh, write
 
 
 @pytest.fixture
 def kept(tmp_path):
     def subjects(*calls, **header):
-        return [step.subject for step in read_run(journal(tmp_path, *calls, **header)).steps]
+        return [step.subject for step in run_in(journal(tmp_path, *calls, **header)).steps]
 
     return subjects
 
@@ -18,7 +17,7 @@ def kept(tmp_path):
 def test_only_what_announces_a_step_is_its_reason(tmp_path):
     speeches = ["That failed. Now I'll build lib.so instead:", "Odd, that was green yesterday."]
     first, second = (e.AgentSaid(at_ms=0, text=text) for text in speeches)
-    steps = read_run(journal(tmp_path, first, sh("make"), sh("sync"), second, sh("make"))).steps
+    steps = run_in(journal(tmp_path, first, sh("make"), sh("sync"), second, sh("make"))).steps
     assert [step.why for step in steps] == ["build lib.so instead", "", ""]
 
 
@@ -62,7 +61,7 @@ def test_paths_are_relative_and_still_lead_to_the_same_place(kept, typed, relati
 
 def test_a_run_in_a_subfolder_reaches_the_rest_of_its_project(tmp_path):
     calls = [write(f"{PROJECT}/README.md", "x"), write(f"{PROJECT}/web/a.js", "x")]
-    run = read_run(journal(tmp_path, *calls, cwd=f"{PROJECT}/web"))
+    run = run_in(journal(tmp_path, *calls, cwd=f"{PROJECT}/web"))
     assert ([step.subject for step in run.steps], run.folder) == (["../README.md", "a.js"], "web")
 
 
@@ -85,7 +84,7 @@ def test_the_shell_has_moved_though_the_tests_behind_a_pipe_failed(kept):
 def test_the_reason_for_several_edits_is_told_once(tmp_path):
     edits = [{"old_string": "a", "new_string": "b"}, {"old_string": "c", "new_string": "d"}]
     said = e.AgentSaid(at_ms=0, text="Let me rename both.")
-    steps = read_run(journal(tmp_path, said, call("MultiEdit", file_path="f", edits=edits))).steps
+    steps = run_in(journal(tmp_path, said, call("MultiEdit", file_path="f", edits=edits))).steps
     assert [step.why for step in steps] == ["rename both", ""]
 
 
@@ -93,7 +92,7 @@ def test_a_patch_is_a_step_for_each_of_its_files(tmp_path):
     patch = "*** Add File: a\n+one\n++two\n*** Update File: b\n@@\n-x\n+y\n"
     told = call("apply_patch", command=f"*** Begin Patch\n{patch}*** End Patch\n")
     named = call("apply_patch", changes=[{"path": f"{PROJECT}/c", "kind": "update"}])
-    steps = read_run(journal(tmp_path, told, named, agent="codex")).steps
+    steps = run_in(journal(tmp_path, told, named, agent="codex")).steps
     assert [(step.kind, step.subject, step.details) for step in steps] == [
         ("write", "a", {"content": "one\n+two\n"}),
         ("edit", "b", {"patch": "@@\n-x\n+y\n"}),
@@ -104,4 +103,4 @@ def test_a_patch_is_a_step_for_each_of_its_files(tmp_path):
 def test_a_run_whose_failure_was_lost_to_damage_is_not_taken_for_a_good_one(tmp_path):
     path = journal(tmp_path, sh("a"), sh("b", status="failed"))
     path.write_bytes(path.read_bytes().replace(b"failed", b"faimed"))
-    assert "damaged" in read_run(path).warning
+    assert "damaged" in run_in(path).warning

@@ -3,9 +3,9 @@
 import pytest
 
 from gapreel.features.skills.draft import drafted
-from gapreel.features.skills.runs import read_run
 from gapreel.features.skills.suggestions import suggest
 from gapreel.timeline import events as e
+from tests.features.skills.journals import run_in
 from tests.features.tapes.runs import sh, write_run
 from tests.ingest.importing import making as m
 
@@ -26,7 +26,7 @@ def test_codexs_commands_keep_the_folder_that_they_ran_in(importing):
         ran = {"id": line, "command": ["bash", "-lc", line], "cwd": f"file:///src/shop{folder}"}
         lines.append(m.event(5, "item_completed", item=item | ran))
     importing(lines)
-    run = read_run(importing.folder.journal)
+    run = run_in(importing.folder.journal)
     expected = ["cd web && make", "web/a.md", "sh a", "cd 'my app' && sh b", "sh c"]
     assert [step.subject for step in run.steps] == expected
     assert "subfolder" not in drafted(run).files["SKILL.md"]

@@ -46,7 +46,7 @@ async def distill(
     document = None if asked.text is None else await asyncio.to_thread(read_document, asked.text)
     claimed = document.provenance.recordings if document and document.provenance else ()
     folder = await recordings.folder(caller, asked.recording_id or next(iter(claimed), None))
-    run = await asyncio.to_thread(read_run, folder.journal)
+    run = await asyncio.to_thread(read_run, await recordings.timeline(folder))
     if document:
         sources = claimed if folder.id in claimed else (folder.id,)
         ids = tuple(library.folder(each).id for each in sources)

@@ -79,8 +79,8 @@ async def _runs(
     from gapreel.features.skills.two_runs import part
 
     async def read(recording_id: str, ends: a.Range | None) -> Run:
-        folder, timeline = await recordings.read(caller, recording_id)
-        return await asyncio.to_thread(part, folder.journal, timeline, ends)
+        _, timeline = await recordings.read(caller, recording_id)
+        return await asyncio.to_thread(part, timeline, ends)
 
     runs = await read(asked.a, asked.range_a), await read(asked.b, asked.range_b)
     if (asked.a, asked.range_a) == (asked.b, asked.range_b):

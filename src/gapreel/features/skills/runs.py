@@ -8,8 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from pathlib import Path
+from itertools import pairwise, takewhile
 
 from gapreel import shell
 from gapreel.features.replay import only_reads
@@ -21,7 +20,7 @@ from gapreel.review import NEVER_RAN, is_aside, names_check, review_of
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_header, read_lines
 from gapreel.timeline.json_node import Node
-from gapreel.timeline.model import read_timeline
+from gapreel.timeline.model import Timeline
 from gapreel.timeline.tool_call import FileChange, ToolCall
 from gapreel_sdk import results as r
 from gapreel_sdk.review_wording import count_of
@@ -61,13 +60,14 @@ class Run:
         return max(0, self.calls - len({step.id for step in kept}))
 
 
-def read_run(journal: Path) -> Run:
+def read_run(timeline: Timeline) -> Run:
     """Blocks."""
-    with journal.open("rb") as file:
+    with timeline.journal.open("rb") as file:
         header = read_header(file)
-        lines = [line for _, line in read_lines(file) if isinstance(line, e.Line)]
+        known = takewhile(lambda each: each[0] < timeline.journal_bytes, read_lines(file))
+        lines = [line for _, line in known if isinstance(line, e.Line)]
     lines.sort(key=lambda line: line.at_ms)
-    review, checks = review_of(read_timeline(journal), patch=True), defaultdict(list)
+    review, checks = review_of(timeline, patch=True), defaultdict(list)
     for check in review.checks:
         checks[check.action_id].append(check)
     labels = [header.label, *(line.label for line in lines if isinstance(line, e.Relabelled))]
@@ -75,7 +75,7 @@ def read_run(journal: Path) -> Run:
     agents += [line.client for line in lines if isinstance(line, e.AgentEvent)]
     harness = harness_named(agent := next(iter(agents), None))
     is_imported = any(isinstance(line, e.Imported) for line in lines)
-    folders = Folders(Folder(journal.parent), header, keeps_cd=harness.keeps_cd)
+    folders = Folders(Folder(timeline.journal.parent), header, keeps_cd=harness.keeps_cd)
     began = [line for line in lines if isinstance(line, e.ActionBegan)]
     tried = _with_servers_judged(list(_tried(lines, began, checks, folders)))
     if began and all(line.source == "verify" for line in began):  # The work itself was not seen.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from gapreel.features.skills.align import replacing
 from gapreel.features.skills.document import Provenance
@@ -23,9 +22,9 @@ _LONGEST_EXAMPLE = 120
 _MOST_TOLD = 10
 
 
-def part(journal: Path, timeline: Timeline, ends: Range | None) -> Run:
+def part(timeline: Timeline, ends: Range | None) -> Run:
     """Scrubbed again, since half of a secret beside a placeholder would pass the gate. Blocks."""
-    run, named = read_run(journal), timeline.header.recording_id
+    run, named = read_run(timeline), timeline.header.recording_id
     first, last = (ends.get("from_action"), ends.get("to_action")) if ends else (None, None)
     if first or last:
         start = timeline.position(first) if first else 0
