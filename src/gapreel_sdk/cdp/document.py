@@ -110,7 +110,11 @@ class Document:
 
     async def inspect(self, function: str) -> Any:
         """What this JavaScript makes of the secure elements, once their values have been heard."""
-        answer = await self._evaluate(f"{self._sampler}.inspect({function})", returnByValue=True)
+        return await self.run(f"{self._sampler}.inspect({function})")
+
+    async def run(self, expression: str) -> Any:
+        """Its value in the sampler's world, which the page's scripts cannot reach."""
+        answer = await self._evaluate(expression, returnByValue=True, awaitPromise=True)
         return answer.get("value")
 
     async def stop(self) -> None:

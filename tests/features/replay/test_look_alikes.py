@@ -4,17 +4,20 @@ In both, the one that is meant has the attribute `it`, which no locator uses.
 """
 
 import asyncio
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from playwright.async_api import async_playwright
+from playwright.async_api import Error, async_playwright
 
 from gapreel.browser.acts.element import Element
-from gapreel.features.replay.look import Sighting, glance, healed, look
+from gapreel.features.replay.direct import Direct
+from gapreel.features.replay.look import Sighting, glanced, healed, look
 from gapreel.features.replay.spec.steps import StepMaker
 from gapreel.features.replay.verdict import Sought
 from gapreel.timeline.events import BrowserAct
 from gapreel.timeline.scrub import Scrubber
+from gapreel_sdk.cdp.sessions import CdpError
 from tests.support.chromium import launch_options
 
 STYLE = "<style>b, i, td { display: inline-block; width: 90px } button { height: 22px }</style>"
@@ -164,10 +167,23 @@ async def _recorded(page, html):
     return StepMaker(Path(), Path()).make("click", act, []).element
 
 
+class _Document:
+    def __init__(self, page):
+        self._page = page
+
+    async def run(self, expression):
+        try:
+            return await self._page.evaluate(expression)
+        except Error as error:
+            raise CdpError(error.message) from None
+
+
 async def _sought(page, named):
     """Whether the right one is taken, or None if none is; and what `--update` would write."""
     sought = Sought.model_validate(named.model_dump())
-    if not (element := await glance(page, sought)):
+    if seen := await Direct(_Document(page), Counter()).glance(sought):
+        element = glanced(page, sought, seen)
+    else:
         sighting = await look(page, sought, Scrubber())
         if not isinstance(sighting, Sighting):
             return None, named

@@ -39,6 +39,7 @@ _LONGEST_S = NAVIGATION_S + 3 * REQUESTS_S
 _ATTEMPTS = ("no_element", "ambiguous_element", "browser_failed")
 """Failures that are steps although nothing was done. A refusal is none."""
 _OBSTACLE = re.compile(r"element is not \w+|element is outside.*|did not find some options")
+_CLOSED = re.compile(r"has been closed|target has gone")
 _NO_DOWNLOADS = "A download was refused: the managed browser saves no files."
 # A plain hash of a short value could be reversed by whoever reads the audit log.
 _SEAL_KEY = secrets.token_bytes(32)
@@ -154,8 +155,8 @@ class Act:
                     ) from None
                 self.notices.append(_notice(reason))
             except (Error, CdpError) as error:
-                # Playwright can hear of a tab's end before the daemon does.
-                if not (self._effects and self.tab.opener and "has been closed" in str(error)):
+                # A command can fail for a tab's end before the daemon hears of that.
+                if not (self._effects and self.tab.opener and _CLOSED.search(str(error))):
                     raise _explained(error) from None
                 self.acts.tabs.close(self.tab)
             finally:

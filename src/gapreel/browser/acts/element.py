@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from gapreel.browser.elements.scripts import CAPTIONS, DESCRIBE, FACE, LABEL_SPOT, NEAR
 from gapreel.timeline.events import FrameStep, Locators
+from gapreel_sdk import arguments as a
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -82,6 +83,22 @@ class Element:
             if label := found.as_element():
                 return label, spot[1]
         return self.target, None
+
+    async def click(self, asked: a.BrowserClick, timeout_ms: int) -> None:
+        target, position = await self.under_pointer()
+        if asked.checked is not None:
+            return await target.set_checked(asked.checked, position=position, timeout=timeout_ms)
+        # Playwright's own wait for a navigation would count against the element's few seconds.
+        return await target.click(
+            position=position,
+            button=asked.button,
+            click_count=1 + asked.double,
+            timeout=timeout_ms,
+            no_wait_after=True,
+        )
+
+    async def fill(self, value: str, timeout_ms: int) -> None:
+        await self.handle.fill(value, timeout=timeout_ms)
 
     @property
     def name(self) -> str | None:

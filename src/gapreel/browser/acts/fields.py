@@ -57,7 +57,7 @@ async def fill(act: Act, asked: a.BrowserFill) -> None:
     if element.locators.type in _NOT_TYPED:
         return await act.do(label, once_ready(act, element, partial(element.handle.fill, value)))
     lands_with(act, "Input.insertText", "rawKeyDown")
-    return await act.do(label, element.handle.fill(value, timeout=act.actionable_ms))
+    return await act.do(label, element.fill(value, act.actionable_ms))
 
 
 async def select(act: Act, asked: a.BrowserSelect) -> None:

@@ -25,22 +25,11 @@ _SCROLL = """([element, left, top]) => {
 
 async def click(act: Act, asked: a.BrowserClick) -> None:
     element = await act.find()
-    (target, position), name = await element.under_pointer(), labels.quoted(element)
-    lands_with(act, "mousePressed")
-    if asked.checked is not None:
-        label = f"{'Check' if asked.checked else 'Uncheck'} {name}"
-        checking = target.set_checked(asked.checked, position=position, timeout=act.actionable_ms)
-        return await act.do(label, checking)
     verb = "Double-click" if asked.double else "Right-click" if asked.button == "right" else "Click"
-    # Playwright's own wait for a navigation would count against the element's few seconds.
-    clicking = target.click(
-        position=position,
-        button=asked.button,
-        click_count=1 + asked.double,
-        timeout=act.actionable_ms,
-        no_wait_after=True,
-    )
-    return await act.do(f"{verb} {name}", clicking)
+    if asked.checked is not None:
+        verb = "Check" if asked.checked else "Uncheck"
+    lands_with(act, "mousePressed")
+    await act.do(f"{verb} {labels.quoted(element)}", element.click(asked, act.actionable_ms))
 
 
 async def hover(act: Act, _: a.BrowserHover) -> None:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gapreel.browser.acts.element import BY_CSS, Element, look_alikes, path_to
+from gapreel.browser.acts.element import Element, look_alikes, path_to
 from gapreel.browser.acts.locate import INTERACTIVE, listed, matches, styled_inputs
 from gapreel.browser.elements.frames import in_frames
 from gapreel.browser.elements.scripts import DESCRIBE, FACE, NEAR
+from gapreel.features.replay.direct import Direct, Held
 from gapreel.features.replay.spec import model
-from gapreel.features.replay.verdict import Doubt, Match, Seen, Sought, judge, needs_no_comparing
+from gapreel.features.replay.verdict import Doubt, Match, Seen, Sought, judge
 from gapreel.timeline.events import FrameStep, Locators
 from gapreel.timeline.scrub import Scrubber
 
@@ -22,17 +22,6 @@ if TYPE_CHECKING:
 
 _SURVEY = Path(__file__).with_name("survey.js").read_text(encoding="utf-8")
 _SCRIPT = f"(all, asked) => ({_SURVEY})({DESCRIBE}, {NEAR}, {FACE})(all, asked)"
-_GLANCE = f"""(css) => {{
-    try {{
-        const element = ({BY_CSS})(css);
-        return JSON.stringify({{
-            ...({DESCRIBE})(element),
-            is_enabled: !element.matches(":disabled"),
-        }});
-    }} catch {{
-        return null;
-    }}
-}}"""
 _NOTHING = ":not(*)"
 _AT = """([left, top, right, bottom]) => {
     const [x, y] = [(left + right) / 2 - scrollX, (top + bottom) / 2 - scrollY];
@@ -48,6 +37,8 @@ class Sighting:
     handle: ElementHandle | None
     has_rivals: bool
     is_fallback: bool
+    direct: Direct | None = None
+    """If that holds it, ready to be clicked."""
 
     async def element(self, sought: Sought) -> Element | None:
         """None if it has gone since."""
@@ -67,6 +58,8 @@ class Sighting:
             locators.frames = await path_to(frame)
         else:
             locators.frames = [FrameStep(css=css, url=frame.url) for css in sought.frames]
+        if direct := self.direct:
+            return Held(locator, locator, frame, locators, seen.is_field, None, direct=direct)
         if not (handle := self.handle):
             if len(handles := await locator.element_handles()) != 1:
                 return None
@@ -76,22 +69,13 @@ class Sighting:
         )
 
 
-async def glance(page: Page, sought: Sought) -> Element | None:
-    """The usual case, in which nothing has changed, at a fraction of the cost of a `look`."""
-    if not sought.selector or sought.frames or sought.near or sought.nth is not None:
-        return None
+def glanced(page: Page, sought: Sought, seen: Seen) -> Element:
+    """What `Direct.glance` saw. Playwright finds it anew, if it is still what it is now."""
+    assert sought.selector
     frame = page.main_frame
     locator = frame.locator(sought.selector)
     if sought.role or sought.text:
         locator = locator.and_(_alikes(frame, sought))
-    single = [locator]
-    if sought.may_be_a_position and (sought.role or sought.text):
-        single.append(_alikes(frame, sought))
-    counting = asyncio.gather(*(each.count() for each in single))
-    facts, counts = await asyncio.gather(frame.evaluate(_GLANCE, sought.selector), counting)
-    seen = facts and set(counts) == {1} and Seen.model_validate_json(facts)
-    if not (seen and seen.is_enabled and needs_no_comparing(sought, seen)):
-        return None
     locators = Locators.model_validate(seen.model_dump())
     return Element(locator, locator, frame, locators, seen.is_field, seen.control_css)
 

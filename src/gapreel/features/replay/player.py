@@ -32,8 +32,6 @@ TIMEOUT_MS = 10_000
 _REFUSALS = ("scope_denied", "approval_denied", "approval_expired", "confirmation_unavailable")
 _LEAST_MS = 1000
 """An element that came at the last moment still gets this long to stand still."""
-_GLANCED = (m.Click, m.Hover)
-_OWNERS_GLANCED = (*_GLANCED, m.Fill, m.Select, m.Upload)
 _RECHECK_S = 0.05
 _STATUS = 'performance.getEntriesByType("navigation")[0]?.responseStatus'
 
@@ -133,14 +131,8 @@ class Player:
         element = fallback = sought = None
         if named := getattr(step, "element", None):
             sought = Sought.model_validate(named.model_dump())
-            # What the user may have to confirm is done to the very element that was judged.
-            may_glance = isinstance(
-                step, _OWNERS_GLANCED if self._stage.caller.is_owner else _GLANCED
-            )
             try:
-                tab, element, fallback = await wait.element(
-                    sought, needs=move.needs, may_glance=may_glance
-                )
+                tab, element, fallback = await wait.element(sought, needs=move.needs)
             except Miss as miss:
                 self._note_miss(step, f"Find {sought}", miss)
                 raise

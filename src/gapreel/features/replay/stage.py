@@ -5,25 +5,24 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gapreel.browser.acts import Acts
 from gapreel.browser.acts.watch import Watch
 from gapreel.browser.browser import Browser
 from gapreel.browser.tab import Hold, Tab
+from gapreel.features.replay.direct import Direct
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.script import Script
 from gapreel.features.replay.traffic import Traffic
 from gapreel.recording.caller import Caller
 from gapreel.recording.typed import learn
 from gapreel.timeline.scrub import Scrubber
-from gapreel_sdk.cdp.sessions import Tasks
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.operations import BROWSER_NAVIGATE
 
 if TYPE_CHECKING:
-    from playwright.async_api import Frame, Page
+    from playwright.async_api import Page
 
 CALM_S = 0.5
 """A page that has been quiet for so long is taken to have done what it was going to."""
@@ -54,9 +53,7 @@ class Stage:
         self._visits: set[str] = set()
         self._is_over = False
         self._let_go: Callable[[], None] | None = None
-        self._tasks = Tasks()
         acts.tabs.watchers.append(self._hear)
-        acts.tabs.equipment.append(self._equip)
 
     def hold(self) -> Hold:
         return Hold(
@@ -81,7 +78,6 @@ class Stage:
     def close(self) -> None:
         self._is_over = True
         self.acts.tabs.watchers.remove(self._hear)
-        self.acts.tabs.equipment.remove(self._equip)
         if self._let_go:
             self._let_go()
         for tab in self.opened:
@@ -115,6 +111,13 @@ class Stage:
     async def page(self, tab: Tab) -> Page:
         return await self.acts.page(tab, BROWSER_NAVIGATE)
 
+    def direct(self, tab: Tab) -> Direct | None:
+        """None between two documents."""
+        camera = self.acts.observers.of(tab).camera
+        documents = camera.page.documents if camera else []
+        top = [each for each in documents if each.frame == tab.target_id]
+        return Direct(top[-1], tab.inputs) if top else None
+
     def is_calm(self, waiting_since: float, *, at_last: bool = False) -> bool:
         """Whether what the tabs show is what they are going to. Never while a page is coming."""
         now, quiet_since = time.monotonic(), self.traffic.quiet_since()
@@ -135,21 +138,3 @@ class Stage:
         if event == "held" and tab.hold and tab.hold.caller is self.caller:
             self.opened.append(tab)
             self.acts.watch(tab).logs.heard = self.traffic.heard
-
-    def _equip(self, tab: Tab, page: Page) -> None:
-        def navigated(frame: Frame) -> None:
-            if frame is page.main_frame:
-                self._tasks.spawn(_prepare(frame))
-
-        if tab in self.opened:
-            page.on("framenavigated", navigated)
-            if tab.opener:
-                navigated(page.main_frame)
-
-
-async def _prepare(frame: Frame) -> None:
-    """Playwright's first look at a document is slow, so it is taken while that still loads."""
-    from playwright.async_api import Error
-
-    with suppress(Error):
-        await asyncio.gather(frame.evaluate("0"), frame.locator(":root").count())

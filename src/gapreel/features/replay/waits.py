@@ -11,12 +11,12 @@ from gapreel.browser.acts.element import Element
 from gapreel.browser.acts.locate import selector_fault
 from gapreel.browser.acts.logs import Exchange
 from gapreel.browser.tab import Tab
-from gapreel.features.replay.look import Sighting, glance, instead, look
+from gapreel.features.replay.finding import Finding
+from gapreel.features.replay.look import Sighting, instead
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.stage import Stage
 from gapreel.features.replay.verdict import Doubt, Sought
-from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ T = TypeVar("T")
 _PAUSES_S = (0.02, 0.1)
 """Between two looks, at first and at most. A request or a dialog cuts a pause short."""
 _LOOK_S = 30
-_REACH_MS = 1000
-_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _WORDS = """() => {
     const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
     let words = "";
@@ -42,45 +40,14 @@ _WORDS = """() => {
 }"""
 
 
-async def _look_to_click(page: Page, sought: Sought, scrubber: Scrubber) -> Sighting | Doubt | None:
-    """A list that is sorted behind a loading screen puts other rows in the same nodes.
-
-    So one of several look-alikes is chosen only once such a screen could have come, and has gone.
-    """
-    if has_waited := bool(sought.near) or sought.nth is not None:
-        await page.evaluate(_TWO_FRAMES)
-    result = await look(page, sought, scrubber)
-    if not (isinstance(result, Sighting) and result.has_rivals):
-        return result
-    if has_waited and result.match.seen.is_uncovered:
-        return result
-    if not await _is_reachable(result, sought):
-        return Doubt("Another element covers it, or it keeps moving.")
-    return await look(page, sought, scrubber)
-
-
-async def _is_reachable(sighting: Sighting, sought: Sought) -> bool:
-    """By the pointer. What else may be wrong with it is for the next look to say."""
-    from playwright.async_api import TimeoutError as Late
-
-    seen = sighting.match.seen
-    if seen.is_visible and (element := await sighting.element(sought)):
-        try:
-            label, position = await element.under_pointer()
-            target = label if position else element.handle
-            await target.hover(position=position, trial=True, timeout=_REACH_MS)
-        except Late:
-            return False
-    return True
-
-
 class Wait:
     """One step's patience."""
 
     def __init__(self, stage: Stage, step: m.Step, timeout_ms: int) -> None:
         self._stage = stage
         self._number = step.tab
-        self._is_click = isinstance(step, m.Click)
+        self._step = step
+        self._has_found = False
         self._began = time.monotonic()
         self._deadline = self._began + timeout_ms / 1000
 
@@ -104,20 +71,20 @@ class Wait:
                     raise Miss("expectation_failed", expected, f"It says “{dialog.message}”.")
         raise Miss("expectation_failed", expected, "None opened.")
 
-    async def element(
-        self, sought: Sought, *, needs: str, may_glance: bool
-    ) -> tuple[Tab, Element, str | None]:
+    async def element(self, sought: Sought, *, needs: str) -> tuple[Tab, Element, str | None]:
         """With the fallback that found it. It `needs` to be `present`, `visible` or `enabled`.
 
         A fallback waits until the page is calm, as the one that is going may have a namesake.
         """
-        taken = self._stage.taken
+        stage, taken = self._stage, self._stage.taken
 
-        async def find(page: Page) -> tuple[Element, str | None] | Doubt | None:
-            if may_glance and (element := await glance(page, sought)):
+        async def find(tab: Tab, page: Page) -> tuple[Element, str | None] | Doubt | None:
+            # An element that has changed under an act is left to Playwright, which waits for it.
+            direct = None if self._has_found else stage.direct(tab)
+            finding = Finding(page, direct, self._step, sought, stage.scrubber)
+            if element := await finding.at_a_glance(is_owner=stage.caller.is_owner):
                 return element, None
-            looking = _look_to_click if self._is_click else look
-            result = await looking(page, sought, self._stage.scrubber)
+            result = await finding.by_looking()
             if not isinstance(result, Sighting):
                 return result
             seen = result.match.seen
@@ -139,11 +106,12 @@ class Wait:
             tab, found = await self._ask(find)
             if tab and isinstance(found, tuple):
                 taken[found[0].frame.url, found[0].locators.css, sought.text] = sought.selector
+                self._has_found = True
                 return tab, *found
         if isinstance(found, Doubt):
             code = "ambiguous_element" if found.is_ambiguous else "no_element"
             raise Miss(code, str(sought), found.found)
-        tab, others = await self._ask(lambda page: instead(page, sought))
+        tab, others = await self._ask(lambda _, page: instead(page, sought))
         raise (
             Miss("no_element", str(sought), others or "Nothing matches.") if tab else self._no_tab()
         )
@@ -152,7 +120,7 @@ class Wait:
         stage = self._stage
         fits = checks.url_matcher(step.url_pattern or "*", stage.scrubber)
 
-        async def lack(page: Page) -> str:
+        async def lack(_: Tab, page: Page) -> str:
             if not fits(page.url):
                 return f"The tab is at {page.url}."
             if not step.text:
@@ -171,7 +139,7 @@ class Wait:
         if not tab:
             raise self._no_tab()
         if step.text and not step.absent:
-            _, text = await self._ask(lambda page: page.evaluate(_WORDS))
+            _, text = await self._ask(lambda _, page: page.evaluate(_WORDS))
             said = stage.scrubber.excerpt(" ".join(str(text or "").split()), 400)
             found = f"{found} The page says: “{said}”"
         raise Miss("expectation_failed", expected, found or "The page did not answer.")
@@ -208,7 +176,7 @@ class Wait:
             pause_s = min(1.5 * pause_s, _PAUSES_S[1])
 
     async def _ask(
-        self, question: Callable[[Page], Coroutine[Any, Any, T]]
+        self, question: Callable[[Tab, Page], Coroutine[Any, Any, T]]
     ) -> tuple[Tab | None, T | None]:
         """Of the step's tab as it is now: a popup may have opened or closed since the last look."""
         from playwright.async_api import Error
@@ -219,7 +187,7 @@ class Wait:
             page = await self._stage.page(tab)
             within_s = _LOOK_S + max(0, self.left_ms) / 1000
             watch = self._stage.acts.watch(tab)
-            return tab, await watch.unless_blocked(tab, question(page), within_s)
+            return tab, await watch.unless_blocked(tab, question(tab, page), within_s)
         except Error as error:
             # Otherwise the page is between two documents.
             if fault := selector_fault(error.message):
