@@ -17,8 +17,8 @@ class _Install:
     """The daemon imports and serves its files as it needs them, so it would mix two releases."""
 
     def __init__(self) -> None:
-        self._folders: dict[str, object] = {}
-        self._files = {sys.executable: _stamp(sys.executable)}
+        self._folders: dict[str, tuple[int, int] | None] = {}
+        self._files: dict[str, tuple[int, int] | None] = {}
         self._has_changed = False
         for package in (gapreel, gapreel_sdk):
             for folder, inner, names in os.walk(package.__path__[0]):
@@ -26,8 +26,12 @@ class _Install:
                 self._folders[folder] = _stamp(folder)
                 paths = (folder + os.sep + name for name in names if not name.startswith("."))
                 self._files |= {path: _stamp(path) for path in paths}
-        self.name = f"{__version__} {zlib.crc32(ascii(sorted(self._files.items())).encode()):08x}"
-        """Two installs from git may have one version, and yet judge a run differently."""
+        code = (was for path, was in self._files.items() if path.endswith(".py"))
+        sizes = sorted(was[0] for was in code if was)
+        self.edition = zlib.crc32(f"{__version__} {sizes}".encode()) >> 1
+        """Two installs from git may have one version, and yet judge a run differently. It goes by
+        the files' sizes, which are at hand, and the same wherever the same code is installed."""
+        self._files[sys.executable] = _stamp(sys.executable)
 
     def has_changed(self, *, thorough: bool) -> bool:
         """Installers and git replace files, which shows in their folders, a tenth as many.
@@ -42,7 +46,7 @@ class _Install:
         return self._has_changed
 
 
-def _stamp(path: str) -> object:
+def _stamp(path: str) -> tuple[int, int] | None:
     """Not the time of change, which moves when uv links the same file into another install."""
     try:
         facts = os.stat(path)  # noqa: PTH116

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -103,3 +104,16 @@ def test_a_note_is_made_again_only_if_its_journal_changed_or_it_is_torn(library,
     folders[0].drop_cached()
     read(lambda: write_journal(folders[0].journal, e.Alive(at_ms=1)))
     assert not folders[0].notes.exists()
+
+
+def test_recordings_of_one_second_keep_their_order(tmp_path):
+    began = datetime(2030, 5, 1, tzinfo=UTC)
+    names = [f"rec_{int(began.timestamp()):08x}{n:08x}" for n in (2, 3, 1)]
+    with closing(Library(Home(tmp_path))) as library:
+        for n, name in enumerate(names):
+            (folder := Folder(library.home.recordings / name)).path.mkdir()
+            own = {"started_at": began + timedelta(milliseconds=n), "session": "s", "cwd": "/shop"}
+            write_journal(folder.journal, header(name, target="none", **own), e.Closed(at_ms=1))
+        library.reconcile()
+        assert [each.id for each in library.with_work([""], "/shop", 2)] == names[1:]
+        assert [each.id for each in library.of_session("s")] == names[::-1]

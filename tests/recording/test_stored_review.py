@@ -9,6 +9,7 @@ from gapreel.installed import INSTALLED
 from gapreel.recording.folder import Folder
 from gapreel.recording.library import Library, forget_timelines
 from gapreel.review import judgements
+from gapreel.review.verdict import Case
 from gapreel.timeline import events as e
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.home import Home
@@ -68,10 +69,22 @@ def test_a_changed_journal_is_judged_again(library):
 
 def test_other_code_of_the_same_version_judges_it_again(library, monkeypatch):
     library.index(folder := write_large(library.home.recordings))
-    monkeypatch.setattr(INSTALLED, "name", f"{INSTALLED.name}0")
+    monkeypatch.setattr(INSTALLED, "edition", INSTALLED.edition ^ 1)
     monkeypatch.setattr(judgements.Cases, "whole", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         review.standing(afresh(library, folder))
+
+
+def test_other_code_does_not_list_the_verdicts_of_the_last(library, monkeypatch):
+    library.index(write_large(library.home.recordings))
+    library.close()
+    forget_timelines()
+    monkeypatch.setattr(Case, "verdict", ("doubtful", "A new rule"))
+    for edition, verdict in enumerate(["passed", "doubtful"], INSTALLED.edition):
+        monkeypatch.setattr(INSTALLED, "edition", edition)
+        with closing(Library(library.home)) as restarted:
+            restarted.reconcile()
+            assert [each.verdict for each in restarted.every(None)] == [verdict]
 
 
 def test_a_value_that_is_redacted_leaves_the_stored_review(tmp_path):

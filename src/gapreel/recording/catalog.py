@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
+from gapreel.installed import INSTALLED
 from gapreel.recording.caller import is_repository
 from gapreel.recording.makers import Maker, Whereabouts
 from gapreel_sdk.arguments import RecList
@@ -48,7 +49,8 @@ CREATE INDEX work_by_id ON work (id);
 PRAGMA user_version = {CATALOG_VERSION};
 """
 
-
+_NEWEST_FIRST = "ORDER BY started_at DESC, id DESC"
+"""An id tells only the second in which its recording began."""
 _TERM = re.compile(r'["“]([^"”]*)["”]?|(\S+)')
 _SHORTEST_ID_PART = 6
 """A shorter word would be found in ids by chance."""
@@ -86,7 +88,7 @@ class DamagedCatalog(GapreelError):
 
 
 class Catalog:
-    """Safe to use from any thread. Opens empty if the file is damaged or of another version."""
+    """Safe to use from any thread. Opens empty if the file is damaged, or other code made it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -126,18 +128,23 @@ class Catalog:
             rows = ((each, key, f"{place}/") for each in {"", *work} if place)
             db.executemany("INSERT INTO work VALUES (?, ?, ?)", rows)
 
-    def with_work(self, keys: Iterable[str], folder: str, most: int) -> set[str]:
+    def with_work(self, keys: Iterable[str], folder: str, most: int) -> list[str]:
         """For each key of `Timeline.work`, the newest that were started in that folder or below.
 
-        Every recording has the empty key.
+        Every recording has the empty key. The oldest of them comes first.
         """
-        query = "SELECT id FROM work WHERE key = ? AND instr(place, ?) = 1 ORDER BY id DESC LIMIT ?"
+        query = (
+            "SELECT started_at, id FROM work JOIN recordings USING (id)"
+            f" WHERE key = ? AND instr(place, ?) = 1 {_NEWEST_FIRST} LIMIT ?"
+        )
         within = f"{folder}/" * bool(folder)
         with self._transaction() as db:
-            return {id for key in keys for (id,) in db.execute(query, (key, within, most))}
+            found = {row for key in keys for row in db.execute(query, (key, within, most))}
+        return [id for _, id in sorted(found)]
 
     def of_session(self, session: str) -> list[str]:
-        query = "SELECT DISTINCT id FROM makers WHERE session = ? ORDER BY id DESC"
+        made = "SELECT id FROM makers WHERE session = ?"
+        query = f"SELECT id FROM recordings WHERE id IN ({made}) {_NEWEST_FIRST}"
         with self._transaction() as db:
             return [id for (id,) in db.execute(query, (session,))]
 
@@ -206,7 +213,7 @@ class Catalog:
         with self._transaction() as db:
             (total,) = db.execute(f"SELECT count(*) {matching}", values).fetchone()
             rows = db.execute(
-                f"SELECT summary {matching} ORDER BY started_at DESC, id DESC LIMIT ? OFFSET ?",
+                f"SELECT summary {matching} {_NEWEST_FIRST} LIMIT ? OFFSET ?",
                 (*values, limit, offset),
             )
             items = [Summary.model_validate_json(summary) for (summary,) in rows]
@@ -225,9 +232,12 @@ class Catalog:
         )
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if version == 0:
-            db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+            made_by = f"PRAGMA application_id = {INSTALLED.edition};"
+            db.executescript(f"BEGIN; {_SCHEMA} {made_by} COMMIT;")
         elif version != CATALOG_VERSION:
             raise sqlite3.DatabaseError(f"it has version {version}")
+        elif db.execute("PRAGMA application_id").fetchone() != (INSTALLED.edition,):
+            raise sqlite3.DatabaseError("its verdicts are those of another edition of Gapreel")
         # Zeros in a page can make it look empty, with no error from any query.
         if (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(finding)

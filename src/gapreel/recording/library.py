@@ -215,7 +215,7 @@ class Library:
         """As `Catalog.with_work` finds them."""
         self._index_live()
         found = self._healing(lambda: self._catalog.with_work(keys, folder, most))
-        return list(filter(None, map(self.find, sorted(found))))
+        return list(filter(None, map(self.find, found)))
 
     def of_session(self, session: str) -> list[Folder]:
         """Those that it made, imported or wrote to, newest first."""

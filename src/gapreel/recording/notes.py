@@ -62,4 +62,4 @@ def noted(
 
 
 def _basis(folder: Folder) -> str:
-    return f"{INSTALLED.name} {stamp(folder.journal)}"
+    return f"{INSTALLED.edition} {stamp(folder.journal)}"
