@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
 from av.container import OutputContainer
@@ -38,6 +38,21 @@ class Titled(NamedTuple):
     reel_at: ReelMs
     reel_end: ReelMs
     text: str
+
+
+class _Chapters:
+    """Makes each dictionary as PyAV asks for it. Those of a long reel would take 60 MB together."""
+
+    def __init__(self, titles: Sequence[Titled]) -> None:
+        self._titles = titles
+
+    def __len__(self) -> int:
+        return len(self._titles)
+
+    def __getitem__(self, number: int) -> dict[str, object]:
+        at, end, text = self._titles[number]
+        names = {"title": text}
+        return {"id": number, "start": at, "end": end, "time_base": MILLISECOND, "metadata": names}
 
 
 def write_reel(
@@ -84,34 +99,34 @@ def write_pictures(
         size = Size(stored.width, stored.height)
         pictures = reel.add_stream_from_template(stored)
         reel.metadata["title"] = title
-        reel.set_chapters(
-            [
-                {"id": n, "start": at, "end": end, "time_base": MILLISECOND, "metadata": names}
-                for n, (at, end, text) in enumerate(chapters)
-                for names in [{"title": text}]
-            ]
-        )
-        if subtitles:
-            _write_subtitles(reel, subtitles)
+        reel.set_chapters(cast("Any", _Chapters(chapters)))
+        cues = _cues(reel, subtitles) if subtitles else iter(())
+        cued_at = -1
         samples = _with_repeats(first, coded, reel_length, Splicer(size))
         for count, (reel_at, reel_end, data, key) in enumerate(samples):
+            # One subtitle ahead is enough for the writer to interleave them, and it holds the rest.
+            while cued_at <= reel_at and (cue := next(cues, None)) is not None:
+                cued_at = cue.pts or 0
+                reel.mux_one(cue)
             reel.mux_one(_packet(pictures, data, reel_at, reel_end, key))
             if count % _SAMPLES_PER_REPORT == 0:
                 progress(reel_end)
+        for cue in cues:
+            reel.mux_one(cue)
     return size
 
 
-def copied(video: Video, clips: Sequence[Clip]) -> Iterator[tuple[int, Tag | None]]:
+def copied(video: Video, clips: Iterable[Clip]) -> Iterator[tuple[int, Tag | None]]:
     """Stored pictures at their reel times. None asks for a repeat where a clip starts on a hold."""
     position = 0
-    for clip in clips:
+    for number, clip in enumerate(clips):
         position = max(position, video.key_offset(clip.start_ms))
-        if clip is clips[0] and (opening := opening_key(video, position, clip.start_ms)):
+        if not number and (opening := opening_key(video, position, clip.start_ms)):
             yield clip.reel_at, opening
             position = opening.end
         tags = video.tags(position)
         tag = next(tags, None)
-        if tag is None or (tag.at_ms > clip.start_ms and clip is not clips[0]):
+        if tag is None or (tag.at_ms > clip.start_ms and number):
             yield clip.reel_at, None
         last_ms = max(clip.start_ms, clip.end_ms - 1)
         while tag and tag.at_ms <= last_ms:
@@ -157,14 +172,17 @@ def _repeat_times(start: int, end: int, smooth_ms: int) -> Iterator[int]:
     yield last
 
 
-def _write_subtitles(reel: OutputContainer, subtitles: Sequence[Titled]) -> None:
+def _cues(reel: OutputContainer, subtitles: Sequence[Titled]) -> Iterator[av.Packet[Stream]]:
+    """Add a subtitle track, and give its packets."""
     # The encoder is opened for its sample description alone. Given the text, it would read
     # braces and backslashes in a label as styling.
     stream: Any = reel.add_stream("mov_text", time_base=MILLISECOND)
     stream.codec_context.subtitle_header = _SUBTITLE_STYLE
-    for reel_at, reel_end, text in subtitles:
-        data = text.encode()
-        reel.mux_one(_packet(stream, len(data).to_bytes(2) + data, reel_at, reel_end, True))
+    return (
+        _packet(stream, len(data).to_bytes(2) + data, reel_at, reel_end, True)
+        for reel_at, reel_end, text in subtitles
+        for data in [text.encode()]
+    )
 
 
 def _packet(stream: Stream, data: bytes, at: ReelMs, end: ReelMs, key: bool) -> av.Packet[Stream]:

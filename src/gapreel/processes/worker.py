@@ -83,11 +83,13 @@ class Worker:
 
 
 def result_of(
-    function: str, *arguments: object, progress: Callable[[float], None] = lambda _: None
-) -> Any:
+    function: str, *arguments: object, doing: str, code: str,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Any:  # fmt: skip
     """What a `Worker` of low priority returns, which is no float. It blocks.
 
     The floats that it sends are its progress. `progress` is told often, and may raise to end it.
+    If it dies, the error has this `code`, and says what it was `doing`.
     """
     worker, told = Worker(function, *arguments, nice=5), 0.0
     try:
@@ -95,6 +97,12 @@ def result_of(
             progress(told)
             with suppress(TimeoutError):
                 told = worker.receive(_REPORT_EVERY_S)
+    except WorkerFailed as failure:
+        raise failure.error or GapreelError(
+            code,
+            f"The process that {doing} {failure.cause}.",
+            "Try again; daemon.log in the data folder may say why.",
+        ) from None
     finally:
         worker.close()
     return told

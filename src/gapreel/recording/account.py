@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import BinaryIO
@@ -103,22 +103,29 @@ def page(
     folder: Folder, timeline: Timeline, offset: int, limit: int, *, details: bool
 ) -> tuple[list[r.Event], int | None]:
     """Events from `offset`, and the offset of those that follow, if any do."""
-    everything = heapq.merge(
-        with_gaps(timeline.steps, timeline.duration_ms), timeline.diagnostics, key=_start_ms
-    )
-    items = list(islice(everything, offset, offset + limit + 1))
+    items = list(islice(in_order(timeline), offset, offset + limit + 1))
     with folder.journal.open("rb") as journal:
-        events = [_event(item) for item in items[:limit]]
-        for event, item in zip(events, items, strict=False):
-            if isinstance(item, Step):
-                _add_details(event, item, journal, timeline.edits, whole=details)
+        events = [event_of(item, journal, timeline, details=details) for item in items[:limit]]
     return events, offset + limit if len(items) > limit else None
 
 
-def whole_event(step: Step, journal: BinaryIO, timeline: Timeline) -> r.Event:
-    event = _event(step)
-    _add_details(event, step, journal, timeline.edits, whole=True)
+def in_order(timeline: Timeline) -> Iterator[Step | Gap | e.Diagnosed]:
+    """All that there is an event for."""
+    steps = with_gaps(timeline.steps, timeline.duration_ms)
+    return iter(heapq.merge(steps, timeline.diagnostics, key=_start_ms))
+
+
+def event_of(
+    item: Step | Gap | e.Diagnosed, journal: BinaryIO, timeline: Timeline, *, details: bool
+) -> r.Event:
+    event = _event(item)
+    if isinstance(item, Step):
+        _add_details(event, item, journal, timeline.edits, whole=details)
     return event
+
+
+def whole_event(step: Step, journal: BinaryIO, timeline: Timeline) -> r.Event:
+    return event_of(step, journal, timeline, details=True)
 
 
 def _start_ms(item: Step | Gap | e.Diagnosed) -> int:

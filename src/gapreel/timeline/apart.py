@@ -1,6 +1,6 @@
-"""Work on a long recording is done in a process of its own.
+"""A long recording is judged in a process of its own.
 
-Judging or cutting 100,000 steps takes seconds and hundreds of megabytes. A thread would hold the
+Judging 100,000 steps takes seconds and over a hundred megabytes. A thread would hold the
 interpreter's lock against live recordings meanwhile, and leave the daemon's heap that large.
 """
 
@@ -11,9 +11,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar, TypeVarTuple, cast
 
-from gapreel.processes.worker import WorkerFailed, result_of
+from gapreel.processes.worker import result_of
 from gapreel.timeline.model import Timeline
-from gapreel_sdk.errors import GapreelError
 
 Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
@@ -23,28 +22,18 @@ _BYTES_PER_STEP = 2500
 """A journal with few steps and many patches is as much work as a long one."""
 
 
-def is_long(timeline: Timeline, weight: int = 1) -> bool:
-    """Whether work on it belongs elsewhere. `weight` is its memory for a step, in reviews."""
+def is_long(timeline: Timeline) -> bool:
+    """Whether judging it belongs elsewhere."""
     steps = max(len(timeline.steps), timeline.journal_bytes // _BYTES_PER_STEP)
-    return steps * weight > MOST_STEPS and not timeline.is_apart
-
-
-def for_worker(timeline: Timeline) -> Timeline:
-    """A copy without what was cached, for which no further process is started."""
-    return replace(timeline, is_apart=True)
+    return steps > MOST_STEPS and not timeline.is_apart
 
 
 def apart(function: Callable[[*Ts], T], *arguments: *Ts) -> T:
     """Call a module's function in a process of its own. What it gives back should be small."""
-    sent = [for_worker(each) if isinstance(each, Timeline) else each for each in arguments]
-    try:
-        return cast(T, result_of(f"{__name__}:_call", function, sent))
-    except WorkerFailed as failure:
-        raise failure.error or GapreelError(
-            "internal",
-            f"The process that reads a long recording {failure.cause}.",
-            "Try again; daemon.log in the data folder may say why.",
-        ) from None
+    # A copy has nothing of what was cached, and no further process is started for it.
+    sent = [replace(a, is_apart=True) if isinstance(a, Timeline) else a for a in arguments]
+    doing = "reads a long recording"
+    return cast(T, result_of(f"{__name__}:_call", function, sent, doing=doing, code="internal"))
 
 
 def apart_if_long(function: Callable[[*Ts], T], *arguments: *Ts) -> T:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
+from operator import add
 from typing import NamedTuple, NewType
 
 from gapreel.timeline.activity import (
@@ -19,6 +21,7 @@ from gapreel.timeline.activity import (
 from gapreel.timeline.excerpt import excerpt, step_until
 from gapreel.timeline.model import Action, Mark, Moment, Motion, Step, Timeline, Words
 from gapreel.timeline.spans import merged
+from gapreel.timeline.table import Table
 from gapreel_sdk.errors import GapreelError
 
 ReelMs = NewType("ReelMs", int)
@@ -65,8 +68,8 @@ class Placed(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    clips: list[Clip]
-    placed: list[Placed]
+    clips: Sequence[Clip]
+    placed: Sequence[Placed]
     window: Span
     """The stretch of the recording that was asked for."""
     card_ms: int = 0
@@ -81,9 +84,10 @@ class Plan:
 
 
 class _Stop(NamedTuple):
-    """What follows `moment` must stay in view for this long before the next stop."""
+    """What follows this moment must stay in view for `stay_ms` before the next stop."""
 
-    moment: Moment
+    at_ms: int
+    offset: int
     stay_ms: int
 
 
@@ -110,30 +114,28 @@ def plan_cut(
     padded = profile == "padded"
     holds = holds or {}
     steps, window = steps_within(timeline, from_id, to_id, window, settle=not padded)
-    stays = [max(holds.get(step.id, 0), 0 if padded else reading_ms(step.label)) for step in steps]
-    stops = [_Stop(before(step), stay_ms) for step, stay_ms in zip(steps, stays, strict=True)]
-    spans = [window]
-    if not padded:
+    stays = (max(holds.get(step.id, 0), 0 if padded else reading_ms(step.label)) for step in steps)
+    due: Iterable[_Stop] = (_Stop(*before(s), ms) for s, ms in zip(steps, stays, strict=True))
+    if padded:
+        stops, spans = Table(_Stop, due), [window]
+    else:
         activity = Activity(timeline.changes)
         shown = window[0], closing_ms(timeline, window)
         part = excerpt(timeline, steps, window)
-        stops += [*_after_images(part), *_answers(timeline, part, activity)]
-        stops = [stop._replace(moment=_until(stop.moment, shown[1])) for stop in stops]
-        stills = [(stop.moment.at_ms, stop.moment.at_ms + 1) for stop in stops]
-        spans = _worth_keeping(timeline, steps, shown, activity, stills)
+        due = chain(due, _after_images(part), _answers(timeline, part, activity))
+        stops = Table(_Stop, (_until(stop, shown[1]) for stop in due))
+        spans = _worth_keeping(timeline, steps, shown, activity, stops.column("at_ms"))
     spans = _decodable(spans, timeline)
     # A range shows nothing from before it, so its reel may have to make its own first key frame.
     spans = [(max(start_ms, window[0]), end_ms) for start_ms, end_ms in spans if end_ms > window[0]]
-    clips, starts = _lay_out(spans, stops)
-    last = clips[-1]
-    ends_at = max((at + stop.stay_ms for at, stop in zip(starts, stops, strict=True)), default=0)
+    starts = [ReelMs(0)] * len(stops)
+    clips = Table(Clip, _laid_out(spans, stops, starts))
+    last = clips.pop()
+    ends_at = max(map(add, starts, stops.column("stay_ms")), default=0)
     closing = 0 if padded else max(CLOSING_MS - (last.end_ms - last.start_ms), HOLD_MS)
     short = max(SHORTEST_REEL_MS, ends_at) - last.reel_end
-    clips[-1] = last._replace(freeze_ms=max(closing, short))
-    placed = [
-        Placed(step, at, max(at, _reel_time(clips, step.end_ms)) if _lasts(step) else at)
-        for step, at in zip(steps, starts, strict=False)
-    ]
+    clips.extend([last._replace(freeze_ms=max(closing, short))])
+    placed = Table(Placed, map(partial(_placed, clips), steps, starts))
     return Plan(clips, placed, window, keeps_time=padded, holds=holds)
 
 
@@ -182,8 +184,8 @@ def _shown_ms(activity: Activity, at_ms: int) -> int:
     return min(activity.settled_ms(at_ms), at_ms + _SHOWING_MS)
 
 
-def _until(moment: Moment, end_ms: int) -> Moment:
-    return moment if moment.at_ms < end_ms else Moment(end_ms - 1)
+def _until(stop: _Stop, end_ms: int) -> _Stop:
+    return stop if stop.at_ms < end_ms else _Stop(*Moment(end_ms - 1), stop.stay_ms)
 
 
 def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_Stop]:
@@ -200,8 +202,8 @@ def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_St
             if view != "video":
                 stay_ms = answer_reading_ms(subject.length)
                 # The second stop has the picture frozen here, before anything can replace it.
-                stops.append(_Stop(Moment(at_ms, moment.offset - 1), stay_ms))
-                stops.append(_Stop(Moment(at_ms, moment.offset), 0))
+                stops.append(_Stop(at_ms, moment.offset - 1, stay_ms))
+                stops.append(_Stop(at_ms, moment.offset, 0))
         if kind in ("prompt", "said"):
             is_turn_over = kind == "prompt"
         elif isinstance(subject, Action) and not is_end and subject.source != "verify":
@@ -218,11 +220,7 @@ def _after_images(part: Timeline) -> Iterator[_Stop]:
             not (following.is_end or isinstance(following.subject, Words)),
         )
         if isinstance(subject, Mark) and subject.is_tool_image and not has_own_stop:
-            yield _Stop(Moment(moment.at_ms, moment.offset - 1), 0)
-
-
-def _lasts(step: Step) -> bool:
-    return step.end_ms > step.start_ms
+            yield _Stop(moment.at_ms, moment.offset - 1, 0)
 
 
 def _range(
@@ -248,13 +246,10 @@ def _range(
 
 
 def _worth_keeping(
-    timeline: Timeline, steps: Sequence[Step], window: Span, activity: Activity, stills: list[Span]
-) -> list[Span]:
-    def wanted() -> Iterator[Span]:
-        yield from stills
-        for step in steps:
-            yield step.start_ms, step.start_ms + reading_ms(step.label)
-            yield step.end_ms, activity.settled_ms(step.end_ms) + HOLD_MS
+    timeline: Timeline, steps: Sequence[Step], window: Span, activity: Activity,
+    stills: Iterable[int],
+) -> list[Span]:  # fmt: skip
+    def moving() -> Iterator[Span]:
         busy = merged((step.start_ms, step.end_ms) for step in steps if isinstance(step, Action))
         if not timeline.actions:
             busy = [window]
@@ -266,7 +261,15 @@ def _worth_keeping(
                 yield max(first_ms, start_ms), min(last_ms, end_ms) + HOLD_MS
 
     start_ms, end_ms = window
-    spans = merged((start, min(end, end_ms)) for start, end in wanted() if start < end_ms)
+    spans: list[Span] = []
+    # One kind at a time, since joining them holds them all.
+    for wanted in (
+        ((step.start_ms, step.start_ms + reading_ms(step.label)) for step in steps),
+        ((step.end_ms, activity.settled_ms(step.end_ms) + HOLD_MS) for step in steps),
+        ((at_ms, at_ms + 1) for at_ms in stills),
+        moving(),
+    ):
+        spans = merged(chain(spans, ((a, min(b, end_ms)) for a, b in wanted if a < end_ms)))
     # A reel ends on the picture that the run ended on.
     if not spans or touching(activity.pictures, spans[-1][1], end_ms - 1):
         spans.append((max(start_ms, end_ms - 1), end_ms))
@@ -314,29 +317,33 @@ def _is_filmed(timeline: Timeline, run: Motion) -> bool:
     )
 
 
-def _lay_out(spans: Sequence[Span], stops: Sequence[_Stop]) -> tuple[list[Clip], list[ReelMs]]:
-    """Put spans end to end, freezing the picture where a stop would be gone too soon."""
-    clips: list[Clip] = []
-    starts = [ReelMs(0)] * len(stops)
+def _laid_out(spans: Sequence[Span], stops: Table[_Stop], starts: list[ReelMs]) -> Iterator[Clip]:
+    """Put spans end to end, freezing the picture where a stop would be gone too soon.
+
+    Each stop's time in the reel is entered in `starts`.
+    """
+    times, offsets, stays = map(stops.column, _Stop._fields)
     reel_at = readable_at = ReelMs(0)
-    waiting = sorted(range(len(stops)), key=lambda n: stops[n].moment)[::-1]
+    waiting = sorted(range(len(stops)), key=offsets.__getitem__)
+    waiting.sort(key=times.__getitem__)
+    waiting.reverse()
     for start_ms, end_ms in spans:
-        while waiting and stops[waiting[-1]].moment.at_ms < end_ms:
-            moment, stay_ms = stops[number := waiting.pop()]
-            at_ms = max(start_ms, moment.at_ms)
+        while waiting and times[waiting[-1]] < end_ms:
+            at_ms = max(start_ms, times[number := waiting.pop()])
             arrives = ReelMs(reel_at + at_ms - start_ms)
             if arrives < readable_at:
-                clips.append(Clip(start_ms, at_ms, reel_at, readable_at - arrives, moment.offset))
+                yield Clip(start_ms, at_ms, reel_at, readable_at - arrives, offsets[number])
                 start_ms, reel_at, arrives = at_ms, readable_at, readable_at
             starts[number] = arrives
-            readable_at = ReelMs(arrives + stay_ms)
-        clips.append(Clip(start_ms, end_ms, reel_at))
-        reel_at = clips[-1].reel_end
-    return clips, starts
+            readable_at = ReelMs(arrives + stays[number])
+        yield (clip := Clip(start_ms, end_ms, reel_at))
+        reel_at = clip.reel_end
 
 
-def _reel_time(clips: Sequence[Clip], at_ms: int) -> ReelMs:
-    """Where a moment is in the reel; for one that was cut, where the reel resumes."""
-    index = min(bisect_right(clips, at_ms, key=lambda clip: clip.end_ms), len(clips) - 1)
-    clip = clips[index]
-    return ReelMs(clip.reel_at + min(max(at_ms, clip.start_ms), clip.end_ms) - clip.start_ms)
+def _placed(clips: Table[Clip], step: Step, reel_at: ReelMs) -> Placed:
+    """If its end was cut, it ends where the reel resumes."""
+    if step.end_ms <= step.start_ms:
+        return Placed(step, reel_at, reel_at)
+    clip = clips[min(bisect_right(clips.column("end_ms"), step.end_ms), len(clips) - 1)]
+    played_ms = min(max(step.end_ms, clip.start_ms), clip.end_ms) - clip.start_ms
+    return Placed(step, reel_at, max(reel_at, ReelMs(clip.reel_at + played_ms)))

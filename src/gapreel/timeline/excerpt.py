@@ -34,11 +34,13 @@ def holes_within(holes: Iterable[Hole], stretch: Span) -> list[Hole]:
 def _words_among(timeline: Timeline, kept: list[Step], stretch: Span) -> list[Words]:
     """Many steps can share a millisecond, so the steps on either side bound them as well."""
     first, last = Moment(stretch[0], 0), Moment(stretch[1] - 1)
-    if kept:
+    if kept and timeline.words:
         opening, closing = before(kept[0]), before(kept[-1])
-        starts = list(map(before, timeline.steps))
-        first = max([first, *(start for start in starts if start < opening)])
-        last = min([last, *(start for start in starts if start > closing)])
+        for start in map(before, timeline.steps):
+            if start < opening:
+                first = max(first, start)
+            if start > closing:
+                last = min(last, start)
     return [each for each in timeline.words if first <= Moment(each.at_ms, each.offset) <= last]
 
 
@@ -48,19 +50,20 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], stretch: Span) -> Timelin
     """
     start_ms, end_ms = stretch
     kept = [step_until(step, end_ms) for step in steps]
-    ids = {step.id for step in kept}
+    parents = {step.parent_id for step in kept if isinstance(step, Action)} - {None}
+    left_out = parents.difference(step.id for step in kept)
     return replace(
         timeline,
         state=timeline.state if end_ms > timeline.duration_ms else "stopped",
         duration_ms=min(timeline.duration_ms, end_ms - 1),
         steps=[
             replace(step, parent_id=None)
-            if isinstance(step, Action) and step.parent_id not in ids
+            if isinstance(step, Action) and step.parent_id in left_out
             else step
             for step in kept
         ],
         motions=[
-            run._replace(last_ms=min(run.last_ms, end_ms - 1))
+            run if run.last_ms < end_ms else run._replace(last_ms=end_ms - 1)
             for run in timeline.motions
             if run.first_ms < end_ms
         ],

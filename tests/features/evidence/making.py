@@ -6,11 +6,10 @@ from pathlib import Path
 
 from gapreel.features.exports.render import render
 from gapreel.features.reels.order import of_turn, order_for, plan_for
-from gapreel.features.reels.reel import placements
+from gapreel.features.reels.placing import Export, placements
 from gapreel.recording.folder import Folder
 from gapreel.timeline.model import read_timeline
 from gapreel_sdk.arguments import RecExport
-from gapreel_sdk.results import Export
 
 
 def package_of(path, **options):

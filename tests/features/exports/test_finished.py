@@ -1,12 +1,9 @@
-import pytest
-
 from gapreel.features.exports import finished
+from gapreel.features.reels import Export, Placement
 from gapreel.recording.folder import Folder
-from gapreel_sdk.results import Export, Placement
 
 
-@pytest.mark.parametrize("steps", [1, 20_000])
-def test_a_record_comes_back_whole_or_without_placements_and_is_checked(tmp_path, steps):
+def test_a_record_comes_back_whole_or_without_placements_and_is_checked(tmp_path):
     folder = Folder(tmp_path)
     package = folder.exports / "exp_1" / "package"
     package.mkdir(parents=True)
@@ -17,7 +14,7 @@ def test_a_record_comes_back_whole_or_without_placements_and_is_checked(tmp_path
         status="ready",
         progress=1,
         artifact=None,
-        placements=[Placement(id="evt-001", included=True, at_ms=0, end_at_ms=5)] * steps,
+        placements=[Placement(id="evt-001", included=True, at_ms=0, end_at_ms=5)],
         package_path=str(package),
     )
     finished.keep(package.parent, export)

@@ -21,7 +21,7 @@ def export(staged, timeline, order):
     return asyncio.run(ask())
 
 
-def test_a_process_of_its_own_makes_the_same_package(tmp_path, monkeypatch):
+def test_a_long_recording_gives_the_same_package(tmp_path, monkeypatch):
     staged = Staged(tmp_path)
     for at_ms in (0, 2000, 4000):
         staged.show(at_ms)
@@ -31,7 +31,6 @@ def test_a_process_of_its_own_makes_the_same_package(tmp_path, monkeypatch):
     here = export(staged, timeline, order)
     Path(here.artifact.path).unlink()
     monkeypatch.setattr(apart, "MOST_STEPS", 0)
-    monkeypatch.setattr(jobs, "render", None)
     assert export(staged, timeline, order) == here
     with pytest.raises(GapreelError, match="evt-009"):
         export(staged, timeline, Order("clips_only", "evt-009"))

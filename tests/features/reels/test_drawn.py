@@ -149,8 +149,8 @@ def test_a_tab_that_another_encoder_stored_is_encoded_again(there_and_back, monk
 
 def test_only_a_reel_with_much_to_draw_starts_a_process(burst, monkeypatch):
     started = []
-    apart = reel.draw_apart
-    monkeypatch.setattr(reel, "draw_apart", lambda *given: started.append(1) or apart(*given))
+    apart = reel.result_of
+    monkeypatch.setattr(reel, "result_of", lambda *a, **k: started.append(1) or apart(*a, **k))
     small = export(*burst)[0].read_bytes()
     assert not started
     monkeypatch.setattr(reel, "_MOST_DRAWN_IN_A_THREAD", 2)

@@ -4,7 +4,8 @@ import random
 import numpy as np
 import pytest
 
-from gapreel.features.reels.reel import copy_reel, describe, placements
+from gapreel.features.reels.placing import placements
+from gapreel.features.reels.reel import copy_reel, describe
 from gapreel.media.picture import Size
 from gapreel.timeline.cut import plan_cut
 from gapreel_sdk import GapreelError

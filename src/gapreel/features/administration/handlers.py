@@ -16,7 +16,7 @@ from gapreel.features.administration.owner import Owner
 from gapreel.features.administration.window import sign_in_url
 from gapreel.features.exports import Exports, require_ready
 from gapreel.features.handlers import handles
-from gapreel.features.reels import order_for, plan_for, scenes_of
+from gapreel.features.reels import Playback, order_for, plan_for, played, scenes_of
 from gapreel.storage import in_turn
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk import arguments as a
@@ -171,12 +171,10 @@ async def playback(
     artifact = require_ready(export)
     plan = await asyncio.to_thread(plan_for, timeline, order)
     path = Path(artifact.path).relative_to(folder.path).as_posix()
-    return r.Playback(
+    return Playback(
         url=passes.issue(folder.id, path),
         artifact=artifact,
-        clips=[r.ReelClip.model_validate(clip, from_attributes=True) for clip in plan.clips],
-        placements=[
-            r.Placement.model_validate(each, from_attributes=True) for each in export.placements
-        ],
+        clips=await asyncio.to_thread(played, plan),
+        placements=export.placements,
         scenes=scenes_of(plan),
     )

@@ -46,7 +46,7 @@ def context_of(folder: Folder, timeline: Timeline) -> Context:
     shown = ends(failed, _FAILURES)
     frames, sheet, captions = _key_frames(folder, timeline, review, shown)
     events, _ = account.page(folder, timeline, 0, sys.maxsize - 1, details=False)
-    rows = grouped([event for event in events if event.id])
+    rows = grouped(event.aside and event.status == "ok" for event in events if event.id)
     overview, failures = list(_overview(folder, timeline)), list(_failures(folder, timeline, shown))
     for share in _SHARES:
         sections: dict[str, Iterable[str]] = {
@@ -85,7 +85,7 @@ def _overview(folder: Folder, timeline: Timeline) -> Iterator[str]:
 
 
 def _steps(
-    timeline: Timeline, rows: Sequence[list[int]], failures: Sequence[int], share: _Share
+    timeline: Timeline, rows: Sequence[range], failures: Sequence[int], share: _Share
 ) -> Iterator[str]:
     steps = timeline.steps
     if not steps:

@@ -7,62 +7,40 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ConfigDict
-
+from gapreel.features.reels import Export, Placement
 from gapreel.recording.folder import Folder
 from gapreel.storage import Versioned
 from gapreel_sdk.files import names_in
-from gapreel_sdk.results import Export
 
 _EXPORT_ID = re.compile(r"exp_([0-9a-f]{16})_[0-9a-f]{10}")
 _RECORD = "export.json"
 _VERSION = 1
-_LONG_RECORD_BYTES = 1_000_000
 _PATHS = ("package_path", "poster_path", "contact_sheet_path")
 
 
 class _Record(Versioned):
     """Paths are relative to the record, so a data folder can be moved."""
 
-    model_config = ConfigDict(cache_strings="keys")
     indent = None
 
     format: str = "gapreel-export"
     version: int = _VERSION
     export: Export
 
-
-@dataclass(slots=True)
-class _Placed:
-    """A `Placement` in a quarter of the memory. A long recording has one for every step."""
-
-    id: str
-    included: bool
-    at_ms: int | None
-    end_at_ms: int | None
-
-
-class _LongExport(Export):
-    placements: list[_Placed]  # type: ignore[assignment]
-
-
-class _LongRecord(_Record):
-    export: _LongExport
-
     @classmethod
     def parse(cls, stored: bytes) -> Self | None:
-        """Pydantic's own parser would first make a tree of it, which is larger still."""
+        """Pydantic's own parser would first make a tree of it, of several times the size."""
 
         def placed(fields: dict[str, Any]) -> object:
-            return _Placed(**fields) if "included" in fields else fields
+            return Placement(**fields) if "included" in fields else fields
 
         with suppress(ValueError, TypeError, RecursionError):
             found = cls.model_validate(json.loads(stored, object_hook=placed))
-            return found if found.version == _VERSION else None
+            if "version" in found.model_fields_set and found.version == _VERSION:
+                return found
         return None
 
 
@@ -85,10 +63,7 @@ def find(folder: Folder, export_id: str) -> Export | None:
     """The export, unless its record or a file is gone or damaged: it can be made again."""
     place = folder.exports / export_id
     try:
-        stored = (place / _RECORD).read_bytes()
-        if not (
-            record := (_LongRecord if len(stored) > _LONG_RECORD_BYTES else _Record).parse(stored)
-        ):
+        if not (record := _Record.parse((place / _RECORD).read_bytes())):
             return None
         export = _moved(record.export, place)
         artifact = export.artifact

@@ -9,11 +9,10 @@ import threading
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from gapreel.features.exports import finished
-from gapreel.features.exports.render import Progress, is_made_apart, render
-from gapreel.features.reels import Order, draw_apart, order_for, placements, plan_for
+from gapreel.features.exports.render import render
+from gapreel.features.reels import Export, Order, order_for, placements, plan_for
 from gapreel.recording.account import damage_notices, masking_notices
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
@@ -21,12 +20,12 @@ from gapreel.recording.damage import with_video_holes
 from gapreel.recording.folder import Folder
 from gapreel.recording.highlights_length import note_length
 from gapreel.recording.retention import GRACE_S
-from gapreel.timeline.apart import for_worker
+from gapreel.timeline.apart import is_long
 from gapreel.timeline.cut import Plan, steps_within
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.arguments import RecExport
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.results import Artifact, Export
+from gapreel_sdk.results import Artifact
 
 log = logging.getLogger(__name__)
 
@@ -235,17 +234,11 @@ class Exports:
 
 
 def _first_plan(timeline: Timeline, order: Order) -> Plan | None:
-    """None if a process of its own will make the plan. A wrong range is refused either way."""
-    if not is_made_apart(timeline, order):
+    """None for a long recording, whose job plans it. A wrong range is refused either way."""
+    if not is_long(timeline):
         return plan_for(timeline, order)
     steps_within(timeline, order.from_id, order.to_id, order.window)
     return None
-
-
-def _make_and_keep(
-    folder: Folder, timeline: Timeline, order: Order, begun: Export, place: Path, progress: Progress
-) -> None:
-    finished.keep(place, render(folder, timeline, None, order, begun, place, progress))
 
 
 def _render(job: _Job, timeline: Timeline, plan: Plan | None) -> Export:
@@ -258,15 +251,8 @@ def _render(job: _Job, timeline: Timeline, plan: Plan | None) -> Export:
     job.folder.exports.mkdir(exist_ok=True)
     place.mkdir()
     try:
-        export: Export | None
-        if plan:
-            export = render(job.folder, timeline, plan, job.order, job.export, place, job.advance)
-            finished.keep(place, export)
-        else:
-            arguments = job.folder, for_worker(timeline), job.order, job.export, place
-            draw_apart(f"{__name__}:_make_and_keep", "reel", job.advance, *arguments)
-            if not (export := finished.find(job.folder, place.name)):
-                raise no_such_export(place.name)
+        export = render(job.folder, timeline, plan, job.order, job.export, place, job.advance)
+        finished.keep(place, export)
     except BaseException:
         shutil.rmtree(place, ignore_errors=True)
         raise

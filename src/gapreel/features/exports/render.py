@@ -10,15 +10,12 @@ from typing import NamedTuple
 from gapreel.features import evidence, narration, reels, review
 from gapreel.media.picture import Size
 from gapreel.recording.folder import Folder
-from gapreel.timeline.apart import is_long
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.model import Timeline
-from gapreel_sdk.results import Export, Review
+from gapreel_sdk.results import Review
 
 Progress = Callable[[float], None]
 """Told how far a stage is, from 0 to 1. It raises to abandon the export."""
-_PACKAGE_WEIGHT = 10
-"""A package holds each step as an event, a span and a part of its page."""
 
 
 @dataclass
@@ -29,7 +26,7 @@ class Making:
     timeline: Timeline
     plan: Plan
     order: reels.Order
-    export: Export
+    export: reels.Export
     reel: Path
     """In the export's folder, where its other files go too."""
     review: Review = field(init=False)
@@ -138,20 +135,16 @@ STAGES = [
 ]
 
 
-def is_made_apart(timeline: Timeline, order: reels.Order) -> bool:
-    """A voice stays with the daemon, which holds the grant that pays for it."""
-    return is_long(timeline, _PACKAGE_WEIGHT if order.package else 1) and not order.speaker
-
-
 def render(
-    folder: Folder, timeline: Timeline, plan: Plan | None, order: reels.Order, begun: Export,
+    folder: Folder, timeline: Timeline, plan: Plan | None, order: reels.Order, begun: reels.Export,
     place: Path, progress: Progress,
-) -> Export:  # fmt: skip
+) -> reels.Export:  # fmt: skip
     """Fill `place`, and give the ready export."""
     export = begun.model_copy(update={"status": "ready", "progress": 1.0})
     export.notices = list(begun.notices)
     plan = plan or reels.plan_for(timeline, order)
     making = Making(folder, timeline, plan, order, export, place / "reel.mp4")
+    del plan  # A stage may replace it.
     possible = (stage for stage in STAGES if timeline.has_pictures or not stage.needs_video)
     chosen = [stage for stage in possible if stage.is_wanted(order)]
     done, whole = 0, sum(stage.cost for stage in chosen)

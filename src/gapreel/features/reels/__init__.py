@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from gapreel.features.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from gapreel.features.reels.apart import draw_apart
     from gapreel.features.reels.demo import write_demo
     from gapreel.features.reels.fit import as_gif, as_smaller_mp4
     from gapreel.features.reels.frames import (
@@ -28,7 +27,8 @@ if TYPE_CHECKING:
         steps_of,
         turn_reviews_for,
     )
-    from gapreel.features.reels.reel import copy_reel, describe, placements
+    from gapreel.features.reels.placing import Export, Placement, Playback, placements, played
+    from gapreel.features.reels.reel import copy_reel, describe
     from gapreel.features.reels.sheet import LONGEST_SIDE, contact_sheet, write_stills
     from gapreel.features.reels.titles import clock, plain_line, subtitles, webvtt
 else:

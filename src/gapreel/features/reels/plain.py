@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from gapreel.recording.footage import FRAME_MS, Footage
 from gapreel.timeline.activity import Activity, touching
 from gapreel.timeline.cut import Clip, Plan, ReelMs
 from gapreel.timeline.model import Moment, Timeline
+from gapreel.timeline.table import Table
 
 _PICTURES_PER_KEY = 300
 _REEL_MS_PER_KEY = 20_000
@@ -30,7 +31,7 @@ def write_plain(
     folder: Folder, part: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
 ) -> Size:
     with Footage(folder, part) as footage:
-        pieces = list(_pieces(part, plan.clips))
+        pieces = _pieces(part, plan.clips)
         if all(_is_filmed(part, piece) for piece in pieces):
             configuration, coded = footage.video.configuration, copied(footage.video, pieces)
         else:
@@ -51,7 +52,9 @@ def write_plain(
 
 def pictures_to_draw(part: Timeline, plan: Plan) -> int:
     """About how many, from the journal alone."""
-    pieces = [piece for piece in _pieces(part, plan.clips) if not _is_filmed(part, piece)]
+    if all(stretch.view == "video" for stretch in part.stretches):
+        return 0
+    pieces = Table(Clip, (each for each in _pieces(part, plan.clips) if not _is_filmed(part, each)))
     runs = Activity(part.changes).pictures if pieces else []
     return len(pieces) + sum(
         1 + (min(last_ms, piece.end_ms) - max(first_ms, piece.start_ms)) // (3 * FRAME_MS)
@@ -60,8 +63,12 @@ def pictures_to_draw(part: Timeline, plan: Plan) -> int:
     )
 
 
-def _pieces(part: Timeline, clips: Sequence[Clip]) -> Iterator[Clip]:
+def _pieces(part: Timeline, clips: Sequence[Clip]) -> Sequence[Clip]:
     """The clips, divided wherever the source or the view changes."""
+    return Table(Clip, _divided(part, clips)) if len(part.stretches) > 1 else clips
+
+
+def _divided(part: Timeline, clips: Sequence[Clip]) -> Iterator[Clip]:
     starts = [stretch.start_ms for stretch in part.stretches]
     for clip in clips:
         inside = starts[bisect_right(starts, clip.start_ms) : bisect_right(starts, clip.end_ms - 1)]
@@ -77,15 +84,17 @@ def _is_filmed(part: Timeline, piece: Clip) -> bool:
     return part.stretch_at(piece.start_ms).view == "video"
 
 
-def _joined(footage: Footage, part: Timeline, pieces: list[Clip], encoder: ReelEncoder) -> Coded:
+def _joined(
+    footage: Footage, part: Timeline, pieces: Sequence[Clip], encoder: ReelEncoder
+) -> Coded:
     """Each run of copied or of encoded pictures begins with a key frame."""
     for is_filmed, run in groupby(pieces, key=lambda piece: _is_filmed(part, piece)):
         if not is_filmed:
-            yield from _encoded(_drawn(footage, list(run)), encoder)
+            yield from _encoded(_drawn(footage, run), encoder)
         elif footage.video.configuration == encoder.configuration:
-            yield from copied(footage.video, list(run))
+            yield from copied(footage.video, run)
         else:  # Another release of the encoder stored them, so the two do not fit together.
-            yield from _encoded(_decoded(footage, list(run)), encoder)
+            yield from _encoded(_decoded(footage, run), encoder)
 
 
 def _encoded(painted: Iterator[tuple[int, Canvas | None]], encoder: ReelEncoder) -> Coded:
@@ -100,11 +109,11 @@ def _encoded(painted: Iterator[tuple[int, Canvas | None]], encoder: ReelEncoder)
         since_key += 1
 
 
-def _drawn(footage: Footage, pieces: list[Clip]) -> Iterator[tuple[int, Canvas | None]]:
+def _drawn(footage: Footage, pieces: Iterable[Clip]) -> Iterator[tuple[int, Canvas | None]]:
     """None where a piece begins on the picture before it."""
-    for piece in pieces:
+    for number, piece in enumerate(pieces):
         last = piece.last_moment
-        has_changed = footage.draw(piece.moment_at(piece.reel_at)) or piece is pieces[0]
+        has_changed = footage.draw(piece.moment_at(piece.reel_at)) or not number
         yield piece.reel_at, footage.canvas if has_changed else None
         times = footage.scenes.change_times(piece.start_ms, last.at_ms)
         for at_ms in _thinned(piece.start_ms, times):
@@ -120,7 +129,7 @@ def _thinned(shown_ms: int, times: list[int]) -> Iterator[int]:
             yield at_ms
 
 
-def _decoded(footage: Footage, pieces: list[Clip]) -> Iterator[tuple[int, Canvas]]:
+def _decoded(footage: Footage, pieces: Iterable[Clip]) -> Iterator[tuple[int, Canvas]]:
     canvas = Canvas(footage.size)
     for piece in pieces:
         for at_ms, picture in footage.frames(piece.start_ms, piece.end_ms):

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gapreel.features.reels import plain
-from gapreel.features.reels.apart import draw_apart
 from gapreel.media.picture import Size
+from gapreel.processes.worker import result_of
 from gapreel.recording.folder import Folder
 from gapreel.timeline.cut import Plan, part_for
 from gapreel.timeline.model import Timeline
-from gapreel_sdk.results import Artifact, Placement
+from gapreel_sdk.results import Artifact
 
 _MIMES = {".mp4": "video/mp4", ".gif": "image/gif"}
 _MOST_DRAWN_IN_A_THREAD = 400
@@ -24,10 +24,13 @@ def copy_reel(
     folder: Folder, timeline: Timeline, plan: Plan, path: Path, progress: Callable[[float], None]
 ) -> Size:
     part = part_for(timeline, plan)
-    if timeline.is_apart or plain.pictures_to_draw(part, plan) <= _MOST_DRAWN_IN_A_THREAD:
+    if plain.pictures_to_draw(part, plan) <= _MOST_DRAWN_IN_A_THREAD:
         return plain.write_plain(folder, part, plan, path, progress)
-    arguments = folder, part, plan, path
-    return Size(*draw_apart(f"{plain.__name__}:write_plain", "reel", progress, *arguments))
+    size = result_of(
+        f"{plain.__name__}:write_plain", folder, part, plan, path,
+        doing="draws the reel", code="export_failed", progress=progress,
+    )  # fmt: skip
+    return Size(*size)
 
 
 def describe(path: Path, size: Size, duration_ms: int) -> Artifact:
@@ -43,14 +46,3 @@ def describe(path: Path, size: Size, duration_ms: int) -> Artifact:
         height=size.height,
         sha256=digest,
     )
-
-
-def placements(timeline: Timeline, plan: Plan) -> list[Placement]:
-    landed = {each.step.id: (each.reel_at, each.reel_end) for each in plan.placed}
-    if not timeline.has_pictures:
-        landed.clear()
-    return [
-        Placement(id=step.id, included=step.id in landed, at_ms=at_ms, end_at_ms=end_at_ms)
-        for step in timeline.steps
-        for at_ms, end_at_ms in [landed.get(step.id, (None, None))]
-    ]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import groupby
 
 from gapreel.timeline.model import Action, Step, Timeline
-from gapreel_sdk.results import Event, Review
+from gapreel_sdk.results import Review
 
 
 def failed_checks(review: Review) -> set[str]:
@@ -28,14 +27,14 @@ def with_failed_checks(timeline: Timeline, review: Review) -> Timeline:
     return timeline if steps == timeline.steps else replace(timeline, steps=steps)
 
 
-def grouped(events: Sequence[Event]) -> list[list[int]]:
-    """The positions in each row: one step, or a run of looks and notes that went well."""
+def grouped(are_quiet: Iterable[object]) -> list[range]:
+    """The positions in each row: one step, or a run of quiet ones.
 
-    def is_quiet(position: int) -> bool:
-        return bool(events[position].aside) and events[position].status == "ok"
-
-    rows: list[list[int]] = []
-    for are_quiet, run in groupby(range(len(events)), key=is_quiet):
-        positions = list(run)
-        rows += [positions] if are_quiet else ([at] for at in positions)
+    A quiet step is a look or a note that went well.
+    """
+    rows: list[range] = []
+    was_quiet = False
+    for at, is_quiet in enumerate(map(bool, are_quiet)):
+        rows.append(range(rows.pop().start if is_quiet and was_quiet else at, at + 1))
+        was_quiet = is_quiet
     return rows

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 from gapreel.capture.terminal.rows import RowsReader, text_lines
-from gapreel.features.evidence.package.checks import output_files
-from gapreel.features.evidence.package.contents import VIDEO, Contents, contents_of, index_html
+from gapreel.features.evidence.package.checks import Outputs
+from gapreel.features.evidence.package.contents import VIDEO, contents_of
+from gapreel.features.evidence.package.listing import write_with_lists
 from gapreel.features.evidence.package.pictures import copy_screenshots, write_frames
 from gapreel.features.evidence.package.places import Places
 from gapreel.features.evidence.package.summary import summary_md
-from gapreel.features.reels import Highlights, Order, steps_of, subtitles, webvtt
+from gapreel.features.reels import Export, Highlights, Order, steps_of, subtitles, webvtt
 from gapreel.features.review import patch_of
+from gapreel.recording import account
 from gapreel.recording.folder import Folder
+from gapreel.timeline.apart import apart_if_long
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.excerpt import excerpt
-from gapreel.timeline.model import Timeline
+from gapreel.timeline.gaps import Gap
+from gapreel.timeline.model import Action, Timeline
 from gapreel_sdk.hashes import seal
-from gapreel_sdk.results import Export, Review
+from gapreel_sdk.results import Event, Review
 
 
 def write_package(
@@ -34,8 +39,8 @@ def write_package(
     assert export.package_path
     package = Path(export.package_path)
     package.mkdir()
-    part = excerpt(timeline, steps_of(plan), plan.window)
-    texts, frames = {}, {}
+    part, places = excerpt(timeline, steps_of(plan), plan.window), Places(folder, timeline.header)
+    frames = {}
     if export.artifact:
         # A copy, not a link: changing the package must not change the reel.
         shutil.copyfile(export.artifact.path, package / VIDEO)
@@ -43,43 +48,76 @@ def write_package(
             shutil.copyfile(still, package / Path(still).name)
         copy_screenshots(folder, part, package)
         frames = write_frames(folder, part, package, lambda done: progress(0.7 * done))
-        texts["captions.vtt"] = webvtt(
-            plan.subtitles if isinstance(plan, Highlights) else subtitles(plan)
-        )
-    from gapreel.features.traces import otlp_text
-
-    places = Places(folder, timeline.header)
-    hide = places.out_of_value if order.details else lambda document: document
-    with (package / "otlp.json").open("wb") as trace:
-        pieces = otlp_text(folder, part, [export], plan, order.details, review, hide)
-        trace.writelines(map(str.encode, pieces))
+        cues = webvtt(plan.subtitles if isinstance(plan, Highlights) else subtitles(plan))
+        _write(package / "captions.vtt", cues)
+    apart_if_long(_write_trace, folder, part, plan, review, order.details, export)
     contents = contents_of(folder, part, plan, review, order, export, frames)
     contents.turn_reviews = turn_reviews
-    for event in contents.events:
-        for name in event.model_fields_set & {"input", "output", "findings", "patch"}:
-            setattr(event, name, places.out_of_value(getattr(event, name)))
-    contents.write(package)
-    progress(0.85)
+    asides: set[str | None] = set()
+
+    def events() -> Iterator[object]:
+        for event in _events(folder, part, plan, review, places, order.details, package):
+            progress(0.8)
+            if event.aside:
+                asides.add(event.id)
+            yield event.model_dump(mode="json", exclude_unset=True)
+
+    lists: dict[str, Iterable[object]] = {"events": events()}
+    if contents.reel:
+        lists["clips"] = (clip._asdict() for clip in plan.clips)
+        lists["placements"] = (asdict(each) for each in export.placements if each.included)
+    write_with_lists(package, contents, lists)
     if review.changes.files:
-        texts["changes.patch"] = patch_of(review.changes)
+        _write(package / "changes.patch", [patch_of(review.changes)])
     if export.artifact and timeline.rows_ms >= 0:
-        lines = text_lines(RowsReader(folder.rows), *plan.window)
-        texts["terminal.txt"] = places.out_of_value("".join(f"{line}\n" for line in lines))
-    texts |= output_files(review, contents.events)
-    texts["diagnostics.json"] = _diagnostics(contents)
-    texts["summary.md"] = summary_md(contents, review)
-    texts["index.html"] = index_html(contents)
-    for name, text in texts.items():
-        (package / name).parent.mkdir(exist_ok=True)
-        (package / name).write_bytes(text.encode())
+        text = "".join(f"{line}\n" for line in text_lines(RowsReader(folder.rows), *plan.window))
+        _write(package / "terminal.txt", [places.out_of_value(text)])
+    _write(package / "diagnostics.json", [_diagnostics(part)])
+    _write(package / "summary.md", [summary_md(contents, review, part, plan, asides)])
     export.package_digest = seal(package, lambda done: progress(0.9 + 0.1 * done))
 
 
-def _diagnostics(contents: Contents) -> str:
-    items = [
-        event.model_dump(include={"at_ms", "problem", "message", "url"})
-        for event in contents.events
-        if event.kind == "diagnostic"
-    ]
+def _events(
+    folder: Folder, part: Timeline, plan: Plan, review: Review, places: Places, details: bool,
+    package: Path,
+) -> Iterator[Event]:  # fmt: skip
+    """As the package tells them. A check's file is written as its event goes by."""
+    with folder.journal.open("rb") as journal:
+        outputs = Outputs(journal, review, plan.window)
+        for item in account.in_order(part):
+            if isinstance(item, Gap) and item.start_ms < plan.window[0]:
+                continue
+            event = account.event_of(item, journal, part, details=details)
+            if isinstance(item, Action) and not details:
+                _add_patch(event, account.whole_event(item, journal, part))
+            outputs.add_to(event)
+            for name in event.model_fields_set & {"input", "output", "findings", "patch"}:
+                setattr(event, name, places.out_of_value(getattr(event, name)))
+            outputs.write(event, package)
+            yield event
+
+
+def _add_patch(event: Event, whole: Event) -> None:
+    if whole.patch:
+        event.patch = whole.patch
+
+
+def _write_trace(
+    folder: Folder, part: Timeline, plan: Plan, review: Review, details: bool, export: Export
+) -> None:
+    from gapreel.features.traces import otlp_text
+
+    hide = Places(folder, part.header).out_of_value if details else lambda document: document
+    pieces = otlp_text(folder, part, [export], plan, details, review, hide)
+    _write(Path(str(export.package_path), "otlp.json"), pieces)
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    with path.open("wb") as file:
+        file.writelines(map(str.encode, pieces))
+
+
+def _diagnostics(part: Timeline) -> str:
+    items = [line.model_dump(exclude={"kind"}) for line in part.diagnostics]
     listing = {"format": "gapreel-diagnostics", "version": 1, "items": items}
     return json.dumps(listing, indent=1) + "\n"

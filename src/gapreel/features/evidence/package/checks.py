@@ -2,42 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
 
 from gapreel.features.evidence.package.pictures import STEP_ID
 from gapreel.features.review import plain
-from gapreel.recording.folder import Folder
 from gapreel.timeline import events as e
 from gapreel.timeline.activity import Span
-from gapreel.timeline.journal import read_header, read_lines
+from gapreel.timeline.journal import read_line_at, read_lines
 from gapreel_sdk.results import Event, Review
 
 _FINDINGS = "[The above is only a part. In the whole output, the runner said:]"
 
 
-def add_outputs(folder: Folder, review: Review, events: Sequence[Event], window: Span) -> None:
+class Outputs:
     """The command of a plain run has no action, so its output goes on the mark of its exit."""
-    checked = {check.action_id for check in review.checks}
-    wanted = {event.id: event for event in events if event.id in checked}
-    with folder.journal.open("rb") as journal:
-        read_header(journal)
-        for _, line in read_lines(journal) if wanted else ():
+
+    def __init__(self, journal: BinaryIO, review: Review, window: Span) -> None:
+        self._journal = journal
+        self._commands = {check.action_id: check.command for check in review.checks}
+        self._offsets: dict[str, int] = {}
+        for offset, line in read_lines(journal) if self._commands else ():
             if isinstance(line, e.ActionEnded):
-                event = wanted.get(line.id)
+                step_id = line.id
             elif isinstance(line, e.CommandEnded) and line.start_ms >= window[0]:
-                event = wanted.get(line.mark_id)
+                step_id = line.mark_id
             else:
                 continue
+            if step_id in self._commands and line.at_ms < window[1]:
+                self._offsets[step_id] = offset
+
+    def add_to(self, event: Event) -> None:
+        if event.id in self._offsets:
+            line = read_line_at(self._journal, self._offsets[event.id])
             for name in ("output", "findings"):
-                if event and line.at_ms < window[1] and (text := getattr(line, name)):
+                if text := getattr(line, name, None):
                     setattr(event, name, plain(text))
 
-
-def output_files(review: Review, events: Sequence[Event]) -> Iterator[tuple[str, str]]:
-    """Each file's name and text."""
-    commands = {check.action_id: check.command for check in review.checks}
-    for event in events:
-        if event.id in commands and STEP_ID.fullmatch(event.id) and event.output:
-            parts = [f"$ {plain(commands[event.id])}", event.output]
+    def write(self, event: Event, package: Path) -> None:
+        """Its file, if it is a check's."""
+        if event.id in self._commands and STEP_ID.fullmatch(event.id) and event.output:
+            parts = [f"$ {plain(self._commands[event.id])}", event.output]
             parts += [_FINDINGS, event.findings] if event.findings else []
-            yield f"checks/{event.id}.txt", "".join(f"{part.rstrip()}\n" for part in parts)
+            text = "".join(f"{part.rstrip()}\n" for part in parts)
+            (package / "checks").mkdir(exist_ok=True)
+            (package / "checks" / f"{event.id}.txt").write_bytes(text.encode())

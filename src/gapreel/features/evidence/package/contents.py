@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from gapreel.features.evidence.package.checks import add_outputs
 from gapreel.features.reels import Order, plain_line, scenes_of
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
@@ -79,10 +77,6 @@ class Contents(BaseModel):
     frames: dict[str, list[str]]
     """By step: its picture before, and its picture after."""
 
-    def write(self, package: Path) -> None:
-        text = self.model_dump_json(indent=1, exclude_unset=True)
-        (package / TIMELINE).write_bytes(text.encode() + b"\n")
-
     @classmethod
     def read(cls, package: Path) -> Contents:
         return cls.model_validate_json((package / TIMELINE).read_bytes())
@@ -92,12 +86,8 @@ def contents_of(
     folder: Folder, part: Timeline, plan: Plan, review: r.Review, order: Order, export: r.Export,
     frames: Mapping[str, list[str]],
 ) -> Contents:  # fmt: skip
-    """`part` is the excerpt that the plan covers."""
+    """Without its events, clips and placements. `part` is the excerpt that the plan covers."""
     header, (start_ms, end_ms) = part.header, plan.window
-    events, _ = account.page(folder, part, 0, sys.maxsize - 1, details=order.details)
-    if not order.details:
-        _add_patches(folder, part, events)
-    add_outputs(folder, review, events, plan.window)
     holes = (Hole(h.start_ms, h.end_ms, h.reason) for h in account.health(folder, part).missing)
     missing = [r.Missing(**hole._asdict()) for hole in holes_within(holes, plan.window)]
     return Contents(
@@ -122,18 +112,10 @@ def contents_of(
         details=order.details,
         notices=export.notices,
         review=review,
-        events=[each for each in events if each.kind != "gap" or (each.start_ms or 0) >= start_ms],
+        events=[],
         reel=_reel(plan, order, export),
         frames=dict(frames),
     )
-
-
-def _add_patches(folder: Folder, part: Timeline, events: list[r.Event]) -> None:
-    shown = (event for event in events if event.kind == "action")
-    with folder.journal.open("rb") as journal:
-        for event, action in zip(shown, part.actions, strict=True):
-            if patch := account.whole_event(action, journal, part).patch:
-                event.patch = patch
 
 
 def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:
@@ -146,8 +128,8 @@ def _reel(plan: Plan, order: Order, export: r.Export) -> Reel | None:
         purpose=order.purpose,
         narrated=order.speaker is not None,
         duration_ms=export.artifact.duration_ms,
-        clips=[r.ReelClip(**clip._asdict()) for clip in plan.clips],
-        placements=[placement for placement in export.placements if placement.included],
+        clips=[],
+        placements=[],
         scenes=scenes_of(plan),
         poster=export.poster_path and Path(export.poster_path).name,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import re
 import shutil
 from collections.abc import Callable
@@ -58,4 +59,4 @@ def _worth_picturing(steps: list[Step]) -> list[int]:
         return fine, min(position, len(steps) - 1 - position)
 
     named = (position for position, step in enumerate(steps) if STEP_ID.fullmatch(step.id))
-    return sorted(sorted(named, key=rank)[:MOST_PICTURED_STEPS])
+    return sorted(heapq.nsmallest(MOST_PICTURED_STEPS, named, key=rank))

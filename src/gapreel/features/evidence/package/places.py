@@ -46,7 +46,10 @@ class Places:
         return replace(
             timeline,
             header=header.model_copy(update=self.out_of_value(names)),
-            steps=[replace(step, label=shorten(step.label)) for step in timeline.steps],
+            steps=[
+                replace(step, label=shorten(step.label)) if self._names_one(step.label) else step
+                for step in timeline.steps
+            ],
             views=[
                 line.model_copy(update={"title": shorten(line.title)}) for line in timeline.views
             ],

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from gapreel.durations import fine_length
 from gapreel.features.evidence.package.contents import Contents, Git
 from gapreel.features.reels import clock
 from gapreel.features.review import FOR_A_READER, code, folded, grouped, review_md
 from gapreel.recording.account import IMPORTED
-from gapreel.timeline.model import witness
-from gapreel_sdk.results import Event, Review
+from gapreel.timeline.cut import Plan
+from gapreel.timeline.model import Action, Step, Timeline, witness
+from gapreel_sdk.results import Review
 from gapreel_sdk.review_wording import count_of
 
 MOST_STEPS = 40
@@ -28,9 +30,12 @@ _RESULTS = {
 }
 
 
-def summary_md(contents: Contents, review: Review) -> str:
-    steps = [event for event in contents.events if event.id]
-    table = "\n".join(_table(contents, steps))
+def summary_md(
+    contents: Contents, review: Review, part: Timeline, plan: Plan, asides: Collection[str | None]
+) -> str:
+    """`asides` are the ids of the steps that only looked or took notes."""
+    steps = part.steps
+    table = "\n".join(_table(contents, steps, plan, asides))
     caveats = ["a part of the run"] * bool(contents.range and not review.turn)
     caveats += ["Damaged recording"] * (contents.outcome == "damaged")
     blocks = [
@@ -39,15 +44,15 @@ def summary_md(contents: Contents, review: Review) -> str:
         _facts(contents, steps),
         [_UNMASKED] if "none" in contents.masking else [],
         _holes(contents),
-        _diagnostics(contents),
+        _diagnostics(part),
         [folded("Steps", table)] if table else [],
-        [_footer(contents)],
+        [_footer(contents, steps)],
     ]
     return "\n\n".join(text for lines in blocks if (text := "\n".join(lines))) + "\n"
 
 
-def _facts(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
-    counts = Counter(step.status or step.severity for step in steps)
+def _facts(contents: Contents, steps: Sequence[Step]) -> Iterator[str]:
+    counts = Counter(map(_result, steps))
     amiss = [f"{counts[word]:,} {word}" for word in _RESULTS if counts[word] and _is_amiss(word)]
     tally = count_of(len(steps), "step")
     tally += f" ({', '.join(amiss)})" if amiss else ""
@@ -72,44 +77,52 @@ def _tree(git: Git) -> str:
     return f"{code(git.commit[:12]) if git.commit else 'none yet'}, {state}"
 
 
-def _is_amiss(word: str | None) -> bool:
+def _result(step: Step) -> str:
+    return step.status if isinstance(step, Action) else step.severity
+
+
+def _is_amiss(word: str) -> bool:
     return word not in ("ok", "info")
 
 
-def _table(contents: Contents, steps: Sequence[Event]) -> Iterator[str]:
+def _table(
+    contents: Contents, steps: Sequence[Step], plan: Plan, asides: Collection[str | None]
+) -> Iterator[str]:
     if not steps:
         return
     # Highlights have no time for most steps.
     reel = contents.reel if contents.reel and not contents.reel.scenes else None
-    placed = {each.id: each.at_ms for each in reel.placements} if reel else {}
     yield f"| {'Reel' if reel else 'Time'} | Step | Result | Took | Source |"
     yield "| --: | --- | --- | --: | --- |"
-    rows, following = grouped(steps), 0
-    for row in (rows[position] for position in _shown([steps[row[0]] for row in rows])):
+    rows = grouped(step.id in asides and _result(step) == "ok" for step in steps)
+    rows, following = [rows[at] for at in _shown([steps[row[0]] for row in rows])], 0
+    ids = {steps[row[0]].id for row in rows}
+    placed = {step.id: at for step, at, _ in plan.placed if step.id in ids} if reel else {}
+    for row in rows:
         if row[0] > following:
             yield f"| | *{row[0] - following:,} more in `timeline.json`* | | | |"
         following, step = row[-1] + 1, steps[row[0]]
-        word, start_ms = step.status or step.severity or "", step.start_ms or step.at_ms or 0
-        has_ended = step.end_ms is not None and word != "unfinished"
-        label = code(step.label or step.note or "", in_cell=True)
+        word, start_ms = _result(step), step.start_ms
+        has_ended = isinstance(step, Action) and word != "unfinished"
+        label = code(step.label, in_cell=True)
         cells = [
-            clock(placed.get(step.id or "", start_ms) or 0),
+            clock(placed.get(step.id, start_ms)),
             f"*{len(row):,} looks and notes, from* {label}" if len(row) > 1 else label,
             _RESULTS.get(word) or code(word, in_cell=True),
-            fine_length(max(steps[at].end_ms or 0 for at in row) - start_ms) if has_ended else "",
+            fine_length(max(steps[at].end_ms for at in row) - start_ms) if has_ended else "",
             witness(step).replace("claimed", "*claimed*"),
         ]
         yield f"| {' | '.join(cells)} |"
 
 
-def _shown(steps: Sequence[Event]) -> list[int]:
+def _shown(steps: Sequence[Step]) -> list[int]:
     """The first and last few, then what went wrong, then others from both ends."""
 
     def rank(position: int) -> tuple[bool, bool, int]:
         step, from_end = steps[position], min(position, len(steps) - 1 - position)
-        return from_end >= 3, not _is_amiss(step.status or step.severity), from_end
+        return from_end >= 3, not _is_amiss(_result(step)), from_end
 
-    return sorted(sorted(range(len(steps)), key=rank)[:MOST_STEPS])
+    return sorted(heapq.nsmallest(MOST_STEPS, range(len(steps)), key=rank))
 
 
 def _holes(contents: Contents) -> Iterator[str]:
@@ -120,11 +133,9 @@ def _holes(contents: Contents) -> Iterator[str]:
     return _listed("**Not recorded**, in recording time:", lines, "timeline.json")
 
 
-def _diagnostics(contents: Contents) -> Iterator[str]:
+def _diagnostics(part: Timeline) -> Iterator[str]:
     alike = Counter(
-        ": ".join(filter(None, [event.problem, event.message, event.url]))
-        for event in contents.events
-        if event.kind == "diagnostic"
+        ": ".join(filter(None, [line.problem, line.message, line.url])) for line in part.diagnostics
     )
     lines = [code(text) + f", {times:,} times" * (times > 1) for text, times in alike.items()]
     return _listed("**Page errors:**", lines, "diagnostics.json")
@@ -138,11 +149,11 @@ def _listed(title: str, lines: Sequence[str], file: str) -> Iterator[str]:
         yield f"- *{len(lines) - MOST_PROBLEMS:,} more in `{file}`*"
 
 
-def _footer(contents: Contents) -> str:
+def _footer(contents: Contents, steps: Sequence[Step]) -> str:
     is_brief = contents.reel and contents.reel.scenes
     drawn = contents.reel and contents.reel.purpose == "demo" and not is_brief
     known = "Observed: Gapreel saw it. Claimed: an agent or a script said so."
-    if any(witness(event) == "imported" for event in contents.events):
+    if any(witness(step) == "imported" for step in steps):
         known = IMPORTED
     return (
         f"<sub>{known} "

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gapreel.features.reels.apart import draw_apart
 from gapreel.media.picture import Size
-from gapreel.processes.worker import Worker, WorkerFailed
+from gapreel.processes.worker import result_of
 from gapreel.recording.folder import Folder
-from gapreel.timeline.cut import Placed, Plan, ReelMs
+from gapreel.timeline.cut import Clip, Placed, Plan, ReelMs
 from gapreel.timeline.model import Timeline
-from gapreel_sdk.errors import GapreelError
+from gapreel.timeline.table import Table
 from gapreel_sdk.results import Review
 
 TITLE_MS = 1800
@@ -24,17 +22,17 @@ def with_cards(plan: Plan) -> Plan:
     def later(reel_at: ReelMs) -> ReelMs:
         return ReelMs(reel_at + TITLE_MS)
 
-    return replace(
-        plan,
-        clips=[clip._replace(reel_at=later(clip.reel_at)) for clip in plan.clips],
-        placed=[Placed(step, later(at), later(end)) for step, at, end in plan.placed],
-        card_ms=RESULT_MS,
-    )
+    clips = Table(Clip, (clip._replace(reel_at=later(clip.reel_at)) for clip in plan.clips))
+    placed = Table(Placed, (Placed(step, later(at), later(end)) for step, at, end in plan.placed))
+    return replace(plan, clips=clips, placed=placed, card_ms=RESULT_MS)
 
 
 def write_demo(
     folder: Folder, timeline: Timeline, plan: Plan, review: Review, path: Path,
     progress: Callable[[float], None],
 ) -> Size:  # fmt: skip
-    arguments = folder, timeline, plan, review, path
-    return Size(*draw_apart(f"{__name__}.drawing:draw_demo", "demo reel", progress, *arguments))
+    size = result_of(
+        f"{__name__}.drawing:draw_demo", folder, timeline, plan, review, path,
+        doing="draws the demo reel", code="export_failed", progress=progress,
+    )  # fmt: skip
+    return Size(*size)
