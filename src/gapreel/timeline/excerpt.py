@@ -49,6 +49,7 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], stretch: Span) -> Timelin
     does the commit that the work began on.
     """
     start_ms, end_ms = stretch
+    is_whole = start_ms <= 0 and end_ms > timeline.duration_ms
     kept = [step_until(step, end_ms) for step in steps]
     parents = {step.parent_id for step in kept if isinstance(step, Action)} - {None}
     left_out = parents.difference(step.id for step in kept)
@@ -72,7 +73,7 @@ def excerpt(timeline: Timeline, steps: Iterable[Step], stretch: Span) -> Timelin
         diagnostics=[line for line in timeline.diagnostics if start_ms <= line.at_ms < end_ms],
         git={moment: seen for moment, seen in timeline.git.items() if seen.at_ms < end_ms},
         reel_ms=None,
-        stretch=timeline.stretch if start_ms <= 0 and end_ms > timeline.duration_ms else stretch,
-        standing=None,
+        stretch=timeline.stretch if is_whole else stretch,
+        standing=timeline.standing if is_whole else None,
         is_part_of_pictures=timeline.has_pictures,
     )

@@ -25,6 +25,10 @@ class Notes:
     def __init__(self) -> None:
         self._kept: dict[type[Note], Note] = {}
 
+    def __reduce__(self) -> tuple[type[Notes], tuple[()]]:
+        """A worker's copy of a timeline has none. Stored ones hold locks, which cannot be sent."""
+        return Notes, ()
+
     def get(self, kind: type[N]) -> N | None:
         return cast("N | None", self._kept.get(kind))
 

@@ -1,13 +1,15 @@
 """The export of a long recording."""
 
 import asyncio
+import threading
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import MagicMock, Mock
 
 import pytest
 
 from gapreel.features.exports import jobs
 from gapreel.features.reels.order import Order
+from gapreel.recording.notes import StoredNotes
 from gapreel.timeline import apart
 from gapreel_sdk.errors import GapreelError
 from tests.support import ffmpeg
@@ -34,6 +36,16 @@ def test_a_long_recording_gives_the_same_package(tmp_path, monkeypatch):
     assert export(staged, timeline, order) == here
     with pytest.raises(GapreelError, match="evt-009"):
         export(staged, timeline, Order("clips_only", "evt-009"))
+
+
+def test_a_demo_is_drawn_of_a_recording_whose_review_is_stored(tmp_path):
+    staged = Staged(tmp_path)
+    staged.show(0)
+    staged.end(200, staged.begin(0, "Click"))
+    timeline = staged.stop(500)
+    timeline.notes = StoredNotes(MagicMock(lock=threading.Lock()), staged.folder)
+    made = export(staged, timeline, Order("clips_only", purpose="demo"))
+    assert (made.status, made.error) == ("ready", None)
 
 
 def test_a_reel_of_hours_has_few_repeats_and_a_seek_still_finds_each_picture(tmp_path):
