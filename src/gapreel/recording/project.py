@@ -23,11 +23,17 @@ def place(caller: Caller, given: str | Path, *, confined: bool = False) -> Path:
     return real
 
 
-def taken(caller: Caller, path: Path, verb: str) -> GapreelError:
-    """Only the owner is told how to replace it, as nobody else may."""
+def save(caller: Caller, path: Path, text: str, verb: str, *, overwrite: bool) -> None:
+    """Blocks. A file that it replaces keeps its permissions, and a link is never followed."""
+    if not os.path.lexists(path):
+        return write_new(path, text)
+    if overwrite:
+        like = None if path.is_symlink() else path.stat()
+        return write_atomically(path, text.encode(), like=like)
+    # Only the owner is told how to replace it, as nobody else may.
     force = f", or replace it with `gapreel {verb} --force`" * caller.is_owner
     message, step = f"{path} exists already.", f"Choose another name{force}."
-    return GapreelError("invalid_request", message, step, details={"existing_path": str(path)})
+    raise GapreelError("invalid_request", message, step, details={"existing_path": str(path)})
 
 
 def write_new(path: Path, text: str) -> None:

@@ -13,7 +13,6 @@ from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.files import write_atomically
 
 _ENDINGS = {"yaml": (".yaml", ".yml"), "playwright": (".py",)}
 
@@ -31,7 +30,9 @@ async def transpile(
     made = await asyncio.to_thread(_transpiled, caller, asked, timeline, folder.journal, path)
     if path:
         consent.require(caller, o.REC_TRANSPILE, "files:write")
-        await asyncio.to_thread(_save, caller, path, made.text, asked.overwrite)
+        await asyncio.to_thread(
+            project.save, caller, path, made.text, "transpile", overwrite=asked.overwrite
+        )
         made.path = str(path)
     return made
 
@@ -72,12 +73,3 @@ def _transpiled(
         params=list(spec.params),
         reviews=[r.SpecReview(step=step, reason=reason) for step, reason in reasons if reason],
     )
-
-
-def _save(caller: s.Caller, path: Path, text: str, overwrite: bool) -> None:
-    if not path.exists():
-        project.write_new(path, text)
-    elif overwrite:
-        write_atomically(path, text.encode(), like=path.stat())
-    else:
-        raise project.taken(caller, path, "transpile")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,6 @@ from gapreel.recording import project
 from gapreel.recording.caller import Caller
 from gapreel.timeline.scrub import Scrubber
 from gapreel_sdk.errors import GapreelError
-from gapreel_sdk.files import write_atomically
 from gapreel_sdk.tapes.assertions import AnyAssertion
 from gapreel_sdk.tapes.file import FOLDER, LARGEST, SUFFIX, tape_text
 from gapreel_sdk.tapes.model import Tape
@@ -52,12 +50,7 @@ def save(caller: Caller, tape: Tape, path: Path, *, overwrite: bool) -> None:
     text = tape_text(tape)
     if len(text.encode()) > LARGEST:
         raise GapreelError("too_large", "The tape would be over 16 MiB.", "Save a shorter run.")
-    if not os.path.lexists(path):
-        project.write_new(path, text)
-    elif overwrite:
-        write_atomically(path, text.encode())
-    else:
-        raise project.taken(caller, path, "tape save")
+    project.save(caller, path, text, "tape save", overwrite=overwrite)
 
 
 def with_clean_note(assertion: AnyAssertion) -> AnyAssertion:
