@@ -12,19 +12,27 @@ from gapreel.recording.caller import Caller
 class PrivateContexts:
     def __init__(self, tabs: Mapping[str, Tab]) -> None:
         self._tabs = tabs
-        self._ids: dict[tuple[Browser, str, str], str] = {}
+        self._sessions: dict[str | None, tuple[Browser, str, str] | None] = {}
+        """By context. One that has just been made belongs to none."""
         self._kept: set[str | None] = set()
 
     async def of_session(self, browser: Browser, caller: Caller) -> str:
         key = (browser, caller.name, caller.session)
-        if key not in self._ids:
-            made = await browser.root.send("Target.createBrowserContext")
-            self._ids.setdefault(key, made["browserContextId"])
-            await browser.root.send("Browser.setDownloadBehavior", {"behavior": "deny", **made})
-        return self._ids[key]
+        if key not in self._sessions.values():
+            self.give(browser, caller, await self.create(browser))
+        return next(str(context) for context, its in self._sessions.items() if its == key)
+
+    async def create(self, browser: Browser) -> str:
+        made = await browser.root.send("Target.createBrowserContext")
+        await browser.root.send("Browser.setDownloadBehavior", {"behavior": "deny", **made})
+        self._sessions[made["browserContextId"]] = None
+        return str(made["browserContextId"])
+
+    def give(self, browser: Browser, caller: Caller, context: str | None) -> None:
+        self._sessions[context] = (browser, caller.name, caller.session)
 
     def is_private(self, tab: Tab) -> bool:
-        return tab.context in self._ids.values()
+        return tab.context in self._sessions
 
     def keep(self, tab: Tab) -> Callable[[], None]:
         """Its cookies last, even with no tab left, until the returned function is called."""
@@ -38,7 +46,7 @@ class PrivateContexts:
 
     def dispose_if_unused(self, tab: Tab) -> None:
         in_use = self._kept | {each.context for each in self._tabs.values()}
-        for key, context in list(self._ids.items()):
-            if context == tab.context and context not in in_use:
-                del self._ids[key]
-                tab.browser.root.post("Target.disposeBrowserContext", {"browserContextId": context})
+        if self.is_private(tab) and tab.context not in in_use:
+            del self._sessions[tab.context]
+            disposed = {"browserContextId": tab.context}
+            tab.browser.root.post("Target.disposeBrowserContext", disposed)

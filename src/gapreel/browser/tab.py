@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gapreel.browser.browser import Browser
+from gapreel.browser.facade import Facade
 from gapreel.recording.caller import Caller
 from gapreel.recording.live import Origin
 from gapreel.timeline.scrub import Scrubber
@@ -76,6 +77,8 @@ class Tab:
     """What Playwright has sent it, by the event's type or else the command's name."""
     used_at: float = 0
     driving: asyncio.Task[Page] | None = None
+    attached: tuple[Page, Facade] | None = None
+    """Playwright, if it was given the tab before any session was."""
     releases: list[Callable[[], object]] = field(default_factory=list)
     """Each is called once, when the hold ends or the tab does."""
 

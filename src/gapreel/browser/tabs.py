@@ -53,8 +53,8 @@ class Tabs:
                 tab.info = event["targetInfo"]
 
         def lost(_: Json) -> None:
-            for tab in self.of_browser(browser):
-                self._gone(browser, tab.target_id)
+            for key in [key for key in self._by_target if key[0] is browser]:
+                self._gone(*key)
 
         root = browser.root
         root.on("Target.targetCreated", lambda event: self._seen(browser, event["targetInfo"]))
@@ -121,18 +121,22 @@ class Tabs:
                 f"This session has {MOST_TABS_EACH} tabs already.",
                 "Close one with browser_tab_close.",
             )
-        asked: Json = {"url": "about:blank", "newWindow": browser.is_managed}
         try:
-            if private:
-                asked["browserContextId"] = await self.contexts.of_session(browser, caller)
-            target_id = (await browser.root.send("Target.createTarget", asked))["targetId"]
-            if not (tab := self._by_target.get((browser, target_id))):
-                raise CdpError("The new tab closed at once.")
+            context = await self.contexts.of_session(browser, caller) if private else None
+            tab = await self.create(browser, context)
         except CdpError as error:
             raise GapreelError(
                 "browser_failed", f"No tab opened. {error}", "Try again.", "safe"
             ) from None
         self.take(tab, hold)
+        return tab
+
+    async def create(self, browser: Browser, context: str | None) -> Tab:
+        asked: Json = {"url": "about:blank", "newWindow": browser.is_managed}
+        asked |= {"browserContextId": context} if context else {}
+        target_id = (await browser.root.send("Target.createTarget", asked))["targetId"]
+        if not (tab := self._by_target.get((browser, target_id))):
+            raise CdpError("The new tab closed at once.")
         return tab
 
     def take(self, tab: Tab, hold: Hold) -> None:
@@ -220,7 +224,8 @@ class Tabs:
             if method.startswith("Input."):
                 tab.inputs[params.get("type", method)] += 1
 
-        page, facade = await self.driver.drive(tab.browser, tab.info, lost)
+        attached, tab.attached = tab.attached, None
+        page, facade = attached or await self.driver.drive(tab.browser, tab.info, lost)
         facade.commanded = commanded
         tab.releases.append(facade.close)
         facade.overheard = partial(self._strays.overhear, tab)
@@ -228,7 +233,8 @@ class Tabs:
             equip(tab, page)
         if tab.browser.is_managed and not tab.opener and tab.hold and not tab.hold.claimed:
             width, height = tab.hold.viewport or VIEWPORT
-            await page.set_viewport_size({"width": width, "height": height})
+            if page.viewport_size != {"width": width, "height": height}:
+                await page.set_viewport_size({"width": width, "height": height})
         return page
 
     async def _judge(self, browser: Browser, paused: Json) -> None:
@@ -278,7 +284,7 @@ class Tabs:
             return
         tab.closed = True
         self.release(tab)
-        del self.all[tab.ref]
+        self.all.pop(tab.ref, None)
         self.contexts.dispose_if_unused(tab)
 
     def _tell(self, event: str, tab: Tab) -> None:

@@ -76,6 +76,9 @@ class Film:
         beneath: TerminalTrack | None = None,
     ) -> None:
         self.dropped = 0
+        self.cut_spacing_ms = 0
+        """Steps that follow each other more closely than this share one key frame."""
+        self._last_cut_ms = start_ms
         self._size = size
         self._open_writer = partial(PictureWriter, path, size, note, append=append)
         self._writer = None if beneath else self._open_writer(start_ms)
@@ -137,7 +140,8 @@ class Film:
         self._put(partial(setattr, channel, "open", True))
 
     def allow_cut(self, at_ms: int) -> None:
-        if self._thread:
+        if self._thread and (self._closed or abs(at_ms - self._last_cut_ms) >= self.cut_spacing_ms):
+            self._last_cut_ms = at_ms
             self._put(partial(self._cut, at_ms, PictureWriter.allow_cut))
 
     def allow_skipping_flicker(self, at_ms: int) -> None:

@@ -86,3 +86,12 @@ def test_a_fill_replaces_the_text_once_the_field_takes_any(replay, site, field):
     fills = [act("fill", "#it", value=each) for each in ("one", "twö ✓", "")]
     said = see("one,true;twö ✓,true;,true;", timeout_ms=500)
     assert replay(go(page), *fills, said).failure is None
+
+
+def test_only_text_that_can_be_seen_counts_as_shown(replay, site):
+    page = site.add("""<p hidden>One</p><p style="visibility: hidden">Two</p>
+        <p style="height: 0; overflow: hidden">Three</p><details><p>Four</p></details>
+        <script>"Five"</script><select><option><option>Six</select><p>IN   view, <b>partly</b>""")
+    unseen = [see(each, absent=True) for each in ("One", "Two", "Three", "Four", "Five", "Six")]
+    seen = [see("in view"), see("view, partly")]
+    assert replay(go(page), *seen, *unseen).failure is None

@@ -99,8 +99,11 @@ class TabObserver:
             if self.camera:
                 self.camera.stop_screencast()
 
-    async def picture(self, within_s: float) -> Frame | None:
-        """The page as it has come to be. None if no safe picture of that can be had in time."""
+    async def picture(self, within_s: float, *, brisk: bool = False) -> Frame | None:
+        """The page as it has come to be. None if no safe picture of that can be had in time.
+
+        If `brisk`, a last change has only as long to arrive as a frame waits for its verdict.
+        """
         viewer, asked_at = object(), time.time()
         with suppress(TimeoutError):
             try:
@@ -108,7 +111,7 @@ class TabObserver:
                     camera = await self.ready()
                     frame_queue = camera.frame_queue
                     frame_queue.parting = True
-                    await asyncio.sleep(_LAST_CHANGE_S)
+                    await asyncio.sleep(0 if brisk else _LAST_CHANGE_S)
                     await asyncio.sleep(camera.stale_masks_s())
                     while not self._closed:
                         self.watch(viewer)

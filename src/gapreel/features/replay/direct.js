@@ -1,5 +1,5 @@
-// Finds, checks and holds one element of the top document. It gives up on anything unusual.
-(describe, byCss) => {
+// Finds, checks and holds an element of the top document. It gives up on anything unusual.
+(describe, byCss, faceOf) => {
   const UNUSABLE = ":disabled, [aria-disabled=true i], [aria-hidden=true i], [inert], [readonly], [aria-readonly=true i]";
   const PRESS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
   let held = null;
@@ -72,6 +72,16 @@
       guard?.listening.abort();
       guard = null;
       return { missed, checked: held?.isConnected ? held.checked : null };
+    },
+    // True if one text node has these words in view. Else they may still be somewhere.
+    shows(words) {
+      const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        const { data, parentElement: parent } = texts.currentNode;
+        const hasThem = data.replace(/\s+/g, " ").toLowerCase().includes(words);
+        if (hasThem && parent.checkVisibility() && faceOf(parent) && !parent.closest("script, style, noscript")) return true;
+      }
+      return false;
     },
     focus() {
       if (!isUsable(held)) return false;

@@ -1,4 +1,4 @@
-"""The usual click and fill, sent straight to the page.
+"""The usual click, fill and check for a text, sent straight to the page.
 
 Playwright takes about ten round trips for each, through its own process, and first loads a large
 script into every document. Whatever `direct.js` is not sure of is still left to it.
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from gapreel.browser.acts.element import BY_CSS, Element
-from gapreel.browser.elements.scripts import DESCRIBE
+from gapreel.browser.elements.scripts import DESCRIBE, FACE
 from gapreel.features.replay.spec import model as m
 from gapreel.features.replay.verdict import Seen, Sought, needs_no_comparing
 from gapreel_sdk import arguments as a
@@ -26,7 +26,7 @@ from gapreel_sdk.errors import GapreelError
 
 _SOURCE = Path(__file__).with_name("direct.js").read_text(encoding="utf-8")
 _LOADED = "globalThis[Symbol.for('direct')]"
-_LOAD = f"({_LOADED} ??= ({_SOURCE})({DESCRIBE}, {BY_CSS}))"
+_LOAD = f"({_LOADED} ??= ({_SOURCE})({DESCRIBE}, {BY_CSS}, {FACE}))"
 _TYPED = ("text", "email", "password", "search", "tel", "url")
 _ANSWER_S = 1
 """A page that is leaving answers nothing, and one that may run no scripts has no frames."""
@@ -62,6 +62,9 @@ class Direct:
     async def stands(self, css: str) -> bool:
         """Hold this element, and wait the two frames that show whether it can be clicked."""
         return bool(await self._call_briefly("stands", css))
+
+    async def surely_shows(self, text: str) -> bool:
+        return bool(await self._call("shows", " ".join(text.lower().split())))
 
     async def evaluate(self, expression: str, arg: Any) -> Any:
         try:

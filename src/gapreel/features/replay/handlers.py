@@ -11,6 +11,7 @@ from gapreel.browser.acts.pages import full_url
 from gapreel.features import services as s
 from gapreel.features.exports import Exports
 from gapreel.features.handlers import handles
+from gapreel.features.replay.spare import Spare
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
 from gapreel_sdk import results as r
@@ -30,6 +31,7 @@ async def replay(
     exports: Exports,
     browsers: s.Browsers,
     acts: s.Acts,
+    spare: Spare,
 ) -> r.Replays:
     from gapreel.features.replay.replayer import Replayer
     from gapreel.features.replay.suite import check_params, read_suite
@@ -40,7 +42,7 @@ async def replay(
     files = [each for each in suite if not isinstance(each, r.Replayed)]
     if asked.update and files and not asked.check:
         _confirm_update(consent, caller, files)
-    replayer = Replayer(library, exports, consent, browsers, acts, caller, asked, base_url)
+    replayer = Replayer(library, exports, consent, browsers, acts, spare, caller, asked, base_url)
     items: list[r.Replayed] = []
     for entry in suite:
         if isinstance(entry, r.Replayed):
@@ -48,7 +50,7 @@ async def replay(
             continue
         item = _not_yet_run(entry)
         try:
-            await replayer.run(entry, item)
+            await replayer.run(entry, item, is_last=entry is files[-1])
         except GapreelError as error:
             daemon.require_running("replay")
             # Results that are in must not be lost, nor their steps done again by a repeated call.

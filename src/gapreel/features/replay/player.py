@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ _REFUSALS = ("scope_denied", "approval_denied", "approval_expired", "confirmatio
 _LEAST_MS = 1000
 """An element that came at the last moment still gets this long to stand still."""
 _RECHECK_S = 0.05
+_LINGER_S = 0.3
 _STATUS = 'performance.getEntriesByType("navigation")[0]?.responseStatus'
 
 
@@ -177,6 +178,19 @@ class Player:
         if tab in self._stage.live[:-1]:
             self._stage.acts.tabs.make_current(tab)
 
+    @contextmanager
+    def _showing_soon(self, tab: Tab) -> Iterator[None]:
+        """The tab that was last acted in stays on air for a moment, to show what came of that."""
+        if tab is self._stage.live[-1]:
+            yield
+            return
+        showing = asyncio.get_running_loop().call_later(_LINGER_S, self._show, tab)
+        try:
+            yield
+        finally:
+            showing.cancel()
+            self._show(tab)
+
     def _act(self, step: m.Step, tab: Tab) -> Cued:
         stage = self._stage
         act = Cued(stage.acts, stage.caller, MOVES[type(step)].operation, tab, call_for(step))
@@ -217,8 +231,8 @@ class Player:
         self._labels[self._index] = f"Expect {wanted}"
         label = step.intent or f"Saw {wanted}"
         if isinstance(step, m.Expect):
-            self._show(await wait.tab())
-            await wait.sight(step, wanted)
+            with self._showing_soon(await wait.tab()):
+                await wait.sight(step, wanted)
             if note := self._note(step):
                 if self._index in self._script.private:
                     note.withhold("text")

@@ -19,6 +19,7 @@ from gapreel.features.replay.compare import write_compare
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.player import TIMEOUT_MS, Player, with_consent
 from gapreel.features.replay.script import Script, script_of
+from gapreel.features.replay.spare import Spare
 from gapreel.features.replay.spec.model import Spec
 from gapreel.features.replay.spec.reader import SpecFile
 from gapreel.features.replay.spec.update import write_back
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _REEL_WAIT_MS = 120_000
+_CUT_SPACING_MS = 500
+"""A replay can do twenty steps a second, and no reel would begin a clip at each."""
 
 
 @dataclass
@@ -49,11 +52,12 @@ class Replayer:
     consent: s.Gate
     browsers: s.Browsers
     acts: s.Acts
+    spare: Spare
     caller: s.Caller
     asked: a.SpecReplay
     base_url: str | None
 
-    async def run(self, file: SpecFile, item: r.Replayed) -> None:
+    async def run(self, file: SpecFile, item: r.Replayed, *, is_last: bool) -> None:
         """Fills in `item`. It raises only if no spec could be replayed, or the user stopped it."""
         player = None
         if not self.asked.check:  # An answer leaves out the fields that were never set.
@@ -70,7 +74,7 @@ class Replayer:
                 found=miss.found,
             )
         else:
-            player = None if self.asked.check else await self._play(file, script, item)
+            player = None if self.asked.check else await self._play(file, script, item, is_last)
         item.passed = item.failure is None
         if player and (failure := item.failure) and failure.step:
             failure.line = file.lines[failure.step - 1]
@@ -90,7 +94,9 @@ class Replayer:
                 path = await asyncio.to_thread(write_compare, file.spec, item, replace=may_replace)
                 item.compare_path = str(path)
 
-    async def _play(self, file: SpecFile, script: Script, item: r.Replayed) -> Player:
+    async def _play(
+        self, file: SpecFile, script: Script, item: r.Replayed, is_last: bool
+    ) -> Player:
         acts, caller, asked = self.acts, self.caller, self.asked
 
         async def may_film() -> None:
@@ -111,18 +117,24 @@ class Replayer:
         )
         interrupted: str | None = "the replay was stopped"
         try:
-            await stage.open()
+            await stage.open(self.spare)
             recording = await asyncio.shield(starting)
             item.recording_id = recording.id
+            if recording.film:
+                recording.film.cut_spacing_ms = _CUT_SPACING_MS
             player = Player(stage, recording, item, asked.timeout_ms or TIMEOUT_MS)
             await player.play()
             item.replay_ms = round((time.monotonic() - began) * 1000)
-            await acts.observers.last_picture(recording)
+            if not is_last:  # The wait for the last picture leaves the processor idle.
+                self.spare.prepare(browser)
+            await acts.observers.last_picture(recording, brisk=not item.failure)
             player.mark_failure()
             interrupted = None
             return player
         finally:
             await asyncio.shield(self._strike(stage, starting, interrupted))
+            if not interrupted:
+                self.spare.prepare(browser)
 
     async def _strike(
         self, stage: Stage, starting: asyncio.Task[Recording], interrupted: str | None

@@ -14,6 +14,7 @@ from gapreel.browser.tab import Hold, Tab
 from gapreel.features.replay.direct import Direct
 from gapreel.features.replay.miss import Miss
 from gapreel.features.replay.script import Script
+from gapreel.features.replay.spare import Spare
 from gapreel.features.replay.traffic import Traffic
 from gapreel.recording.caller import Caller
 from gapreel.recording.typed import learn
@@ -60,9 +61,10 @@ class Stage:
             self.caller, visits=self._visits, scrubber=self.scrubber, viewport=self._viewport
         )
 
-    async def open(self) -> Tab:
+    async def open(self, spare: Spare | None = None) -> Tab:
         async def opening() -> Tab:
-            tab = await self.acts.tabs.open(self._browser, self.hold(), private=True)
+            ready = await spare.take(self._browser, self.hold()) if spare else None
+            tab = ready or await self.acts.tabs.open(self._browser, self.hold(), private=True)
             if self._is_over:
                 self.acts.tabs.close(tab)
             elif not self._let_go:

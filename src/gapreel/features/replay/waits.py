@@ -120,12 +120,17 @@ class Wait:
         stage = self._stage
         fits = checks.url_matcher(step.url_pattern or "*", stage.scrubber)
 
-        async def lack(_: Tab, page: Page) -> str:
+        async def lack(tab: Tab, page: Page) -> str:
             if not fits(page.url):
                 return f"The tab is at {page.url}."
             if not step.text:
                 return ""
-            is_shown = await checks.shows(page, next(iter(stage.watches)), step.text)
+            watch = stage.acts.watch(tab)
+            direct = None if watch.had_secret else stage.direct(tab)
+            if not (is_shown := bool(direct and await direct.surely_shows(step.text))):
+                if stage.traffic.is_navigating() and self.left_ms > 0 and not step.absent:
+                    return "The next page was still loading."
+                is_shown = await checks.shows(page, watch, step.text)
             if is_shown == step.absent:
                 return f"It is {'still' if is_shown else 'not'} shown at {page.url}."
             is_early = step.absent and stage.traffic.is_navigating()
