@@ -4,11 +4,13 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from gapreel.capture.desktop import Desktop
 from gapreel.recording import entries
+from gapreel.recording import folder as folder_module
 from gapreel.recording import library as library_module
 from gapreel.recording import open_recordings as open_module
 from gapreel.recording.announcements import Announcer
@@ -74,3 +76,11 @@ def test_stopping_everything_ends_though_a_step_of_closing_fails(library, monkey
 
     monkeypatch.setattr(library if step == "release" else open_module, step, fail)
     assert library.timeline(finish(record(library))).state == "interrupted"
+
+
+def test_recordings_that_start_in_one_second_sort_by_their_start(monkeypatch):
+    times = [1_800_000_000 + ms / 1000 for ms in range(0, 1000, 10)]
+    monkeypatch.setattr(folder_module, "time", Mock(time=Mock(side_effect=times)))
+    ids = [folder_module.new_recording_id() for _ in times]
+    assert ids == sorted(ids)
+    assert {(each[:12], len(each)) for each in ids} == {(f"rec_{1_800_000_000:x}", 20)}

@@ -17,8 +17,9 @@ _LENT = "lent"
 
 
 def new_recording_id() -> str:
-    """Seconds, then chance: ids sort by age, and parallel machines' folders can be merged."""
-    return f"rec_{int(time.time()):08x}{os.urandom(4).hex()}"
+    """The time, then chance: ids sort by age, and parallel machines' folders can be merged."""
+    ticks = int(time.time() * 0x1000)  # Eight digits for the second, and three for its fraction.
+    return f"rec_{ticks:011x}{os.urandom(3).hex()[:5]}"
 
 
 def bytes_in(path: str | Path) -> int:

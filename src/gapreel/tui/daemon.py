@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from gapreel.cli.door import Data
+from gapreel.threads import in_background
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.wire import Wire
 
@@ -20,17 +19,7 @@ _T = TypeVar("_T")
 
 async def aside(work: Callable[[], _T]) -> _T:
     """Not in a pool, where calls that nobody awaits any more would hold up others and the exit."""
-    answer: Future[_T] = Future()
-
-    def run() -> None:
-        if answer.set_running_or_notify_cancel():
-            try:
-                answer.set_result(work())
-            except Exception as error:
-                answer.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(answer)
+    return await asyncio.wrap_future(in_background(work, "call"))
 
 
 class Daemon:

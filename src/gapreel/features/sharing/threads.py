@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
+
+from gapreel.threads import in_background
 
 T = TypeVar("T")
 AT_ONCE = 6
 
 
 def aside(work: Callable[[], T]) -> asyncio.Future[T]:
-    return asyncio.wrap_future(_begin(work))
+    return asyncio.wrap_future(in_background(work, "share"))
 
 
 def for_each(items: Iterable[T], work: Callable[[T], object]) -> None:
@@ -34,21 +34,7 @@ def for_each(items: Iterable[T], work: Callable[[T], object]) -> None:
         finally:
             waiting.clear()
 
-    workers = [_begin(drain) for _ in range(min(AT_ONCE, len(waiting)))]
+    workers = [in_background(drain, "share") for _ in range(min(AT_ONCE, len(waiting)))]
     for error in [worker.exception() for worker in workers]:
         if error:
             raise error
-
-
-def _begin(work: Callable[[], T]) -> Future[T]:
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="share", daemon=True).start()
-    return outcome

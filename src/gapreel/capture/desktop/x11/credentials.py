@@ -8,8 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from typing import TypeVar
 
-from gapreel.capture.desktop.deadline import in_background
 from gapreel.capture.desktop.targets import Desktop
+from gapreel.threads import in_background
 
 _READ_WITHIN_S = 1.0
 _environment = threading.Lock()
@@ -26,7 +26,7 @@ def connect_as(desktop: Desktop, connect: Callable[[], T]) -> T:
     with _environment:
         _put(desktop.xauthority)
         try:
-            outcome = in_background(connect)
+            outcome = in_background(connect, "desktop-call")
             wait([outcome], _READ_WITHIN_S)
         finally:
             _put(os.environ.get("XAUTHORITY"))
