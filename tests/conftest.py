@@ -7,11 +7,18 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support.every_agent import Tasks
 from tests.support.install import RULE_CACHE, Install
 
 collect_ignore = ["cli/child"] if sys.platform == "win32" else []
+
+# Every run tries the same examples, and none fails for being slow on a busy machine.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 _FLOOR = ExitStack()
 _KEPT = pytest.StashKey[bool]()
@@ -102,6 +109,13 @@ def fresh(tmp_path):
 def shared(tmp_path_factory):
     """One running daemon, for the tests that leave it running."""
     with Install(tmp_path_factory.mktemp("shared")) as install:
+        yield install.start()
+
+
+@pytest.fixture(scope="module")
+def apart(tmp_path_factory):
+    """A running daemon whose library and grants are one file's alone."""
+    with Install(tmp_path_factory.mktemp("apart")) as install:
         yield install.start()
 
 

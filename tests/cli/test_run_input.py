@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.cli.test_run import recorded
+from tests.cli.runs import recorded
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def agent(tmp_path):
     return make
 
 
-def asked(install, client):
+def asked(client):
     return [turn.asked for turn in client.rec_review().turns if turn.asked]
 
 
@@ -36,7 +36,7 @@ def test_a_slow_pipe_reaches_the_agent_as_it_comes_and_ends_when_it_ends(shared,
         run.stdin.flush()
         assert run.stdout.readline().decode() == "got Fix the café\n"
         assert run.communicate(b"and its menu")[0] == b"and its menuend\n"
-    assert asked(shared, client) == ["Fix the café\nand its menu"]
+    assert asked(client) == ["Fix the café\nand its menu"]
 
 
 def test_what_the_agent_leaves_in_a_pipe_is_there_for_the_next_reader(shared, client, agent):
@@ -47,7 +47,7 @@ def test_what_the_agent_leaves_in_a_pipe_is_there_for_the_next_reader(shared, cl
     os.close(writing)
     with os.fdopen(reading, "rb") as rest:
         assert rest.read() == b"second task\n"
-    assert [text.strip() for text in asked(shared, client)] == ["first task"]
+    assert [text.strip() for text in asked(client)] == ["first task"]
 
 
 def test_a_file_is_read_from_its_offset_and_stays_a_file(shared, client, agent, tmp_path):
@@ -56,7 +56,7 @@ def test_a_file_is_read_from_its_offset_and_stays_a_file(shared, client, agent, 
         task.seek(8)
         with start(shared, client, agent("[ -f /dev/stdin ] && cat"), "-p", stdin=task) as run:
             assert run.communicate()[0] == b"Mend the cart"
-    assert asked(shared, client) == ["Mend the cart"]
+    assert asked(client) == ["Mend the cart"]
 
 
 @pytest.mark.parametrize("kind", ["pipe", "file"])
@@ -67,7 +67,7 @@ def test_a_huge_input_passes_whole_and_its_ends_are_kept(shared, client, agent, 
         stdin = file if kind == "file" else subprocess.PIPE
         with start(shared, client, agent("cat >/dev/stderr"), "-p", stdin=stdin) as run:
             assert run.communicate(None if kind == "file" else data)[1].startswith(data)
-    (text,) = asked(shared, client)
+    (text,) = asked(client)
     assert (text[:16], text[-7:], "left out" in text) == ("Explain this log", "the end", True)
 
 

@@ -10,7 +10,7 @@ from gapreel.cli.running.readable import ReadableStream
 from gapreel.ingest.live_transcript import LiveTranscript
 from gapreel.ingest.stream import StreamReader
 from tests.cli.child.rig import Screen
-from tests.cli.test_run import began, claude, ended
+from tests.cli.runs import began, claude, ended
 
 ANSWER = "\n".join(["See [this](http://x.test/a).", "word " * 900 + "end", *map(str, range(200))])
 STREAM = b"".join(

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.cli.child.rig import Screen
-from tests.cli.test_run import began, ended, recorded, steps
+from tests.cli.runs import began, ended, project, recorded, steps
 from tests.support import ffmpeg
 from tests.support.install import eventually
 
@@ -21,11 +21,6 @@ QUIET = ("run", "--target", "none")
 
 def verifying(*commands):
     return [word for command in commands for word in ("--verify", command)]
-
-
-def project(folder, *, works):
-    (folder / "test_sum.py").write_text(f"def test_sum():\n    assert {works}\n")
-    return {"cwd": folder, "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
 
 
 def checks(install, recording_id):

@@ -15,7 +15,6 @@ from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
 from tests.consent.test_matrix import ARGUMENTS
 from tests.support.consent import agent, holding, listening, script
-from tests.support.install import Install
 from tests.support.loops import finish
 from tests.support.mcp import McpClient
 from tests.support.refusals import refused
@@ -23,18 +22,12 @@ from tests.support.refusals import refused
 NONE = {"kind": "none"}
 
 
-@pytest.fixture(scope="module")
-def user(tmp_path_factory):
-    with Install(tmp_path_factory.mktemp("stop")) as install:
-        yield install.start()
-
-
 @pytest.fixture
-def owner(user):
-    with listening(user):
-        yield user.client()
-    for grant in user.client().grant_list().items:
-        user.client().grant_revoke(grant.agent)
+def owner(apart):
+    with listening(apart):
+        yield apart.client()
+    for grant in apart.client().grant_list().items:
+        apart.client().grant_revoke(grant.agent)
 
 
 def answers(caller):
@@ -87,41 +80,41 @@ def test_after_stop_and_a_restart_only_status_and_reports_work_and_one_answer_re
     assert owner.gapreel_status().stopped == []
 
 
-def test_the_routes_beside_the_table_and_mcp_are_stopped_too(user, owner):
+def test_the_routes_beside_the_table_and_mcp_are_stopped_too(apart, owner):
     owner.rec_start(NONE)
     recording = f"/library/recordings/{owner.rec_stop().recording_id}"
-    job = script(user, *SCOPES)
+    job = script(apart, *SCOPES)
     owner.grant_add("editor", ["*"])
-    with McpClient(user, name="editor") as mcp:
+    with McpClient(apart, name="editor") as mcp:
         mcp.data("rec_list")
         owner.control_stop()
         assert mcp.error("rec_list")["code"] == "control_stopped"
         assert "stopped all control" in mcp.data("gapreel_status")["notices"][-1]
-        assert user.cli("resume", "Editor").out == "resumed editor\n"
+        assert apart.cli("resume", "Editor").out == "resumed editor\n"
         mcp.data("rec_list")
-    with user.http(Authorization=f"Bearer {job.token}") as http:
+    with apart.http(Authorization=f"Bearer {job.token}") as http:
         for method, path in (
             ("GET", f"{recording}/files/journal.jsonl"),
             ("GET", "/session/otlp"),
             ("POST", f"{recording}/otlp/send"),
         ):
             assert http.request(method, path).json()["code"] == "control_stopped"
-    wire = Wire(Home(user.home), token=job.token)
+    wire = Wire(Home(apart.home), token=job.token)
     refused("control_stopped", open_socket, wire, "/cdp?tab=tb_1")
     with open_socket(wire, "/feed") as feed:
         assert json.loads(feed.recv(30))["code"] == "control_stopped"
-    _, envelope = user.envelope("rec", "list", env={"GAPREEL_CORE_TOKEN": job.token})
+    _, envelope = apart.envelope("rec", "list", env={"GAPREEL_CORE_TOKEN": job.token})
     assert envelope["code"] == "control_stopped"
 
 
-def test_a_download_under_way_breaks_off(user, owner):
+def test_a_download_under_way_breaks_off(apart, owner):
     owner.rec_start(NONE)
     recording_id = owner.rec_stop().recording_id
-    with (Home(user.home).recordings / recording_id / "video.flv").open("wb") as video:
+    with (Home(apart.home).recordings / recording_id / "video.flv").open("wb") as video:
         video.truncate(1 << 30)
     path = f"/library/recordings/{recording_id}/files/video.flv"
-    bearer = f"Bearer {script(user, 'rec:read').token}"
-    with user.http(Authorization=bearer) as http, http.stream("GET", path) as download:
+    bearer = f"Bearer {script(apart, 'rec:read').token}"
+    with apart.http(Authorization=bearer) as http, http.stream("GET", path) as download:
         assert download.status_code == 200
         owner.control_stop()
         with pytest.raises(httpx.RemoteProtocolError):
@@ -129,10 +122,10 @@ def test_a_download_under_way_breaks_off(user, owner):
     owner.rec_delete(recording_id)
 
 
-def test_a_new_name_holds_nothing_and_its_request_names_those_who_are_stopped(user, owner):
-    agent(user, "builder", *SCOPES)
+def test_a_new_name_holds_nothing_and_its_request_names_those_who_are_stopped(apart, owner):
+    agent(apart, "builder", *SCOPES)
     owner.control_stop()
-    renamed = agent(user, "builder-2")
+    renamed = agent(apart, "builder-2")
     refused("approval_required", renamed.rec_list)
     (request,) = owner.approval_list().items
     assert (request.kind, request.stopped) == ("access", ["builder"])
@@ -141,8 +134,8 @@ def test_a_new_name_holds_nothing_and_its_request_names_those_who_are_stopped(us
     assert owner.gapreel_status().stopped == ["builder"]
 
 
-def test_a_confirmation_that_was_not_used_does_not_come_back(user, owner):
-    deleter = agent(user, None, "rec:*", "rec:delete")
+def test_a_confirmation_that_was_not_used_does_not_come_back(apart, owner):
+    deleter = agent(apart, None, "rec:*", "rec:delete")
     deleter.rec_start(NONE)
     doomed = deleter.rec_stop().recording_id
     asked = refused("approval_required", deleter.rec_delete, doomed).details["approval"]
@@ -152,8 +145,8 @@ def test_a_confirmation_that_was_not_used_does_not_come_back(user, owner):
     refused("approval_required", deleter.rec_delete, doomed)
 
 
-def test_granting_one_scope_resumes_no_other_and_a_revoked_one_stays_away(user, owner):
-    worker = agent(user, None, "rec:*", "rec:delete", "rec:send", "clip:read")
+def test_granting_one_scope_resumes_no_other_and_a_revoked_one_stays_away(apart, owner):
+    worker = agent(apart, None, "rec:*", "rec:delete", "rec:send", "clip:read")
     owner.control_stop()
     owner.grant_add(worker.name, ["rec:read"])
     owner.grant_revoke(worker.name, ["clip:read"])
@@ -165,12 +158,12 @@ def test_granting_one_scope_resumes_no_other_and_a_revoked_one_stays_away(user, 
     assert worker.gapreel_status().permissions.scopes == ["rec:delete", "rec:read", "rec:write"]
 
 
-def test_a_denied_plea_leaves_the_grant_for_the_owner_to_resume(user, owner):
-    job = script(user, "rec:read")
+def test_a_denied_plea_leaves_the_grant_for_the_owner_to_resume(apart, owner):
+    job = script(apart, "rec:read")
     owner.control_stop()
     owner.approval_decide(plea(job.rec_list), False)
     refused("approval_denied", job.rec_list)
-    assert "stopped: rec:read" in user.cli("tokens", "list").out
+    assert "stopped: rec:read" in apart.cli("tokens", "list").out
     refused("not_found", owner.control_resume, "nobody")
     assert owner.control_resume(job.name).agents == [job.name]
     job.rec_list()

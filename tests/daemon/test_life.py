@@ -4,7 +4,6 @@ import os
 import signal
 import socket
 import stat
-import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
@@ -15,6 +14,7 @@ from gapreel.daemon.log import ScrubbingFormatter
 from gapreel.timeline.scrub import Scrubber
 from tests.support.install import eventually, has_ended
 from tests.support.refusals import refused
+from tests.support.serving import serving
 
 
 def test_ten_clients_starting_at_once_get_one_daemon(fresh):
@@ -131,10 +131,8 @@ def test_a_stranger_on_the_daemons_old_port_is_never_sent_the_token(fresh):
     client = fresh.start().client()
     client.rec_status()
     fresh.kill()
-    with HTTPServer(("127.0.0.1", fresh.address["port"]), Stranger) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with serving(HTTPServer(("127.0.0.1", fresh.address["port"]), Stranger)):
         assert "is not the daemon" in refused("daemon_unreachable", client.rec_status).message
-        server.shutdown()
     assert len(heard) == 1
     assert fresh.token not in heard[0]
 

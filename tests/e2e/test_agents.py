@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import ffmpeg
 from tests.support.agents import OfflineAgent, shell_call
-from tests.support.install import BIN
+from tests.support.install import stored_bytes
 
 SECRET = "walnut-harbour-7391"
 WRITE = {
@@ -24,8 +24,7 @@ def record(client, turns, scratch, beside=""):
         f"{beside} gapreel run --profile clips_only -o reel.mp4 -- {agent.command('GO')}; code=$?; "
         "gapreel rec get last --json >../recording.json; gapreel daemon stop >/dev/null; exit $code"
     )
-    env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "DEPLOY_PASSWORD": SECRET}
-    done = agent.run(command, env=env, path=[BIN])
+    done = agent.with_gapreel(command, env={"DEPLOY_PASSWORD": SECRET})
     recording = json.loads((scratch / "recording.json").read_text())["data"]
     return done, recording, agent.project / "reel.mp4"
 
@@ -74,8 +73,7 @@ def test_a_real_agent_gives_its_actions_and_a_reel_with_the_wait_cut(client, tmp
         assert shown in text
     assert '"type"' not in text
     assert "harbour" not in text
-    stored = [path.read_bytes() for path in (tmp_path / "data").rglob("*") if path.is_file()]
-    assert not any(SECRET.encode() in data for data in stored)
+    assert SECRET.encode() not in stored_bytes(tmp_path / "data")
 
 
 @pytest.mark.parametrize("client", ["claude", "codex"])
@@ -89,7 +87,7 @@ def test_a_refused_model_request_is_a_critical_mark_and_the_agents_exit_code(cli
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("client", ["claude", pytest.param("codex", marks=pytest.mark.long)])
+@pytest.mark.parametrize("client", ["claude", "codex"])
 def test_a_real_agents_steps_outlast_the_daemon(client, tmp_path):
     pid = "$(grep -o '\"pid\": [0-9]*' ../data/daemon.json | cut -c8-)"
     kills = f"(until [ -e now ]; do sleep 0.05; done; kill -9 {pid}; touch killed) &"

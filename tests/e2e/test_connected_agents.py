@@ -2,17 +2,15 @@
 
 import json
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.ingest.hooks.clients import REVIEW
 from tests.support import ffmpeg
 from tests.support.agents import OfflineAgent, client_argv, gapreel_call, shell_call
-from tests.support.install import BIN
 
 ROOT = Path(__file__).parents[2]
-REVIEW = shlex.join([sys.executable, str(ROOT / "tests/setup/codex_review.py")])
 LAUNCHER = 'gapreel launcher install --dir "$HOME/.local/bin"'
 
 # Codex starts once Claude is recording, and Claude goes on once Codex is, so the two overlap.
@@ -38,15 +36,8 @@ class Machine(OfflineAgent):
         script = [{"match": f"AS-{name}", "turns": turns(name, plugin)} for name in SHELL]
         super().__init__("codex", script, scratch)
 
-    def sh(self, script):
-        # A data folder that is not the default, which Codex's server must be told of.
-        env = {"GAPREEL_HOME": self.scratch / "data", "GAPREEL_PORT": "0"}
-        done = self.run(f"set -e\n{script}", env=env, path=[BIN])
-        assert done.returncode == 0, (done.stdout[-2000:], done.stderr[-2000:])
-        return done.stdout.decode()
-
     def ask(self, words):
-        return json.loads(self.sh(f"gapreel {words} --json || true"))
+        return json.loads(self.sh(f"gapreel {words} --json || true").stdout)
 
     def states(self, verb):
         return [client["state"] for client in self.ask(f"connect {verb}")["data"]["clients"][:2]]
@@ -131,7 +122,7 @@ def test_the_plugin_is_valid_and_records_in_both_clients(tmp_path):
         codex plugin add gapreel@gapreel
         codex debug prompt-input Hello
     """)
-    assert "gapreel/SKILL.md" in prompt
+    assert "gapreel/SKILL.md" in prompt.stdout.decode()
     assert machine.states("install") == ["plugin", "plugin"]
     assert machine.trust() == (False, {"untrusted"})
     machine.sh(REVIEW)

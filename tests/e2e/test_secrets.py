@@ -11,7 +11,7 @@ from tests.ingest.importing import making
 from tests.support import ffmpeg
 from tests.support.agents import OfflineAgent, shell_call
 from tests.support.components import require_program
-from tests.support.install import BIN, eventually
+from tests.support.install import eventually, stored_bytes
 from tests.support.xserver import running, x_server
 
 # Made of words, so that OCR would read them and no rule knows them by their look.
@@ -19,10 +19,6 @@ MAILER, MANIFEST, ADDED, LATE = "walnut7391", "harbour-lantern", "pelican2048", 
 ENCODED = base64.b64encode(b"marmot-quartz").decode()
 DEPLOYMENT = "kind: Deployment\nspec:\n  env:\n  - name: REGION\n    value: west\n"
 SECRET = f"kind: Secret\ndata:\n  cache: {ENCODED}\nstringData:\n  broker: {MANIFEST}\n"
-
-
-def everything_in(folder):
-    return b"\n".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
 def distinct_frames(reel):
@@ -59,13 +55,12 @@ def test_a_real_agent_on_a_desktop_reads_secrets_and_none_gets_out(tmp_path):
     )
     xterm = [require_program("xterm"), "-T", "other", "-bg", "magenta", "-e", "sleep", "600"]
     with x_server(800, 600, window_manager=True) as x, running(xterm, x.env):
-        env = {"GAPREEL_HOME": tmp_path / "data", "GAPREEL_PORT": "0", "DISPLAY": x.display}
-        done = agent.run(command, env=env, path=[BIN])
+        done = agent.with_gapreel(command, env={"DISPLAY": x.display})
 
     assert done.returncode == 0, done.stderr
     windows = json.loads(done.stdout.splitlines()[-1])["data"]["windows"]
     assert "other" in [window["title"] for window in windows]
-    stored = everything_in(tmp_path / "data") + everything_in(tmp_path / "package")
+    stored = stored_bytes(tmp_path / "data") + stored_bytes(tmp_path / "package")
     assert b"PORT=3000" in stored and b"DB_PASSWORD" in stored and b"stringData" in stored
     assert not [each for each in (MAILER, MANIFEST, ADDED, ENCODED) if each.encode() in stored]
     frames = distinct_frames(tmp_path / "reel.mp4")

@@ -8,8 +8,7 @@ import pytest
 
 from gapreel.capture.terminal.printed_text import PrintedText
 from gapreel.timeline.scrub import Scrubber
-from tests.cli.test_run import began, recorded
-from tests.cli.test_run_verify import project
+from tests.cli.runs import began, project, recorded
 
 
 def command_lines(install, done):

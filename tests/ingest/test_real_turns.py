@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from gapreel.recording.folder import Folder
-from gapreel.timeline.model import read_timeline
 from tests.ingest.hooks.clients import NAMES, install_hooks
 from tests.ingest.hooks.rig import journal
 from tests.ingest.test_turns import asked, said, used
@@ -31,13 +30,11 @@ def agent_with(client, tmp_path, *calls):
 
 
 def recordings(agent, command):
-    """The oldest first. An import is as old as its session."""
-    env = {"GAPREEL_HOME": agent.scratch / "data", "GAPREEL_PORT": "0", "TERM": "xterm-256color"}
-    done = agent.run(f"{command}; gapreel daemon stop", env=env, path=[BIN])
-    found = list(map(Folder, (agent.scratch / "data" / "recordings").iterdir()))
+    """The oldest first."""
+    done = agent.with_gapreel(f"{command}; gapreel daemon stop", env={"TERM": "xterm-256color"})
+    found = sorted((agent.scratch / "data" / "recordings").iterdir())
     assert found, done.stderr
-    # An id tells only the second, in which two runs may start.
-    return sorted(found, key=lambda folder: read_timeline(folder.journal).header.started_at)
+    return list(map(Folder, found))
 
 
 @pytest.mark.long

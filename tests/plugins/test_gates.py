@@ -15,7 +15,7 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.settings import STRIP_SCREENSHOTS
 from tests.ingest.hooks.rig import call, caller, event
 from tests.ingest.test_tool_images import anthropic
-from tests.support.install import eventually
+from tests.support.install import eventually, stored_bytes
 from tests.support.texts import stored_text
 
 LEFT_OUT = "part of the run was left out by the setting plugins.gates"
@@ -45,7 +45,7 @@ def printed(rig, parts):
 
 
 def stored(rig):
-    return b"".join(path.read_bytes() for path in rig.home.path.rglob("*") if path.is_file())
+    return stored_bytes(rig.home.path)
 
 
 def test_a_plug_in_that_is_not_turned_on_is_not_imported(rig, site):

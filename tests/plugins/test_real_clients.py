@@ -9,7 +9,7 @@ import av
 import pytest
 from PIL import Image
 
-from tests.e2e.test_connected_agents import REVIEW
+from tests.ingest.hooks.clients import REVIEW
 from tests.ingest.hooks.rig import journal
 from tests.support.agents import OfflineAgent, gapreel_call, shell_call
 from tests.support.install import BIN

@@ -5,17 +5,15 @@ import os
 import pty
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.ingest.hooks.clients import REVIEW
 from tests.setup.scratch import everything_in, put
 from tests.support.agents import OfflineAgent, shell_call
-from tests.support.install import BIN
 
 ONLY_CLAUDE = {"GAPREEL_CONNECT_CLAUDE_BIN": shutil.which("true")}
-REVIEW = shlex.join([sys.executable, str(Path(__file__).with_name("codex_review.py"))])
 
 
 def answered(install, keys):
@@ -53,10 +51,7 @@ def test_it_writes_only_with_consent_and_says_what_is_left(fresh):
 
 
 def sh(agent, script):
-    env = {"GAPREEL_HOME": agent.scratch / "data", "GAPREEL_PORT": "0"}
-    done = agent.run(f"set -e\n{script}", env=env, path=[BIN], timeout=500)
-    assert done.returncode == 0, (done.stdout[-2000:], done.stderr[-2000:])
-    return done.stdout.decode()
+    return agent.sh(script, timeout=500).stdout.decode()
 
 
 def agent_that_echoes(client, scratch):

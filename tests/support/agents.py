@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 from tests.support.components import require, require_program
-from tests.support.install import CACHE, RULE_CACHE
+from tests.support.install import BIN, CACHE, RULE_CACHE
 
 PACKAGES = {"claude": "@anthropic-ai/claude-code@2.1.358", "codex": "@openai/codex@0.177.3"}
 # Each of these has a folder of its own, so that it is on PATH only for a test that asks for it.
@@ -221,6 +221,17 @@ class OfflineAgent:
         with (self.home / ".codex" / "config.toml").open("a") as config:
             config.write("\n[mcp_servers.probe]\n")
             config.write(f"command = {json.dumps(command)}\nargs = {json.dumps(args)}\n")
+
+    def with_gapreel(self, command, *, env=None, path=(), **options):
+        """`run`, with Gapreel on PATH and a data folder that is not the default one."""
+        own = {"GAPREEL_HOME": self.scratch / "data", "GAPREEL_PORT": "0"}
+        return self.run(command, env=own | (env or {}), path=[*path, BIN], **options)
+
+    def sh(self, script, **options):
+        """`with_gapreel`, for a script of which every line must succeed."""
+        done = self.with_gapreel(f"set -e\n{script}", **options)
+        assert done.returncode == 0, (done.stdout[-2000:], done.stderr[-4000:])
+        return done
 
     def run(self, command, *, env=None, path=(), timeout=180):
         """Run a shell command in the project, with `path` first on PATH. Output is bytes."""

@@ -37,6 +37,15 @@ def has_ended(pid):
         return True
 
 
+def stored_bytes(folder):
+    """With the text of each compressed row, since a secret could not be seen in those."""
+    from tests.support.texts import stored_text
+
+    files = [path for path in Path(folder).rglob("*") if path.is_file()]
+    rows = [stored_text(path).encode() for path in files if path.name == "terminal.rows"]
+    return b"\n".join([*rows, *(path.read_bytes() for path in files)])
+
+
 class Install:
     def __init__(self, root, program=BIN / "gapreel"):
         self.root = Path(root)
@@ -124,9 +133,4 @@ class Install:
         )
 
     def stored_bytes(self):
-        """With the text of each compressed row, since a secret could not be seen in those."""
-        from tests.support.texts import stored_text
-
-        files = [path for path in self.home.rglob("*") if path.is_file()]
-        rows = [stored_text(path).encode() for path in files if path.name == "terminal.rows"]
-        return b"\n".join([*rows, *(path.read_bytes() for path in files)])
+        return stored_bytes(self.home)

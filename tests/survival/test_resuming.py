@@ -15,7 +15,7 @@ from gapreel.cli.outbox import DROPPED, History
 from gapreel.recording.resuming import RESUMED
 from gapreel_sdk import GapreelError
 from gapreel_sdk.feed import MOST_REPLAYED, replay_cost
-from tests.cli.test_run import began, claude, ended
+from tests.cli.runs import began, claude, ended
 from tests.e2e.test_desktop import own, window, xterm
 from tests.harnesses.reading import claude_line, jsonl
 from tests.ingest.hooks.rig import journal

@@ -2,7 +2,6 @@
 
 import json
 import socket
-import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,6 +17,7 @@ from tests.support.install import eventually
 from tests.support.loops import finish
 from tests.support.pages import pages
 from tests.support.refusals import refused
+from tests.support.serving import serving
 from tests.window.looking import button, expect_picture, go, sign_in, step, tab
 from tests.window.stock import RUN, stage_run
 
@@ -150,10 +150,8 @@ def impostor(port):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    with serving(ThreadingHTTPServer(("127.0.0.1", port), Handler)):
         yield heard
-        server.shutdown()
 
 
 @pytest.mark.long

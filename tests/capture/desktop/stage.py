@@ -2,24 +2,16 @@
 
 import subprocess
 import threading
-import time
 from contextlib import contextmanager
 
 import numpy as np
 
 from gapreel.capture.desktop import Desktop, list_targets, open_source
 from tests.support.components import require_program
+from tests.support.install import eventually
 from tests.support.xserver import running
 
 RED, GREEN, BLUE, YELLOW = 0xFF0000, 0x00FF00, 0x0000FF, 0xFFFF00
-
-
-def eventually(condition, timeout_s=20):
-    deadline = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return result
 
 
 def colours(pixels):

@@ -12,7 +12,8 @@ import pytest
 
 from gapreel.capture.desktop import Desktop, check_screen, deadline, list_targets, open_source
 from gapreel_sdk.errors import GapreelError
-from tests.capture.desktop.stage import desktop_of, eventually, filming, source_threads
+from tests.capture.desktop.stage import desktop_of, filming, source_threads
+from tests.support.install import eventually
 from tests.support.xserver import x_server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These are the rules for Linux.")

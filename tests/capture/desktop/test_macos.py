@@ -15,7 +15,8 @@ from gapreel.media import canvas  # noqa: F401 - PyAV must load as on Linux
 from gapreel_sdk.errors import GapreelError
 from tests.capture.desktop import mac as stand_in
 from tests.capture.desktop.mac import bounds
-from tests.capture.desktop.stage import BLUE, GREEN, RED, Audience, colours, eventually
+from tests.capture.desktop.stage import BLUE, GREEN, RED, Audience, colours
+from tests.support.install import eventually
 
 HERE = desktop.Desktop(None, None, wayland=False)
 

@@ -14,12 +14,12 @@ from tests.capture.desktop.stage import (
     RED,
     Audience,
     desktop_of,
-    eventually,
     filming,
     run,
     source_threads,
     xterm,
 )
+from tests.support.install import eventually
 from tests.support.xserver import x_server
 
 WATCHING = {"damage": (), "polling": ("-extension", "DAMAGE")}

@@ -9,12 +9,12 @@ from tests.capture.desktop.stage import (
     RED,
     YELLOW,
     desktop_of,
-    eventually,
     filming,
     run,
     source_threads,
     xterm,
 )
+from tests.support.install import eventually
 from tests.support.xserver import x_server
 
 

@@ -3,7 +3,8 @@
 from gapreel.capture.desktop.filming import Filming
 from gapreel.capture.desktop.framing import ARROW, Pointer
 from gapreel.capture.desktop.win32 import screens
-from tests.capture.desktop.stage import BLUE, Audience, eventually, run
+from tests.capture.desktop.stage import BLUE, Audience, run
+from tests.support.install import eventually
 from tests.support.xserver import x_server
 
 

@@ -11,8 +11,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 DEADLINE_S = 30
 DRIVER = [sys.executable, str(Path(__file__).with_name("driver.py"))]
 
@@ -47,20 +45,6 @@ def shell(script):
 
 def seen(stream):
     return Path(stream).read_bytes() if Path(stream).exists() else b""
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + DEADLINE_S
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 class Screen:

@@ -6,7 +6,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.cli.child.rig import COUNTER, DEADLINE_S, DRIVER, has_ended, python, seen, wait_until
+from tests.cli.child.rig import COUNTER, DEADLINE_S, DRIVER, python, seen
+from tests.support.install import eventually, has_ended
 
 NAMES = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"]
 
@@ -24,13 +25,13 @@ def as_timeout_does(pid, number):
 @pytest.mark.parametrize("on_terminal", [False, True])
 def test_each_signal_reaches_the_command_once(send, on_terminal, screen):
     process = screen.start([*DRIVER, *python(COUNTER)]) if on_terminal else start(python(COUNTER))
-    wait_until(lambda: b"ready" in seen("stdout"))
+    eventually(lambda: b"ready" in seen("stdout"))
     for name in NAMES:
         send(process.pid, signal.Signals[name])
-        wait_until(lambda name=name: name.encode() in seen("stdout"))
+        eventually(lambda name=name: name.encode() in seen("stdout"))
     # Signals are passed on in order, so any duplicate comes before this one.
     os.kill(process.pid, signal.SIGTSTP)
-    wait_until(lambda: b"SIGTSTP" in seen("stdout"))
+    eventually(lambda: b"SIGTSTP" in seen("stdout"))
     Path("done").touch()
     assert process.wait(DEADLINE_S) == 7
     assert seen("stdout").decode().split()[2::2] == [*NAMES, "SIGTSTP"]
@@ -57,24 +58,24 @@ def test_sigkill_leaves_no_process_and_no_raw_terminal_behind(send, on_terminal,
     argv = ["sh", "-c", "trap '' HUP; echo ready; exec sleep 600"]
     modes = screen.modes()
     process = screen.start([*DRIVER, *argv]) if on_terminal else start(argv)
-    wait_until(lambda: b"ready" in seen("stdout"))
+    eventually(lambda: b"ready" in seen("stdout"))
     family = psutil.Process(process.pid).children(recursive=True)
     send(process.pid, signal.SIGKILL)
-    wait_until(lambda: all(has_ended(member.pid) for member in family))
+    eventually(lambda: all(has_ended(member.pid) for member in family))
     assert screen.modes() == modes
 
 
 def test_a_stalled_reader_does_not_keep_us_alive_after_a_signal():
     process = start(["yes"])
-    wait_until(lambda: len(seen("stdout")) > 65536)
+    eventually(lambda: len(seen("stdout")) > 65536)
     process.terminate()
     assert process.wait(DEADLINE_S) == -signal.SIGTERM
 
 
 def test_output_that_a_signal_keeps_from_a_stalled_reader_is_no_success():
     process = start(["sh", "-c", "echo $$ >pid; exec head -c 100000 /dev/zero"])
-    wait_until(lambda: seen("pid") and not psutil.pid_exists(int(seen("pid"))))
-    wait_until(lambda: process.terminate() or process.poll() is not None)
+    eventually(lambda: seen("pid") and not psutil.pid_exists(int(seen("pid"))))
+    eventually(lambda: process.terminate() or process.poll() is not None)
     assert process.returncode == -signal.SIGTERM
 
 
@@ -100,7 +101,7 @@ def test_a_crash_leaves_no_core_of_ours(on_terminal, screen):
 def test_a_command_that_is_paused_from_outside_does_not_stop_us():
     process = start(["sh", "-c", "echo $$; kill -STOP $$; echo resumed"])
     command = psutil.Process(int(process.stdout.readline()))
-    wait_until(lambda: command.status() == psutil.STATUS_STOPPED)
+    eventually(lambda: command.status() == psutil.STATUS_STOPPED)
     command.resume()
     assert process.communicate(timeout=DEADLINE_S)[0] == b"resumed\n"
 

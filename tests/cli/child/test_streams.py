@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.child.rig import DEADLINE_S, DRIVER, python, seen, shell, wait_until
+from tests.cli.child.rig import DEADLINE_S, DRIVER, python, seen, shell
+from tests.support.install import eventually
 
 LINES = "for n in $(seq 300); do echo out $n; echo err $n >&2; done"
 OPEN = "for n in 0 1 2 3 4 5 6 7 8 9; do [ -e /dev/fd/$n ] && echo $n >>open; done; true"
@@ -83,7 +84,7 @@ def test_a_full_non_blocking_stdout_loses_nothing():
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     process = subprocess.Popen([*DRIVER, "head", "-c", "1000000", "/dev/zero"], stdout=writer)
-    wait_until(lambda: not select.select([], [writer], [], 0)[1])
+    eventually(lambda: not select.select([], [writer], [], 0)[1])
     os.close(writer)
     with os.fdopen(reader, "rb") as output:
         assert output.read() == bytes(1_000_000)

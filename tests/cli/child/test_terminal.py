@@ -7,7 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.cli.child.rig import COUNTER, DRIVER, Screen, has_ended, python, seen, wait_until
+from tests.cli.child.rig import COUNTER, DRIVER, Screen, python, seen
+from tests.support.install import eventually, has_ended
 
 CTRL_C, CTRL_D, CTRL_Z, CTRL_BACKSLASH = "\x03", "\x04", "\x1a", "\x1c"
 UNTIL_GO = "until [ -e go ]; do sleep 0.02; done"
@@ -163,13 +164,13 @@ def test_ctrl_d_ends_the_input(bash):
 @pytest.mark.parametrize("line", ["{}", "true | {}", "{} >log 2>&1"])
 def test_ctrl_c_and_ctrl_backslash_each_arrive_once(bash, line):
     bash.type(line.format(f"run {script(COUNTER)}") + "; echo code $?\n")
-    wait_until(lambda: b"ready" in seen("stdout"))
+    eventually(lambda: b"ready" in seen("stdout"))
     for key, name in [(CTRL_C, b"SIGINT"), (CTRL_BACKSLASH, b"SIGQUIT")]:
         bash.type(key)
-        wait_until(lambda name=name: name in seen("stdout"))
+        eventually(lambda name=name: name in seen("stdout"))
     # Signals are passed on in order, so any duplicate comes before this one.
     psutil.Process(bash.process.pid).children()[-1].send_signal(signal.SIGUSR1)
-    wait_until(lambda: b"SIGUSR1" in seen("stdout"))
+    eventually(lambda: b"SIGUSR1" in seen("stdout"))
     Path("done").touch()
     bash.expect("code 7")
     assert seen("stdout").count(b"got") == 3
@@ -218,9 +219,9 @@ for line in open("/dev/tty"):
     for word in ("first", "second"):
         bash.type(CTRL_Z)
         bash.expect("(?s)Stopped.*prompt> ")
-        wait_until(lambda: command.status() == psutil.STATUS_STOPPED)
+        eventually(lambda: command.status() == psutil.STATUS_STOPPED)
         bash.type("fg\n")
-        wait_until(lambda: command.status() != psutil.STATUS_STOPPED)
+        eventually(lambda: command.status() != psutil.STATUS_STOPPED)
         bash.type(f"{word}\n")
         bash.expect(word.upper())
     bash.type(CTRL_D)
@@ -258,7 +259,7 @@ def test_a_background_job_leaves_the_terminal_to_the_shell_until_fg(bash):
     bash.type("echo $((6 * 7))\n")
     bash.expect("42\r\n")
     bash.type("fg\n")
-    wait_until(lambda: not bash.modes()[3] & termios.ISIG)
+    eventually(lambda: not bash.modes()[3] & termios.ISIG)
     bash.type("yex\x7fs\r")
     bash.expect("got yes\r\n")
 
@@ -292,7 +293,7 @@ def test_closing_the_terminal_ends_the_command_and_us(screen, command):
     process = screen.start([*DRIVER, "sh", "-c", f"echo pid $$; {command}"])
     pid = int(screen.expect(r"pid (\d+)\r")[1])
     screen.close()
-    wait_until(lambda: has_ended(pid) and process.poll() is not None)
+    eventually(lambda: has_ended(pid) and process.poll() is not None)
     assert process.returncode in (0, 1, -signal.SIGHUP)
 
 

@@ -16,7 +16,7 @@ from tests.ingest.hooks.rig import journal
 from tests.setup.scratch import put
 from tests.support.agents import OfflineAgent, shell_call
 from tests.support.consent import agent
-from tests.support.install import BIN, Install, eventually, has_ended
+from tests.support.install import Install, eventually, has_ended
 from tests.support.refusals import refused
 
 STAND_IN = '#!/bin/sh\necho "$@" >words\ncat >prompt\n. ./prompt\n'
@@ -197,11 +197,9 @@ def test_a_real_client_takes_an_option_or_a_subcommand_as_its_prompt(
     config = offline.home / ".codex" / "config.toml"
     config.write_text(f'model = "gpt-5.5"\n{config.read_text()}')
     asked = json.dumps({"client": name, "prompt": prompt, "cwd": ".", "wait_ms": 120_000})
-    done = offline.run(
+    done = offline.with_gapreel(
         f"gapreel call agent_run {shlex.quote(asked)} --json; gapreel rec get last --json; "
         "gapreel daemon stop >/dev/null",
-        env={"GAPREEL_HOME": tmp_path / "data", "GAPREEL_PORT": "0"},
-        path=[BIN],
     )
     run, recording = (json.loads(line)["data"] for line in done.stdout.splitlines())
     assert (run["state"], run["recording_id"]) == ("finished", recording["recording_id"]), run

@@ -1,9 +1,10 @@
 """An OpenAI-compatible chat model on loopback, which gives the answers that it is handed."""
 
 import json
-import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.serving import serving
 
 GOOD = {
     "description": "Publishes the shop. Use when asked for a release.",
@@ -35,11 +36,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def local_model():
     """An answer is an object, a text, an HTTP status, or None for silence."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), _Handler)) as server:
         server.answers, server.asked = [], []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

@@ -56,8 +56,7 @@ def released(client, scratch, *then):
         "gapreel skill link",
         *then,
     ]
-    env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "DEPLOY_PASSWORD": SECRET}
-    done = agent.run(" && ".join(commands), env=env, path=[BIN])
+    done = agent.with_gapreel(" && ".join(commands), env={"DEPLOY_PASSWORD": SECRET})
     assert done.returncode == 0, done.stderr.decode()
     assert b"Run `gapreel skill link` to give it to Claude Code." in done.stderr
     return agent

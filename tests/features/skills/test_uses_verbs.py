@@ -5,22 +5,15 @@ import shutil
 
 import pytest
 
-from tests.support.install import Install
 from tests.support.refusals import refused
 from tests.support.written_skills import UNVERIFIED, write_skill
 
 
-@pytest.fixture(scope="module")
-def user(tmp_path_factory):
-    with Install(tmp_path_factory.mktemp("uses")) as install:
-        yield install.start()
-
-
 @pytest.fixture
-def owner(user):
-    yield user.client()
-    shutil.rmtree(user.root / "home" / ".agents")
-    for log in user.home.glob("skill-*.jsonl"):
+def owner(apart):
+    yield apart.client()
+    shutil.rmtree(apart.root / "home" / ".agents")
+    for log in apart.home.glob("skill-*.jsonl"):
         log.unlink()
 
 
@@ -29,34 +22,34 @@ def row(done, name):
     return next(" ".join(line.split()) for line in done.out.splitlines() if line.startswith(name))
 
 
-def test_a_skill_is_listed_used_mended_and_benched(user, owner):
-    write_skill(user.root / "home", "release", UNVERIFIED)
-    write_skill(user.root / "home", "unused")
+def test_a_skill_is_listed_used_mended_and_benched(apart, owner):
+    write_skill(apart.root / "home", "release", UNVERIFIED)
+    write_skill(apart.root / "home", "unused")
     owner.skill_list()
     owner.skill_outcome("release", "failure", interventions=1)
-    write_skill(user.root / "home", "release")
+    write_skill(apart.root / "home", "release")
     words = ("release", "Success", "--retries", 2, "--label", "ok\x1b[2J")
-    logged = user.cli("skill", "outcome", *words)
+    logged = apart.cli("skill", "outcome", *words)
     assert row(logged, "release") == "release: hit rate 50% (1 of 2; 95% interval 9% to 91%)"
-    listing = row(user.cli("skill", "list"), "release")
+    listing = row(apart.cli("skill", "list"), "release")
     assert listing.startswith("release external ready 100 +20 on ")
     assert listing.endswith("ok [2J")
-    assert "(verification +20)" in row(user.cli("skill", "list", "release"), "last change")
-    rates = user.cli("skill", "bench")
+    assert "(verification +20)" in row(apart.cli("skill", "list", "release"), "last change")
+    rates = apart.cli("skill", "bench")
     assert row(rates, "release") == "release 50% 2 1 9% to 91% 0 2 1 1 of 1"
     assert row(rates, "unused").startswith("unused - 0 ")
 
 
-def test_a_skill_or_recording_that_does_not_exist_gets_no_outcome(user, owner):
-    write_skill(user.root / "home", "release")
+def test_a_skill_or_recording_that_does_not_exist_gets_no_outcome(apart, owner):
+    write_skill(apart.root / "home", "release")
     refused("not_found", owner.skill_outcome, "../skills/release", "success")
     refused("not_found", owner.skill_outcome, "release", "success", recording_id="rec_0")
     refused("not_found", owner.skill_bench, "relaese")
-    assert not (user.home / "skill-outcomes.jsonl").exists()
+    assert not (apart.home / "skill-outcomes.jsonl").exists()
 
 
-def test_a_removed_skill_keeps_its_uses_and_an_odd_one_hides_no_other(user, owner):
-    home = user.root / "home"
+def test_a_removed_skill_keeps_its_uses_and_an_odd_one_hides_no_other(apart, owner):
+    home = apart.root / "home"
     path = write_skill(home, "gone")
     owner.skill_outcome("gone", "success")
     path.unlink()
@@ -69,9 +62,9 @@ def test_a_removed_skill_keeps_its_uses_and_an_odd_one_hides_no_other(user, owne
     assert (gone.installed, gone.uses, gone.current.uses) == (False, 1, 0)
 
 
-def test_reindex_rebuilds_outcomes_and_evaluations_each_without_the_other(user, owner):
-    write_skill(user.root / "home", "release")
-    outcomes, evaluations = (user.home / f"skill-{n}.jsonl" for n in ("outcomes", "evaluations"))
+def test_reindex_rebuilds_outcomes_and_evaluations_each_without_the_other(apart, owner):
+    write_skill(apart.root / "home", "release")
+    outcomes, evaluations = (apart.home / f"skill-{n}.jsonl" for n in ("outcomes", "evaluations"))
     readiness = owner.skill_list().items[0].readiness
     owner.skill_outcome("release", "failure")
     assert owner.skill_list().items[0].readiness == readiness
@@ -81,7 +74,7 @@ def test_reindex_rebuilds_outcomes_and_evaluations_each_without_the_other(user, 
     outcomes.write_text(outcomes.read_text().replace("failure", "success"))
     os.utime(outcomes, ns=(facts.st_atime_ns, facts.st_mtime_ns))
     evaluations.unlink()
-    assert row(user.cli("reindex"), "skills") == "skills: installed 1, evaluations 1, uses 1"
+    assert row(apart.cli("reindex"), "skills") == "skills: installed 1, evaluations 1, uses 1"
     assert '"verification":20' in evaluations.read_text()
     assert owner.skill_bench().items[0].hits == 1
 

@@ -48,8 +48,7 @@ def play(client, scratch, steps, *, hooks=False):
     if hooks:
         install_hooks(agent, f"{BIN}/gapreel hook {NAMES[client]}")
     lines = [f"{line} >../{name}.out 2>../{name}.err; echo $?" for name, line in steps.items()]
-    env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "DEPLOY_PASSWORD": KNOWN}
-    done = agent.run("\n".join(lines), env=env, path=[BIN])
+    done = agent.with_gapreel("\n".join(lines), env={"DEPLOY_PASSWORD": KNOWN})
     codes = dict(zip(steps, map(int, done.stdout.split()), strict=True))
     return codes, {name: (scratch / f"{name}.err").read_text() for name in steps}
 

@@ -1,11 +1,12 @@
 """A collector on loopback that answers as it is told, for what a real one will not do on demand."""
 
-import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as otlp
+
+from tests.support.serving import serving
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 TAKEN = (200, PROTOBUF, b"")
@@ -48,11 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def collector():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), _Handler)) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.requests, server.answers = [], []
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

@@ -71,11 +71,8 @@ def without_shell_tools(steps):
 
 
 def run(agent, *lines):
-    env = {"GAPREEL_HOME": agent.scratch / "run", "GAPREEL_PORT": "0"}
     by = 'by() { way=$1; shift; GAPREEL_HOME="$HOME/../$way" gapreel "$@"; }'
-    done = agent.run("\n".join(["set -e", by, *lines]), env=env, path=[BIN], timeout=360)
-    assert done.returncode == 0, (done.stdout[-2000:], done.stderr[-4000:])
-    return done.stdout
+    agent.sh("\n".join([by, *lines]), env={"GAPREEL_HOME": agent.scratch / "run"}, timeout=360)
 
 
 def telling(way):

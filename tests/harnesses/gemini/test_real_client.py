@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import OfflineAgent, gapreel_call, shell_call
-from tests.support.install import BIN
+from tests.support.install import stored_bytes
 
 # tests/e2e/test_every_agent.py runs it in each way.
 pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
@@ -47,10 +47,7 @@ def turns(calls):
 
 
 def sh(agent, script):
-    env = {"GAPREEL_HOME": agent.scratch / "data", "GAPREEL_PORT": "0"}
-    done = agent.run(f"set -e\n{script}\ngapreel daemon stop", env=env, path=[BIN], timeout=540)
-    assert done.returncode == 0, (done.stdout[-2000:], done.stderr[-2000:])
-    return done
+    return agent.sh(f"{script}\ngapreel daemon stop", timeout=540)
 
 
 def loaded(agent, name):
@@ -92,8 +89,7 @@ def test_every_kind_of_call_is_one_step_live_and_imported(way, tmp_path):
         assert (steps_of(recording), recording["health"]["complete"]) == (STEPS, True)
         requests = len(TOUR) + 1 + len(INNER)
         assert (review["answer"], review["usage"]["input_tokens"]) == ("Done.", 10 * requests)
-    stored = [each.read_bytes() for each in (tmp_path / "data").rglob("*") if each.is_file()]
-    assert not any(SECRET.encode() in data for data in stored)
+    assert SECRET.encode() not in stored_bytes(tmp_path / "data")
 
 
 def test_after_init_it_calls_gapreels_tools_and_its_hooks_feed_that_recording(tmp_path):

@@ -12,7 +12,6 @@ from gapreel.harnesses.base.events import UsedSoFar
 from tests.harnesses import reading
 from tests.support.agents import OfflineAgent, edit_call, gapreel_call, shell_call
 from tests.support.components import require_program
-from tests.support.install import BIN
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -33,10 +32,8 @@ def run(agent, *lines):
         '--json >"../$1.recording"; '
         'gapreel review last --json >"../$1.review"; }'
     )
-    env = {"GAPREEL_HOME": agent.scratch / "data", "GAPREEL_PORT": "0", "TERM": "xterm-256color"}
-    script = "\n".join(["set -e", NPM_AS_SHIPPED, keep, *lines, "gapreel daemon stop"])
-    done = agent.run(script, env=env, path=[BIN], timeout=380)
-    assert done.returncode == 0, done.stderr[-3000:]
+    script = "\n".join([NPM_AS_SHIPPED, keep, *lines, "gapreel daemon stop"])
+    agent.sh(script, env={"TERM": "xterm-256color"}, timeout=380)
 
 
 def kept(agent, name):

@@ -1,6 +1,5 @@
 """Which calls get a fault, and why one does not fire."""
 
-import json
 import os
 import shlex
 
@@ -10,7 +9,7 @@ from gapreel.ingest.faults.injection import STAND_INS, TEXTS
 from gapreel.ingest.faults.reach import require_reach
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.tapes.faults import read_faults
-from tests.ingest.hooks.rig import Rig, call, caller, event, journal
+from tests.ingest.hooks.rig import call, event, journal
 
 
 class Faulted:
@@ -22,10 +21,7 @@ class Faulted:
 
     def hear(self, payload, client="claude-code", pid=0, **variables):
         ours = {"GAPREEL_SESSION": "run-1", "GAPREEL_FAULTS": self.recording.id, "CLAUDE_PID": pid}
-        environment = "\0".join(f"{k}={v}" for k, v in (ours | variables).items()).encode()
-        query = {"environment": str(len(environment)), "parent": str(pid)}
-        body = environment + json.dumps(payload).encode()
-        answer = self.rig.wait(self.rig.hooks.hear(caller("cli"), client, query, body))
+        answer = self.rig.hear(payload, client=client, parent=pid, **ours | variables)
         return answer and answer["hookSpecificOutput"]
 
     def before(self, command, session="s", **how):
@@ -36,13 +32,6 @@ class Faulted:
     def unfired(self):
         self.run.ended(0)
         return self.run.unfired
-
-
-@pytest.fixture
-def rig(tmp_path):
-    rig = Rig(tmp_path / "data")
-    yield rig
-    rig.close()
 
 
 @pytest.mark.parametrize(

@@ -46,15 +46,14 @@ def agent_making(client, folder, calls, answer="Deployed.", hooks="--always"):
 
 def run(agent, faults, command, after=""):
     scratch, options = agent.scratch, shlex.join(f"--fault={each}" for each in faults)
-    env = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", "MODEL_LOG": scratch / "model"}
     line = (
         f"export OWN_PATH=$PATH; gapreel run {options} {command} >../out 2>../err; echo $? >../code"
     )
     review = "gapreel review --json >../review"
-    agent.run(
+    agent.with_gapreel(
         f"{line}; {review}; {after or ':'}; gapreel daemon stop",
-        env=env,
-        path=[scratch / "bin", BIN],
+        env={"MODEL_LOG": scratch / "model"},
+        path=[scratch / "bin"],
     )
     log = agent.project / "ran.log"
     return SimpleNamespace(

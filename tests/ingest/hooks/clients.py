@@ -3,12 +3,17 @@
 import hashlib
 import json
 import re
+import shlex
+import sys
+from pathlib import Path
 
 _SHARED = """SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse PermissionRequest Stop
     SubagentStart SubagentStop PreCompact PostCompact"""
 _CLAUDES_OWN = " PostToolUseFailure PostToolBatch PermissionDenied Notification StopFailure"
 EVENTS = {"claude": (_SHARED + _CLAUDES_OWN).split(), "codex": [*_SHARED.split(), "Interrupt"]}
 NAMES = {"claude": "claude-code", "codex": "codex"}
+REVIEW = shlex.join([sys.executable, str(Path(__file__).parents[2] / "setup" / "codex_review.py")])
+"""A command that trusts Codex's hooks, as its user would."""
 
 
 def install_hooks(agent, *commands):

@@ -100,15 +100,18 @@ class Rig:
         self.wait(attach())
 
     def hear(self, *payloads, client="claude-code", always=False, parent=0, **variables):
+        """What the last payload's hook is to print."""
         environment = "\0".join(f"{name}={value}" for name, value in variables.items()).encode()
         query = {
             "environment": str(len(environment)),
             "always": f"{always:d}",
             "parent": str(parent),
         }
+        answer = None
         for payload in payloads:
             body = environment + json.dumps(payload).encode()
-            self.wait(self.hooks.hear(caller("cli"), client, query, body))
+            answer = self.wait(self.hooks.hear(caller("cli"), client, query, body))
+        return answer
 
     def pass_time(self, seconds):
         self.now += seconds

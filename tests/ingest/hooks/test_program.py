@@ -1,4 +1,4 @@
-"""`gapreel hook` as a process, and the other short cut of the entry point."""
+"""`gapreel hook` as a process."""
 
 import hmac
 import json
@@ -249,12 +249,6 @@ def test_the_verb_has_help_and_records_as_the_short_cut_does(shared, recording):
     payload = json.dumps(call("PreToolUse", session=session)).encode()
     assert shared.cli("--json", "hook", "codex", input=payload).out == ""
     assert len(actions(client)) == 1
-
-
-def test_the_short_cut_to_status_answers_as_the_verb_does(shared, fresh):
-    for install, code in ((shared, 0), (fresh, 69)):
-        short, long = install.cli("status", "--json"), install.cli("--json", "status")
-        assert (short.returncode, short.out, short.err) == (code, long.out, long.err)
 
 
 def test_a_job_that_runs_under_a_script_token_has_its_calls_recorded(shared):

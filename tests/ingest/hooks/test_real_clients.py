@@ -22,8 +22,7 @@ def test_a_run_with_two_sets_of_hooks_shows_each_call_once(client, prompt, tmp_p
         f"gapreel run --target none -- {agent.command(prompt)}; code=$?; "
         "gapreel rec get last --json >../recording.json; gapreel daemon stop >/dev/null; exit $code"
     )
-    env = {"GAPREEL_HOME": tmp_path / "data", "GAPREEL_PORT": "0"}
-    done = agent.run(command, env=env, path=[BIN])
+    done = agent.with_gapreel(command)
     assert done.returncode == 0, done.stderr
 
     recording = json.loads((tmp_path / "recording.json").read_text())["data"]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.ingest.hooks.rig import journal
 from tests.ingest.importing import making as m
-from tests.ingest.importing.test_reading import parents, spans, steps
+from tests.ingest.importing.outcome import holes, parents, spans, steps
 
 
 @pytest.mark.parametrize(
@@ -20,10 +20,6 @@ def test_a_session_from_windows_has_its_project_and_short_paths(importing, cwd, 
     read = m.call(1, "a", tool="Read", given={"file_path": path}, cwd=cwd)
     timeline = importing([m.prompt(0, cwd=cwd), read, m.result(2, "a", cwd=cwd)])
     assert (timeline.header.project, steps(timeline)) == ("atlas", [(f"Read: {shown}", "ok")])
-
-
-def holes(timeline):
-    return " ".join(hole.reason for hole in timeline.holes)
 
 
 def progress(message):

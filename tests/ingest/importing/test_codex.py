@@ -10,6 +10,7 @@ from gapreel.harnesses.codex.script import calls_in
 from gapreel.recording.plugins.deny_lists import DenyLists
 from tests.ingest.hooks.rig import journal
 from tests.ingest.importing import making as m
+from tests.ingest.importing.outcome import holes, steps
 
 PATCH = "*** Begin Patch\n*** Update File: tax.py\n@@\n-a\n+b\n*** End Patch"
 CHILD = "0191cccc-1111-7111-8111-111111111111"
@@ -43,16 +44,8 @@ def ran(command, code):
     return m.event(5, "item_completed", item=item | {"command": ["sh", "-c", command]})
 
 
-def steps(timeline):
-    return [(action.label, action.status) for action in timeline.actions]
-
-
 def outputs(importing):
     return [end["output"] for end in journal(importing.folder.path, "action_end")]
-
-
-def holes(timeline):
-    return " ".join(hole.reason for hole in timeline.holes)
 
 
 def test_a_scripts_commands_are_steps_with_the_results_that_it_printed(importing):

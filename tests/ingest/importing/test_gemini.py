@@ -9,6 +9,7 @@ from gapreel.review import review_of
 from gapreel.setup.user import User
 from tests.harnesses.gemini.making import SESSION, append, called, chat_file, head, message, ran
 from tests.harnesses.reading import PROJECT
+from tests.ingest.importing.outcome import steps
 
 CONTEXT = f"<session_context>\n- **Workspace Directories:**\n  - /other\n  - {PROJECT}\n"
 EDIT = {"file_path": f"{PROJECT}/a.js", "old_string": "a", "new_string": "b"}
@@ -19,10 +20,6 @@ WORK = [
     message("gemini", 6, "Done.", tokens={"input": 10, "total": 17}),
 ]
 STEPS = [("Shell: npm test", "failed"), ("Edit: a.js", "ok")]
-
-
-def steps(timeline):
-    return [(each.label, each.status) for each in timeline.actions]
 
 
 def test_a_message_that_is_written_again_counts_once(importing, tmp_path):

@@ -7,28 +7,11 @@ import pytest
 from gapreel.ingest.importing import draft
 from gapreel.recording import live
 from gapreel.recording.account import outcome
-from gapreel.timeline.model import Mark
 from tests.harnesses import reading
 from tests.harnesses.scripts import HOOKED_STEPS, STEPS
 from tests.ingest.hooks.rig import journal
 from tests.ingest.importing import making as m
-
-
-def steps(timeline):
-    return [(action.label, action.status) for action in timeline.actions]
-
-
-def spans(timeline):
-    return [(a.label.removeprefix("Shell: "), a.start_ms, a.end_ms) for a in timeline.actions]
-
-
-def marks(timeline):
-    return [(step.label, step.severity) for step in timeline.steps if isinstance(step, Mark)]
-
-
-def parents(timeline):
-    labels = {action.id: action.label for action in timeline.actions}
-    return {a.label: labels[a.parent_id] for a in timeline.actions if a.parent_id}
+from tests.ingest.importing.outcome import marks, parents, spans, steps
 
 
 @pytest.mark.parametrize(("client", "prompt"), HOOKED_STEPS)

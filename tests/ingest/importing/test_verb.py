@@ -15,7 +15,7 @@ from tests.ingest.importing import making as m
 from tests.support import ffmpeg
 from tests.support.agents import OfflineAgent
 from tests.support.chromium import chromium
-from tests.support.install import BIN
+from tests.support.install import stored_bytes
 from tests.support.refusals import refused
 from tests.window.looking import sign_in, step, tab
 
@@ -47,7 +47,7 @@ def test_the_last_session_becomes_a_scrubbed_reel_that_is_called_imported(shared
     for shown in ("Deploy with", "npm test", "30.0 s", "broken", "Stuck on", "imported"):
         assert shown in text
     assert "harbour" not in text and "ghp" not in text
-    stored = b"".join(p.read_bytes() for p in Path(recording.path).rglob("*") if p.is_file())
+    stored = stored_bytes(recording.path)
     assert SECRET.encode() not in stored and TOKEN.encode() not in stored
 
     package = Path(client.rec_export(recording_id, package=True, wait_ms=60_000).package_path)
@@ -105,8 +105,7 @@ def test_a_real_session_imports_as_it_was_recorded(client, tmp_path):
         "gapreel rec get --json $(gapreel rec import --last) >../imported.json; code=$?; "
         "gapreel daemon stop >/dev/null; exit $code"
     )
-    env = {"GAPREEL_HOME": tmp_path / "data", "GAPREEL_PORT": "0"}
-    done = agent.run(command, env=env, path=[BIN])
+    done = agent.with_gapreel(command)
     assert done.returncode == 0, done.stderr
 
     def read(name):

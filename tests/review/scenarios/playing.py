@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import partial
@@ -18,6 +17,7 @@ from tests.support.agents import client_argv
 from tests.support.components import require_program
 from tests.support.install import BIN
 from tests.support.runners import ENVIRONMENT, runner_folders
+from tests.support.serving import serving
 
 _STAND_IN = Path(__file__).with_name("stand_in.py")
 
@@ -104,9 +104,6 @@ class _Uncached(SimpleHTTPRequestHandler):
 @contextmanager
 def _served(folder):
     require_program("chromium")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Uncached, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield {"SITE": f"http://127.0.0.1:{server.server_port}"}
-        finally:
-            server.shutdown()
+    handler = partial(_Uncached, directory=folder)
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
+        yield {"SITE": f"http://127.0.0.1:{server.server_port}"}

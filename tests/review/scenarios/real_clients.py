@@ -39,8 +39,7 @@ def play(scenario, scratch):
         lines += ["gapreel rec import --last >&2"]
     lines += ["gapreel review last --json >../review.json || true"]
 
-    own = {"GAPREEL_HOME": scratch / "data", "GAPREEL_PORT": "0", **ENVIRONMENT}
-    done = agent.run("\n".join(lines), env=own, path=[*runner_folders(), BIN])
+    done = agent.with_gapreel("\n".join(lines), env=ENVIRONMENT, path=runner_folders())
     assert done.returncode == 0, done.stderr.decode()[-3000:]
     answer = json.loads((scratch / "review.json").read_text())
     assert answer["ok"], answer

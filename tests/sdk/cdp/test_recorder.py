@@ -1,4 +1,3 @@
-import json
 import time
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +9,7 @@ from playwright.sync_api import Error as PlaywrightError
 
 from gapreel_sdk.cdp import BrowserRecorder
 from tests.browser import popups
+from tests.ingest.hooks.rig import journal
 from tests.sdk.cdp.loud import FIELD, STYLE, leaks
 from tests.support import ffmpeg
 from tests.support.install import eventually
@@ -69,11 +69,6 @@ def video(recording):
 
 def of_kind(recording, kind):
     return [event for event in recording.events if event.kind == kind]
-
-
-def journal(recording, kind):
-    lines = map(json.loads, Path(recording.path, "journal.jsonl").read_text().splitlines())
-    return [line for line in lines if line.get("kind") == kind]
 
 
 def test_steps_give_results_and_a_failed_one_raises_on(page, site, record, stored):
@@ -278,7 +273,9 @@ def test_the_pointer_and_its_element_are_journalled_in_video_pixels(page, site, 
     with record(page) as recorder:
         page.wait_for_timeout(500)
         page.frame_locator("iframe").get_by_role("button").click()
-    (press,) = (line for line in journal(stored(recorder), "pointer") if line["action"] == "press")
+    (press,) = (
+        line for line in journal(stored(recorder).path, "pointer") if line["action"] == "press"
+    )
     assert press["point"] == [120, 90]
     assert press["element"] == {"tag": "button", "name": "Pay now", "box": [70, 70, 170, 110]}
 

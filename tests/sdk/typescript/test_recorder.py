@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.ingest.hooks.rig import journal
 from tests.sdk.cdp.echoing import ECHOES, PASSWORD
 from tests.sdk.cdp.loud import FIELD, LOUD, SPINNER, STYLE, leaks, looks
-from tests.sdk.cdp.test_recorder import coloured, colours_in, journal, of_kind, video
+from tests.sdk.cdp.test_recorder import coloured, colours_in, of_kind, video
 from tests.sdk.typescript.project import REPOSITORY, run
 from tests.support import ffmpeg
 from tests.support.chromium import launch_options
@@ -103,7 +104,7 @@ def test_a_typed_password_is_nowhere_in_the_data_folder(project, shared, site):
     assert said["console_error"].message == "{entered: [redacted]} input#p"
     assert said["page_error"].message.startswith("Error: Not [redacted]")
     assert said["request_failed"].url == site.url("/missing?q=[redacted]")
-    (press,) = (line for line in journal(recording, "pointer") if line["action"] == "press")
+    (press,) = (line for line in journal(recording.path, "pointer") if line["action"] == "press")
     assert press["element"]["name"] == "Go"
     assert b"quay" not in shared.stored_bytes()
 

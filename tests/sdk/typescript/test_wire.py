@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
@@ -12,6 +11,7 @@ import pytest
 from gapreel_sdk import GapreelError
 from gapreel_sdk.wire import identity_proof
 from tests.support.install import Install
+from tests.support.serving import serving
 
 ISSUE = {"kind": "bug", "summary": "The reel is upside down"}
 
@@ -47,16 +47,14 @@ def stand_in(install, *, key="right", hangs_up=False):
             self.end_headers()
             self.wfile.write(body)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
         port = server.server_port
         install.home.mkdir()
         install.env["GAPREEL_AUTOSTART"] = "0"
         (install.home / "token").write_text("from-the-folder\n")
         address = {"port": port, "key": "right", "version": "0.1.0", "pid": 1 << 30}
         (install.home / "daemon.json").write_text(json.dumps(address))
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield posts
-        server.shutdown()
 
 
 def test_a_report_starts_the_daemon_in_the_folder_that_python_would_choose(project, fresh):
