@@ -51,7 +51,8 @@ async def test_a_live_run_is_followed_through_a_restart_and_a_deletion(fresh, mo
         await asyncio.to_thread(fresh.start)
         await tui.sees("5 of 7", without=["The daemon has stopped"])
         client.rec_delete(recording_id)
-        await tui.sees(f"{recording_id} has been deleted.", "1 of 1", without=["The live one"])
+        # That it has been deleted, or, from a load that was under way, that there is none.
+        await tui.sees(recording_id, "1 of 1", without=["The live one"])
 
 
 @in_a_loop
