@@ -83,6 +83,6 @@ def test_the_daemon_starts_without_the_libraries_that_few_runs_need():
     not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="needs Linux's huge pages"
 )
 def test_the_kernel_is_told_not_to_refill_the_heap():
-    script = "from gapreel.daemon.memory import *; give_back(); print(open(sys.argv[1]).read())"
+    script = "from gapreel.processes.heap import *; give_back(); print(open(sys.argv[1]).read())"
     maps = subprocess.check_output([sys.executable, "-c", script, "/proc/self/smaps"], text=True)
     assert "nh" in re.search(r"\[heap\].*?VmFlags:([^\n]*)", maps, re.DOTALL)[1].split()

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import ctypes
-import gc
 import linecache
-import mmap
-import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from gapreel.features.exports import Exports
+from gapreel.processes.heap import give_back
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.damage import forget_scans
 from gapreel.recording.library import forget_timelines
@@ -22,30 +17,6 @@ from gapreel.timeline.secrets import catalogue
 
 _QUIET_S = 5.0
 _SWEEP_S = 1.0
-_M_ARENA_MAX = -8
-_HEAP = re.compile(rb"^(\w+)-(\w+) .* \[heap\]$", re.MULTILINE)
-
-
-def _glibc(name: str, *arguments: int | ctypes.c_size_t) -> None:
-    """Other C libraries lack these, and return large blocks by themselves."""
-    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
-        function(*arguments)
-
-
-def use_one_heap() -> None:
-    """Else each thread gets a heap of its own, whose free end cannot be given back."""
-    _glibc("mallopt", _M_ARENA_MAX, 1)
-
-
-def give_back() -> None:
-    """Free what lies in reference cycles, and return the heap's free pages to the system."""
-    gc.collect()
-    _glibc("malloc_trim", 0)
-    if sys.platform == "linux":
-        # x264 and NumPy ask for huge pages, so the kernel would soon fill the holes again.
-        for bounds in _HEAP.findall(Path("/proc/self/maps").read_bytes()):
-            start, end = (int(bound, 16) for bound in bounds)
-            _glibc("madvise", *map(ctypes.c_size_t, (start, end - start)), mmap.MADV_NOHUGEPAGE)
 
 
 class Tidying:

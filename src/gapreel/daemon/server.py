@@ -21,11 +21,11 @@ from gapreel.daemon.fitness import FOLDER_LOST, Fitness
 from gapreel.daemon.folder_watch import watching
 from gapreel.daemon.leftovers import clear_leftovers
 from gapreel.daemon.log import start_log
-from gapreel.daemon.memory import use_one_heap
 from gapreel.features import services as s
 from gapreel.features.administration import Owner, Summons
 from gapreel.features.handlers import EVERYDAY
 from gapreel.features.permissions import Control
+from gapreel.processes.heap import use_one_heap
 from gapreel.setup import skill
 from gapreel_sdk.feed import MAX_MESSAGE_BYTES
 from gapreel_sdk.version import __version__

@@ -25,6 +25,7 @@ _SLOW_REPEAT_MS = 1000
 _LONGEST_SMOOTH_REEL_MS = 3_600_000
 """The MP4 writer and every player keep an entry for each frame, so a longer reel has few."""
 _SAMPLES_PER_REPORT = 64
+_MOST_NERO_CHAPTERS = 255
 _SUBTITLE_STYLE = (
     b"[Script Info]\nScriptType: v4.00+\nPlayResX: 384\nPlayResY: 288\n\n[V4+ Styles]\n"
     b"Format: Name, Fontname, Fontsize, PrimaryColour, BackColour, Alignment\n"
@@ -101,6 +102,9 @@ def write_pictures(
         reel.metadata["title"] = title
         reel.set_chapters(cast("Any", _Chapters(chapters)))
         cues = _cues(reel, subtitles) if subtitles else iter(())
+        # Starting makes the chapters' track. Only the first few are read again, for another list.
+        reel.start_encoding()
+        reel.set_chapters(cast("Any", _Chapters(chapters[:_MOST_NERO_CHAPTERS])))
         cued_at = -1
         samples = _with_repeats(first, coded, reel_length, Splicer(size))
         for count, (reel_at, reel_end, data, key) in enumerate(samples):

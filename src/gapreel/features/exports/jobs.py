@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from gapreel.features.exports import finished
 from gapreel.features.exports.render import render
 from gapreel.features.reels import Export, Order, order_for, placements, plan_for
+from gapreel.processes import heap
 from gapreel.recording.account import damage_notices, masking_notices
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.caller import Caller
@@ -47,6 +48,7 @@ class _Job:
     order: Order
     export: Export
     sessions: set[str]
+    is_long: bool
     askers: set[str] = field(default_factory=set)
     cancelled: threading.Event = field(default_factory=threading.Event)
     cause: tuple[str, str] | None = None
@@ -62,7 +64,9 @@ class _Job:
     def advance(self, progress: float) -> None:
         if self.cancelled.is_set():
             raise _Cancelled
-        self.export.progress = round(min(progress, 0.99), 2)
+        before, self.export.progress = self.export.progress, round(min(progress, 0.99), 2)
+        if self.is_long and self.export.progress != before:
+            heap.trim()  # The MP4 writer's tables leave a hole behind each time that they grow.
 
 
 class Exports:
@@ -191,7 +195,8 @@ class Exports:
         ended = [key for key, job in self._jobs.items() if job.task.done()]
         for key in ended[:-_UNSUCCESSFUL_KEPT]:
             del self._jobs[key]
-        job = self._jobs[export_id] = _Job(folder, order, export, set(timeline.sessions))
+        job = _Job(folder, order, export, set(timeline.sessions), is_long(timeline))
+        self._jobs[export_id] = job
         slots = self._encoding if order.is_slow else self._copying
         job.turn = asyncio.create_task(slots.acquire())
         job.task = asyncio.create_task(self._run(job, timeline, plan, slots))
