@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from gapreel.daemon import memory
+from gapreel.processes import heap
 from gapreel.recording.announcements import Announcer
 from gapreel.recording.library import Library
 from gapreel_sdk.home import Home
@@ -20,7 +21,7 @@ from tests.support.staged import Staged
 
 def test_a_timeline_is_kept_while_anything_is_made_and_let_go_once_that_ends(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_QUIET_S", 0)
-    monkeypatch.setattr(memory, "gc", SimpleNamespace(collect=lambda: gc.collect(0)))
+    monkeypatch.setattr(heap, "gc", SimpleNamespace(collect=lambda: gc.collect(0)))
     library = Library(Home(tmp_path))
     staged = Staged(tmp_path / "recordings")
     staged.mark(5, "Kept on disk")
