@@ -133,9 +133,11 @@ def _snapshots(ours, theirs, site, kind, rounds):
         taken = [[_timed(client, "browser_snapshot") for client in clients] for _ in range(times)]
         both = [statistics.median(ms for ms, _ in each) for each in zip(*taken, strict=True)]
         medians.append(both)
-        is_usual = (kind, count) == ("orders", ROWS)
-        yield _beside(f"Browser: snapshot of {count:,} {kind}, ms", *both, is_usual and 0.8)
-        if is_usual:
+        yield _beside(f"Browser: snapshot of {count:,} {kind}, ms", *both, count == ROWS and 0.8)
+        if count == ROWS:
+            # The peer took one as it navigated, so its code is warm and Gapreel's is not.
+            yield _beside(f"Browser: the first of {kind}, ms", *(ms for ms, _ in taken[0]), None)
+        if (kind, count) == ("orders", ROWS):
             yield from _contents([text for _, text in taken[-1]])
     mine, peers = (large / small for small, large in zip(*medians, strict=True))
     growth = f"{mine:.1f} times the time, against {peers:.1f}"

@@ -28,10 +28,17 @@ def test_no_secure_value_or_private_text_is_in_a_snapshot(typist, site):
         <button>Unlock <input name=pin value=62></button>
         <label><input type=checkbox>Keep <input name=otp value=63></label>
         <select autocomplete=cc-exp-month><option>May<option selected>June</select>
+        <ul role=listbox><li role=option>May<li role=option aria-selected=true>June</ul>
+        <button aria-labelledby="q r"></button><i id=q>Sign</i>
+        <p id=r hidden><textarea name=secret>68</textarea><select name=expiry><option>69</select>
+        <h1>At <input type=number name=pin value=70 aria-valuenow=70> <input value=62></h1>
+        <table summary="Roe" data-private><td><select><option label=Roe></select>
+            <input type=range value=72></table>
         <select aria-label=Size><option>S<option selected>M</select>
         <fieldset><div>{code}</div></fieldset><p>Your code is 738 954</p>
         <p>Owed: <span data-private>64</span> of 640, no<b data-private>Zq</b>ed</p>
         <div data-private><a href="/people/jroe">Jane Roe</a><img alt="Roe at home"></div>
+        <div data-private><iframe srcdoc="<p>Roe's file<input value=73>"></iframe></div>
         <div id=host></div><iframe src="{framed}"></iframe>
         <script>host.attachShadow({{mode: 'open'}}).innerHTML =
             '<input type=password value=65><button>Inside</button>'</script>"""
@@ -40,7 +47,7 @@ def test_no_secure_value_or_private_text_is_in_a_snapshot(typist, site):
     agent.browser_click(role="button", text="Show")
 
     snapshot = agent.browser_snapshot().snapshot
-    words = re.sub(r"\[ref=\w+\]", "", snapshot)
+    words = re.sub(r"\[(ref|level)=\w+\]", "", snapshot)
     assert re.findall(r"\d+", words) == ["640"]
     assert not re.search("[ЖЩЮЯФЭ]|Zq|[Rr]oe", words)
     assert re.findall(r'option "(\w+)" \[selected\]', words) == ["M"]

@@ -25,6 +25,12 @@ def test_a_call_starts_the_daemon_and_the_server_outlives_it(fresh):
         recording = client.data("rec_get")
         assert (recording["recording_id"], recording["state"]) == (recording_id, "interrupted")
         assert fresh.address["pid"] != first
+        for _ in range(2):
+            owners = fresh.token
+            fresh.kill()
+            (fresh.home / "token").unlink()
+            assert client.data("rec_get")["recording_id"] == recording_id
+            assert client.data("rec_get") and fresh.token != owners
 
 
 @pytest.mark.long

@@ -15,6 +15,8 @@ from gapreel_sdk.home import Home
 from gapreel_sdk.wire import Wire
 
 _SCRIPT_BEARER = "Bearer gpr_"
+_TRADED: dict[tuple[str, str], str] = {}
+"""An agent's token follows from the owner's and the client's name, so it is asked for once."""
 _SAME_AS_A_VERB = re.compile(r" \(`gapreel [^`]*`\)")
 
 
@@ -43,15 +45,16 @@ class Link:
         return scope in (status["permissions"].get("scopes") or ())
 
     async def _token(self, start: bool) -> str:
-        """Traded for every call, so that none is held that a new daemon would not know."""
         try:
             bearer = Wire(self.home).headers()["Authorization"]
         except GapreelError:
             bearer = ""  # The owner's token appears when the first daemon starts.
         if bearer.startswith(_SCRIPT_BEARER):
             return bearer.removeprefix("Bearer ")
-        async with self._open(None, start) as owner:
-            return (await owner.agent_token(self.client)).token
+        if not bearer or (bearer, self.client) not in _TRADED:
+            async with self._open(None, start) as owner:
+                _TRADED[bearer, self.client] = (await owner.agent_token(self.client)).token
+        return _TRADED[bearer, self.client]
 
     def _open(self, token: str | None, start: bool) -> AsyncClient:
         return AsyncClient(session=self.session, home=self.home.path, token=token, autostart=start)

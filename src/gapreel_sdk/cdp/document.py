@@ -85,8 +85,7 @@ class Document:
         self._awaited = beat["at"] if beat["drawn"] else 0
         history.unswept = beat["unswept"] or parsings != self._parsings
         for name in history.samples[-1].portals:
-            if not history.frames.get(name):
-                await self._place(name)
+            await self.frame_in(name)
 
     async def catch_up(self) -> None:
         """Give the sampler a moment to follow the compositor as far as the last `confirm`."""
@@ -117,6 +116,17 @@ class Document:
         answer = await self._evaluate(expression, returnByValue=True, awaitPromise=True)
         return answer.get("value")
 
+    async def frame_in(self, portal: str) -> str | None:
+        """The id of the frame in the element that the sampler knows by this name."""
+        frames = self.history.frames
+        if not frames.get(portal):
+            element = await self._evaluate(f"{self._sampler}.portal({int(portal)})")
+            if "objectId" in element:
+                node = await self._send("DOM.describeNode", objectId=element["objectId"])
+                frames[portal] = node["node"].get("frameId")
+                await self._send("Runtime.releaseObject", objectId=element["objectId"])
+        return frames.get(portal)
+
     async def stop(self) -> None:
         await self._evaluate(f"{self._sampler}.stop()")
 
@@ -146,13 +156,6 @@ class Document:
                 returnByValue=True,
             )
             self._distrust_if_revealed(_result(answer)["value"])
-
-    async def _place(self, portal: str) -> None:
-        element = await self._evaluate(f"{self._sampler}.portal({int(portal)})")
-        if "objectId" in element:
-            node = await self._send("DOM.describeNode", objectId=element["objectId"])
-            self.history.frames[portal] = node["node"].get("frameId")
-            await self._send("Runtime.releaseObject", objectId=element["objectId"])
 
     def _distrust_if_revealed(self, answer: Json) -> None:
         if answer["revealed"]:

@@ -79,7 +79,8 @@ class Act:
         return await self.acts.tabs.page(self.tab)
 
     async def find(self) -> Element:
-        found = await locate(await self.page(), self._asked, guarded=self.watch.holds_secret)
+        page, observer = await self.page(), self.acts.observers.of(self.tab)
+        found = await locate(page, observer, self._asked, guarded=self.watch.holds_secret)
         return self.aim(await Element.of(found))
 
     async def find_if_named(self) -> Element | None:

@@ -51,8 +51,8 @@ class Element:
     """Its locator could come to find a look-alike."""
 
     @classmethod
-    async def of(cls, locator: Locator) -> Element:
-        handle = await locator.element_handle(timeout=2000)
+    async def of(cls, found: Locator | ElementHandle) -> Element:
+        handle = await handle_of(found)
         frame, facts = await asyncio.gather(handle.owner_frame(), handle.evaluate(DESCRIBE))
         if not frame:
             raise GapreelError("no_element", "The element has gone.", "Take a browser_snapshot.")
@@ -61,7 +61,11 @@ class Element:
         is_unknown = facts["is_field"] and not (facts["name"] or locators.near)
         if is_unknown and locators.nth is None and GENERATED_ID.search(locators.css):
             locators.near = await handle.evaluate(_CAPTION)
-        return cls(locator, handle, frame, locators, facts["is_field"], facts["control_css"])
+        pinned = found is handle
+        locator = frame.locator(locators.css) if pinned else cast("Locator", found)
+        return cls(
+            locator, handle, frame, locators, facts["is_field"], facts["control_css"], pinned
+        )
 
     async def evaluate(self, expression: str, arg: Any = None) -> Any:
         """Playwright's would make a handle, and the first in each document is slow to make."""
@@ -105,6 +109,12 @@ class Element:
         return self.locators.name or self.locators.label or self.locators.text
 
 
+async def handle_of(found: Locator | ElementHandle) -> ElementHandle:
+    from playwright.async_api import Locator
+
+    return await found.element_handle(timeout=2000) if isinstance(found, Locator) else found
+
+
 def look_alikes(frame: Frame, role: str | None, name: str | None, tag: str | None) -> Locator:
     """All with this role and whole name or, with no role, this whole text or label."""
     if role:
@@ -118,10 +128,7 @@ def look_alikes(frame: Frame, role: str | None, name: str | None, tag: str | Non
 
 
 async def _check(locators: Locators, frame: Frame, handle: ElementHandle) -> None:
-    """The name is a guess, and is kept only if Playwright finds the element by it.
-
-    Asking Playwright for the name would take a snapshot, which voids the caller's refs.
-    """
+    """The name is a guess, and is kept only if Playwright finds the element by it."""
     if locators.role:
         named = look_alikes(frame, locators.role, locators.name, None)
         is_found, locators.nth, locators.near = await named.evaluate_all(_PLACE, [handle, False])

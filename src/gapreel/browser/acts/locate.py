@@ -9,13 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from gapreel.browser.elements import hidden_controls
 from gapreel.browser.elements.frames import in_frames
 from gapreel.browser.elements.scripts import DESCRIBE, FACE
+from gapreel.browser.observing.observer import TabObserver
+from gapreel.browser.observing.tree import REF
 from gapreel_sdk.errors import GapreelError
 
 if TYPE_CHECKING:
-    from playwright.async_api import Frame, Locator, Page
+    from playwright.async_api import ElementHandle, Frame, Locator, Page
 
 POLL_S = 0.05
 _APPEAR_S = 2
@@ -23,7 +24,6 @@ _MOST_CANDIDATES = 8
 INTERACTIVE = "a[href], button, input, select, textarea, [role=button], [role=link]"
 _STYLED = {"checkbox": "checkbox", "switch": "checkbox", "radio": "radio", "button": "file"}
 """The type of input that may have each role, and be hidden behind its label."""
-_REF = re.compile(r"(f\d+)?e\d+|c\d+")
 _PLAIN_SELECTOR = re.compile(
     r"""(?:[\w\s#.>,*+~-]|:nth-(?:child|of-type)\(\d+\)"""
     r"""|\[(?:id|name|type|for|role|href|data-testid)=(?:"[^"\\]*"|'[^'\\]*'|[\w-]+)\])++"""
@@ -41,7 +41,9 @@ def names_element(asked: Named) -> bool:
     return bool(asked.ref or asked.selector or asked.role or asked.text)
 
 
-async def locate(page: Page, asked: Named, *, guarded: bool = False) -> Locator:
+async def locate(
+    page: Page, observer: TabObserver, asked: Named, *, guarded: bool = False
+) -> Locator | ElementHandle:
     """An error's message quotes the page, so it has to be scrubbed.
 
     While the page is `guarded`, whether something matches must say nothing of a field's value.
@@ -51,12 +53,9 @@ async def locate(page: Page, asked: Named, *, guarded: bool = False) -> Locator:
 
     ways = _ways(asked, guarded)
     try:
-        if asked.ref and asked.ref.startswith("c"):
-            if control := await hidden_controls.by_ref(page, asked.ref):
-                return control
-        elif asked.ref:
+        if asked.ref:
             with suppress(Error):
-                if await (element := page.get_by_ref(asked.ref)).count():
+                if element := await (await observer.reader()).element(page, asked.ref):
                     return element
         deadline = time.monotonic() + _APPEAR_S
         while ways and time.monotonic() < deadline:
@@ -100,7 +99,7 @@ def _ways(asked: Named, guarded: bool) -> list[Callable[[Frame], Locator]]:
             "An element is named in exactly one way.",
             "Give `ref`, or `selector`, or `role` with `text`.",
         )
-    if asked.ref and not _REF.fullmatch(asked.ref):
+    if asked.ref and not REF.fullmatch(asked.ref):
         raise GapreelError(
             "invalid_request",
             f"{asked.ref!r} is not an element's ref.",

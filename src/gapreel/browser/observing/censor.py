@@ -1,28 +1,20 @@
-"""Taking secrets out of an accessibility tree, which does not say what element a text came from.
-
-So whatever is secure is hidden wherever the same text turns up.
-"""
+"""Hiding what is secure wherever the same text turns up in an accessibility tree."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
-from pydantic import BaseModel
-
-from gapreel.browser.observing.tree import Node
+from gapreel.browser.observing.tree import Line
 from gapreel.recording.typed import learn
 from gapreel.timeline.scrub import REDACTED, Scrubber
 from gapreel.timeline.secrets.known import Batch
+from gapreel_sdk.cdp.sessions import Json
 
 _FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "slider"}
 _LISTS = {"combobox", "listbox"}
-_NAMED_BY_CONTENT = {
-    *("button", "cell", "checkbox", "columnheader", "gridcell", "heading", "link", "menuitem"),
-    *("menuitemcheckbox", "menuitemradio", "option", "radio", "row", "rowheader", "switch"),
-    *("tab", "tooltip", "treeitem"),
-}
 _DISTINCTIVE = 4
 """A shorter text is hidden only where it is not part of a longer word or number."""
 _SHORTEST_REGROUPED = 6
@@ -31,26 +23,13 @@ _GAP = re.compile(r"[\s-]+")
 _BREAK = "\n\0\n"
 
 
-class Findings(BaseModel):
-    """One document's, from `secrets.js`."""
-
-    values: list[str]
-    embedded: list[str]
-    """Values that are also part of some other element's name."""
-    selects: list[list[str]]
-    """The options of each secure select."""
-    texts: list[str]
-    links: list[str]
-
-
 class Censor:
-    def __init__(self, found: list[Findings], typed: Iterable[str], scrubber: Scrubber) -> None:
-        """It teaches `scrubber` the values."""
-        self._values = {value for each in found for value in each.values}
-        self._selects = [set(options) for each in found for options in each.selects]
-        self._links_backwards = sorted(link[::-1] for each in found for link in each.links)
-        self._embedded = Batch(value for each in found for value in each.embedded)
-        self._private = Batch(text for each in found for text in each.texts)
+    def __init__(self, found: list[Json], typed: Iterable[str], scrubber: Scrubber) -> None:
+        """`found` is from `reader/4-secrets.js`. It teaches `scrubber` the values."""
+        self._values = {value for each in found for value in each["values"]}
+        self._selects = [set(options) for each in found for options in each["selects"]]
+        self._links_backwards = sorted(link[::-1] for each in found for link in each["links"])
+        self._private = Batch(text for each in found for text in each["texts"])
         self._scrubber = scrubber
         for value in self._values:
             learn(scrubber, value)
@@ -59,21 +38,20 @@ class Censor:
             value for value in squeezed if _SHORTEST_REGROUPED <= len(value) <= _LONGEST_REGROUPED
         )
 
-    def apply(self, root: Node) -> None:
-        if self._values or self._selects:
-            self._blank_fields(root)
-        nodes = list(root.walk())
-        for node in nodes:
-            if node.url and self._ends_a_private_link(node.url):
-                node.url = REDACTED
-        said = [text for node in nodes for text in node.wording]
+    def apply(self, lines: list[Line]) -> None:
+        for at, line in enumerate(lines):
+            if line.text in self._values and line.role in _FIELDS:
+                line.text = REDACTED
+            if line.url and self._ends_a_private_link(line.url):
+                line.url = REDACTED
+            if self._selects and line.role in _LISTS:
+                self._hide_choice(lines, at)
+        said = [text for line in lines for text in line.wording]
         texts = list(self.texts(said))
         if texts != said:
-            wordings = zip(*[iter(texts)] * len(root.wording), strict=True)
-            for node, wording in zip(nodes, wordings, strict=True):
-                node.wording = wording
-        for node in nodes if self._embedded.forms else ():
-            node.name = _hide(node.name, _pieces_in(node.name, self._embedded))
+            wordings = zip(*[iter(texts)] * len(lines[0].wording), strict=True)
+            for line, wording in zip(lines, wordings, strict=True):
+                line.wording = wording
 
     def texts(self, texts: list[str]) -> Iterator[str]:
         """In one pass, since the scrubber costs far more for each text than for each letter."""
@@ -95,22 +73,15 @@ class Censor:
         at = bisect_left(self._links_backwards, url[::-1])
         return any(link.startswith(url[::-1]) for link in self._links_backwards[at : at + 1])
 
-    def _blank_fields(self, node: Node) -> bool:
-        """Whether it is or holds a secure field."""
-        held = [self._blank_fields(child) for child in node.children]
-        if node.role in _FIELDS and node.text in self._values:
-            node.text = REDACTED
-            return True
-        if node.role in _LISTS and self._selects:
-            options = [each for each in node.walk() if each.role == "option"]
-            names = {each.name for each in options if each.name}
-            if names and any(names <= secure for secure in self._selects):
-                for option in options:
-                    option.states = [each for each in option.states if each == "disabled"]
-                return True
-        if any(held) and node.role in _NAMED_BY_CONTENT:
-            node.name = ""
-        return any(held)
+    def _hide_choice(self, lines: list[Line], at: int) -> None:
+        """Of a list that has a secure select's options, as one that is drawn in its place does."""
+        later = map(lines.__getitem__, range(at + 1, len(lines)))
+        below = takewhile(lambda line: line.depth > lines[at].depth, later)
+        options = [line for line in below if line.role == "option"]
+        names = {option.name for option in options if option.name}
+        if names and any(names <= secure for secure in self._selects):
+            for option in options:
+                option.states = " [disabled]" * ("disabled" in option.states)
 
 
 def _pieces_in(text: str, pieces: Batch) -> list[tuple[int, int]]:

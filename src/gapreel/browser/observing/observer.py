@@ -7,10 +7,11 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
+from typing import NamedTuple, NoReturn, Protocol, TypeVar
 
 from gapreel.browser.connection import Session
 from gapreel.browser.observing.camera import TabCamera
+from gapreel.browser.observing.tree import TreeReader
 from gapreel.browser.patience import answer_of
 from gapreel.browser.site_policy import SitePolicy
 from gapreel.browser.tab import Hold, Tab
@@ -69,6 +70,7 @@ class TabObserver:
         self._site_policy = site_policy
         self._audience = audience
         self._session: Session | None = None
+        self._reader: TreeReader | None = None
         self._trouble: GapreelError | None = None
         self._viewers: set[object] = set()
         self._latest: Frame | None = None
@@ -86,6 +88,11 @@ class TabObserver:
         if self._closed or not self.camera:
             raise self.tab.lost()
         return self.camera
+
+    async def reader(self) -> TreeReader:
+        page = (await self.ready()).page
+        self._reader = self._reader or TreeReader(page)
+        return self._reader
 
     def watch(self, viewer: object) -> None:
         """Frames flow for as long as anybody watches."""
@@ -125,18 +132,16 @@ class TabObserver:
                     self.camera.frame_queue.parting = self._closed
         return None
 
-    async def inspect(self, function: str) -> dict[str, Any]:
-        """Each frame's answer. One that goes, or an embedded one that hangs, gives none."""
+    async def catch_up(self) -> None:
+        """Have every document report what has been typed. One that goes or hangs is passed over."""
         page = (await self.ready()).page
-        answers = {}
 
         async def ask(document: Document) -> None:
             with suppress(CdpError, TimeoutError):
                 async with asyncio.timeout(None if document.frame == page.target else _FRAME_S):
-                    answers[document.frame] = await document.inspect(function)
+                    await document.inspect("() => null")
 
         await asyncio.gather(*map(ask, page.documents))
-        return answers
 
     async def measure(self) -> Size | None:
         """The viewport, scroll bars included."""

@@ -88,7 +88,7 @@ class TabObservers:
         """
         if observer := self._observers.get(tab):
             with suppress(GapreelError):
-                await observer.unless_blocked(observer.inspect("() => null"), _CATCHING_UP_S)
+                await observer.unless_blocked(observer.catch_up(), _CATCHING_UP_S)
             self._settle(observer)
 
     def scrubber_of(self, caller: Caller) -> Scrubber:

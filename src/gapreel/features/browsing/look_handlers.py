@@ -8,10 +8,12 @@ from contextlib import suppress
 
 from gapreel.browser.acts import checks, labels
 from gapreel.browser.acts.act import Act
+from gapreel.browser.acts.element import handle_of
 from gapreel.browser.acts.locate import POLL_S, locate, names_element
 from gapreel.browser.acts.watch import Interrupted, Watch
 from gapreel.browser.observing.observer import Frame
 from gapreel.browser.observing.snapshot import censored, part_of, snapshot
+from gapreel.browser.observing.tree import route_to
 from gapreel.capture import shots
 from gapreel.features import services as s
 from gapreel.features.browsing.tabs import ready
@@ -37,17 +39,18 @@ async def take_snapshot(asked: a.BrowserSnapshot, caller: s.Caller, acts: s.Acts
 
     async def look() -> tuple[str, str]:
         _, page = await ready(acts, caller, o.BROWSER_SNAPSHOT, tab.ref)
-        scope = None
+        route = []
         if names_element(asked):
             try:
-                scope = await locate(page, asked, guarded=tab.holds_secret)
+                found = await locate(page, observer, asked, guarded=tab.holds_secret)
             except GapreelError as error:
                 message = await censored(acts.observers, observer, error.message)
                 raise GapreelError(error.code, message, error.next) from None
-        # The browser is slow to announce a title.
-        seen = await asyncio.gather(page.title(), snapshot(acts.observers, observer, page, scope))
-        acts.tabs.site_policy.admit(tab.held(), page.url, o.BROWSER_SNAPSHOT)
-        return seen
+            route = await route_to(await handle_of(found))
+        tree = await snapshot(acts.observers, observer, route)
+        # The page may have gone on to another site since it was found ready.
+        acts.tabs.site_policy.admit(tab.held(), tree.url, o.BROWSER_SNAPSHOT)
+        return tree.title, "\n".join(map(str, tree.lines))
 
     try:
         title, whole = await observer.unless_blocked(look(), _ANSWER_S)

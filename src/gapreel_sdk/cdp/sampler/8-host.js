@@ -36,7 +36,7 @@ globalThis[api] = {
   inspect(read) {
     look();
     flush();
-    return read({ fields, isPrivate, soughtFor, echoesInPage, shows });
+    return read({ fields, isPrivate, soughtFor, echoesInPage, shows, portalId });
   },
   portal: (id) => portals.find((element) => portalId(element) === id),
   stop() {
