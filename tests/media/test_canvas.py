@@ -1,9 +1,21 @@
+import sys
+
 import numpy as np
 import pytest
 
+from gapreel.media import libyuv
 from gapreel.media.canvas import Canvas
+from gapreel.media.jpeg import planes
 from gapreel.media.picture import Picture, Size
 from gapreel.media.stills import canvas_image
+
+
+@pytest.fixture(autouse=True, params=["libyuv", "FFmpeg alone"])
+def converter(request, monkeypatch):
+    if request.param == "libyuv":
+        assert sys.platform == "win32" or libyuv.converted(flat(2, 2))
+    else:
+        monkeypatch.setattr(libyuv, "converted", lambda _: None)
 
 
 def flat(width, height, value=255):
@@ -16,6 +28,26 @@ def noise(width, height, seed=0):
 
 def lit_box(canvas):
     return canvas_image(canvas).convert("L").point(lambda value: 255 * (value > 128)).getbbox()
+
+
+@pytest.mark.parametrize("size", [Size(62, 2), Size(62, 6), Size(1366, 768)])
+def test_colours_are_those_of_bt601_whatever_the_alpha(size):
+    canvas, pixels = Canvas(size), noise(*size)
+    canvas.paint(Picture(pixels))
+    blue, green, red, _ = np.moveaxis(pixels / 255, 2, 0)
+    light = 0.299 * red + 0.587 * green + 0.114 * blue
+    luma, *chroma = planes(canvas.frame)
+    assert np.abs(luma - (16 + 219 * light)).max() < 1.5
+    for plane, exact in zip(chroma, ((blue - light) / 1.772, (red - light) / 1.402), strict=True):
+        mean = exact.reshape(size.height // 2, 2, -1, 2).mean(axis=(1, 3))
+        assert np.abs(plane - (128 + 224 * mean)).max() < 2
+
+
+@pytest.mark.parametrize(("grey", "luma"), [(0, 16), (128, 126), (255, 235)])
+def test_greys_take_no_tint(grey, luma):
+    canvas = Canvas(Size(64, 4))
+    canvas.paint(Picture(flat(64, 4, grey)))
+    assert [np.unique(plane).tolist() for plane in planes(canvas.frame)] == [[luma], [128], [128]]
 
 
 def test_only_the_cells_that_changed_are_reported():
@@ -43,7 +75,7 @@ def test_a_change_is_found_in_its_cell_however_the_picture_lies_on_the_grid(widt
 def test_bands_give_the_same_canvas_as_the_whole_picture(size):
     canvas, after = Canvas(size), noise(*size, seed=1)
     canvas.paint(Picture(noise(*size)))
-    for top, bottom in [(0, 6), (6, 38), (38, size.height)]:
+    for top, bottom in [(0, 2), (2, 6), (6, 38), (38, size.height)]:
         assert canvas.paint(Picture(after[top:bottom], top)).any()
     assert not canvas.paint(Picture(after)).any()
 

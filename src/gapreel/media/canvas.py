@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from gapreel.media import libyuv
 from gapreel.media.jpeg import JpegMasker, planes
 from gapreel.media.picture import MaskedJpeg, Picture, Pixels, Size
 
@@ -54,30 +55,18 @@ class Canvas:
     def paint(self, picture: Picture | MaskedJpeg) -> Cells:
         """Put a picture in the middle, or a band in its place there. Gives the changed cells."""
         if isinstance(picture, MaskedJpeg):
-            self._jpegs = self._jpegs or JpegMasker()
-            frame, band_top = self._jpegs.decode(picture), None
+            converted, band_top = self._of_jpeg(picture), None
         else:
-            frame, band_top = _even_frame(picture.pixels), picture.top
-        size = fitted(Size(frame.width, frame.height), self.size)
+            converted, band_top = self._of_pixels(picture.pixels), picture.top
+        size = Size(converted[0].shape[1], converted[0].shape[0])
         changed = np.zeros(self.grid, np.bool_)
         if band_top is None and size != self._content:
             self._content = size
             self._clear()
             changed[:] = True
-        only_range_differs = isinstance(picture, MaskedJpeg) and size == (frame.width, frame.height)
-        converted = self._reformatter.reformat(
-            frame,
-            *size,
-            format="yuv420p",
-            src_color_range=ColorRange.JPEG,
-            dst_colorspace=Colorspace.ITU601,
-            dst_color_range=ColorRange.MPEG,
-            interpolation=Interpolation.FAST_BILINEAR if only_range_differs else _SEAMLESS,
-            threads=1,
-        )
         left, top = self._corner()
         top += band_top or 0
-        for plane, new, step in zip(self._planes, planes(converted), SUBSAMPLING, strict=True):
+        for plane, new, step in zip(self._planes, converted, SUBSAMPLING, strict=True):
             y, x = top // step, left // step
             old = plane[y : y + new.shape[0], x : x + new.shape[1]]
             _mark_changes(old, new, y, x, CELL // step, changed)
@@ -98,6 +87,41 @@ class Canvas:
         left, top = self._corner()
         return round(left + x * self._content.width), round(top + y * self._content.height)
 
+    def _of_jpeg(self, picture: MaskedJpeg) -> list[Pixels]:
+        self._jpegs = self._jpegs or JpegMasker()
+        frame = self._jpegs.decode(picture)
+        size = fitted(Size(frame.width, frame.height), self.size)
+        only_range_differs = size == (frame.width, frame.height)
+        how = Interpolation.FAST_BILINEAR if only_range_differs else _SEAMLESS
+        return self._reformat(frame, size, how)
+
+    def _of_pixels(self, pixels: Pixels) -> list[Pixels]:
+        height, width = pixels.shape[:2]
+        if height % 2 or width % 2:
+            pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
+        size = fitted(Size(width, height), self.size)
+        if not self.scales(Size(width, height)) and (converted := libyuv.converted(pixels)):
+            return converted
+        # Given only two rows, FFmpeg does not take their mean for chroma.
+        copies = 2 if len(pixels) == 2 else 1
+        tall = np.tile(pixels, (copies, 1, 1)) if copies > 1 else pixels
+        frame = av.VideoFrame.from_numpy_buffer(tall, format="bgra")
+        converted = self._reformat(frame, Size(size.width, size.height * copies), _SEAMLESS)
+        return [plane[: len(plane) // copies] for plane in converted]
+
+    def _reformat(self, frame: av.VideoFrame, size: Size, how: Interpolation) -> list[Pixels]:
+        converted = self._reformatter.reformat(
+            frame,
+            *size,
+            format="yuv420p",
+            src_color_range=ColorRange.JPEG,
+            dst_colorspace=Colorspace.ITU601,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=how,
+            threads=1,
+        )
+        return planes(converted)
+
     def _corner(self) -> tuple[int, int]:
         spare = self.size.width - self._content.width, self.size.height - self._content.height
         return spare[0] // 4 * 2, spare[1] // 4 * 2
@@ -115,12 +139,7 @@ def _mark_changes(old: Pixels, new: Pixels, y: int, x: int, side: int, changed: 
     unequal = np.zeros((len(rows) * side, rows.shape[1] * side // word), np.bool_)
     place = unequal[y % side :][:height, x // word : (x + width) // word]
     np.not_equal(old.view(f"u{word}"), new.view(f"u{word}"), out=place)
-    in_any_row = unequal.reshape(len(rows), side, -1).any(axis=1)
-    rows |= in_any_row.reshape(*rows.shape, -1).any(axis=2)
-
-
-def _even_frame(pixels: Pixels) -> av.VideoFrame:
-    height, width = pixels.shape[:2]
-    if height % 2 or width % 2:
-        pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
-    return av.VideoFrame.from_numpy_buffer(pixels, format="bgra")
+    in_any_row = np.logical_or.reduce(unequal.reshape(len(rows), side, -1), axis=1)
+    across = side // word
+    for column in range(across):  # Reducing so short an axis would take as long as comparing.
+        rows |= in_any_row[:, column::across]
