@@ -1,7 +1,8 @@
 """The review, exports, an import, a search and the TUI, at the usual size and at ten times that.
 
 Each piece of work has a fresh daemon, so nothing is cached. Its CPU time includes that of the
-processes which it starts, and their peak is given beside its own.
+processes which it starts, and their peak is given beside its own. For an export, the limit is on
+the two together.
 """
 
 import threading
@@ -28,6 +29,7 @@ class _Cost(NamedTuple):
     cpu_s: float
     daemon_mb: float
     workers_mb: float
+    is_export: bool
 
 
 @contextmanager
@@ -57,7 +59,8 @@ def _cost(user, work):
     before_s = spent_s()
     with _watching_workers(daemon) as workers_mb:
         work(user)
-    cost = _Cost(spent_s() - before_s, peak_mb(daemon.pid), max(workers_mb))
+    is_export = getattr(work, "func", None) in (_export, _play)
+    cost = _Cost(spent_s() - before_s, peak_mb(daemon.pid), max(workers_mb), is_export)
     user.data("daemon", "stop")
     return cost
 
@@ -72,6 +75,10 @@ def _call(operation, user, **arguments):
 def _export(recording_id, user, **options):
     export = _call("rec_export", user, recording_id=recording_id, wait_ms=600_000, **options)
     assert export["status"] == "ready", export["error"]
+
+
+def _play(recording_id, user):
+    _call("rec_playback", user, recording_id=recording_id, profile="clips_only")
 
 
 def _show(recording_id, user):
@@ -89,6 +96,7 @@ def _steps(user, root, scale):
     yield "index an agent's steps", _added(user, review.stock, root / _AGENTS, steps)
     yield "review them", partial(_call, "rec_review", recording_id=_AGENTS)
     yield "their highlights", partial(_export, _AGENTS, profile="highlights")
+    yield "their package", partial(_export, _AGENTS, profile="highlights", package=True)
     yield "their review in the TUI", partial(_show, _AGENTS)
 
 
@@ -112,6 +120,7 @@ def _events(user, root, scale):
     )
     for profile in ("clips_only", "padded"):
         yield f"export them as {profile}", partial(_export, *ids, profile=profile)
+    yield "play them in the window", partial(_play, *ids)
     yield "package them", partial(_export, *ids, package=True)
 
 
@@ -159,5 +168,8 @@ def run(scratch, *only):
             yield Figure(f"  {name}", value, f"{_MOST_GROWTH} times", growth <= _MOST_GROWTH)
             value = f"{cost.daemon_mb:.0f} ({cost.workers_mb:.0f}) against "
             value += f"{small.daemon_mb:.0f} ({small.workers_mb:.0f}) MB"
-            name, met = "    the daemon's peak (its workers')", cost.daemon_mb < _MOST_MB
-            yield Figure(name, value, f"under {_MOST_MB} MB", met)
+            counted_mb = cost.daemon_mb + cost.workers_mb * cost.is_export
+            target = f"under {_MOST_MB} MB" + " together" * cost.is_export
+            yield Figure(
+                "    the daemon's peak (its workers')", value, target, counted_mb < _MOST_MB
+            )
