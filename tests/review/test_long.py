@@ -1,5 +1,7 @@
 """A long recording is judged in a process of its own, which must change nothing."""
 
+import pickle
+
 import pytest
 
 from gapreel import review
@@ -34,6 +36,14 @@ def test_one_judgement_gives_the_same_review_standing_and_checks(journal, monkey
     assert review.standing(long) == review.standing(short)
     assert list(review.checks_of(long)) == here.checks
     assert list(review.checks_of(long, "evt-003")) == here.checks[1:]
+
+
+@pytest.mark.parametrize("turn", [None, 1])
+def test_a_compact_review_tells_the_same_and_can_be_sent_to_a_worker(journal, turn):
+    timeline = read_timeline(journal)
+    compact = pickle.loads(pickle.dumps(review.compact_review(timeline, turn=turn, patch=True)))
+    assert compact.checks[0].result == "failed"
+    assert compact.model_dump() == review.review_of(timeline, turn=turn, patch=True).model_dump()
 
 
 def test_a_turn_that_it_lacks_is_refused_in_the_same_words(journal, monkeypatch):

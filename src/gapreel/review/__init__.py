@@ -2,6 +2,7 @@
 
 from gapreel.review.changes import is_work
 from gapreel.review.checks import NEVER_RAN, findings_in, may_check, names_check, runner_failed
+from gapreel.review.compact import compact_review
 from gapreel.review.facts import Look
 from gapreel.review.flow import vouched_for
 from gapreel.review.hunks import hunks_of
@@ -29,6 +30,7 @@ __all__ = [
     "Snapshot",
     "TurnWork",
     "checks_of",
+    "compact_review",
     "findings_in",
     "hunks_of",
     "is_aside",

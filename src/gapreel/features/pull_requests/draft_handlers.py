@@ -13,7 +13,7 @@ from gapreel.features.handlers import handles
 from gapreel.features.pull_requests.drafting import join_work
 from gapreel.recording.folder import Folder
 from gapreel.recording.project import place
-from gapreel.review import TurnWork, review_of
+from gapreel.review import TurnWork, compact_review
 from gapreel.timeline.model import Timeline, read_timeline
 from gapreel_sdk import arguments as a
 from gapreel_sdk import operations as o
@@ -51,7 +51,7 @@ async def draft(
         parts = _parts(choice.turns)
         folders = [library.folder(part.recording_id) for part in parts]
         joined = await asyncio.to_thread(read_timeline, journal)
-        found = await asyncio.to_thread(review_of, joined, patch=True)
+        found = await asyncio.to_thread(compact_review, joined, patch=True)
         has_reel = asked.reel and joined.has_pictures
         reel = await _reel(folders, joined, caller, exports) if has_reel else None
     found = evidence.Places(folders[0], joined.header).out_of_review(found)

@@ -13,7 +13,7 @@ from gapreel.features.pull_requests.joining import write_joined
 from gapreel.features.pull_requests.proposal import Diff, as_diff, diff_of, hide_as_recorded
 from gapreel.recording.library import Library
 from gapreel.recording.work_tree.programs import LookFailed
-from gapreel.review import TurnWork, review_of, work_of
+from gapreel.review import TurnWork, compact_review, work_of
 from gapreel.timeline.events import Proposed
 from gapreel.timeline.model import Timeline
 from gapreel_sdk.arguments import PrDraft
@@ -96,7 +96,7 @@ def _found(branch: Branch, asked: PrDraft, library: Library) -> tuple[Choice, Di
 def _named(
     branch: Branch, asked: PrDraft, library: Library, timeline: Timeline
 ) -> tuple[Choice, Diff, Proposed]:
-    review = review_of(timeline, turn=asked.turn, patch=True)
+    review = compact_review(timeline, turn=asked.turn, patch=True)
     turns = work_of(timeline, branch.repository.ids.name)
     turns = [turn for turn in turns if review.turn in (None, turn.number)]
     proposed = diff_of(branch, branch.tip, library.home)[0] if branch.fork_of(branch.tip) else {}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from gapreel.features.reels.demo import with_cards
 from gapreel.features.reels.highlights import Highlights, plan_highlights
 from gapreel.recording.footage import no_video
-from gapreel.review import review_of
+from gapreel.review import compact_review
 from gapreel.timeline.activity import Span
 from gapreel.timeline.cut import Plan, plan_cut
 from gapreel.timeline.excerpt import excerpt
@@ -112,7 +112,7 @@ def order_for(timeline: Timeline, asked: RecExport, speaker: Speaker | None = No
 
 
 def of_turn(order: Order, timeline: Timeline, turn: int | Literal["last"]) -> Order:
-    (found,) = review_of(timeline, turn=turn).turns
+    (found,) = compact_review(timeline, turn=turn).turns
     # One more millisecond takes in the last picture.
     end_ms = found.end_ms + (found.end_ms >= timeline.duration_ms)
     return replace(order, turn=found.turn, window=(found.start_ms, max(end_ms, found.start_ms + 1)))
@@ -124,14 +124,14 @@ def review_for(timeline: Timeline, order: Order, plan: Plan) -> Review:
         return plan.review
     if order.is_range:
         timeline = excerpt(timeline, steps_of(plan), plan.window)
-    return review_of(timeline, turn=order.turn, patch=order.package)
+    return compact_review(timeline, turn=order.turn, patch=order.package)
 
 
 def turn_reviews_for(timeline: Timeline, order: Order, whole: Review) -> list[Review]:
     """What a package's page offers to choose from. Each costs as much as the whole review."""
     if not order.package or order.is_range or not 1 < len(whole.turns) <= _MOST_TURNS:
         return []
-    return [review_of(timeline, turn=each.turn, patch=True) for each in whole.turns]
+    return [compact_review(timeline, turn=each.turn, patch=True) for each in whole.turns]
 
 
 def steps_of(plan: Plan) -> Sequence[Step]:

@@ -16,7 +16,7 @@ from gapreel.features.skills.folders import Folders, stopped_at_cd
 from gapreel.features.skills.steps import CHECKING_ROLES, Step, commands, role_of
 from gapreel.harnesses.base.harness import harness_named
 from gapreel.recording.folder import Folder
-from gapreel.review import NEVER_RAN, is_aside, names_check, review_of
+from gapreel.review import NEVER_RAN, compact_review, is_aside, names_check
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import read_header, read_lines
 from gapreel.timeline.json_node import Node
@@ -67,7 +67,7 @@ def read_run(timeline: Timeline) -> Run:
         known = takewhile(lambda each: each[0] < timeline.journal_bytes, read_lines(file))
         lines = [line for _, line in known if isinstance(line, e.Line)]
     lines.sort(key=lambda line: line.at_ms)
-    review, checks = review_of(timeline, patch=True), defaultdict(list)
+    review, checks = compact_review(timeline, patch=True), defaultdict(list)
     for check in review.checks:
         checks[check.action_id].append(check)
     labels = [header.label, *(line.label for line in lines if isinstance(line, e.Relabelled))]

@@ -12,7 +12,7 @@ from gapreel.features.reels.highlights.steps import Steps
 from gapreel.features.reels.highlights.story import Story, least_ms
 from gapreel.features.reels.highlights.words import as_written
 from gapreel.features.reels.titles import plain_line
-from gapreel.review import review_of
+from gapreel.review import compact_review
 from gapreel.timeline.activity import Span
 from gapreel.timeline.cut import Clip, Placed, ReelMs, steps_within
 from gapreel.timeline.excerpt import excerpt
@@ -35,7 +35,7 @@ def plan_highlights(
     """
     within, window = steps_within(timeline, from_id, to_id, window)
     part = excerpt(timeline, within, window) if from_id or to_id else timeline
-    review = review or review_of(part, turn=turn, patch=True)
+    review = review or compact_review(part, turn=turn, patch=True)
     with timeline.journal.open("rb") as journal:
         steps = Steps(journal, within)
         cards = Story(timeline, review, steps, window, hide).cards(max_seconds * 1000)
