@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -12,9 +13,12 @@ from statistics import median
 from tests.benchmarks.measure import Figure, timed
 from tests.ingest.hooks.clients import NAMES, install_hooks
 from tests.support.agents import OfflineAgent, shell_call
-from tests.support.install import BIN, Install
+from tests.support.install import Install
 
 _BARE = [sys.executable, "-c", "pass"]
+_LEAN = [sys.executable, "-I", "-S", "-c", "import _socket, posix; posix._exit(0)"]
+_LEAST = ["/bin/sh", "-c", f"exec {shlex.join(_LEAN)}"]
+"""A launcher, and a Python that could open a connection and does nothing."""
 _MOST_STARTS = 1.7
 """For the two hooks around a call."""
 
@@ -43,14 +47,13 @@ def run(scratch, rounds=60):
             "hook: a call begins": ([*hook, "--always"], user, "PreToolUse"),
             "hook: a call ends": ([*hook, "--always"], user, "PostToolUse"),
             "hook: no daemon": (hook, idle, "PreToolUse"),
+            "the least that a hook in Python takes": (_LEAST, user, ""),
         }
         times_ms = defaultdict(list)
         for number in range(rounds):
             for name, (command, install, event) in cases.items():
                 stdin = _payload(event, number)
-                time.sleep(
-                    0.05
-                )  # The daemon finishes the last step, as it would while a tool runs.
+                time.sleep(0.05)  # The daemon finishes the last step, as while a tool runs.
                 began = time.perf_counter()
                 subprocess.run(
                     command, input=stdin, env=install.env, capture_output=True, check=True
@@ -98,8 +101,7 @@ def _gaps_ms(agent, launcher_folder, recorded):
             f"gapreel launcher install --dir {launcher_folder} && gapreel daemon start && {command}"
             " && gapreel rec get last --json >../recording.json && gapreel daemon stop"
         )
-    env = {"GAPREEL_HOME": agent.scratch / "data", "GAPREEL_PORT": "0"}
-    done = agent.run(command, env=env, path=[BIN])
+    done = agent.with_gapreel(command)
     assert done.returncode == 0, done.stderr
     if recorded:
         recording = json.loads((agent.scratch / "recording.json").read_text())["data"]
