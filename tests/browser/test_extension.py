@@ -9,17 +9,16 @@ from websockets.sync.server import serve
 
 from tests.browser.checkout import GIFT_NOTE, LABELS, SECURE_VALUES, check_out, consenting
 from tests.browser.conftest import LOOPBACK, USUAL_SCOPES
-from tests.browser.test_pictures import coloured, scenes
+from tests.browser.test_pictures import TAB, coloured, scenes
 from tests.sdk.cdp.loud import FIELD, STYLE, leaks
 from tests.support import ffmpeg
-from tests.support.consent import agent, listening
+from tests.support.consent import agent, listening, question_from
 from tests.support.everyday import everyday
 from tests.support.install import Install, eventually
 from tests.support.mcp import McpClient
 from tests.support.refusals import refused
 
 SCOPES = [*USUAL_SCOPES, "browser:user_tabs", "browser:js"]
-TAB = {"kind": "browser_tab"}
 BADGE = "chrome.action.getBadgeText({})"
 
 
@@ -43,10 +42,6 @@ def guest(browser):
     owner.grant_add(guest.name, SCOPES, sites=["127.0.0.1:*"])
     yield guest
     owner.control_stop()
-
-
-def asked(owner):
-    return eventually(lambda: owner.approval_list().items)[0]
 
 
 def own_tabs(client):
@@ -93,7 +88,7 @@ def test_a_claimed_tab_is_shown_as_driven_and_filmed_until_stop(browser, owner, 
         popup.reads("No tab is being driven")
         assert not is_debugged(popup)
         refused("approval_required", guest.browser_tab_claim, listed.ref)
-        owner.approval_decide(asked(owner).approval_id, True)
+        owner.approval_decide(question_from(owner, guest).approval_id, True)
         guest.browser_tab_claim(listed.ref)
         guest.browser_click(role="button", text="Inner")
         assert "Done" in guest.browser_snapshot().snapshot
@@ -138,9 +133,9 @@ def test_other_sites_wait_for_the_user_and_the_daemon_is_out_of_reach(
     guest.browser_tab_close()
     before = len(store.requests)
     assert guest.browser_click(role="link", text="Here").notices
-    assert asked(owner).site == urlsplit(bank).netloc
+    assert question_from(owner, guest).site == urlsplit(bank).netloc
     assert not [each for each in store.requests[before:] if each.fields.get("via")]
-    owner.approval_decide(asked(owner).approval_id, True)
+    owner.approval_decide(question_from(owner, guest).approval_id, True)
     guest.browser_expect("One-time code")
     refused("forbidden", guest.browser_navigate, site.redirect(f"http://localhost:{port}/"))
 

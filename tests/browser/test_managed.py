@@ -1,7 +1,6 @@
 """The managed browser's life."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import psutil
@@ -19,6 +18,7 @@ from gapreel.recording.library import Library
 from gapreel_sdk.home import Home
 from tests.support.components import require_program
 from tests.support.install import eventually, has_ended
+from tests.support.loops import finish
 from tests.support.refusals import refused
 
 
@@ -106,5 +106,4 @@ def test_it_ends_once_it_has_had_no_tab_for_a_while(tmp_path, monkeypatch):
             await wind_down(services)
             services[Library].close()
 
-    with ThreadPoolExecutor() as apart:  # Another test's Playwright may have this thread's loop.
-        apart.submit(asyncio.run, use()).result()
+    finish(use())

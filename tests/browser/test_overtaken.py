@@ -1,12 +1,13 @@
 """A navigation that an earlier one overtakes. A real browser does that only now and then."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
+import re
+from contextlib import nullcontext
 
 import pytest
 from playwright.async_api import Error
 
 from gapreel.browser.acts.pages import again_if_overtaken
+from tests.support.loops import finish
 
 OVERTAKEN = 'Navigation to "http://a/" is interrupted by another navigation to "http://b/"'
 REFUSED = "net::ERR_CONNECTION_REFUSED"
@@ -33,6 +34,6 @@ def test_it_is_tried_once_more_and_no_other_failure_is(faults, tries, failure):
         if len(tried) <= len(faults):
             raise Error(faults[len(tried) - 1])
 
-    with ThreadPoolExecutor() as apart:  # Playwright may have this thread's loop.
-        error = apart.submit(asyncio.run, again_if_overtaken(go, settle)).exception()
-    assert (len(tried), error and error.message) == (tries, failure)
+    with pytest.raises(Error, match=re.escape(failure)) if failure else nullcontext():
+        finish(again_if_overtaken(go, settle))
+    assert len(tried) == tries

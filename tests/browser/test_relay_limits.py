@@ -1,6 +1,5 @@
 """The relay's bounds and its allow-list, which need no browser."""
 
-import asyncio
 import json
 import re
 from pathlib import Path
@@ -12,6 +11,7 @@ from gapreel.browser.facade import Refused
 from gapreel.browser.relay import client_queue
 from gapreel.browser.relay.commands import PASSED, confined
 from gapreel.browser.relay.traffic import Traffic
+from tests.support.loops import finish
 from tests.support.refusals import refused
 
 PROTOCOL = Path(playwright.__file__).parent / "driver/package/types/protocol.d.ts"
@@ -21,7 +21,7 @@ def on_a_line(use):
     async def run():
         return use(client_queue.ClientQueue())
 
-    return asyncio.run(run())
+    return finish(run())
 
 
 def test_every_command_that_is_passed_on_is_in_the_protocol():
@@ -75,7 +75,7 @@ def test_a_client_that_never_reads_is_dropped_with_what_waited_for_it(monkeypatc
             unread.put({"method": "Log.entryAdded", "params": {"text": "x" * 1000}})
         return unread.ended.result().code, await unread.next()
 
-    assert asyncio.run(run()) == ("too_large", None)
+    assert finish(run()) == ("too_large", None)
 
 
 def test_commands_count_against_a_bound_until_they_are_answered():

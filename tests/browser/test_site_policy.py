@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.support.consent import agent, listening
-from tests.support.install import eventually
+from tests.support.consent import agent, listening, question_from
 from tests.support.refusals import refused
 from tests.support.relay import Bare, address
 
@@ -20,10 +19,6 @@ def owner(shared):
                 owner.browser_tab_close(tab=tab.ref)
 
 
-def asked(owner, client):
-    return eventually(lambda: [x for x in owner.approval_list().items if x.agent == client.name])[0]
-
-
 def current(client):
     return next(tab for tab in client.browser_tab_list().items if tab.current)
 
@@ -32,7 +27,7 @@ def test_a_site_is_allowed_for_one_tab_or_always(owner, visitor, store):
     guest, url = visitor(sites=None), f"{store.url}/login"
     before = len(store.requests)
     refused("approval_required", guest.browser_navigate, url)
-    request = asked(owner, guest)
+    request = question_from(owner, guest)
     assert (request.kind, request.site) == ("site", store.url.removeprefix("http://"))
     assert len(store.requests) == before
     owner.approval_decide(request.approval_id, True)
@@ -40,7 +35,7 @@ def test_a_site_is_allowed_for_one_tab_or_always(owner, visitor, store):
     guest.browser_navigate(f"{store.url}/bank")
 
     refused("approval_required", guest.browser_tab_new, url)
-    owner.approval_decide(asked(owner, guest).approval_id, True, always=True)
+    owner.approval_decide(question_from(owner, guest).approval_id, True, always=True)
     guest.browser_tab_new(url)
     owner.grant_revoke(guest.name, sites=[request.site])
     refused("approval_required", guest.browser_snapshot)
@@ -62,7 +57,7 @@ def test_no_request_reaches_another_site_until_the_user_agrees(
         return [each for each in store.requests if each.fields.get("via") == f"{way}-{allow}"]
 
     assert guest.browser_click(role="link", text="Go").notices
-    request = asked(owner, guest)
+    request = question_from(owner, guest)
     assert request.site == store.other_url.removeprefix("http://")
     refused("approval_required", guest.browser_snapshot)
     assert not reached()
@@ -85,7 +80,7 @@ def test_a_tab_that_opens_with_no_opener_is_judged_as_a_popup(shared, owner, vis
         for kind in ("mousePressed", "mouseReleased"):
             click = {"x": 50, "y": 50, "button": "middle", "clickCount": 1}
             assert "result" in client.page("Input.dispatchMouseEvent", type=kind, **click)
-        request = asked(owner, guest)
+        request = question_from(owner, guest)
     assert not [each for each in store.requests if each.fields.get("via") == "stray"]
     owner.approval_decide(request.approval_id, True)
     guest.browser_expect("One-time code")
@@ -146,7 +141,7 @@ def test_the_users_tab_takes_a_scope_and_a_confirmation_and_stop_takes_it_back(f
     assert [(tab.ref, tab.own) for tab in guest.browser_tab_list().items] == [(ref, False)]
     with listening(fresh):
         refused("approval_required", guest.browser_tab_claim, ref)
-        owner.approval_decide(asked(owner, guest).approval_id, True)
+        owner.approval_decide(question_from(owner, guest).approval_id, True)
     guest.browser_tab_claim(ref)
     assert "Inbox" in guest.browser_snapshot().snapshot
     owner.control_stop()

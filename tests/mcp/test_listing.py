@@ -62,12 +62,6 @@ def test_each_profile_lists_exactly_its_tools(profile):
     assert set(listed(profile)) == LISTS[profile]
 
 
-def test_the_evidence_profile_keeps_to_its_budget():
-    assert (
-        len(json.dumps([*listed("evidence").values()], separators=(",", ":"))) < MOST_EVIDENCE_BYTES
-    )
-
-
 @pytest.mark.parametrize("version", [DISCOVERED, "2025-06-18"])
 def test_either_handshake_lists_everything_without_a_daemon(fresh, version):
     with McpClient(fresh, "--profile", "evidence", version=version) as client:
@@ -81,7 +75,7 @@ def test_either_handshake_lists_everything_without_a_daemon(fresh, version):
         assert client.error("rec_start")["code"] == "invalid_request"
     assert not fresh.home.exists()
     assert {tool["name"] for tool in tools} == LISTS["evidence"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 14_100
+    assert len(json.dumps(tools, separators=(",", ":"))) < MOST_EVIDENCE_BYTES
     assert [prompt["name"] for prompt in offered] == ["record-test-run", "export-demo"]
     assert {template["uriTemplate"] for template in templates} == {
         "gapreel://recordings/{recording_id}/context",

@@ -1,13 +1,13 @@
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from gapreel.mcp.tasks import _Task
 from tests.mcp.stage import recorded
-from tests.support.consent import listening
+from tests.support.consent import listening, question_from
 from tests.support.install import eventually
+from tests.support.loops import finish
 from tests.support.mcp import TASKS, ProtocolError
 
 A_WEEK_MS = 7 * 86_400_000
@@ -17,12 +17,6 @@ A_WEEK_MS = 7 * 86_400_000
 def owner(shared):
     with listening(shared):
         yield shared.client()
-
-
-def question(owner, client):
-    return eventually(
-        lambda: next((q for q in owner.approval_list().items if q.agent == client.name), None)
-    )
 
 
 def begun(client, tool, **arguments):
@@ -67,7 +61,7 @@ def test_cancelling_an_exports_task_stops_the_render(allowed, shared):
 def test_a_pending_approval_is_a_task_that_ends_with_the_calls_own_result(stranger, owner):
     task = begun(stranger, "rec_start", target={"kind": "none"})
     assert "user" in task["statusMessage"]
-    owner.approval_decide(question(owner, stranger).approval_id, allow=True)
+    owner.approval_decide(question_from(owner, stranger).approval_id, allow=True)
     started = result(stranger, task)["structuredContent"]
     assert stranger.data("rec_status")["recording_id"] == started["recording_id"]
 
@@ -75,8 +69,8 @@ def test_a_pending_approval_is_a_task_that_ends_with_the_calls_own_result(strang
 def test_a_task_goes_on_from_a_grant_to_a_confirmation(stranger, owner, shared):
     recording_id = recorded(shared)
     task = begun(stranger, "rec_delete", recording_id=recording_id)
-    owner.approval_decide(question(owner, stranger).approval_id, True, ["rec:delete"])
-    confirmation = question(owner, stranger)
+    owner.approval_decide(question_from(owner, stranger).approval_id, True, ["rec:delete"])
+    confirmation = question_from(owner, stranger)
     assert confirmation.kind == "once"
     owner.approval_decide(confirmation.approval_id, allow=True)
     assert result(stranger, task)["structuredContent"] == {"recording_id": recording_id}
@@ -85,7 +79,7 @@ def test_a_task_goes_on_from_a_grant_to_a_confirmation(stranger, owner, shared):
 
 def test_a_denial_completes_the_task_with_the_refusal(stranger, owner):
     task = begun(stranger, "rec_list")
-    owner.approval_decide(question(owner, stranger).approval_id, allow=False)
+    owner.approval_decide(question_from(owner, stranger).approval_id, allow=False)
     refusal = result(stranger, task)
     assert (refusal["isError"], refusal["structuredContent"]["code"]) == (True, "approval_denied")
 
@@ -100,7 +94,7 @@ def test_revoking_the_agent_ends_its_task_without_a_new_question(allowed, owner,
 def test_a_cancelled_task_does_not_run_when_the_user_allows_it_later(stranger, owner):
     task = begun(stranger, "rec_start", target={"kind": "none"})
     stranger.request("tasks/cancel", {"taskId": task["taskId"]})
-    owner.approval_decide(question(owner, stranger).approval_id, allow=True)
+    owner.approval_decide(question_from(owner, stranger).approval_id, allow=True)
     assert stranger.outcome(task)["status"] == "cancelled"
     assert stranger.data("rec_status")["state"] == "idle"
 
@@ -129,9 +123,7 @@ def test_a_task_that_meets_a_fault_says_so_in_its_status():
         await asyncio.wait([task.work])
         return task.described()
 
-    # In a thread, since Playwright may have left a loop running in this one.
-    with ThreadPoolExecutor() as pool:
-        told = pool.submit(asyncio.run, ended()).result()
+    told = finish(ended())
     said = "Gapreel met a fault of its own (KeyError)."
     assert (told["status"], told["statusMessage"]) == ("failed", said)
     assert told["error"] == {"code": -32603, "message": said}

@@ -41,3 +41,13 @@ def uv(*words, **options):
     """Installs in a fraction of pip's time, since it links files and compiles nothing."""
     command = [sys.executable, "-m", "uv", "--quiet", "--no-python-downloads", *words]
     subprocess.run(command, check=True, **options)
+
+
+def from_conda_forge(requirement, prefix, program):
+    if not shutil.which("micromamba"):
+        sys.exit(
+            "micromamba is missing. Install it and run this again, "
+            f"or put {program} in {prefix / 'bin'}."
+        )
+    create = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix]
+    subprocess.run([*create, "--override-channels", "-c", "conda-forge", requirement], check=True)

@@ -7,6 +7,7 @@ from gapreel_sdk import Client
 from gapreel_sdk.home import Home
 from gapreel_sdk.websocket import open_socket
 from gapreel_sdk.wire import Wire
+from tests.support.install import eventually
 
 
 @contextmanager
@@ -33,3 +34,8 @@ def agent(install, name=None, *scopes, session=None):
 def script(install, *scopes, **terms):
     minted = install.client().token_mint(uuid.uuid4().hex, list(scopes), **terms)
     return holding(install, minted.token, f"script:{minted.name}")
+
+
+def question_from(owner, client):
+    """The first that the owner has been asked for this client, once there is one."""
+    return eventually(lambda: [x for x in owner.approval_list().items if x.agent == client.name])[0]

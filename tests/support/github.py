@@ -9,10 +9,6 @@ import itertools
 import json
 import os
 import shlex
-import shutil
-import subprocess
-import sys
-import threading
 import uuid
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -20,8 +16,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.components import require
+from tests.support.components import from_conda_forge, require
 from tests.support.install import CACHE
+from tests.support.serving import serving
 
 REQUIREMENT = "gh=2.102"
 HOST = "github.localhost"
@@ -279,7 +276,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def github(folder, program=None):
     hub = GitHub(folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), _Handler)) as server:
         server.github = hub
         proxy = f"http://127.0.0.1:{server.server_port}"
         fixed = {
@@ -293,18 +290,8 @@ def github(folder, program=None):
         hub.bin.mkdir(parents=True)
         (hub.bin / "gh").write_text(f'#!/bin/sh\nexec /usr/bin/env {shlex.join(words)} "$@"\n')
         (hub.bin / "gh").chmod(0o755)
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield hub
-        finally:
-            server.shutdown()
+        yield hub
 
 
 if __name__ == "__main__":
-    if not shutil.which("micromamba"):
-        sys.exit(
-            "micromamba is missing. Install it and run this again, or put GitHub's "
-            f"`gh` in {_PREFIX / 'bin'}."
-        )
-    create = ["micromamba", "create", "--yes", "--quiet", "--prefix", _PREFIX]
-    subprocess.run([*create, "--override-channels", "-c", "conda-forge", REQUIREMENT], check=True)
+    from_conda_forge(REQUIREMENT, _PREFIX, "GitHub's `gh`")

@@ -1,10 +1,10 @@
 """A loopback server for pages that a test writes, under two site names."""
 
-import threading
 import time
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlencode, urlsplit
+
+from tests.support.serving import serving
 
 
 class Pages(ThreadingHTTPServer):
@@ -51,9 +51,5 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
 def pages():
-    with Pages() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+    return serving(Pages())

@@ -3,8 +3,6 @@
 Its dependencies contradict Gapreel's, so it has a venv of its own.
 """
 
-import socket
-import subprocess
 import sys
 from contextlib import contextmanager, suppress
 
@@ -13,6 +11,7 @@ import httpx
 from tests.support.agents import agents_folder
 from tests.support.components import require, uv
 from tests.support.install import eventually
+from tests.support.serving import free_ports, running
 
 # It does not start without the last two.
 REQUIREMENTS = [
@@ -39,10 +38,9 @@ def _venv():
 
 
 class Phoenix:
-    def __init__(self, process, port, log):
+    def __init__(self, process, port):
         self.process = process
         self.url = f"http://127.0.0.1:{port}"
-        self._log = log
 
     def wait(self):
         eventually(lambda: self._get("/healthz"), _START_S)
@@ -54,7 +52,7 @@ class Phoenix:
         return {span["name"]: span for span in stored if span["context"]["trace_id"] == trace_id}
 
     def _get(self, path):
-        assert self.process.poll() is None, self._log.read_text()[-2000:]
+        self.process.require_alive()
         with suppress(httpx.HTTPError):
             answer = httpx.get(self.url + path, trust_env=False, verify=False)
             return answer.raise_for_status()
@@ -66,8 +64,7 @@ def phoenix(folder):
     """Starting. Do other work, then `wait` for it."""
     programs = _venv() / "bin"
     require((programs / "phoenix").exists(), "Phoenix", "python -m tests.support.phoenix")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    [port] = free_ports(1)
     folder.mkdir()
     environment = {
         "HOME": str(folder),
@@ -83,16 +80,8 @@ def phoenix(folder):
         "PHOENIX_ENABLE_MCP_SERVER": "false",
     }
     command = [programs / "python", "-c", _SERVE, "serve"]
-    log = folder / "phoenix.log"
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command, cwd=folder, env=environment, stdout=output, stderr=output
-        )
-    try:
-        yield Phoenix(process, port, log)
-    finally:
-        process.kill()
-        process.wait()
+    with running(command, folder, environment, folder / "phoenix.log") as process:
+        yield Phoenix(process, port)
 
 
 if __name__ == "__main__":

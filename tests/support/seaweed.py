@@ -1,11 +1,7 @@
 """A real S3 store, SeaweedFS, on loopback. `python -m tests.support.seaweed` installs it."""
 
 import secrets
-import shutil
-import socket
-import subprocess
-import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +10,9 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.support.agents import agents_folder
-from tests.support.components import require
+from tests.support.components import from_conda_forge, require
 from tests.support.install import eventually
+from tests.support.serving import free_ports, running
 
 REQUIREMENT = "seaweedfs=4.18"
 _PORTS = [
@@ -72,18 +69,10 @@ class Store:
         ]
 
 
-def _free_ports(count):
-    with ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [each.getsockname()[1] for each in sockets]
-
-
 @contextmanager
 def seaweed(folder, bucket):
     """Running, with one private bucket that takes uploads."""
-    ports = dict(zip(_PORTS, _free_ports(len(_PORTS)), strict=True))
+    ports = dict(zip(_PORTS, free_ports(len(_PORTS)), strict=True))
     store = Store(f"http://127.0.0.1:{ports['s3.port']}", "tester", secrets.token_hex(20))
     command = [
         *(weed(), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-dir=."),
@@ -92,19 +81,9 @@ def seaweed(folder, bucket):
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
         *("-volume.max=100", "-volume.minFreeSpace=0", "-master.electionTimeout=200ms"),
     ]
-    log = folder / "weed.log"
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env={"HOME": str(folder), **store.env},
-            stdout=output,
-            stderr=output,
-        )
-    store.pid = process.pid
 
     def takes_uploads():
-        assert process.poll() is None, log.read_text()[-2000:]
+        process.require_alive()
         with suppress(BotoCoreError, ClientError):
             if not store.s3.list_buckets().get("Buckets"):
                 store.s3.create_bucket(Bucket=bucket)
@@ -112,19 +91,12 @@ def seaweed(folder, bucket):
             return store.s3.delete_object(Bucket=bucket, Key="ready")
         return None
 
-    try:
+    environment = {"HOME": str(folder), **store.env}
+    with running(command, folder, environment, folder / "weed.log") as process:
+        store.pid = process.pid
         eventually(takes_uploads)
         yield store
-    finally:
-        process.kill()
-        process.wait()
 
 
 if __name__ == "__main__":
-    if not shutil.which("micromamba"):
-        sys.exit(
-            "micromamba is missing. Install it and run this again, or put SeaweedFS's "
-            f"`weed` in {_prefix() / 'bin'}."
-        )
-    create = ["micromamba", "create", "--yes", "--quiet", "--prefix", _prefix()]
-    subprocess.run([*create, "--override-channels", "-c", "conda-forge", REQUIREMENT], check=True)
+    from_conda_forge(REQUIREMENT, _prefix(), "SeaweedFS's `weed`")

@@ -1,7 +1,9 @@
 """Running a test's own server."""
 
+import socket
+import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
@@ -13,3 +15,28 @@ def serving(server):
             yield server
         finally:
             server.shutdown()
+
+
+def free_ports(count):
+    with ExitStack() as held:
+        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in sockets]
+
+
+@contextmanager
+def running(command, folder, environment, log):
+    """The process. Its `require_alive()` fails with the end of the log, once it has ended."""
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=output
+        )
+
+    def require_alive():
+        assert process.poll() is None, log.read_text()[-2000:]
+
+    process.require_alive = require_alive
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()

@@ -1,9 +1,10 @@
 """A loopback door to the tests' store, at which a test can refuse or hold chosen requests."""
 
 import http.client
-import threading
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.serving import serving
 
 
 class _Forward(BaseHTTPRequestHandler):
@@ -44,12 +45,8 @@ def refusal(status, code, message=""):
 @contextmanager
 def front_of(store):
     """Its `rule(method, path)` gives a status and a body to answer with, or None to forward."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Forward) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), _Forward)) as server:
         server.behind = store.endpoint.removeprefix("http://")
         server.endpoint = f"http://127.0.0.1:{server.server_port}"
         server.rule = lambda method, path: None
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server

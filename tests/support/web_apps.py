@@ -3,9 +3,7 @@
 `python -m tests.support.web_apps` installs the first. Add `jupyterlab` for the `long` tests.
 """
 
-import socket
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
 
@@ -14,6 +12,7 @@ import httpx
 from tests.support.agents import agents_folder
 from tests.support.components import require, uv
 from tests.support.install import eventually
+from tests.support.serving import free_ports, running
 
 REQUIREMENTS = {"django": "django==5.2.20", "jupyterlab": "jupyterlab==4.7.0"}
 ADMIN, ADMIN_PASSWORD = "ada", "quince-Otter-83"
@@ -43,27 +42,19 @@ def _serving(name, folder, words, environment, ready_path):
     """`words` is a function of a free port. Gives the address, once it answers."""
     python = _venv(name) / "bin" / "python"
     require(python.exists(), name, f"python -m tests.support.web_apps {name}")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    [port] = free_ports(1)
     folder.mkdir()
     url, log = f"http://127.0.0.1:{port}", folder.with_suffix(".log")
 
     def answers():
-        assert process.poll() is None, log.read_text()[-2000:]
+        process.require_alive()
         with suppress(httpx.HTTPError):
             return httpx.get(url + ready_path, trust_env=False, verify=False).is_success
         return False
 
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            [python, *words(port)], cwd=folder, env=environment, stdout=output, stderr=output
-        )
-    try:
+    with running([python, *words(port)], folder, environment, log) as process:
         eventually(answers)
         yield url
-    finally:
-        process.kill()
-        process.wait()
 
 
 def django_admin(folder):

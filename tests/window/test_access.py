@@ -1,7 +1,6 @@
 """Who gets into the window, and what becomes of it when its daemon goes."""
 
 import json
-import socket
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,7 +16,7 @@ from tests.support.install import eventually
 from tests.support.loops import finish
 from tests.support.pages import pages
 from tests.support.refusals import refused
-from tests.support.serving import serving
+from tests.support.serving import free_ports, serving
 from tests.window.looking import button, expect_picture, go, sign_in, step, tab
 from tests.window.stock import RUN, stage_run
 
@@ -156,8 +155,7 @@ def impostor(port):
 
 @pytest.mark.long
 def test_the_page_outlasts_its_daemon_and_tells_the_ports_next_holder_nothing(fresh, page):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    [port] = free_ports(1)
     fresh.env["GAPREEL_PORT"] = str(port)
     stage_run(fresh.start().home / "recordings")
     sign_in(page, fresh, RUN)

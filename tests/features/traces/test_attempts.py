@@ -1,10 +1,8 @@
 """What each kind of answer from a collector is reported and audited as."""
 
-import asyncio
 import json
 import socket
 import time
-from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
 import pytest
@@ -17,6 +15,7 @@ from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.home import Home
 from gapreel_sdk.settings import OTLP_ENDPOINT
 from tests.features.traces.collector import PROTOBUF, TAKEN, collector, partly
+from tests.support.loops import finish
 
 KEY = "Qz7 vK2=pLw9=="
 JSON, TEXT = {"Content-Type": "application/json"}, {"Content-Type": "text/plain"}
@@ -48,12 +47,10 @@ def send(home, batches=1, heed=lambda: None):
             one.aim("rec_1")
             return await one.send([Batch(5, b"spans")] * batches, ["a" * 32], heed)
 
-    # In a thread, since Playwright may have left a loop running in this one.
-    with ThreadPoolExecutor() as pool:
-        try:
-            return pool.submit(asyncio.run, work()).result().model_dump()
-        except GapreelError as error:
-            return error.envelope()
+    try:
+        return finish(work()).model_dump()
+    except GapreelError as error:
+        return error.envelope()
 
 
 def audit(home):

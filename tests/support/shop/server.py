@@ -3,9 +3,7 @@
 import mimetypes
 import secrets
 import sys
-import threading
 import time
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email import message_from_bytes, policy
 from functools import partial
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from tests.support.serving import serving
 from tests.support.shop import stock, views
 
 _STATIC = {f"/static/{file.name}": file for file in Path(__file__).with_name("static").iterdir()}
@@ -171,16 +170,10 @@ class _Handler(BaseHTTPRequestHandler):
         return fields
 
 
-@contextmanager
 def shop(delay_s=0.0, placing_s=0.3):
     """A running `Shop`, with `url`, `other_url` (another site, same server) and `requests`.
 
     Every answer waits `delay_s`, and the spinner turns for `placing_s` more. Each sign-in has a
     cart and orders of its own. `/checkout?card=framed` puts the card form in a cross-site frame.
     """
-    with Shop(delay_s, placing_s) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return serving(Shop(delay_s, placing_s))
