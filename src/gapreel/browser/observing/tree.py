@@ -27,7 +27,7 @@ Route = list[list[int]]
 
 REF = re.compile(r"((?:f\d{1,9})?)e(\d{1,9})")
 _FRAME_S = 2
-_ATTEMPTS = 5
+_ATTEMPTS = 20
 _UNWATCHED = "(left out: its secure fields cannot be checked yet)"
 # Playwright's world and the sampler's share no objects, so they name an element by its path: its
 # place in its parent, and so on up. A shadow root's place is -1.
