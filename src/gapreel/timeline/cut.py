@@ -172,7 +172,7 @@ def closing_ms(timeline: Timeline, window: Span) -> int:
     activity = Activity(timeline.changes)
     spells = merged([*activity.bursts, (left_ms, left_ms)], _TYPING_PAUSE_MS)
     ((typed_ms, _),) = touching(spells, left_ms, left_ms)
-    told = [entry.moment.at_ms for entry in timeline.entries if entry.moment.at_ms < left_ms]
+    told = [at_ms for at_ms in timeline.entries.column("at_ms") if at_ms < left_ms]
     if not told:
         return left_ms
     since_ms = max(typed_ms, _shown_ms(activity, told[-1]) + 1)
@@ -193,34 +193,31 @@ def _answers(timeline: Timeline, part: Timeline, activity: Activity) -> list[_St
     if all(stretch.view == "video" for stretch in timeline.stretches):
         return []
     stops, is_turn_over, next_ms = [], True, part.duration_ms + 1
-    for moment, subject, is_end in reversed(part.entries):
+    for told_ms, offset, subject, is_end in reversed(part.entries):
         kind = subject.kind if isinstance(subject, Words) else None
         if isinstance(subject, Words) and kind == "said" and is_turn_over:
-            at_ms, view = moment.at_ms, timeline.stretch_at(moment.at_ms).view
+            at_ms, view = told_ms, timeline.stretch_at(told_ms).view
             if view == "terminal":
                 at_ms = max(at_ms, min(_shown_ms(activity, at_ms), next_ms - 1))
             if view != "video":
                 stay_ms = answer_reading_ms(subject.length)
                 # The second stop has the picture frozen here, before anything can replace it.
-                stops.append(_Stop(at_ms, moment.offset - 1, stay_ms))
-                stops.append(_Stop(at_ms, moment.offset, 0))
+                stops.append(_Stop(at_ms, offset - 1, stay_ms))
+                stops.append(_Stop(at_ms, offset, 0))
         if kind in ("prompt", "said"):
             is_turn_over = kind == "prompt"
         elif isinstance(subject, Action) and not is_end and subject.source != "verify":
             is_turn_over = False
-        next_ms = moment.at_ms
+        next_ms = told_ms
     return stops
 
 
 def _after_images(part: Timeline) -> Iterator[_Stop]:
     """Whatever follows a tool's image takes its place, so the image is frozen before that."""
-    for (_, subject, _), following in pairwise(part.entries if part.tool_images else ()):
-        moment, has_own_stop = (
-            following.moment,
-            not (following.is_end or isinstance(following.subject, Words)),
-        )
+    for (_, _, subject, _), following in pairwise(part.entries if part.tool_images else ()):
+        has_own_stop = not (following.is_end or isinstance(following.subject, Words))
         if isinstance(subject, Mark) and subject.is_tool_image and not has_own_stop:
-            yield _Stop(moment.at_ms, moment.offset - 1, 0)
+            yield _Stop(following.at_ms, following.offset - 1, 0)
 
 
 def _range(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import heapq
 import os
 import sys
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -16,6 +17,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from gapreel.timeline import events as e
 from gapreel.timeline.journal import Damage, read_header, read_lines
 from gapreel.timeline.notes import Notes
+from gapreel.timeline.table import Table
 from gapreel_sdk.arguments import Severity, Status
 from gapreel_sdk.errors import GapreelError
 from gapreel_sdk.results import Event
@@ -140,9 +142,14 @@ class Words(NamedTuple):
 
 
 class Entry(NamedTuple):
-    moment: Moment
+    at_ms: int
+    offset: int
     subject: Step | Words
     is_end: bool = False
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.at_ms, self.offset)
 
 
 class Hole(NamedTuple):
@@ -244,16 +251,18 @@ class Timeline:
         return not self.aired and bool(self.keys or self.motions or (is_filmed and not self.steps))
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> Table[Entry]:
         """All that a transcript shows, in the order in which it happened."""
-        entries = [Entry(Moment(each.at_ms, each.offset), each) for each in self.words]
-        entries += (Entry(Moment(step.start_ms, step.begin_offset), step) for step in self.steps)
+        entries = [Entry(each.at_ms, each.offset, each) for each in self.words]
+        entries += (Entry(step.start_ms, step.begin_offset, step) for step in self.steps)
         entries += (
-            Entry(Moment(action.end_ms, action.end_offset), action, is_end=True)
+            Entry(action.end_ms, action.end_offset, action, is_end=True)
             for action in self.actions
             if action.end_offset
         )
-        return sorted(entries, key=lambda entry: entry.moment)
+        for name in ("offset", "at_ms"):
+            entries.sort(key=attrgetter(name))
+        return Table(Entry, entries)
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -283,21 +292,22 @@ class Timeline:
         return self.stretches[max(0, found - 1)]
 
     @cached_property
-    def changes(self) -> list[Motion]:
+    def changes(self) -> Sequence[Motion]:
         """`motions` are those of stored pictures. These also have a transcript's."""
         if all(stretch.view == "video" for stretch in self.stretches):
             return self.motions
-        times = [entry.moment.at_ms for entry in self.entries]
+        times = self.entries.column("at_ms")
         shown = [at_ms for at_ms in times if self.stretch_at(at_ms).view == "transcript"]
         shown += (stretch.start_ms for stretch in self.stretches)
-        return sorted([*self.motions, *(Motion(at_ms, at_ms) for at_ms in set(shown))])
+        stills = (Motion(at_ms, at_ms) for at_ms, _ in groupby(sorted(shown)))
+        return Table(Motion, heapq.merge(sorted(self.motions), stills))
 
     @property
     def last_change_ms(self) -> int:
         """Like `last_picture_ms`, with what is drawn from the journal."""
         if self.stretches[-1].view == "video":
             return self.last_picture_ms
-        times = [entry.moment.at_ms for entry in self.entries[-1:]]
+        times = self.entries.column("at_ms")[-1:]
         return max(self.last_picture_ms, self.stretches[-1].start_ms, *times)
 
     @property

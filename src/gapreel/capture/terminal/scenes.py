@@ -6,8 +6,9 @@ does, and no scene depends on which were asked for before it.
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import BinaryIO
@@ -58,8 +59,8 @@ class Scenes:
         self._type = RememberingTypesetter(Scrubber())
         self._tool_images = timeline.tool_images
         self._actions = {action.id: action for action in timeline.actions}
-        self._begun = [0, *accumulate(map(_is_beginning, entries))]
-        self._failed = [0, *accumulate(map(_is_failure, entries))]
+        self._begun = array("i", accumulate(map(_is_beginning, entries), initial=0))
+        self._failed = array("i", accumulate(map(_is_failure, entries), initial=0))
         self._running = list(_latest_running(entries))
         self._was_asked = any(each.kind == "prompt" for each in timeline.words)
         self._is_imported = any(step.source == "import" for step in timeline.steps[:1])
@@ -86,7 +87,7 @@ class Scenes:
             body = list(map(self._cells, screen.lines)) if screen else []
             return Scene(*grid, names, body, self._status(count))
         first = max(0, count - _ENTRIES_IN_VIEW)
-        since_ms = self._entries[first].moment.at_ms if first else self._since_ms
+        since_ms = self._entries[first].at_ms if first else self._since_ms
         quiet = self._rows.quiet_lines_until(moment.at_ms, since_ms, DEFAULT_GRID.rows)
         transcript = self._shown(first, count, tuple(quiet), with_results=True)
         is_command = agent and self._timeline.views and not (first or self._was_asked)
@@ -95,11 +96,8 @@ class Scenes:
 
     def change_times(self, start_ms: int, end_ms: int) -> list[int]:
         """When the scene may change, after `start_ms` and up to and including `end_ms`."""
-        first, last = (
-            bisect_left(self._entries, at_ms + 1, key=lambda entry: entry.moment.at_ms)
-            for at_ms in (start_ms, end_ms)
-        )
-        times = {entry.moment.at_ms for entry in self._entries[first:last]}
+        told = self._entries.column("at_ms")
+        times = set(told[bisect_right(told, start_ms) : bisect_right(told, end_ms)])
         ends = (mark.start_ms + _IMAGE_MS for mark in self._tool_images)
         times.update(at_ms for at_ms in ends if start_ms < at_ms <= end_ms)
         times.update(self._rows.times(start_ms, end_ms))
@@ -142,7 +140,8 @@ class Scenes:
             transcript.begin_step(action.id, head_of(action.label), action.parent_id)
         transcript.scroll_away()
         waiting = list(reversed(quiet))
-        for moment, subject, is_end in entries:
+        for entry in entries:
+            moment, subject, is_end = entry.moment, entry.subject, entry.is_end
             while waiting and waiting[-1].at_ms < moment.at_ms:
                 transcript.add_quiet(waiting.pop().line.cells())
             if isinstance(subject, Words):
@@ -218,11 +217,11 @@ def _is_spoken(entry: Entry) -> bool:
     return isinstance(entry.subject, Words) and entry.subject.kind != "omission"
 
 
-def _latest_running(entries: list[Entry]) -> Iterator[Action | None]:
+def _latest_running(entries: Iterable[Entry]) -> Iterator[Action | None]:
     """Before the first entry, and after each."""
     running: dict[str, Action] = {}
     yield None
-    for _, subject, is_end in entries:
+    for _, _, subject, is_end in entries:
         if isinstance(subject, Action):
             running[subject.id] = subject
             if is_end:
