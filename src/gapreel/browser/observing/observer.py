@@ -106,11 +106,8 @@ class TabObserver:
             if self.camera:
                 self.camera.stop_screencast()
 
-    async def picture(self, within_s: float, *, brisk: bool = False) -> Frame | None:
-        """The page as it has come to be. None if no safe picture of that can be had in time.
-
-        If `brisk`, a last change has only as long to arrive as a frame waits for its verdict.
-        """
+    async def picture(self, within_s: float) -> Frame | None:
+        """The page as it has come to be. None if no safe picture of that can be had in time."""
         viewer, asked_at = object(), time.time()
         with suppress(TimeoutError):
             try:
@@ -118,12 +115,13 @@ class TabObserver:
                     camera = await self.ready()
                     frame_queue = camera.frame_queue
                     frame_queue.parting = True
-                    await asyncio.sleep(0 if brisk else _LAST_CHANGE_S)
+                    await asyncio.sleep(_LAST_CHANGE_S)
                     await asyncio.sleep(camera.stale_masks_s())
                     while not self._closed:
                         self.watch(viewer)
                         await frame_queue.picture(time.time() + _SETTLING_S, within_s)
-                        if self._latest and self._latest.head.at >= asked_at:
+                        # A frame that repeats the latest is not sent, but counts as shown.
+                        if self._latest and camera.page.shown_at >= asked_at * 1000:
                             return self._latest
                         await asyncio.sleep(BEFORE_MS / 1000)
             finally:
@@ -186,6 +184,7 @@ class TabObserver:
     def send_frame(self, head: Json, jpeg: bytes) -> bool:
         frame = Frame(m.FrameHead.model_validate(head), jpeg)
         if not self._may_show(frame.head.at):
+            self._latest = None
             self._audience.see(self, m.Unshown(type="barred", at=frame.head.at))
             # A still page sends nothing when it is allowed, or when the last one is out of view.
             if self._retry:

@@ -123,14 +123,13 @@ class TabObservers:
         pictured = (each.recording for each in self._filmings_of(hold) if each.has_pictures)
         return next((each for each in pictured if self._may_film(each, hold)), None)
 
-    async def last_picture(self, recording: Recording, *, brisk: bool = False) -> None:
+    async def last_picture(self, recording: Recording) -> None:
         """Return once the recording holds its tab as that has come to be, or cannot."""
         if not (filming := self._filmings.get(recording)):
             return
         if observer := filming.on_air:
             with suppress(GapreelError):
-                picture = observer.picture(_PICTURE_S, brisk=brisk)
-                await observer.unless_blocked(picture, 2 * _PICTURE_S)
+                await observer.unless_blocked(observer.picture(_PICTURE_S), 2 * _PICTURE_S)
         if endings := [task for task, hold in self._endings.items() if _serves(recording, hold)]:
             await asyncio.wait(endings)
         await filming.stored()

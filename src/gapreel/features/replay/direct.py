@@ -45,7 +45,7 @@ class Direct:
     """A tab's top document, in the isolated world of its sampler."""
 
     def __init__(self, document: Document, inputs: Counter[str]) -> None:
-        self._document = document
+        self.document = document
         self._inputs = inputs
         self._script = _LOAD
 
@@ -68,7 +68,7 @@ class Direct:
 
     async def evaluate(self, expression: str, arg: Any) -> Any:
         try:
-            return await self._document.run(f"({expression})({_LOADED}.held, {json.dumps(arg)})")
+            return await self.document.run(f"({expression})({_LOADED}.held, {json.dumps(arg)})")
         except CdpError:
             raise _changed() from None
 
@@ -101,13 +101,13 @@ class Direct:
 
     async def _input(self, command: str, **params: Any) -> None:
         self._inputs[params.get("type", f"Input.{command}")] += 1
-        await self._document.session.send(f"Input.{command}", **params)
+        await self.document.session.send(f"Input.{command}", **params)
 
     async def _call(self, function: str, *arguments: object) -> Any:
         """None if the document has gone, or the selector is not plain CSS for one element."""
         script, self._script = self._script, _LOADED
         with suppress(CdpError):
-            return await self._document.run(f"{script}.{function}(...{json.dumps(arguments)})")
+            return await self.document.run(f"{script}.{function}(...{json.dumps(arguments)})")
         return None
 
     async def _call_briefly(self, function: str, *arguments: object) -> Any:

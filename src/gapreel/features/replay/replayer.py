@@ -125,9 +125,12 @@ class Replayer:
             player = Player(stage, recording, item, asked.timeout_ms or TIMEOUT_MS)
             await player.play()
             item.replay_ms = round((time.monotonic() - began) * 1000)
-            if not is_last:  # The wait for the last picture leaves the processor idle.
+            # The wait for the last picture leaves time for other work.
+            if recording.work_tree and recording.is_open:
+                recording.work_tree.look_last()
+            if not is_last:
                 self.spare.prepare(browser)
-            await acts.observers.last_picture(recording, brisk=not item.failure)
+            await acts.observers.last_picture(recording)
             player.mark_failure()
             interrupted = None
             return player

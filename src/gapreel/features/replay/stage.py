@@ -52,6 +52,7 @@ class Stage:
         self._browser = browser
         self._viewport = size
         self._visits: set[str] = set()
+        self._direct: Direct | None = None
         self._is_over = False
         self._let_go: Callable[[], None] | None = None
         acts.tabs.watchers.append(self._hear)
@@ -118,7 +119,9 @@ class Stage:
         camera = self.acts.observers.of(tab).camera
         documents = camera.page.documents if camera else []
         top = [each for each in documents if each.frame == tab.target_id]
-        return Direct(top[-1], tab.inputs) if top else None
+        if top and not (self._direct and self._direct.document is top[-1]):
+            self._direct = Direct(top[-1], tab.inputs)
+        return self._direct if top else None
 
     def is_calm(self, waiting_since: float, *, at_last: bool = False) -> bool:
         """Whether what the tabs show is what they are going to. Never while a page is coming."""

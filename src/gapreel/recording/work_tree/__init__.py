@@ -138,6 +138,9 @@ class WorkTree:
             self.look(has_diff=False)
 
     def look_last(self) -> None:
+        """It can be begun ahead of the stop, once the work is over."""
+        if self._stop_ms:
+            return
         self._stop_ms = self._clock.now_ms()
         with self._lock:
             if self._waiting and not ((look := self._waiting[0]).has_diff or look.edits):
