@@ -27,6 +27,7 @@ T = TypeVar("T")
 _PAUSES_S = (0.02, 0.1)
 """Between two looks, at first and at most. A request or a dialog cuts a pause short."""
 _LOOK_S = 30
+_LOADING_S = 1
 _WORDS = """() => {
     const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
     let words = "";
@@ -128,7 +129,9 @@ class Wait:
             watch = stage.acts.watch(tab)
             direct = None if watch.had_secret else stage.direct(tab)
             if not (is_shown := bool(direct and await direct.surely_shows(step.text))):
-                if stage.traffic.is_navigating() and self.left_ms > 0 and not step.absent:
+                # Playwright's question would hold up the page that is on its way.
+                is_soon = time.monotonic() < min(self._began + _LOADING_S, self._deadline)
+                if is_soon and stage.traffic.is_navigating() and not step.absent:
                     return "The next page was still loading."
                 is_shown = await checks.shows(page, watch, step.text)
             if is_shown == step.absent:
