@@ -38,7 +38,7 @@ _OPTIONS = {
 _PATCH_PARAMETERS = ":cabac=0:8x8dct=0:psy=0:no-deblock=1"
 # A wide search finds a scroll whose steps are uneven, and so saves more time than it takes.
 # Smoothing the edges of blocks blurs text, which the next picture of a scroll has to mend.
-_SCREEN_PARAMETERS = ":me=umh:merange=32:no-deblock=1"
+_SCREEN_PARAMETERS = ":me=umh:merange=48:no-deblock=1"
 _PIXELS_PER_THREAD = 2560 * 1440
 _MOST_PIXELS_FOR_CABAC = 1600 * 900
 """On a screen full of text, arithmetic coding doubles a key frame's cost to save 6% of its size."""
