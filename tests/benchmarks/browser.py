@@ -96,6 +96,8 @@ def run(scratch, rounds=9):
             assert ours.data("rec_stop")["masking"]["modes"] == ["fields"]
         finally:
             theirs.call("browser_close")
+            # Left to end with its daemon, it would still write as the scratch folder is deleted.
+            install.client().browser_stop()
         lists = [client.request("tools/list")["tools"] for client in (ours, theirs)]
         mine, peers = (len(json.dumps(tools, separators=(",", ":"))) for tools in lists)
         yield _beside("Browser: tool list, bytes", mine, peers, 1)
