@@ -1,21 +1,10 @@
-import sys
-
 import numpy as np
 import pytest
 
-from gapreel.media import libyuv
 from gapreel.media.canvas import Canvas
 from gapreel.media.jpeg import planes
 from gapreel.media.picture import Picture, Size
 from gapreel.media.stills import canvas_image
-
-
-@pytest.fixture(autouse=True, params=["libyuv", "FFmpeg alone"])
-def converter(request, monkeypatch):
-    if request.param == "libyuv":
-        assert sys.platform == "win32" or libyuv.converted(flat(2, 2))
-    else:
-        monkeypatch.setattr(libyuv, "converted", lambda _: None)
 
 
 def flat(width, height, value=255):

@@ -9,7 +9,6 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from gapreel.media import libyuv
 from gapreel.media.jpeg import JpegMasker, planes
 from gapreel.media.picture import MaskedJpeg, Picture, Pixels, Size
 
@@ -100,8 +99,6 @@ class Canvas:
         if height % 2 or width % 2:
             pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
         size = fitted(Size(width, height), self.size)
-        if not self.scales(Size(width, height)) and (converted := libyuv.converted(pixels)):
-            return converted
         # Given only two rows, FFmpeg does not take their mean for chroma.
         copies = 2 if len(pixels) == 2 else 1
         tall = np.tile(pixels, (copies, 1, 1)) if copies > 1 else pixels

@@ -50,7 +50,7 @@ PRAGMA user_version = {CATALOG_VERSION};
 """
 
 _NEWEST_FIRST = "ORDER BY started_at DESC, id DESC"
-"""An id tells only the second in which its recording began."""
+"""An imported recording's id tells only the second in which it began."""
 _TERM = re.compile(r'["“]([^"”]*)["”]?|(\S+)')
 _SHORTEST_ID_PART = 6
 """A shorter word would be found in ids by chance."""
