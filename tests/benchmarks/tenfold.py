@@ -14,7 +14,7 @@ import psutil
 
 from tests.benchmarks import review, sessions, window
 from tests.benchmarks.library_tui import opened
-from tests.benchmarks.measure import Figure, cpu_s, peak_mb
+from tests.benchmarks.measure import Figure, cpu_s, peak_mb, resident_mb
 from tests.benchmarks.scale import stage_events
 from tests.review.journals import PASS, Written
 from tests.support.install import Install
@@ -29,18 +29,20 @@ class _Cost(NamedTuple):
     cpu_s: float
     daemon_mb: float
     workers_mb: float
-    is_export: bool
+    together_mb: float | None
+    """The most at any one time. Only an export has it."""
 
 
 @contextmanager
 def _watching_workers(daemon):
-    """Gives a list, which is filled with the memory of all its children together."""
-    seen, done = [0], threading.Event()
+    """Gives a list, which is filled with the peak of all its children, and its own memory then."""
+    seen, done = [(0, 0)], threading.Event()
 
     def watch():
         while not done.wait(0.25):
             with suppress(psutil.Error, OSError, StopIteration):  # One has just ended.
-                seen.append(sum([peak_mb(each.pid) for each in daemon.children(recursive=True)]))
+                children = daemon.children(recursive=True)
+                seen.append((sum([peak_mb(e.pid) for e in children]), resident_mb(daemon.pid)))
 
     (watcher := threading.Thread(target=watch)).start()
     try:
@@ -57,10 +59,12 @@ def _cost(user, work):
         return cpu_s(daemon.pid) + sum(daemon.cpu_times()[2:4])
 
     before_s = spent_s()
-    with _watching_workers(daemon) as workers_mb:
+    with _watching_workers(daemon) as seen:
         work(user)
     is_export = getattr(work, "func", None) in (_export, _play)
-    cost = _Cost(spent_s() - before_s, peak_mb(daemon.pid), max(workers_mb), is_export)
+    daemon_mb = peak_mb(daemon.pid)
+    together_mb = max(daemon_mb, *map(sum, seen)) if is_export else None
+    cost = _Cost(spent_s() - before_s, daemon_mb, max(seen)[0], together_mb)
     user.data("daemon", "stop")
     return cost
 
@@ -168,8 +172,7 @@ def run(scratch, *only):
             yield Figure(f"  {name}", value, f"{_MOST_GROWTH} times", growth <= _MOST_GROWTH)
             value = f"{cost.daemon_mb:.0f} ({cost.workers_mb:.0f}) against "
             value += f"{small.daemon_mb:.0f} ({small.workers_mb:.0f}) MB"
-            counted_mb = cost.daemon_mb + cost.workers_mb * cost.is_export
-            target = f"under {_MOST_MB} MB" + " together" * cost.is_export
-            yield Figure(
-                "    the daemon's peak (its workers')", value, target, counted_mb < _MOST_MB
-            )
+            name, limit = "    the daemon's peak (its workers')", f"under {_MOST_MB} MB"
+            yield Figure(name, value, limit, cost.daemon_mb < _MOST_MB)
+            if both_mb := cost.together_mb:
+                yield Figure("    both at once", f"{both_mb:.0f} MB", limit, both_mb < _MOST_MB)
