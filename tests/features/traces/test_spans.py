@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gapreel.features.traces.encoding import BATCH_BYTES, BATCH_SPANS, to_batches, to_json
+from gapreel.features.traces.encoding import BATCH_BYTES, to_batches, to_json
 from gapreel.features.traces.outline import outline, page
 from gapreel.features.traces.spans import Spans, otlp_text
 from gapreel.recording.folder import Folder
@@ -47,7 +47,9 @@ def recorded(tmp_path):
 
 
 def test_the_pieces_of_a_long_trace_make_the_document_that_it_would_be_whole(recorded):
-    recording = recorded(*(began(n, n, '"spans": [') for n in range(1, BATCH_SPANS + 9)))
+    marks = [marked(n, n, '"events": [') for n in range(1, 50)]
+    actions = [began(n, n, '"spans": [') for n in range(50, 100)]
+    recording = recorded(*marks, *actions, marked(100, 100, "One"), marked(101, 101, "Two"))
     assert otlp_json(*recording, []) == to_json(Spans(*recording, []).of(outline(*recording)))
 
 

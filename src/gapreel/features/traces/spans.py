@@ -19,7 +19,7 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode
 
 from gapreel.features.review import as_checked
-from gapreel.features.traces.encoding import BATCH_SPANS, to_json
+from gapreel.features.traces.encoding import to_json
 from gapreel.features.traces.frames import frame_paths
 from gapreel.features.traces.outline import Node, first_line, outline
 from gapreel.recording.account import outcome
@@ -36,6 +36,8 @@ Attributes = dict[str, str | int | bool | None]
 
 _FAILURE = "gapreel.error.output"
 _NS_PER_MS = 1_000_000
+_AT_ONCE = 20
+"""More would live long enough to set off full garbage collections, which pause the daemon."""
 
 
 class Spans:
@@ -226,18 +228,39 @@ def otlp_text(
     review: Review | None = None,
     hide: Callable[[Any], Any] = lambda document: document,
 ) -> Iterator[str]:
-    """One document, in pieces, since a span takes some 20 KB while it is made.
+    """One document, in pieces, since a span or a mark takes some 20 KB while it is made.
 
     With a `plan` it is a package's, of its excerpt: its window, and the frames that it holds.
     """
     spans = Spans(folder, timeline, exports, plan, details, review)
     nodes, closing = outline(folder, timeline), "}"
+
+    def parts(some: Sequence[Node]) -> tuple[str, list[Any], str]:
+        """The spans, and the document's text on either side of them."""
+        document = hide(to_json(spans.of(some)))
+        scope = document["resourceSpans"][0]["scopeSpans"][0]
+        listed, scope["spans"] = scope["spans"], []
+        opening, _, closing = json.dumps(document).partition('"spans": [')
+        return f'{opening}"spans": [', listed, closing
+
+    def text_of(node: Node, span: dict[str, Any]) -> Iterator[str]:
+        """`span` has only its first mark."""
+        if len(node.marks) < 2:
+            yield json.dumps(span)
+            return
+        opening, _, closing = json.dumps(span | {"events": []}).partition('"events": [')
+        yield f'{opening}"events": ['
+        for at in range(0, len(node.marks), _AT_ONCE):
+            (part,) = parts([replace(node, marks=node.marks[at : at + _AT_ONCE])])[1]
+            yield ", " * bool(at) + json.dumps(part["events"])[1:-1]
+        yield closing
+
     if not nodes:
         yield '{"resourceSpans": []'
-    for start in range(0, len(nodes), BATCH_SPANS):
-        document = hide(to_json(spans.of(nodes[start : start + BATCH_SPANS])))
-        scope = document["resourceSpans"][0]["scopeSpans"][0]
-        listed, scope["spans"] = json.dumps(scope["spans"])[1:-1], []
-        opening, _, closing = json.dumps(document).partition('"spans": [')
-        yield f", {listed}" if start else f'{opening}"spans": [{listed}'
+    for start in range(0, len(nodes), _AT_ONCE):
+        some = nodes[start : start + _AT_ONCE]
+        opening, listed, closing = parts([replace(node, marks=node.marks[:1]) for node in some])
+        for at, (node, span) in enumerate(zip(some, listed, strict=True), start):
+            yield ", " if at else opening
+            yield from text_of(node, span)
     yield f"{closing}\n"

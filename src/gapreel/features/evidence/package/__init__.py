@@ -19,7 +19,6 @@ from gapreel.features.reels import Export, Highlights, Order, steps_of, subtitle
 from gapreel.features.review import patch_of
 from gapreel.recording import account
 from gapreel.recording.folder import Folder
-from gapreel.timeline.apart import apart_if_long
 from gapreel.timeline.cut import Plan
 from gapreel.timeline.excerpt import excerpt
 from gapreel.timeline.gaps import Gap
@@ -50,7 +49,11 @@ def write_package(
         frames = write_frames(folder, part, package, lambda done: progress(0.7 * done))
         cues = webvtt(plan.subtitles if isinstance(plan, Highlights) else subtitles(plan))
         _write(package / "captions.vtt", cues)
-    apart_if_long(_write_trace, folder, part, plan, review, order.details, export)
+    from gapreel.features.traces import otlp_text
+
+    hide = places.out_of_value if order.details else lambda document: document
+    trace = otlp_text(folder, part, [export], plan, order.details, review, hide)
+    _write(package / "otlp.json", trace, lambda: progress(0.7))
     contents = contents_of(folder, part, plan, review, order, export, frames)
     contents.turn_reviews = turn_reviews
     asides: set[str | None] = set()
@@ -102,19 +105,11 @@ def _add_patch(event: Event, whole: Event) -> None:
         event.patch = whole.patch
 
 
-def _write_trace(
-    folder: Folder, part: Timeline, plan: Plan, review: Review, details: bool, export: Export
-) -> None:
-    from gapreel.features.traces import otlp_text
-
-    hide = Places(folder, part.header).out_of_value if details else lambda document: document
-    pieces = otlp_text(folder, part, [export], plan, details, review, hide)
-    _write(Path(str(export.package_path), "otlp.json"), pieces)
-
-
-def _write(path: Path, pieces: Iterable[str]) -> None:
+def _write(path: Path, pieces: Iterable[str], heed: Callable[[], None] = lambda: None) -> None:
     with path.open("wb") as file:
-        file.writelines(map(str.encode, pieces))
+        for piece in pieces:
+            heed()
+            file.write(piece.encode())
 
 
 def _diagnostics(part: Timeline) -> str:
