@@ -114,6 +114,7 @@ def _tests(user, root, scale):
 
     yield "index test commands", _added(user, stock)
     yield "review them", partial(_call, "rec_review", recording_id=_AGENTS)
+    yield "their highlights", partial(_export, _AGENTS, profile="highlights")
 
 
 def _events(user, root, scale):

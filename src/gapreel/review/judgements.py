@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import gzip
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from io import BytesIO
+
+from pydantic import ConfigDict, TypeAdapter
+from pydantic_core import to_json
 
 from gapreel.review.proof import Proof, proof_in
 from gapreel.review.redactions import worst
@@ -16,18 +21,20 @@ from gapreel_sdk import results as r
 
 Standing = tuple[str, str, int, bool]
 """The verdict, its reason, how many files changed, and whether it ended on a failure."""
+_PROOF = TypeAdapter(Proof)
 
 
 class _Judgement(Note):
-    """Its parts are JSON, which takes a fifth of the memory of models."""
+    """Its parts are JSON. Those that grow with the steps are gzipped, to keep the daemon small."""
 
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     file = "review.json"
     standing: Standing
-    checks: dict[str, bytes]
-    """Each step's, one on a line."""
-    review: bytes = b""
+    checks: bytes
+    """One on each line."""
+    review: str = ""
     """Without the checks. A list of recordings needs neither this nor the proof."""
-    proof: Proof | None = None
+    proof: bytes = b""
 
 
 def review_of(timeline: Timeline, *, turn: TurnAsked = None, patch: bool = False) -> r.Review:
@@ -38,15 +45,16 @@ def review_of(timeline: Timeline, *, turn: TurnAsked = None, patch: bool = False
 def review_json(timeline: Timeline, *, turn: TurnAsked = None, patch: bool = False) -> bytes:
     """For whoever only passes it on."""
     judgement = _made(timeline, True, turn) if turn else _judgement(timeline, in_full=True)
-    text = judgement.review
+    text = judgement.review.encode()
     if not patch:
         review = r.Review.model_validate_json(text)
         for file in review.changes.files:
             file.patch = None
         text = _json(review)
-    checks = b"\n".join(judgement.checks.values()).replace(b"\n", b",")
+    checks = gzip.decompress(judgement.checks).replace(b"\n", b",")
     # Within a text the quotes would be escaped, so this can only be the field.
-    return text.replace(b'"checks":[]', b'"checks":[%b]' % checks)
+    before, field, after = text.partition(b'"checks":[')
+    return b"".join([before, field, memoryview(checks)[:-1], after])
 
 
 def standing(timeline: Timeline) -> Standing:
@@ -54,15 +62,13 @@ def standing(timeline: Timeline) -> Standing:
 
 
 def checks_of(timeline: Timeline, step_id: str | None = None) -> Iterator[r.Check]:
-    checks = _judgement(timeline).checks
-    kept = [checks.get(step_id, b"")] if step_id else checks.values()
-    return (r.Check.model_validate_json(line) for lines in kept for line in lines.splitlines())
+    wanted = b'"action_id":%b' % to_json(step_id) if step_id else b""
+    with gzip.open(BytesIO(_judgement(timeline).checks)) as lines:
+        yield from (r.Check.model_validate_json(line) for line in lines if wanted in line)
 
 
 def proof_of(timeline: Timeline) -> Proof:
-    proof = _judgement(timeline, in_full=True).proof
-    assert proof
-    return proof
+    return _PROOF.validate_json(gzip.decompress(_judgement(timeline, in_full=True).proof))
 
 
 def judgement_lost(before: Timeline, after: Timeline) -> Judged | None:
@@ -108,21 +114,24 @@ def _made(timeline: Timeline, in_full: bool, turn: TurnAsked = None) -> _Judgeme
         return apart(_made, bare, in_full, turn)
     with timeline.journal.open("rb") as journal:
         cases = Cases(journal, timeline)
-        case, review, proof = cases.whole(), None, None
+        case, review, proof = cases.whole(), None, b""
         if in_full:
-            proof = None if turn else proof_in(case)
+            proof = b"" if turn else _gzipped([_PROOF.dump_json(proof_in(case))])
             review, case = cases.review(case, turn)
         lost = [line.judged for line in timeline.redactions if line.judged and not timeline.stretch]
         has_failed = bool(case.last_failure) or any(each.ended_on_failure for each in lost)
-        checks: dict[str, list[bytes]] = {}
-        for check in case.checks():
-            checks.setdefault(check.action_id, []).append(_json(check))
         return _Judgement(
             standing=(*case.verdict, len(case.changes.files), has_failed),
-            checks={step_id: b"\n".join(lines) for step_id, lines in checks.items()},
-            review=_json(review) if review else b"",
+            checks=_gzipped(_json(check) + b"\n" for check in case.checks()),
+            review=_json(review).decode() if review else "",
             proof=proof,
         )
+
+
+def _gzipped(pieces: Iterable[bytes]) -> bytes:
+    with gzip.open(packed := BytesIO(), "wb", compresslevel=1) as file:
+        file.writelines(pieces)
+    return packed.getvalue()
 
 
 def _json(result: r.Review | r.Check) -> bytes:
