@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from gapreel.recording.folder import Folder
@@ -21,7 +23,7 @@ class Node:
     parent_span_id: str | None
     action: Action | None = None
     """With none, the span stands for the recording."""
-    marks: list[Mark] = field(default_factory=list)
+    marks: Sequence[Mark] = ()
     has_remote_parent: bool = False
     """The parent is a span of the caller's, made in another process."""
 
@@ -45,7 +47,7 @@ def outline(folder: Folder, timeline: Timeline) -> list[Node]:
                 tree.add_mark(step, line.trace_id, line.parent_span_id)
     if timeline.header.span_id or not steps:
         tree.recording_span()
-    return [*tree.own.values(), *(tree.actions[s.id] for s in steps if s.id in tree.actions)]
+    return tree.nodes()
 
 
 def first_line(journal: BinaryIO, step: Step) -> e.ActionBegan | e.Marked:
@@ -74,46 +76,57 @@ def trace_ids(nodes: Sequence[Node]) -> list[str]:
 class _Tree:
     def __init__(self, header: e.Header) -> None:
         self._header = header
-        self.own: dict[tuple[str, str | None], Node] = {}
-        self.actions: dict[str, Node] = {}
-        self._spans: dict[tuple[str, str], Node] = {}
+        self._own: dict[tuple[str, str | None], Node] = {}
+        self._actions: list[Node] = []
+        self._spans: dict[str, dict[str | None, Node]] = defaultdict(dict)
+        """By their trace, and then by their own id."""
         self._begun: dict[str | None, list[Node]] = {}
         """For each trace, and under None for all, the actions that may still be open."""
+
+    def nodes(self) -> list[Node]:
+        self._actions.sort(key=lambda node: node.action.start_ms if node.action else 0)
+        return [*self._own.values(), *self._actions]
 
     def recording_span(self, trace_id: str | None = None, parent: str | None = None) -> Node:
         """Made when first needed. A mark in a caller's trace may need one there as well."""
         header = self._header
         main = (header.trace_id, header.parent_span_id)
         place = (trace_id, parent) if trace_id else main
-        if place not in self.own:
+        if place not in self._own:
             seed = ":".join([header.recording_id, *map(str, place)])
             span_id = (place == main and header.span_id) or derived_id(seed, 16)
-            self.own[place] = Node(place[0], span_id, place[1], has_remote_parent=bool(place[1]))
-        return self.own[place]
+            self._own[place] = Node(place[0], span_id, place[1], has_remote_parent=bool(place[1]))
+        return self._own[place]
 
     def add_action(self, action: Action, line: e.ActionBegan) -> None:
-        parent = line.parent_span_id
-        is_ours = (line.trace_id, parent) in self._spans or parent in (None, self._header.span_id)
-        if not parent and line.trace_id == self._header.trace_id:
+        # Most actions have the same trace and parent, and a long recording has very many.
+        trace = sys.intern(line.trace_id)
+        parent, spans = line.parent_span_id and sys.intern(line.parent_span_id), self._spans[trace]
+        is_ours = parent in spans or parent in (None, self._header.span_id)
+        if not parent and trace == self._header.trace_id:
             parent = self.recording_span().span_id
         span_id = line.span_id
-        if (line.trace_id, span_id) in self._spans:
+        if span_id in spans:
             # An agent that uses a call's id twice must not make a collector drop the second.
             span_id = derived_id(f"{span_id}:{action.id}", 16)
-        node = Node(line.trace_id, span_id, parent, action)
+        node = Node(trace, span_id, parent, action)
         # A range may have left out the action that this one is in.
         node.has_remote_parent = not (is_ours or line.parent_id)
-        self.actions[action.id] = self._spans[line.trace_id, span_id] = node
-        for trace_id in (None, line.trace_id):
+        spans[span_id] = node
+        self._actions.append(node)
+        for trace_id in (None, trace):
             self._begun.setdefault(trace_id, []).append(node)
 
     def add_mark(self, mark: Mark, trace_id: str | None, span_id: str | None) -> None:
         trace = trace_id or self._header.trace_id
-        host = self._spans.get((trace, span_id or "")) or self._open_at(mark, trace_id)
+        host = self._spans[trace].get(span_id) or self._open_at(mark, trace_id)
         if not host:
             ours = trace == self._header.trace_id and span_id in (None, self._header.span_id)
             host = self.recording_span() if ours else self.recording_span(trace, span_id)
-        host.marks.append(mark)
+        if isinstance(host.marks, list):
+            host.marks.append(mark)
+        else:
+            host.marks = [mark]
 
     def _open_at(self, mark: Mark, trace_id: str | None) -> Node | None:
         """The action that began last and had not ended."""
