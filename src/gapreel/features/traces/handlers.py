@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from importlib import import_module
-from typing import Any
 
 from gapreel.consent.pending_calls import control_stopped
 from gapreel.features import services as s
@@ -27,28 +26,24 @@ async def spans(
     asked: a.SessOtlp, caller: s.Caller, daemon: s.DaemonState, recordings: s.OpenRecordings
 ) -> r.Otlp:
     folder, timeline = await recordings.read(caller, asked.recording_id, until_now=True)
-    everything = await asyncio.to_thread(outline, folder, timeline)
-    nodes, next_offset = page(everything, asked.offset, asked.limit)
 
-    def build() -> dict[str, Any]:
+    def build() -> r.Otlp:
         from gapreel.features.traces.encoding import to_json
         from gapreel.features.traces.spans import Spans
 
+        everything = outline(folder, timeline)
+        nodes, next_offset = page(everything, asked.offset, asked.limit)
         found = Spans(folder, timeline, all_finished(folder), details=asked.details).of(nodes)
-        return to_json(found)
+        return r.Otlp(
+            **to_json(found),
+            recording_id=folder.id,
+            path=str(folder.path),
+            trace_ids=trace_ids(everything),
+            next_offset=next_offset,
+            notices=save_frames(folder, timeline, nodes, daemon.stopping.is_set),
+        )
 
-    document, notices = await asyncio.gather(
-        asyncio.to_thread(build),
-        asyncio.to_thread(save_frames, folder, timeline, nodes, daemon.stopping.is_set),
-    )
-    return r.Otlp(
-        **document,
-        recording_id=folder.id,
-        path=str(folder.path),
-        trace_ids=trace_ids(everything),
-        next_offset=next_offset,
-        notices=notices,
-    )
+    return await asyncio.to_thread(build)
 
 
 @handles(o.REC_OTLP_SEND)
