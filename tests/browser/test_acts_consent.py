@@ -109,7 +109,7 @@ def test_a_held_navigation_is_a_notice_of_a_click_and_the_error_of_a_navigate(si
     start = site.add(f'<a href="{there}">Go</a> <a href="{there}" target="_blank">Pop</a>')
     leaves = site.add(f'<script>location = "{there}"</script>')
     agent = visitor(sites=["127.0.0.1:*"])
-    first = agent.browser_navigate(start).ref
+    agent.browser_navigate(start)
     assert "do not repeat" in agent.browser_click(role="link", text="Go").notices[0]
     refused("approval_required", agent.browser_click, role="link", text="Go")
     assert agent.browser_navigate(start).url == start

@@ -47,7 +47,12 @@ def lost(skill):
         ({"1. ": "- ", "2. ": "- ", "Steps": "A"}, "incomplete", {"steps": 20}, "no steps"),
         ({"`npm test`": "it"}, "ready", {"verification": 10}, "only prose"),
         ({"Run `npm test`.": "<!-- `x` -->"}, "incomplete", {"verification": 20}, "Nothing says"),
-        ({"## Verification": "```\n## Verification\n```"}, "incomplete", {"verification": 20}, ""),
+        (
+            {"## Verification": "```\n## Verification\n```"},
+            "incomplete",
+            {"verification": 20},
+            "Nothing says",
+        ),
         ({"## Verification": "", "2. Run": "2. Check"}, "ready", {"verification": 10}, "A step"),
         ({"Set the version": "TODO"}, "incomplete", {"finished": 10}, "TODO"),
         ({"--tags": "[redacted]"}, "incomplete", {"finished": 10}, "an input"),
